@@ -62,7 +62,7 @@ def long_poll(site, pool, name, kind):
     """A new agent's claim at node a, once that has looked for a job and found none."""
     register(site, name, kind)
     # Of all statements, only a claim's look at the queue has this.
-    look = "= 'QUEUE'"
+    look = "SELECT queue, kind FROM benchmark_device"
     looks = site.statements.read_text().count(look)
     poll = pool.submit(call, site, site.a, "agent/claim", {"name": name, "session": "s", "wait": 60}, "agent")
     wait_for(lambda: site.statements.read_text().count(look) > looks, what="the claim to wait")
