@@ -1,92 +1,88 @@
 """Types the manual's commands as they stand, in a folder that has the files which they name."""
 
 import re
-import shlex
-import shutil
+import signal
 import subprocess
+import sys
 
-import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 
+from tests.docs.desk import leave_running, type_in, write_files
 from tests.docs.manual import PAGES, ROOT, commands
-from tests.rig.lab import AILAB, SAMPLE, Lab, write_spec
-from tests.rig.needs import need
+from tests.rig.lab import Lab, wait_for
+from tests.rig.rack import listening
 
-# These stay up, take minutes, or need what only their own tests set up. test_pages.py checks their options.
-NOT_TYPED = re.compile(
-    r"ailab (serve|agent|watch|devices calibrate|alerts acknowledge|import (results.json|~))|lab.toml"
+EVERY_LINE = list(dict.fromkeys(line for page in PAGES for line in commands(page)))
+SERVERS, AGENTS, WATCHES = (
+    [line for line in EVERY_LINE if f"ailab {name}" in line] for name in ("serve", "agent", "watch")
 )
-TYPED = {page: [line for line in commands(page) if not NOT_TYPED.search(line)] for page in PAGES}
+ON_A_RACK = [line for line in EVERY_LINE if re.search("ailab doctor --config|--devices android", line)]
+# Forty launches of ShuffleNet would take a minute. test_pages.py checks the options of every line.
+TOO_SLOW = ["ailab devices calibrate"]
+OTHERS = {*SERVERS, *AGENTS, *WATCHES, *ON_A_RACK, *TOO_SLOW}
+TYPED = {page: [line for line in commands(page) if line not in OTHERS] for page in PAGES}
 STATUSES = {"bisect": 1}
-
-
-def write_model(path, width):
-    shape = ["batch_size", "sequence_length", 8]
-    weights = [
-        numpy_helper.from_array(np.ones(size, np.float32), name)
-        for name, size in (("a", (8, width)), ("b", (width, 8)))
-    ]
-    nodes = [helper.make_node("MatMul", ["x", "a"], ["h"]), helper.make_node("MatMul", ["h", "b"], ["y"])]
-    x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in "xy")
-    graph = helper.make_graph(nodes, "net", [x], [y], weights)
-    onnx.save(helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path)
-
-
-def write_program(path, latency=7):
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{SAMPLE.replace('7', str(latency))}\n")
-    path.chmod(0o755)
-
-
-def write_history(folder):
-    """A repository whose `make bench` got slower after v1.4."""
-    git = ["git", "-C", folder, "-c", "user.name=ci", "-c", "user.email=ci@example.com"]
-    subprocess.run([*git, "init", "-qb", "main"], check=True)
-    (folder / "Makefile").write_text(".PHONY: bench\nbench:\n\tcp source bench\n")
-    for latency, tag in ((7, "v1.4"), (70, "v1.5")):
-        write_program(folder / "source", latency)
-        for command in (["add", "Makefile", "source"], ["commit", "-qm", tag], ["tag", tag]):
-            subprocess.run([*git, *command], check=True)
+SETTINGS = {"DJANGO_SETTINGS_MODULE": "ailab.settings"}
+ALERT = "from benchmark.models import Alert; Alert.objects.create(pk=7, kind='silent', title='No results')"
 
 
 @pytest.fixture(scope="module")
 def desk(tmp_path_factory):
-    need(shutil.which("git"), "git is not installed")
     with Lab(tmp_path_factory.mktemp("desk")) as lab:
+        write_files(lab.folder)
         lab.start_server()
         lab.start_host("R58M12ABCDE", kind="Pixel-8-14-34")
-        folder = lab.folder
-        write_history(folder)
-        write_model(folder / "model.onnx", 20_000)
-        write_model(folder / "new.onnx", 8)
-        for name in ("bench", "main/bench", "build/bench", "arm64/bench", "benchmark_model"):
-            write_program(folder / name)
-        (folder / "model.tflite").write_bytes(b"\0\0\0\0TFL3")
-        write_spec(folder, "{program}", name="bench")
-        shutil.copy(write_spec(folder, "{program}", name="mobilenet"), folder / "mobilenet.yaml")
-        shutil.copy(write_spec(folder, name="nightly"), folder / "nightly.yaml")
-        (folder / "suite.yaml").write_text("benchmarks: [nightly.yaml]\n")
-        logs = shutil.copytree(ROOT / "tests/parsers/logs", folder / "tests/parsers/logs")
-        shutil.copy(logs / "tflite.log", folder / "benchmark_model.log")
-        shutil.copy(logs / "onnx-mlir.log", folder / "run.log")
+        subprocess.run([sys.executable, ROOT / "manage.py", "shell", "-c", ALERT], env=lab.env | SETTINGS, check=True)
         yield lab
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if TYPED[page]], ids=lambda page: page.name)
 def test_a_pages_commands_work(desk, page):
     for line in TYPED[page]:
-        # An absolute path is taken to start in the test's own folder.
-        typed = re.sub(r"(?<=[ =])~?/", "./", line)
-        script = f'ailab() {{ {shlex.join(AILAB)} "$@"; }}\n{typed}'
-        done = subprocess.run(
-            ["sh", "-c", script],
-            cwd=desk.folder,
-            env=desk.env,
-            input="a fair password\n",
-            capture_output=True,
-            text=True,
-        )
-        assert done.returncode == STATUSES.get(line.split()[1], 0), f"{line}\n{done.stdout}{done.stderr}"
-        assert "Traceback" not in done.stderr
+        type_in(desk, line, STATUSES.get(line.split()[1], 0))
+
+
+@pytest.mark.parametrize("line", WATCHES)
+def test_a_watch_runs_the_tip_of_its_branch(desk, line):
+    watch = leave_running(desk, line)
+    wait_for(lambda: "Result URL" in desk.log("watch") or watch.poll() is not None)
+    assert "v1.5" in desk.log("watch") and "70 us" in desk.log("watch")
+    desk.kill(watch)
+
+
+@pytest.fixture
+def rack_lab(rack, own_lab):
+    """In the rack's private network, where the default port is free and 0.0.0.0 is only loopback."""
+    del own_lab.env["AILAB_SERVER"]
+    own_lab.url = "http://127.0.0.1:8000"
+    return own_lab
+
+
+def test_servers_and_agents_stay_up_and_serve_a_rack(rack, rack_lab):
+    lab, phone, board = rack_lab, rack.phone("Pixel 8"), rack.board("pi5-a")
+    write_files(lab.folder)
+    entry = "".join(f"{key} = {value!r}\n" for key, value in board.entry().items())
+    (lab.folder / "lab.toml").write_text(f"[boards.pi5-a]\n{entry}")
+
+    def idle():
+        return {device.hash for device in lab.client.devices() if device.status == "idle"}
+
+    def stop(process):
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(60) == 0
+
+    private, public = SERVERS
+    server = leave_running(lab, private)
+    wait_for(lambda: listening(8000))
+    for line in AGENTS:
+        assert not idle()
+        agent = leave_running(lab, line)
+        wait_for(lambda line=line: idle() == {phone.serial, *([board.serial] if "lab.toml" in line else [])})
+        if "lab.toml" in line:
+            assert all(re.search(f"{board.serial}|{phone.serial}", type_in(lab, typed)) for typed in ON_A_RACK)
+        stop(agent)
+    stop(server)
+
+    leave_running(lab, public)
+    wait_for(lambda: listening(8000) and lab.client.whoami())
+    assert "Serving http://lab.example.com:8000" in lab.log("serve")

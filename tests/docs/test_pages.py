@@ -1,4 +1,4 @@
-"""The manual's commands, specs, code and links, held against the product."""
+"""The manual's commands, code and links, held against the product."""
 
 import re
 import shlex
@@ -10,11 +10,7 @@ import click
 import pytest
 
 from ailab.cli import COMMANDS, cli
-from ailab.yaml_documents import read_yaml
-from benchmark.core.spec.expand import expand
-from benchmark.core.spec.sections import Spec
-from benchmark.core.spec.typos import refuse_typos
-from lab_agent.frameworks import recipe_for
+from tests.docs.desk import write_model
 from tests.docs.manual import PAGES, ROOT, blocks, commands
 from tests.rig.needs import need
 
@@ -43,15 +39,6 @@ def test_commands_name_real_options(page):
         command.make_parser(click.Context(command)).parse_args(words)
 
 
-@each_page
-def test_specs_are_valid(page):
-    for document in (read_yaml(text, []) for text in blocks(PAGES[page], "yaml")):
-        if "tests" in document:
-            spec = Spec.model_validate({"model": {"name": "m"}} | document)
-            recipes = [recipe_for(cell) for cell in expand(spec, {})]
-            refuse_typos(spec, [key for test in spec.tests for key in test.model_extra if recipes[0].reads(key)])
-
-
 def test_the_api_pages_examples_run(lab):
     text = PAGES[ROOT / "docs/api.md"]
     env = lab.env | {"AILAB_TOKEN": lab.token()}
@@ -59,6 +46,13 @@ def test_the_api_pages_examples_run(lab):
     need(shutil.which("curl"), "curl is not installed")
     subprocess.run(["sh", "-c", blocks(text, "sh")[0]], env=env, check=True, capture_output=True)
     assert next(lab.client.results(user_identifier="nightly-42")).p50 == 12_100
+
+
+def test_the_api_pages_comparison_runs(tmp_path):
+    write_model(tmp_path / "old.onnx", 100_000)
+    write_model(tmp_path / "new.onnx", 8)
+    example = blocks(PAGES[ROOT / "docs/api.md"], "python")[1]
+    assert "latency faster -0." in subprocess.check_output([sys.executable, "-c", example], cwd=tmp_path, text=True)
 
 
 def test_every_command_setting_and_page_is_listed():

@@ -1,0 +1,1 @@
+from tests.rig.rack import rack  # noqa: F401
