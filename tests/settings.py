@@ -12,6 +12,8 @@ for _name in ("AILAB_SERVER", "AILAB_TOKEN", "AILAB_PUBLIC_URL", "AILAB_STORAGE_
 os.environ["AILAB_HOME"] = _home
 # The tests start hundreds of Python processes, which should not each compile the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# Nor should each start numpy's threads, which spin for a tenth of a second.
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # An agent or `doctor` outside the phone rig must not find, or start, this machine's adb server.
 os.environ["ANDROID_ADB_SERVER_PORT"] = "1"
 # Only this variable moves the tests to another database, so that they can never touch a real lab's.

@@ -1,6 +1,5 @@
 """The graph's include on a bare page, served on loopback under a strict content security policy."""
 
-import shutil
 import threading
 from contextlib import contextmanager
 from functools import partial
@@ -8,7 +7,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from django.template import Context, Engine, Library
-from playwright.sync_api import sync_playwright
+
+from tests.rig.browser import open_chromium
 
 ROOT = Path(__file__).parents[2]
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; require-trusted-types-for 'script'"
@@ -55,7 +55,7 @@ def browser_and_site(folder):
             return f"http://127.0.0.1:{server.server_port}/"
 
         try:
-            with sync_playwright() as playwright:
-                yield playwright.chromium.launch(executable_path=shutil.which("chromium")), publish
+            with open_chromium() as chromium:
+                yield chromium, publish
         finally:
             server.shutdown()

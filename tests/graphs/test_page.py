@@ -1,11 +1,10 @@
-import shutil
-
 import pytest
 from playwright.sync_api import expect
 
 from benchmark.graphs import Timing, draw
 from tests.graphs.models import graph_of, node, residual_graph
 from tests.graphs.page import browser_and_site
+from tests.rig.browser import CHROMIUM
 from tests.rig.needs import need
 
 GRAPH = residual_graph(12)
@@ -16,7 +15,7 @@ DRAWING = draw(GRAPH, [*TIMINGS, Timing(name="copy to device", time=40)])
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    need(shutil.which("chromium"), "Chromium is not installed")
+    need(CHROMIUM, "Chromium is not installed")
     with browser_and_site(tmp_path_factory.mktemp("site")) as opened:
         yield opened
 

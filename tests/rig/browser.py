@@ -9,15 +9,15 @@ import pytest
 from benchmark.core.addresses import is_loopback
 from tests.rig.needs import need
 
+# The shell draws pages as the whole browser does, for half the processor time.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+
 
 @contextmanager
 def open_chromium():
     from playwright.sync_api import sync_playwright
 
-    with (
-        sync_playwright() as playwright,
-        playwright.chromium.launch(executable_path=shutil.which("chromium")) as opened,
-    ):
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as opened:
         yield opened
 
 
@@ -44,7 +44,7 @@ def watched_page(chromium, **options):
 # Not for the whole session: while Playwright runs, its event loop forbids a second one in this thread.
 @pytest.fixture(scope="module")
 def chromium():
-    need(shutil.which("chromium"), "Chromium is not installed")
+    need(CHROMIUM, "Chromium is not installed")
     with pytest.MonkeyPatch.context() as patch, open_chromium() as opened:
         # Django takes that loop for a sign of asynchronous code, and would refuse the test's own queries.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
