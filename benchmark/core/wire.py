@@ -125,6 +125,10 @@ class DeviceList(Message):
     devices: list[DeviceView]
 
 
+class OneDevice(Message):
+    hash: Label
+
+
 class Maintenance(Message):
     hash: Label
     on: bool
