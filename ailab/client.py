@@ -30,6 +30,7 @@ from benchmark.core.wire import (
     JobView,
     LogView,
     Maintenance,
+    OneDevice,
     Progress,
     ResultPage,
     RunReport,
@@ -180,6 +181,10 @@ class Client:
     def set_maintenance(self, device_hash: str, on: bool, reason: str | None = None) -> list[DeviceView]:
         asked = Maintenance(hash=device_hash, on=on, reason=reason)
         return self.connection.post("/api/v1/devices/maintenance", DeviceList, asked).devices
+
+    def forget_device(self, device_hash: str) -> list[DeviceView]:
+        """Stop listing and selecting a device that has left for good. Its results stay. Gives it as it last was."""
+        return self.connection.post("/api/v1/devices/forget", DeviceList, OneDevice(hash=device_hash)).devices
 
     def record_noise(self, job: int) -> NoiseReport:
         """File a finished comparison of one build with itself as its device's noise report."""

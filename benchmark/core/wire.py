@@ -6,7 +6,7 @@ from pydantic import Field
 
 from benchmark.core import limits
 from benchmark.core.batch import Revision
-from benchmark.core.device import Facts, Readings
+from benchmark.core.device import DeviceInfo, Facts, Readings
 from benchmark.core.fields import Identifier, Label, Message, Sha256
 from benchmark.core.noise import NoiseReport
 from benchmark.core.outcome import Outcome
@@ -119,6 +119,10 @@ class DeviceView(Message):
     job: int | None = None
     last_seen: datetime
     noise: NoiseReport | None = Field(None, description="The latest")
+
+    @property
+    def info(self) -> DeviceInfo:
+        return DeviceInfo(kind=self.kind, hash=self.hash, platform=self.platform, facts=self.facts)
 
 
 class DeviceList(Message):

@@ -32,6 +32,7 @@ METHODS = {
     "cancel_job": "job",
     "devices": "",
     "download": "sha256 to",
+    "forget_device": "device_hash",
     "job": "job",
     "jobs": "filters",
     "logs": "job * follow",
