@@ -15,6 +15,7 @@ from benchmark.core.plan import Plan
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import SETTABLE, expand
 from benchmark.core.spec.files import FileEntry, is_url, map_files
+from benchmark.core.spec.misspelt import COUNTS, refuse_misspelt
 from benchmark.core.spec.node import Location, walk
 from benchmark.core.spec.placeholders import PLACEHOLDER, SHELL_PIECES, Placeholders
 from benchmark.core.spec.sections import ANY_ABI
@@ -105,6 +106,7 @@ def _cells(file: SpecFile, program: str | Path | None, settings: Mapping[str, st
     extra_keys = {key for _, node in walk(spec) for key in node.model_extra or ()}
     # A misspelt "commands" is a better thing to hear of than the lack of commands that follows from it.
     read: set[str] = {"meta"}
+    taken: dict[int, set[str]] = {cell.position: set() for cell in cells}
     faults = []
     for cell in cells:
         try:
@@ -114,11 +116,16 @@ def _cells(file: SpecFile, program: str | Path | None, settings: Mapping[str, st
                 for command in recipe.commands:
                     Placeholders(cell, {}).shell(command)
             read.update(filter(recipe.reads, extra_keys))
+            taken[cell.position].update(
+                filter(recipe.reads, (*extra_keys, *settings, *cell.params, *COUNTS)),
+                PLACEHOLDER.findall(" ".join(recipe.commands)),
+            )
         except UserError as fault:
             faults.append(fault)
     refuse_typos(spec, read)
     if faults:
         raise faults[0]
+    refuse_misspelt(spec, cells, taken)
     return cells
 
 

@@ -149,6 +149,58 @@ def test_an_unknown_key_is_fine_if_it_is_used_or_unlike_any_field(write):
     assert check(write(iters=3, commands=["echo {iters}"], owner="vision team")) == []
 
 
+THREADS = {"matrix": {"threads": [1, 4]}}
+
+
+@pytest.mark.parametrize(
+    ("test", "field", "typed", "meant"),
+    [
+        (THREADS | {"commands": [], "command": "b --threads={thread}"}, "command", "thread", "threads"),
+        (THREADS | {"env": {"N": "{threeds}"}}, "env.N", "threeds", "threads"),
+        (THREADS | {"commands": ["b {more}"], "more": "-t {htreads}"}, "more", "htreads", "threads"),
+        ({"commands": ["true", "{progam}"]}, "commands[1]", "progam", "program"),
+        ({"commands": ["b {iters}"]}, "commands[0]", "iters", "iter"),
+        ({"commands": ["b {sead}"]}, "commands[0]", "sead", "seed"),
+        ({"commands": ["b {gpu.cuont}"], "gpu": {"count": 2}}, "commands[0]", "gpu.cuont", "gpu.count"),
+        ({"commands": ["b {file.x}"], "files": {"x": "b"}}, "commands[0]", "file.x", "files.x"),
+        ({"preprocess": {"command": "b {sise}"}, "size": 2}, "preprocess.command", "sise", "size"),
+    ],
+)
+def test_a_misspelt_placeholder_is_refused(write, test, field, typed, meant):
+    options = {"program": write("", "b"), "settings": {"seed": 1}}
+    path, message = write(**test), f"tests[0].{field}: {{{typed}}} names nothing. Did you mean {{{meant}}}?"
+    assert refusal(path, **options) == message
+    with pytest.raises(UserError, match="names nothing"):
+        check(path, **options)
+
+
+def test_one_tests_use_of_its_matrix_does_not_excuse_anothers_misspelling(write):
+    tests = [THREADS | {"command": "b {threads}"}, THREADS | {"command": "b {thread}"}]
+    assert refusal(write(SPEC | {"tests": tests})).startswith("tests[1].command: {thread} names nothing")
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        {"commands": ["awk '{print}' | awk '{next}'"], "matrix": {"point": [1], "text": ["a"]}},
+        {"commands": ["grep -E 'a{1000}' | jq '{id}'"], "matrix": {"ids": [1], "x1000": [1]}},
+        {"commands": ["b {INDEX} {python}"], "INDEXX": 1, "python3": 1},
+        THREADS | {"commands": ["b ${thread} {thr} {thread_id}"]},
+        THREADS | {"commands": ["b {threads} {thread}"]},
+        THREADS | {"commands": ["b {thread}"], "thread": 1},
+        THREADS | {"description": "{thread}", "remark": "{thread}"},
+        {"commands": ["b {counter}"], "matrix": {"counters": [False]}},
+    ],
+)
+def test_braces_that_may_be_meant_are_not_refused(write, test):
+    assert check(write(**test)) == []
+
+
+def test_a_key_that_a_built_command_takes_is_in_use(write):
+    model = {"name": "m", "format": "tflite", "files": {"graph": write("x", "m.tflite").name}}
+    assert check(write({"model": model, "tests": [THREADS | {"env": {"FORMAT": "{thread}"}}]})) == []
+
+
 def test_a_repeated_key_is_pointed_out(write):
     work = plan(write(json.dumps(SPEC).replace('"iter": 5', '"iter": 5, "iter": 6')))
     assert work.plans[0].cells[0].test.iter == 6
