@@ -1,5 +1,7 @@
 """Talks to a server. The `ailab` command is a thin layer on this."""
 
+import hashlib
+import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +15,7 @@ from ailab.connecting import connect
 from ailab.planning import Work, plan
 from ailab.revision import find_revision
 from benchmark.core.batch import Batch, Revision
+from benchmark.core.errors import LabError, UserError
 from benchmark.core.identifiers import new_identifier
 from benchmark.core.noise import NoiseReport
 from benchmark.core.result import Result
@@ -171,9 +174,21 @@ class Client:
         return self.connection.post("/benchmark/store-result", Stored, batch)
 
     def download(self, sha256: str, to: str | Path) -> None:
-        """Save a job's artifact, or any other stored file."""
-        with open(to, "wb") as file:
-            file.writelines(self.connection.download(sha256))
+        """Save a job's artifact, or any other stored file. `to` changes only once its hash has been checked."""
+        target = Path(to).resolve()
+        if target.exists() and not target.is_file():
+            raise UserError(f"{to} is not a regular file. Give the path of a file to write.")
+        partial, digest = target.with_name(f".ailab-{secrets.token_hex(8)}.part"), hashlib.sha256()
+        try:
+            with partial.open("xb") as file:
+                for piece in self.connection.download(sha256):
+                    digest.update(piece)
+                    file.write(piece)
+            if digest.hexdigest() != sha256:
+                raise LabError(f"The file {sha256} came with another hash. Try again, or check the server's storage.")
+            partial.replace(target)
+        finally:
+            partial.unlink(missing_ok=True)
 
     def devices(self) -> list[DeviceView]:
         return self._read("/api/v1/devices", DeviceList).devices

@@ -93,3 +93,16 @@ def test_a_comparison_gives_its_verdict(tmp_path, monkeypatch):
     assert (report.exit_status, found.verdict, found.change) == (1, "slower", pytest.approx(0.2))
     with pytest.raises(ailab.UserError, match="margin"):
         ailab.plan_comparison(spec, margin=0)
+
+
+def test_a_download_that_fails_leaves_the_file_as_it_was(lab, tmp_path, monkeypatch):
+    client, kept = lab.client, tmp_path / "kept"
+    kept.write_text("mine")
+    with pytest.raises(ailab.UserError):
+        client.download("0" * 64, kept)
+    with pytest.raises(ailab.UserError, match="not a regular file"):
+        client.download("0" * 64, tmp_path)
+    monkeypatch.setattr(client.connection, "download", lambda sha256: [b"damaged"])
+    with pytest.raises(ailab.LabError, match="another hash"):
+        client.download("0" * 64, kept)
+    assert (list(tmp_path.iterdir()), kept.read_text()) == ([kept], "mine")
