@@ -242,6 +242,21 @@ def test_a_matrix_expands_less_its_exclusions_and_a_setting_pins_an_axis(write):
     assert [cell.params for cell in plan(path, settings={"a": "2"}).plans[0].cells] == [{"a": 2, "b": "x"}]
 
 
+@pytest.mark.parametrize(
+    ("values", "pinned", "stored"),
+    [
+        ([16, 64], "32", 32),
+        (["auto", 1], "0.5", 0.5),
+        ([True], "false", False),
+        (["16", "64"], "32", "32"),
+        *(([16], text, text) for text in ("032", "1.10", "1e3", "NaN", "null", "auto")),
+    ],
+)
+def test_a_pinned_value_has_the_type_that_it_would_have_in_the_matrix(write, values, pinned, stored):
+    (cell,) = plan(write(matrix={"batch": values}), settings={"batch": pinned}).plans[0].cells
+    assert repr(cell.params["batch"]) == repr(stored)
+
+
 def test_a_suites_meta_fills_the_gaps_of_its_models(write):
     write(SPEC | {"model": {"name": "own", "group": "own"}}, "in/a.json")
     write(SPEC, "in/b.json")

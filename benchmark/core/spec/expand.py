@@ -3,8 +3,9 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean, explain
@@ -105,4 +106,16 @@ def _points(test: Test, position: int, settings: Mapping[str, str]) -> Iterator[
 def _axis(values: list[Scalar], pinned: str | None) -> list[Scalar]:
     """A setting pins the matrix key of its name to one value. A value listed twice runs once."""
     by_text = {as_text(value): value for value in values}
-    return list(by_text.values()) if pinned is None else [by_text.get(pinned, pinned)]
+    if pinned is None:
+        return list(by_text.values())
+    all_text = all(isinstance(value, str) for value in values)
+    return [by_text.get(pinned, pinned if all_text else _typed(pinned))]
+
+
+def _typed(text: str) -> Scalar:
+    """The number or boolean that is written exactly so, else the text: 32 and "32" would be two series."""
+    with suppress(ValidationError):
+        value: Scalar = TypeAdapter(Scalar).validate_json(text)
+        if as_text(value) == text:
+            return value
+    return text
