@@ -1,13 +1,18 @@
-"""Takes settings and device selectors in the forms that callers naturally give them."""
+"""Takes settings, numbers and device selectors in the forms that callers naturally give them."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Number
 
+from benchmark.core.errors import UserError
 from benchmark.core.spec.node import as_text
 
 Settings = Mapping[str, str | int | float | bool]
 
 
 def settings_as_text(settings: Settings | None) -> dict[str, str]:
+    for key, value in (settings or {}).items():
+        if not isinstance(value, str | Number):
+            raise UserError(f'The setting "{key}" is {value!r:.60}. Give one value: text, a number or a boolean.')
     return {key: str(as_text(value)) for key, value in (settings or {}).items()}
 
 

@@ -106,3 +106,9 @@ def test_a_download_that_fails_leaves_the_file_as_it_was(lab, tmp_path, monkeypa
     with pytest.raises(ailab.LabError, match="another hash"):
         client.download("0" * 64, kept)
     assert (list(tmp_path.iterdir()), kept.read_text()) == ([kept], "mine")
+
+
+@pytest.mark.parametrize("value", [[3, 4], None])
+def test_a_setting_is_one_plain_value(tmp_path, value):
+    with pytest.raises(ailab.UserError, match=r'"size" is .*text, a number or a boolean'):
+        ailab.plan(write_spec(tmp_path, "echo {size}"), settings={"size": value})
