@@ -59,7 +59,7 @@ def plan_specs(
             cells = _cells(file, program, settings)
             plans.append(Plan(cells=[_resolved(cell, file.path.parent, sources) for cell in cells]))
             notes += [f"{file.path}: {note}." for note in _doubts(file, cells)]
-    return Work(plans, sources.paths, notes)
+    return Work(plans, sources.paths, notes + sources.notes)
 
 
 def check(

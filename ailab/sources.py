@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 
 from ailab.home import home
@@ -23,7 +24,9 @@ class Sources:
 
     root: str | Path | None = None
     paths: dict[str, Path] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
     _digests: dict[tuple[Path, str], str] = field(default_factory=dict)
+    _downloads: set[Path] = field(default_factory=set)
 
     def locate(self, entry: FileEntry, folder: Path) -> Path:
         """Where an entry's file lies on this machine, once a URL has been downloaded."""
@@ -76,7 +79,14 @@ class Sources:
         # The sums are part of the name, so a file that changed at its address is fetched again once they are updated.
         name = hashlib.sha256(f"{entry.location} {entry.md5} {entry.sha256}".encode()).hexdigest()
         path = home() / "downloads" / name
+        first_use = path not in self._downloads
+        self._downloads.add(path)
         if path.exists():
+            if first_use and not (entry.md5.strip() or entry.sha256):
+                self.notes.append(
+                    f"{entry.location} has no checksum, so the copy of {date.fromtimestamp(path.stat().st_mtime)} "
+                    f"is used. For a new one, give its sha256 or remove {path}."
+                )
             return path
         path.parent.mkdir(exist_ok=True)
         partial = path.with_suffix(f".{os.getpid()}")
