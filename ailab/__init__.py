@@ -1,4 +1,4 @@
-"""The Python API of ailab. Only the names in `__all__` are public.
+"""The Python API of ailab. Only `__version__` and the names in `__all__` are public.
 
 import ailab
 
@@ -65,6 +65,10 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version("ailab")
     for module, names in _MODULES.items():
         if name in names:
             return getattr(import_module(module), name)

@@ -21,3 +21,11 @@ def selector_list(devices: str | Sequence[str]) -> list[str]:
     if isinstance(devices, str):
         return [item.strip() for item in devices.split(",") if item.strip()]
     return list(devices)
+
+
+def whole_number(value: object, what: str, least: int = 0) -> int:
+    """An integer, or its digits. `what` begins the error."""
+    if (text := str(value)).isdecimal() and len(text) <= 18 and int(text) >= least:
+        return int(text)
+    given = f"{value!r:.60}" if isinstance(value, str | Number | None) else f"a {type(value).__name__}"
+    raise UserError(f"{what} must be a whole number{f' from {least} up' if least else ''}, not {given}.")

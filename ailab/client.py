@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from pydantic import BaseModel
 
-from ailab.arguments import Settings, selector_list
+from ailab.arguments import Settings, selector_list, whole_number
 from ailab.connecting import connect
 from ailab.planning import Work, plan
 from ailab.revision import find_revision
@@ -66,7 +66,7 @@ class Client:
 
     def run(
         self,
-        target: str | Path,
+        target: str | Path | Work,
         *,
         devices: str | Sequence[str] = (),
         program: str | Path | None = None,
@@ -74,15 +74,17 @@ class Client:
         user_identifier: str | None = None,
         commit: str | None = None,
     ) -> RunReport:
-        """Submit a spec, a suite or a model file, and wait for its results."""
-        work = plan(target, program=program, settings=settings)
+        """Submit a spec, a suite, a model file or planned work, and wait for its results."""
+        if isinstance(target, Work) and (program or settings):
+            raise UserError("program= and settings= cannot change a Work. Give them to the call that plans it.")
+        work = target if isinstance(target, Work) else plan(target, program=program, settings=settings)
         return self.wait(
             self.submit(work, devices=devices, user_identifier=user_identifier, revision=find_revision(commit))
         )
 
     def submit(
         self,
-        work: Work,
+        work: str | Path | Work,
         *,
         devices: str | Sequence[str] = (),
         user_identifier: str | None = None,
@@ -93,6 +95,7 @@ class Client:
         on_upload: Callable[[str, int, int], None] = _ignore,
     ) -> SubmissionView:
         """Upload the files that the server lacks, and queue the jobs. `on_upload` gets a name, bytes sent and size."""
+        work = work if isinstance(work, Work) else plan(work)
         request = SubmissionRequest(
             user_identifier=user_identifier or new_identifier(),
             plans=work.plans,
@@ -139,7 +142,7 @@ class Client:
         return self._read("/api/v1/submissions", SubmissionView, user_identifier=user_identifier)
 
     def job(self, job: int) -> JobView:
-        return self._read(f"/api/v1/jobs/{job}", JobView)
+        return self._read(_job_path(job), JobView)
 
     def jobs(self, **filters: object) -> list[JobView]:
         """The newest jobs, by `status`, `user`, `user_identifier`, `device`, `queue` and `limit`."""
@@ -147,22 +150,14 @@ class Client:
 
     def logs(self, job: int, *, follow: bool = False) -> Iterator[str]:
         """A job's log so far, or with `follow`, until the job has ended."""
-        path, asked = f"/api/v1/jobs/{job}/log", {"after": 0, "wait": _POLL_SECONDS if follow else 0}
-        log = self._read(path, LogView)
-        while True:
-            yield log.text
-            if log.complete or not (follow or log.text):
-                return
-            asked["after"] = log.cursor
-            time.sleep(0 if log.text else 0.2)
-            log = _patiently(lambda: self.connection.get(path, LogView, asked))
+        return self._logs(f"{_job_path(job)}/log", follow)
 
     def cancel(self, user_identifier: str) -> list[JobView]:
         path = f"/api/v1/submissions/{self.submission(user_identifier).id}/cancel"
         return self.connection.post(path, SubmissionView).jobs
 
     def cancel_job(self, job: int) -> JobView:
-        return self.connection.post(f"/api/v1/jobs/{job}/cancel", JobView)
+        return self.connection.post(f"{_job_path(job)}/cancel", JobView)
 
     def results(self, **filters: object) -> Iterator[Result]:
         """Every result that matches the filters of the visualize page. A list of values means any of them."""
@@ -203,14 +198,15 @@ class Client:
 
     def record_noise(self, job: int) -> NoiseReport:
         """File a finished comparison of one build with itself as its device's noise report."""
-        return self.connection.post(f"/api/v1/jobs/{job}/noise", NoiseReport)
+        return self.connection.post(f"{_job_path(job)}/noise", NoiseReport)
 
     def alerts(self, *, everything: bool = False) -> list[AlertView]:
         """The newest alerts that are open, or with `everything`, also those acknowledged or dismissed."""
         return self._read("/api/v1/alerts", AlertList, all=everything).alerts
 
     def acknowledge(self, alert: int) -> AlertView:
-        return self.connection.post(f"/api/v1/alerts/{alert}/acknowledge", AlertView)
+        number = whole_number(alert, "`alert`, an alert's `id`,")
+        return self.connection.post(f"/api/v1/alerts/{number}/acknowledge", AlertView)
 
     def whoami(self) -> Identity:
         """Also the quick way to learn that the server is not there."""
@@ -218,6 +214,17 @@ class Client:
 
     def _read(self, path: str, gives: type[M], **parameters: object) -> M:
         return self.connection.get(path, gives, parameters, seconds=_FIRST_CONTACT_SECONDS)
+
+    def _logs(self, path: str, follow: bool) -> Iterator[str]:
+        asked = {"after": 0, "wait": _POLL_SECONDS if follow else 0}
+        log = self._read(path, LogView)
+        while True:
+            yield log.text
+            if log.complete or not (follow or log.text):
+                return
+            asked["after"] = log.cursor
+            time.sleep(0 if log.text else 0.2)
+            log = _patiently(lambda: self.connection.get(path, LogView, asked))
 
     def _results(self, filters: Mapping[str, object]) -> Iterator[Result]:
         while True:
@@ -235,6 +242,11 @@ class Client:
             results.setdefault(result.job, []).append(result)
         jobs = [JobReport(**dict(job), results=results.get(job.id, [])) for job in view.jobs if job.id in job_ids]
         return RunReport(user_identifier=user_identifier, result_url=view.result_url, jobs=jobs)
+
+
+def _job_path(job: int) -> str:
+    number = whole_number(job, "`job`, a job's `id`,")
+    return f"/api/v1/jobs/{number}"
 
 
 def _patiently(call: Callable[[], T], on_trouble: Callable[[str], None] = _ignore, seconds: float = _PATIENCE) -> T:

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ailab.arguments import selector_list
 from ailab.home import home
-from ailab.planning import Work
+from ailab.planning import Work, plan
 from benchmark.core.batch import Batch, Revision
 from benchmark.core.errors import UserError
 from benchmark.core.identifiers import new_identifier
@@ -65,7 +65,7 @@ class _Recorder:
 
 
 def run_local(
-    work: Work,
+    work: str | Path | Work,
     *,
     platform: str = "host",
     devices: str | Sequence[str] = (),
@@ -80,6 +80,7 @@ def run_local(
 
     `config` is a lab.toml. `out` is a folder, which gets the logs, results and artifacts.
     """
+    planned = work if isinstance(work, Work) else plan(work)
     config = load_config(Path(config)) if isinstance(config, str | Path) else config or RackConfig()
     out, revision = Path(out) if out else None, revision or Revision()
     identifier = user_identifier or new_identifier()
@@ -89,12 +90,12 @@ def run_local(
         _prepare(out)
 
     def read(sha256: str, deadline: Deadline) -> Iterator[bytes]:
-        with work.paths[sha256].open("rb") as file:
+        with planned.paths[sha256].open("rb") as file:
             yield from iter(lambda: file.read(2**20), b"")
 
     cache = FileCache(home() / "cache", config.cache_size, read)
     jobs = []
-    for number, match in enumerate(match_plans(work.plans, selector_list(devices), candidates), start=1):
+    for number, match in enumerate(match_plans(planned.plans, selector_list(devices), candidates), start=1):
         device = attached[min(match.devices, key=lambda info: info.state != "ready").hash]
         shared = {"user_identifier": identifier, **dict(revision)}
         recorder = _Recorder(out and out / f"{identifier.replace('/', '_')}-{number}", shared, on_log)

@@ -4,6 +4,7 @@ import inspect
 import re
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pytest
@@ -112,3 +113,28 @@ def test_a_download_that_fails_leaves_the_file_as_it_was(lab, tmp_path, monkeypa
 def test_a_setting_is_one_plain_value(tmp_path, value):
     with pytest.raises(ailab.UserError, match=r'"size" is .*text, a number or a boolean'):
         ailab.plan(write_spec(tmp_path, "echo {size}"), settings={"size": value})
+
+
+def test_each_way_to_run_takes_a_path_or_work(lab, tmp_path, monkeypatch):
+    monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
+    client, spec = lab.client, write_spec(tmp_path)
+    work = ailab.plan(spec)
+    reports = client.run(work, devices="host"), client.wait(client.submit(spec, devices="host")), ailab.run_local(spec)
+    assert [report.jobs[0].status for report in reports] == ["DONE"] * 3
+    for options in ({"program": spec}, {"settings": {"iter": 1}}):
+        with pytest.raises(ailab.UserError, match="cannot change a Work"):
+            client.run(work, **options)
+
+
+@pytest.mark.parametrize("method", ["job", "logs", "cancel_job", "record_noise", "acknowledge"])
+def test_a_number_that_is_no_integer_is_refused_before_any_request(method):
+    client = ailab.Client("http://127.0.0.1:1")
+    client.connection._request = None
+    report = ailab.JobReport(id=1, name="tiny", device="box", status=ailab.Status.DONE)
+    for given, shown in (("a1", "'a1'"), (1.5, "1.5"), (-1, "-1"), (report, "a JobReport")):
+        with pytest.raises(ailab.UserError, match=f"`id`, must be a whole number, not {shown}"):
+            getattr(client, method)(given)
+
+
+def test_the_version_is_the_installed_one():
+    assert ailab.__version__ == version("ailab")
