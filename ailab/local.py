@@ -86,8 +86,10 @@ def run_local(
     identifier = user_identifier or new_identifier()
     attached = _attached(platform, config)
     candidates = [Candidate(device.info, device.info.state) for device in attached.values()]
+    matches = match_plans(planned.plans, selector_list(devices), candidates)
+    names = [f"{identifier.replace('/', '_')}-{number}" for number in range(1, len(matches) + 1)]
     if out:
-        _prepare(out)
+        _prepare(out, names)
 
     def read(sha256: str, deadline: Deadline) -> Iterator[bytes]:
         with planned.paths[sha256].open("rb") as file:
@@ -95,10 +97,10 @@ def run_local(
 
     cache = FileCache(home() / "cache", config.cache_size, read)
     jobs = []
-    for number, match in enumerate(match_plans(planned.plans, selector_list(devices), candidates), start=1):
+    for number, match in enumerate(matches, start=1):
         device = attached[min(match.devices, key=lambda info: info.state != "ready").hash]
         shared = {"user_identifier": identifier, **dict(revision)}
-        recorder = _Recorder(out and out / f"{identifier.replace('/', '_')}-{number}", shared, on_log)
+        recorder = _Recorder(out and out / names[number - 1], shared, on_log)
         job = JobReport(
             id=number,
             name=match.plan.name,
@@ -130,8 +132,11 @@ def _attached(platform: str, config: RackConfig) -> dict[str, Device]:
     return {device.info.hash: device for device in found}
 
 
-def _prepare(out: Path) -> None:
+def _prepare(out: Path, job_folders: Sequence[str]) -> None:
     try:
+        # `ailab import` would take the batches of two runs in one folder for one run's.
+        if taken := next((out / name for name in job_folders if (out / name).exists()), None):
+            raise UserError(f"{taken} is there from an earlier run. Remove it, or give another folder or identifier.")
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
     except OSError as error:

@@ -138,3 +138,13 @@ def test_a_number_that_is_no_integer_is_refused_before_any_request(method):
 
 def test_the_version_is_the_installed_one():
     assert ailab.__version__ == version("ailab")
+
+
+def test_a_local_run_does_not_write_into_an_earlier_ones_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
+    spec, out, started = write_spec(tmp_path), tmp_path / "out", []
+    (out / "n-1").mkdir(parents=True)
+    with pytest.raises(ailab.UserError, match="n-1 is there from an earlier run"):
+        ailab.run_local(spec, out=out, user_identifier="n", on_change=started.append)
+    assert not started
+    assert ailab.run_local(spec, out=out, user_identifier="m").exit_status == 0
