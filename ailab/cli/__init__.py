@@ -71,7 +71,8 @@ class _Commands(click.Group):
 def cli() -> None:
     """Benchmark ML inference on real devices.
 
-    Exit status: 0 fine, 1 a regression or a broken budget, 2 your error, 3 the lab's error, 130 interrupted.
+    Exit status: 0 fine, 1 a regression or a broken budget, 2 your error, 3 the lab's error, 130 interrupted,
+    141 a closed pipe.
     """
 
 
@@ -95,4 +96,14 @@ def main(command: click.Command = cli) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
     os.environ["DJANGO_SETTINGS_MODULE"] = "ailab.settings"
-    run_command(command)
+    stdout = sys.stdout
+    try:
+        run_command(command)
+    except SystemExit as ending:
+        # Click answers a closed pipe by wrapping the streams and leaving with 1, which here means a regression.
+        if ending.code != 1 or sys.stdout is stdout:
+            raise
+    except BrokenPipeError:
+        # An error's own message met the closed pipe. Python would try it again at exit, and end with 120.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
+    sys.exit(141)

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import subprocess
 import sys
@@ -86,3 +87,15 @@ def test_a_log_past_the_limit_is_refused(log, monkeypatch):
     monkeypatch.setattr(limits, "OUTPUT_BYTES", 10)
     with pytest.raises(ParseError, match="larger than"):
         read_log(log(LOGS["ncnn"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "stream"), [(LOGS["ncnn"], "stdout"), ("no results", "stderr")], ids=["data", "error"]
+)
+def test_a_closed_pipe_is_not_a_regression(log, text, stream):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: closed}
+        done = subprocess.run([sys.executable, "-m", "ailab", "report", log(text)], check=False, **streams)
+    assert (done.returncode, done.stdout or done.stderr or b"") == (141, b"")
