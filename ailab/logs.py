@@ -11,6 +11,7 @@ from benchmark.parsers.log import PIECE, Log
 from benchmark.parsers.reading import parse_log
 
 _TOO_LARGE = f"The log is larger than {limits.OUTPUT_BYTES // 2**20} MiB. Split it, or keep only the tool's lines."
+_PACKED = (".gz", ".zip", ".xz", ".bz2", ".zst")
 
 
 def read_log(path: Path | str, *, format: str | None = None, warmup: int = 0) -> Parsed:
@@ -18,6 +19,8 @@ def read_log(path: Path | str, *, format: str | None = None, warmup: int = 0) ->
     piped = str(path) == "-"
     name = "standard input" if piped else path
     try:
+        if str(path).lower().endswith(_PACKED):
+            raise ParseError("Its name says that it is compressed. Unpack it, and give the log itself.")
         if not piped and Path(path).stat().st_size > limits.OUTPUT_BYTES:
             raise ParseError(_TOO_LARGE)
         source = sys.stdin.fileno() if piped else path

@@ -99,3 +99,10 @@ def test_a_closed_pipe_is_not_a_regression(log, text, stream):
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: closed}
         done = subprocess.run([sys.executable, "-m", "ailab", "report", log(text)], check=False, **streams)
     assert (done.returncode, done.stdout or done.stderr or b"") == (141, b"")
+
+
+@pytest.mark.parametrize("suffix", ["gz", "zip", "xz", "bz2", "zst", "GZ"])
+def test_a_packed_log_is_told_to_be_unpacked(tmp_path, suffix):
+    (path := tmp_path / f"l.log.{suffix}").write_bytes(b"\x1f\x8b")
+    with pytest.raises(ParseError, match=rf"l\.log\.{suffix}: .*Unpack it"):
+        read_log(path)
