@@ -85,8 +85,8 @@ def is_column(name: str) -> bool:
 
 def find_column(name: str) -> Column:
     if not is_column(name):
-        hint = (
-            did_you_mean(name[:50], [*COLUMNS, *ALIASES]) or f" The columns are {', '.join(COLUMNS)} and params.NAME."
-        )
+        # People know a column by its title, and "median" is spelt more like "mean" than like "p50".
+        meant = next((column.name for column in COLUMNS.values() if column.title.lower() == name.lower()), name[:50])
+        hint = did_you_mean(meant, [*COLUMNS, *ALIASES]) or f" The columns are {', '.join(COLUMNS)} and params.NAME."
         raise UserError(f'"{name:.80}" is not a column.{hint}')
     return COLUMNS.get(ALIASES.get(name, name)) or Column(name, name.removeprefix(PARAMETER), "series", "parameter")

@@ -136,6 +136,12 @@ def test_results_can_be_sorted(lab, tmp_path):
     assert [result["p50"] for result in found] == [9, 7]
 
 
+@pytest.mark.parametrize(("title", "column"), [("median", "p50"), ("Max", "p100")])
+def test_a_columns_title_leads_to_its_name(lab, title, column):
+    with pytest.raises(UserError, match=f'Did you mean "{column}"'):
+        list(lab.client.results(sort=title))
+
+
 def test_ctrl_c_leaves_the_job_running_and_cancel_ends_its_whole_tree(lab, tmp_path):
     pid_file = tmp_path / "pid"
     spec = write_spec(tmp_path, f"setsid sleep 100 & echo $! > {pid_file}; echo live; sleep 100")
