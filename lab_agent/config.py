@@ -20,8 +20,11 @@ def _in_unit(value: object, unit: str, example: str) -> float:
     return number
 
 
-def _size(value: object) -> object:
-    return value if type(value) is int else int(min(_in_unit(value, "B", "20 GB"), 2**62))
+def _size(value: object, info: ValidationInfo) -> object:
+    # Only a file has a context. Sections that are merged pass here again, with their sizes already in bytes.
+    if type(value) is int and not (value and info.context):
+        return value
+    return int(min(_in_unit(value, "B", "20 GB"), 2**62))
 
 
 def _seconds(value: object) -> object:

@@ -53,6 +53,15 @@ def test_a_devices_own_settings_override_its_platforms_and_tags_add_up(load):
     assert config.settings_for("ios", "other").tags == []
 
 
+def test_a_size_of_zero_needs_no_unit(load):
+    assert load("[android]\ncache_size = 0").settings_for("android", "R58M").cache_size == 0
+
+
+def test_a_boards_size_survives_the_inventory(load):
+    load(INVENTORY, "devices.yml")
+    assert load('inventory = "devices.yml"\n[ssh]\ncache_size = "1 GB"').board("rock").cache_size == 10**9
+
+
 def test_the_host_is_served_only_when_it_is_named(load):
     assert RackConfig().default_platforms() == ["android"]
     assert load('host_commands = true\n[host]\nkind = "box"').default_platforms() == ["android"]
@@ -92,6 +101,8 @@ def test_a_file_saved_on_windows_reads_the_same(load):
         ("min_battery = 3", "min_battery is not a field. Put it under [android]"),
         ("[boards.pi]", "boards.pi.address is missing"),
         ('[[boards]]\naddress = "a"', "boards: should be a mapping (it is a list)"),
+        ("cache_size = 20", "cache_size: write 20 with"),
+        ("[android]\ncache_size = 4", "android.cache_size: write 4 with"),
         ('cache_size = "20"', "cache_size: write '20' with"),
         ('cache_size = "1,5 GB"', "decimal point"),
         ('cache_size = "20 ms"', '"20 GB"'),
