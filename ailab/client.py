@@ -4,6 +4,7 @@ import hashlib
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import parse_qs, urlsplit
@@ -50,6 +51,7 @@ _POLL_SECONDS = 10
 # A wait that has begun outlasts a server's absence of this long, such as a restart.
 _PATIENCE = 120
 _FIRST_CONTACT_SECONDS = 5
+_PAGE_RESULTS = 1000
 
 
 def _ignore(*arguments: object) -> None:
@@ -160,9 +162,11 @@ class Client:
         return self.connection.post(f"{_job_path(job)}/cancel", JobView)
 
     def results(self, **filters: object) -> Iterator[Result]:
-        """Every result that matches the filters of the visualize page. A list of values means any of them."""
+        """The results that match the filters of the visualize page, up to `limit`. A list means any of its values."""
+        most = None if filters.get("limit") is None else whole_number(filters["limit"], "limit", least=1)
         self.whoami()
-        return self._results(filters)
+        # To the server, `limit` is the size of a page.
+        return islice(self._results(filters | {"limit": min(most or _PAGE_RESULTS, _PAGE_RESULTS)}), most)
 
     def store(self, batch: Batch) -> Stored:
         """Store results that were measured elsewhere."""

@@ -1,10 +1,10 @@
 """`ailab results`."""
 
 import sys
-from itertools import islice
 
 import click
 
+from ailab.arguments import whole_number
 from ailab.cli.options import Count
 from ailab.cli.output import json_option, say, show_json
 from ailab.cli.tables import show_results
@@ -51,6 +51,9 @@ def results(
     for given in filters:
         column, equals, value = given.partition("=")
         asked.setdefault(column if equals else "user_identifier", []).append(value if equals else given)
+    for text in asked.pop("limit", ()):
+        most = whole_number(text, "limit", least=1)
+        limit = min(most, limit or most)
     if of_one_run := bool(asked.keys() & {"user_identifier", "job"}):
         asked.setdefault("sort", ["id"])
     if capped := form == "table" and not (limit or of_one_run):
@@ -58,7 +61,7 @@ def results(
     if form == "table" and not asked.keys() & {"scope", "type", "op_type"}:
         asked["scope"] = ["net"]
     client = Client()
-    found = islice(client.results(**{**asked, "limit": min(limit or 1000, 1000)}), limit)
+    found = client.results(**asked, limit=limit)
     if form == "csv":
         sys.stdout.writelines(csv_lines(found))
     elif form == "json":

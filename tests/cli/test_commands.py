@@ -13,7 +13,7 @@ import pytest
 import requests
 from click.testing import CliRunner
 
-from ailab import connecting, plan
+from ailab import Batch, Measurement, connecting, plan
 from ailab.cli import COMMANDS, cli
 from ailab.cli.destination import Destination
 from ailab.client import Client
@@ -128,6 +128,25 @@ def test_check_takes_the_program_that_it_asks_for(lab, tmp_path):
     spec = write_spec(tmp_path, "{program}")
     (tmp_path / "bench").touch()
     assert "chmod +x" in lab.ailab("check", spec, "--program", tmp_path / "bench", status=2).stderr
+
+
+@pytest.fixture
+def typed(lab, monkeypatch):
+    """Runs a command in this process, on a lab that has three results under the identifier 770077."""
+    measured = [Measurement(net_name=f"three-{n}", metric="latency", unit="us", values=[7]) for n in range(3)]
+    lab.client.store(Batch(user_identifier="770077", results=measured))
+    monkeypatch.setenv("AILAB_SERVER", lab.url)
+    monkeypatch.setenv("AILAB_TOKEN", lab.token())
+    return lambda line: CliRunner().invoke(cli, line.split(), catch_exceptions=False)
+
+
+def test_a_limit_caps_the_results(lab, typed, monkeypatch):
+    monkeypatch.setattr("ailab.client._PAGE_RESULTS", 1)
+    assert [len(list(lab.client.results(user_identifier="770077", limit=most))) for most in (2, None)] == [2, 3]
+    for words in ("limit=2", "--limit 2", "limit=2 --limit 3", "limit=3 --limit 2"):
+        assert len(json.loads(typed(f"results 770077 --json {words}").stdout)["results"]) == 2
+    with pytest.raises(UserError, match="limit must be a whole number from 1 up, not '0'"):
+        typed("results limit=0")
 
 
 def test_results_can_be_sorted(lab, tmp_path):
