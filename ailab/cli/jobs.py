@@ -38,7 +38,19 @@ _id_option = click.option(
 @json_option
 def jobs(name: str | None, identifier: str | None, status: tuple[str, ...], as_json: bool, **filters: object) -> None:
     """List the newest jobs, or those of the submission ID."""
-    _show(Client().jobs(user_identifier=name or identifier, status=",".join(status), **filters), as_json)
+    client = Client()
+    found = client.jobs(user_identifier=name or identifier, status=",".join(status), **filters)
+    _show(found, as_json)
+    if name and not found:
+        explain_number(client, name, f"`ailab logs --job {name}` or `ailab results --job {name}`")
+
+
+def explain_number(client: Client, word: str, instead: str) -> None:
+    """Submissions and jobs both go by numbers, so one that names no submission was likely meant as a job's."""
+    asked = {"user_identifier": word, "limit": 1}
+    # Imported results have an identifier but no job.
+    if word.isdecimal() and not (client.jobs(**asked) or list(client.results(**asked))):
+        say(f"{word} was taken as a submission's ID, and none has it. For job number {word}, use {instead}.")
 
 
 @click.command()

@@ -1,10 +1,12 @@
 """`ailab results`."""
 
 import sys
+from itertools import chain, islice
 
 import click
 
 from ailab.arguments import whole_number
+from ailab.cli.jobs import explain_number
 from ailab.cli.options import Count
 from ailab.cli.output import json_option, say, show_json
 from ailab.cli.tables import show_results
@@ -48,6 +50,12 @@ def results(
     """Print stored results: those of a submission, or the newest that match the filters of the visualize page."""
     form = "json" if as_json else "csv" if as_csv else form
     asked = {column: [str(value)] for column, value in named.items() if value is not None}
+    words = [given for given in filters if "=" not in given]
+    if extra := words[0 if "user_identifier" in asked else 1 :]:
+        raise click.UsageError(
+            f"\"{extra[0]}\" would be a second ID. A filter is COLUMN=VALUE: metric=latency, or 'where=p50>500ms'.\n"
+            "For several submissions, repeat user_identifier=ID."
+        )
     for given in filters:
         column, equals, value = given.partition("=")
         asked.setdefault(column if equals else "user_identifier", []).append(value if equals else given)
@@ -62,6 +70,8 @@ def results(
         asked["scope"] = ["net"]
     client = Client()
     found = client.results(**asked, limit=limit)
+    first = list(islice(found, 1))
+    found = chain(first, found)
     if form == "csv":
         sys.stdout.writelines(csv_lines(found))
     elif form == "json":
@@ -72,8 +82,11 @@ def results(
         show_results(rows, always=["Model", "Device"])
         if capped and len(rows) == limit:
             say(f"These are the first {limit}. Raise --limit for any more.")
-    else:
-        say(f"No results match {' '.join(f'{key}={value}' for key in asked if key != 'sort' for value in asked[key])}.")
+    if not first:
+        wanted = " ".join(f"{key}={value}" for key in asked if key != "sort" for value in asked[key])
+        say(f"No results match {wanted}." if wanted else "No results are stored. Make some with `ailab run`.")
+        if words:
+            explain_number(client, words[0], f"--job {words[0]}")
 
 
 def _show_records(client: Client, found: list[Result], asked: dict[str, list[str]]) -> None:

@@ -149,6 +149,31 @@ def test_a_limit_caps_the_results(lab, typed, monkeypatch):
         typed("results limit=0")
 
 
+def test_a_second_word_is_not_taken_for_another_id(typed):
+    for words in ("770077 latency", "770077 p50>500ms", "--id 770077 latency"):
+        done = typed(f"results {words}")
+        assert (done.exit_code, done.stdout) == (2, "")
+        assert "COLUMN=VALUE" in done.stderr.partition("Error:")[2]
+    assert "three-2" in typed("results user_identifier=other user_identifier=770077").stdout
+    assert "No results match" in typed("results 770077 where=p50>500ms").stderr
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_no_match_is_said_in_every_format(typed, form):
+    done = typed(f"results 770077 metric=energy --format {form}")
+    assert (done.exit_code, done.stderr.count("\n")) == (0, 1)
+    assert done.stderr.startswith("No results match user_identifier=770077 metric=energy")
+    done = typed(f"results 770077 --format {form}")
+    assert (done.stdout.count("three-"), done.stderr) == (3, "")
+
+
+@pytest.mark.parametrize("command", ["results", "jobs"])
+def test_a_number_that_is_no_submissions_is_told_of_job_numbers(typed, command):
+    done = typed(f"{command} 770078")
+    assert done.exit_code == 0
+    assert "taken as a submission's ID" in done.stderr and "--job 770078" in done.stderr
+
+
 def test_results_can_be_sorted(lab, tmp_path):
     identifier = lab.client.run(write_spec(tmp_path, SAMPLE, SAMPLE.replace("7", "9")), devices="host").user_identifier
     found = lab.json("results", identifier, "--metric", "latency", "--sort", "-p50")["results"]
