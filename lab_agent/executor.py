@@ -83,7 +83,7 @@ def _run_cell(
 
     for note in unhonoured(cell):
         bench.say(f"Note: {note}")
-    paired = None
+    paired, excuse = None, next((failure.reason for failure in expected if not failure.budget), "")
     try:
         cell, control = with_downloads(cell, bench), control and with_downloads(control, bench)
         if control and options:
@@ -91,11 +91,11 @@ def _run_cell(
             from lab_agent.pairs import PairedTrial
 
             paired = PairedTrial(bench, control, cell, options)
-        results = paired.run() if paired else _measure(cell, bench)
+        trials = list(paired.trials.values()) if paired else [Trial(bench, cell)]
+        results = paired.run() if paired else _measure(trials[0])
     except UserError as fault:
         status = Status.TIMEOUT if isinstance(fault, TimedOut) else Status.USER_ERROR
-        reason = next((failure.reason for failure in expected if not failure.budget), "")
-        return ended(status, str(fault), side=(paired and paired.failed) or "", reason=reason)
+        return ended(status, str(fault), side=(paired and paired.failed) or "", reason=excuse)
     finally:
         findings.comparisons += paired.comparisons if paired else []
 
@@ -104,6 +104,8 @@ def _run_cell(
     broken = [check for check in audit.checks if check.broken]
     for check in broken:
         bench.say(f"Budget {budget_state(check)}: {describe_budget(check)}.")
+    if failed := next((trial for trial in trials if trial.failures), None):
+        return ended(Status.USER_ERROR, "\n".join(dict.fromkeys(failed.failures)), failed.side, excuse)
     if audit.faults:
         return ended(Status.USER_ERROR, "\n".join(audit.faults))
     if expected and not any(check.expected for check in broken):
@@ -111,11 +113,10 @@ def _run_cell(
     return ended(Status.DONE)
 
 
-def _measure(cell: Cell, bench: Bench) -> list[Measurement]:
-    trial = Trial(bench, cell)
+def _measure(trial: Trial) -> list[Measurement]:
     found = trial.prepare()
     try:
-        for _ in range(cell.launches):
+        for _ in range(trial.cell.launches):
             found += trial.launch()
         if trial.recipe.profile_commands:
             found += trial.launch(profiled=True)

@@ -44,11 +44,17 @@ class Record:
 
     def named(self, measurements: Iterable[Measurement]) -> list[Measurement]:
         """The measurements as this cell's. What the output itself tells apart stays apart."""
-        cell = self._cell
+        cell, measurements = self._cell, list(measurements)
+        several_nets = len({measurement.net_name for measurement in measurements} - {""}) > 1
+
+        def identifier(measurement: Measurement) -> str:
+            net = measurement.net_name if several_nets else ""
+            return "/".join(filter(None, [cell.test.identifier, net, measurement.identifier]))
+
         return [
             measurement.model_copy(
                 update={
-                    "identifier": "/".join(filter(None, [cell.test.identifier, measurement.identifier])),
+                    "identifier": identifier(measurement),
                     "net_name": cell.model.name,
                     "params": measurement.params | cell.params,
                 }

@@ -36,6 +36,9 @@ class Trial:
         self.recipe = recipe_for(cell)
         self.workspace = Workspace(bench, cell, self.recipe, bench.scratch / (side or "cell"))
         self.record = Record(bench, cell, self.recipe, side)
+        # What the output says has failed, beside the parts that gave results.
+        self.failures: list[str] = []
+        self._broken_lines = 0
         # The output of the last launch, if it held no samples.
         self._unsampled: str | None = None
 
@@ -82,8 +85,10 @@ class Trial:
 
     @property
     def _name(self) -> str:
-        program = self.workspace.program
-        return program.filename if program else "The command" if self.cell.commands else "The runner"
+        if program := self.workspace.program:
+            # A comparison's two programs go by one file name, which may be that of the other side.
+            return "The program" if self.side else program.filename
+        return "The command" if self.cell.commands else "The runner"
 
     def _refuse_unsampled(self) -> None:
         if self._unsampled is not None:
@@ -152,8 +157,10 @@ class Trial:
             return []
         if parsed.failures and not any(measurement.is_numeric for measurement in parsed.measurements):
             raise UserError(f"{self._name} reported a failure: {parsed.failures[0]}")
-        for failure in parsed.failures:
-            self.bench.say(f"Failed: {failure}")
+        self.failures += (f"{self._name} reported a failure: {failure}" for failure in parsed.failures)
+        if parsed.skipped:
+            self._broken_lines += parsed.skipped
+            self.record.note({"output_note": f"Broken lines of the output were skipped: {self._broken_lines:,}."})
         # The lab knows its own device better than a log does.
         self.record.note(
             {key: value for key, value in parsed.conditions.items() if key not in ("device", "os", "build")}

@@ -37,6 +37,32 @@ def test_each_launch_adds_its_samples_and_one_peak_of_memory(run):
     assert len(values(job, "peak_memory")["t0"]) == 2
 
 
+def ncnn_row(name, ms):
+    return f"echo '{name}  min = {ms}  max = {ms}  avg = {ms}'"
+
+
+def means(job):
+    return {result.identifier: result.mean for result in job.results if result.metric == "latency"}
+
+
+def test_the_models_of_one_output_stay_apart(run):
+    job = run(f"{ncnn_row('squeezenet', 5)}; {ncnn_row('vgg16', 200)}", ncnn_row("vgg16", 200), launches=2)
+    assert (job.status, means(job)) == ("DONE", {"t0/squeezenet": 5000, "t0/vgg16": 200_000, "t1": 200_000})
+
+
+def test_a_part_that_fails_is_the_users_error_and_the_other_parts_are_kept_whole(run):
+    job = run(f"{ncnn_row('squeezenet', 5)}; {ncnn_row('vgg16', 0)}; {ncnn_row('yolo', 9)}", launches=2)
+    assert (job.status, job.error.count("vgg16 did not run")) == ("USER_ERROR", 1)
+    assert means(job) == {"t0/squeezenet": 5000, "t0/yolo": 9000}
+    assert "incomplete" not in job.results[0].conditions
+
+
+def test_broken_lines_are_counted_in_a_note(run):
+    job = run(f"""{SAMPLE}; echo 'PyTorchObserver {{"type": "NET", "met'""", launches=2)
+    assert (job.status, values(job)) == ("DONE", {"t0": [7, 7]})
+    assert job.results[0].conditions["output_note"].endswith("skipped: 2.")
+
+
 def test_peak_memory_is_that_of_the_whole_tree_and_not_the_agents(run):
     hog = f"""{sys.executable} -c 'import time; x = b"x" * 60_000_000; time.sleep(1.5)'"""
     peaks = values(run(SAMPLE, f"{hog} & {hog}; wait; {SAMPLE}"), "peak_memory")
