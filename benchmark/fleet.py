@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from datetime import datetime
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any
@@ -60,12 +61,56 @@ def _store_devices(agent: Agent, report: Report, before: Sequence[statements.Lis
         if info.state == "ready" or (info.kind, info.hash) not in elsewhere
     }
     statements.insert(Device, [*_REPORTED, "maintenance"], [rows[key] for key in sorted(rows)], _REPLACE)
+    states = {(d.kind, d.hash): d.state for d in before}
+    if changed := [d for d in report.devices if (d.kind, d.hash) in rows and states.get((d.kind, d.hash)) != d.state]:
+        _follow_new_kinds(agent, changed, now)
     hashes = {info.hash for info in report.devices}
     if any((d.kind, d.hash) not in rows and (d.state != "offline" or d.hash in hashes) for d in before):
         gone = agent.devices.exclude(last_seen=now)
         # A phone that was listed before it would say what it is has now been listed under its real kind.
         gone.filter(hash__in=hashes, attempts=None).exclude(state="ready").delete()
         gone.exclude(state="offline").update(state="offline", advice="Its agent no longer sees it.")
+
+
+def _follow_new_kinds(agent: Agent, changed: Sequence[DeviceInfo], now: datetime) -> None:
+    """An update of its system gives a phone a new kind. It stays in maintenance, and its old kind gets no more jobs."""
+    ready = {info.hash for info in changed if info.state == "ready"}
+    # Cheap phones share serials, so one that is online on another rack is another phone.
+    former = listed().filter(Q(agent=agent) | _offline(now), hash__in=[info.hash for info in changed])
+    for pk, serial, reason in former.exclude(last_seen=now).values_list("pk", "hash", "maintenance"):
+        if reason:
+            agent.devices.filter(hash=serial, last_seen=now).update(maintenance=reason)
+        if serial in ready:
+            _retire(Device.objects.filter(pk=pk))
+
+
+def listed() -> QuerySet[Device]:
+    """All but the retired ones."""
+    return Device.objects.exclude(queue="")
+
+
+def forget(serial: str) -> list[DeviceView]:
+    """Retire the devices with the hash that are offline, until an agent reports them again. Gives them as they were."""
+    devices = _with_hash(serial).filter(_offline(timezone.now()))
+    if not (forgotten := describe(devices)):
+        raise Conflict(f'"{serial}" is still attached. Unplug it or stop its agent first, or put it in maintenance.')
+    _retire(devices)
+    return forgotten
+
+
+def _retire(devices: QuerySet[Device]) -> None:
+    devices.update(queue="", state="offline", maintenance="")
+
+
+def _offline(now: datetime) -> Q:
+    return Q(state="offline") | Q(online_until__lte=now)
+
+
+def _with_hash(serial: str) -> QuerySet[Device]:
+    devices = listed().filter(hash=serial)
+    if not devices.exists():
+        raise NotFound(f'No device has the hash "{serial}". `ailab devices` lists them.')
+    return devices
 
 
 def find_agent(name: str, session: str, token: Token) -> Agent:
@@ -88,9 +133,7 @@ def free_devices(agent: Agent) -> QuerySet[Device]:
 
 def maintain(asked: Maintenance, user: str) -> QuerySet[Device]:
     """Gives the devices with the hash."""
-    devices = Device.objects.filter(hash=asked.hash)
-    if not devices.exists():
-        raise NotFound(f'No device has the hash "{asked.hash}". `ailab devices` lists them.')
+    devices = _with_hash(asked.hash)
     set_maintenance(devices, (asked.reason or f"Taken out by {user}"[:200]) if asked.on else "")
     return devices
 

@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from benchmark import fleet, queue
 from benchmark.core.status import Status
-from benchmark.models import Attempt, Device, Job
+from benchmark.models import Attempt, Job
 
 _RECENT = timedelta(minutes=5)
 _MOST_WAITS = 1000
@@ -39,7 +39,7 @@ def _lines() -> Iterator[Metric]:
         lines = {(name, kind): (count, first) for name, kind, count, first in cursor.fetchall()}
     since = dict(Job.objects.filter(pk__in=[first for _, first in lines.values()]).values_list("pk", "queued_at"))
     now = timezone.now()
-    for line in sorted(lines.keys() | Device.objects.values_list("queue", "kind").distinct()):
+    for line in sorted(lines.keys() | fleet.listed().values_list("queue", "kind").distinct()):
         count, first = lines.get(line, (0, None))
         depth.add_metric(line, count)
         oldest.add_metric(line, (now - since.get(first, now)).total_seconds())
@@ -75,7 +75,7 @@ def _attempts() -> Iterator[Metric]:
 
 def _devices() -> Metric:
     family = GaugeMetricFamily("ailab_devices", "Devices by state", labels=["queue", "kind", "state"])
-    devices = fleet.with_status(Device.objects.defer("facts", "readings"))
+    devices = fleet.with_status(fleet.listed().defer("facts", "readings"))
     counts = Counter((device.queue, device.kind, state) for device, state, _ in devices)
     # A state that no device is in reads 0, so that a rule such as "none is idle" has a series to test.
     usual = {(name, kind, state) for name, kind, _ in counts for state in _DEVICE_STATES}

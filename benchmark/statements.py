@@ -97,7 +97,7 @@ def agent_named(name: str, lock: bool = False) -> Agent | None:
 def listed_devices(agent: Agent, now: datetime) -> list[Listed]:
     sql = """
         SELECT kind, hash, queue, state, maintenance = '' AND online_until > %s
-        FROM benchmark_device WHERE agent_id = %s"""
+        FROM benchmark_device WHERE agent_id = %s AND queue <> '' """
     return [Listed(*row) for row in _rows(sql, [_time(now), agent.pk])]
 
 

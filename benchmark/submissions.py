@@ -32,7 +32,7 @@ def submit(request: SubmissionRequest, user: str, kind: str = "") -> Submitted:
     With `kind`, its selectors choose among the devices of that kind alone.
     """
     devices = fleet.candidates(Device.objects.filter(queue=request.queue))
-    if not devices and (others := sorted(set(Device.objects.values_list("queue", flat=True)))):
+    if not devices and (others := sorted(set(fleet.listed().values_list("queue", flat=True)))):
         raise UserError(f'No device serves the queue "{request.queue}". Choose with --queue: {", ".join(others)}.')
     candidates = [candidate for candidate in devices if kind in ("", candidate.info.kind)]
     # With no choice made, a kind that has gone offline does not stand in the way of the one that is there.

@@ -19,6 +19,9 @@ from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.wording import percent
 from benchmark.core.wire import DeviceView
 
+# The smallest change that a device can detect, as a fraction.
+_TOO_NOISY = 0.1
+
 
 @click.group(invoke_without_command=True)
 @json_option
@@ -37,6 +40,21 @@ def devices(context: click.Context, as_json: bool) -> None:
 def maintenance(device_hash: str, reason: str | None, off: bool, as_json: bool) -> None:
     """Take a device out of service once its job ends. Needs an agent's or an admin's token."""
     _show(Client(role="agent").set_maintenance(device_hash, not off, reason), as_json)
+
+
+@devices.command(short_help="Stop listing and selecting a device that has left for good.")
+@click.argument("device_hash", metavar="HASH")
+@json_option
+def forget(device_hash: str, as_json: bool) -> None:
+    """Stop listing and selecting a device that has left for good. Needs an agent's or an admin's token.
+
+    Its results stay, and it comes back if an agent reports it again.
+    """
+    forgotten = Client(role="agent").forget_device(device_hash)
+    if as_json:
+        show_json({"devices": forgotten})
+    else:
+        say(f"Forgot {', '.join(f'{device.kind} ({device.hash})' for device in forgotten)}.")
 
 
 @devices.command(short_help="Measure each device's noise and drift.")
@@ -71,6 +89,8 @@ def calibrate(
         figures = ["Median", "Noise", "Detects", "Against its past"]
         rows = [[job.device, job.device_hash, noise.metric, *_figures(noise)] for job, noise in measured]
         show_table(["Kind", "Hash", "Metric", *figures], rows, right=figures)
+    if any(noise.detectable > _TOO_NOISY for _, noise in measured):
+        say("A device this noisy hides small changes. Stop other work on it, pin the cores or fix the clocks.")
     show_errors(report)
     return max([int(noise.drifted) for _, noise in measured] + [job.status.exit_status for job in report.jobs])
 

@@ -5,15 +5,15 @@ from rest_framework.request import Request
 
 from benchmark import fleet
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.wire import DeviceList, Maintenance
-from benchmark.models import Device, Role
+from benchmark.core.wire import DeviceList, Maintenance, OneDevice
+from benchmark.models import Role
 
 
 class Devices(Endpoint):
     @documented("list_devices", DeviceList)
     def get(self, request: Request) -> HttpResponse:
         """Every device that an agent has reported."""
-        return answer(DeviceList(devices=fleet.describe(Device.objects.all())))
+        return answer(DeviceList(devices=fleet.describe(fleet.listed())))
 
 
 class DeviceMaintenance(Endpoint):
@@ -25,3 +25,12 @@ class DeviceMaintenance(Endpoint):
         """Take a device out of service once its job ends, or put it back."""
         devices = fleet.maintain(self.body(Maintenance), self.token.user)
         return answer(DeviceList(devices=fleet.describe(devices)))
+
+
+class ForgetDevice(Endpoint):
+    writers = (Role.AGENT,)
+
+    @documented("forget_device", DeviceList, OneDevice)
+    def post(self, request: Request) -> HttpResponse:
+        """Stop listing and selecting a device that has left for good. Its results stay."""
+        return answer(DeviceList(devices=fleet.forget(self.body(OneDevice).hash)))

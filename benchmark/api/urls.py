@@ -36,4 +36,5 @@ urlpatterns = [
     path("results", results.Results.as_view()),
     path("devices", devices.Devices.as_view()),
     path("devices/maintenance", devices.DeviceMaintenance.as_view()),
+    path("devices/forget", devices.ForgetDevice.as_view()),
 ]

@@ -10,7 +10,7 @@ from django.http.multipartparser import MultiPartParserError
 from pydantic import BaseModel, JsonValue
 from rest_framework.request import Request
 
-from benchmark import connections, files, jobs, queue
+from benchmark import connections, files, fleet, jobs, queue
 from benchmark.access import Actor, absolute_url
 from benchmark.api import results
 from benchmark.api.auth import HasRole
@@ -21,7 +21,7 @@ from benchmark.core.fields import Message
 from benchmark.core.wire import Stored
 from benchmark.faipep import adding, forms, labs, media, records, reporting, rows
 from benchmark.faipep.records import Record
-from benchmark.models import Agent, Device, Role, Token
+from benchmark.models import Agent, Role, Token
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -89,7 +89,7 @@ class Actions(Endpoint):
 
     def _list_devices(self) -> list[Record]:
         asked = self.form(forms.InQueue).job_queue
-        return records.devices(Device.objects.all() if asked == "*" else Device.objects.filter(queue=asked))
+        return records.devices(fleet.listed() if asked == "*" else fleet.listed().filter(queue=asked))
 
     def _update_devices(self) -> None:
         labs.update_devices(self.form(forms.UpdateDevices), self.token)

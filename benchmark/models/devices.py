@@ -21,6 +21,7 @@ class Device(models.Model):
     kind = models.CharField(max_length=200)
     hash = models.CharField(max_length=200)
     platform = models.CharField(max_length=200)
+    # Empty for a retired device, whose row is kept only for its attempts.
     queue = models.CharField(max_length=200)
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="devices")
     facts = models.JSONField(default=dict)

@@ -70,6 +70,7 @@ CALLS = [
     post("/api/v1/jobs/{job}/noise", USERS),
     post("/api/v1/alerts/{alert}/acknowledge", USERS),
     post("/api/v1/devices/maintenance", AGENTS, {"hash": "a", "on": True}),
+    post("/api/v1/devices/forget", AGENTS, {"hash": "a"}),
     post("/api/v1/agent/report", AGENTS, AGENT | {"devices": [device()], "first": True}),
     post("/api/v1/agent/claim", AGENTS, AGENT),
     post("/api/v1/attempts/{attempt}", AGENTS, {}),

@@ -11,7 +11,7 @@ from benchmark import fleet
 from benchmark.access import Actor
 from benchmark.core.errors import UserError
 from benchmark.core.wire import DeviceView, Maintenance
-from benchmark.models import Device, Job
+from benchmark.models import Job
 from benchmark.pages.frame import page
 from benchmark.pages.lab.actions import action, back
 from benchmark.refusals import Forbidden
@@ -22,7 +22,7 @@ _PAGE_DEVICES = 100
 @page
 def show(request: HttpRequest) -> HttpResponse:
     words, status = request.GET.get("q", "").lower().split(), request.GET.get("status", "")
-    known = fleet.describe(Device.objects.all())
+    known = fleet.describe(fleet.listed())
     found = [device for device in known if _matches(device, words)]
     listed = [device for device in found if status in ("", device.status)]
     shown = Paginator(listed, _PAGE_DEVICES).get_page(request.GET.get("page"))
