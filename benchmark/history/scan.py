@@ -27,6 +27,7 @@ _FEWEST_POINTS = 6
 # An import of old results is not news.
 _NEWS = timedelta(days=7)
 _UNSCANNED = ("warmup_time",)
+_OF_BATCH = [f"batch__{name}" for name in ("job", "commit", "conditions", "scanned")]
 
 
 class Point(NamedTuple):
@@ -36,6 +37,7 @@ class Point(NamedTuple):
     job: int | None
     commit: str
     conditions: dict[str, object]
+    scanned: bool
     # Of the alert that it raised, if any.
     cause: str | None
 
@@ -66,8 +68,11 @@ def _grown(batches: Sequence[int]) -> set[tuple[int, str]]:
 
 def _scan(series: int, branch: str) -> None:
     points = _segment(series, branch)
-    step = find_step([point.value for point in points])
-    if not step:
+    values = [point.value for point in points]
+    # Points that came together are each judged as the last, or two slow ones would hide each other.
+    ends = {len(points)} | {end for end, point in enumerate(points, start=1) if not point.scanned}
+    steps = (find_step(values[:end]) for end in sorted(ends, reverse=True))
+    if not (step := next((step for step in steps if step and not points[step.index].cause), None)):
         return
     with transaction.atomic():
         locked = Series.objects.select_for_update(no_key=True).get(pk=series)
@@ -83,7 +88,7 @@ def _segment(series: int, branch: str) -> list[Point]:
         .annotate(value=TYPICAL, time=COMMIT_ORDER)
         .filter(value__isnull=False)
         .order_by("-pk")
-        .values_list("pk", "value", "time", "batch__job", "batch__commit", "batch__conditions", "alerts__cause")
+        .values_list("pk", "value", "time", *_OF_BATCH, "alerts__cause")
     )
     points = [Point(*row) for row in rows[: 4 * WINDOW]]
     points = [point for point in points if not point.conditions.get("incomplete")]

@@ -70,6 +70,18 @@ def test_an_a_b_of_the_builds_on_either_side_says_what_changed(api, jump, found,
     assert len(api.get("alerts")["alerts"]) == (cause != "dismissed")
 
 
+@pytest.mark.parametrize("slow", [2, 3, 6])
+def test_slow_points_that_come_between_two_scans_do_not_hide_each_other(api, slow):
+    for number, value in enumerate([100, 101, 99, 100, 102, 100, 99] + [300] * slow):
+        api.store(latency(value, net_name="tiny"), commit=f"c{number}")
+        if number == 6:
+            scan.scan_new_results()
+    scan.scan_new_results()
+    assert [alert["title"].partition("latency ")[2] for alert in api.get("alerts")["alerts"]] == [
+        "+200.0% (100 us → 300 us) at c7"
+    ]
+
+
 def test_one_change_is_one_alert(api, jump, commit):
     answer(api, "slower", 100, 0.45, 0.55)
     for value in (151, 149, 150, 152, 150, 151, 149, 150, 151, 150):
