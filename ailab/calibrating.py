@@ -3,11 +3,9 @@
 from collections.abc import Sequence
 
 from ailab.client import Client
-from ailab.comparing import coin_seed
 from ailab.planning import Work
-from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
-from benchmark.core.identifiers import new_identifier
+from benchmark.core.identifiers import coin_seed, new_identifier
 from benchmark.core.plan import CompareOptions, Plan
 from benchmark.core.selection import Candidate, describe_devices, selects
 from benchmark.core.wire import SubmissionView
@@ -19,16 +17,13 @@ _MARGIN = 1e-6
 def submit_calibration(client: Client, work: Work, selectors: Sequence[str], pairs: int) -> SubmissionView:
     """One job for each selected device that is online, all of them by default, running the work's first test."""
     devices = client.devices()
-    candidates = [
-        Candidate(DeviceInfo(kind=d.kind, hash=d.hash, platform=d.platform, facts=d.facts), d.status) for d in devices
-    ]
     chosen = [
         device
-        for device, candidate in zip(devices, candidates, strict=True)
-        if device.status in ("idle", "busy")
-        and (not selectors or any(selects(one, candidate.info) for one in selectors))
+        for device in devices
+        if device.status in ("idle", "busy") and (not selectors or any(selects(one, device.info) for one in selectors))
     ]
     if not chosen:
+        candidates = [Candidate(device.info, device.status) for device in devices]
         raise UserError(f"No device that is online is selected. {describe_devices(candidates)}")
     cell, identifier = work.plans[0].cells[0], new_identifier()
     cell = cell.model_copy(update={"test": cell.test.model_copy(update={"budget": {}})})

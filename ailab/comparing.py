@@ -1,8 +1,5 @@
 """Plans an A/B comparison of two variants, and gathers what comparisons found."""
 
-import hashlib
-import os
-import secrets
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from pathlib import Path
@@ -15,6 +12,7 @@ from ailab.planning import Work
 from ailab.targets import read_target
 from ailab.variants import plan_variant
 from benchmark.core.errors import UserError, explain
+from benchmark.core.identifiers import coin_seed
 from benchmark.core.plan import CompareOptions, Plan
 from benchmark.core.result import Result
 from benchmark.core.spec.cell import Cell
@@ -51,17 +49,19 @@ def plan_comparison(
     program: str | Path | None = None,
     settings: Settings | None = None,
     root: str | Path | None = None,
-    margin: float = 0.02,
+    margin: float = 2,
     max_pairs: int = 40,
     metric: str = "",
     seed: int | None = None,
 ) -> Work:
     """The work of an A/B comparison. A side is a program or a model, its own settings, or both.
 
-    `margin` is a fraction. `metric` replaces each test's primary metric.
+    `margin` is in percent, as `--margin` is. `metric` replaces each test's primary metric.
     """
+    if not 0 < margin < 1000:
+        raise UserError(f"margin is a percentage above 0 and below 1000, as in 2 or 0.5, and not {margin:g}.")
     try:
-        options = CompareOptions(margin=margin, max_pairs=max_pairs, seed=coin_seed() if seed is None else seed)
+        options = CompareOptions(margin=margin / 100, max_pairs=max_pairs, seed=coin_seed() if seed is None else seed)
     except ValidationError as error:
         raise UserError(explain(error)) from None
     before, after = (
@@ -97,16 +97,8 @@ def plan_comparison(
     return Work(plans, before.paths | after.paths, notes)
 
 
-def coin_seed(identifier: str | None = None) -> int:
-    """A named submission gets the same coin each time, so that sending it again makes no second job.
-
-    32 bits, which every reader of JSON keeps exactly.
-    """
-    return int(hashlib.sha256(os.fsencode(identifier)).hexdigest()[:8], 16) if identifier else secrets.randbits(32)
-
-
 def compare_stored(
-    control: Sequence[Result], treatment: Sequence[Result], margin: float = 0.02, metric: str = ""
+    control: Sequence[Result], treatment: Sequence[Result], margin: float = 2, metric: str = ""
 ) -> list[Comparison]:
     """Each kind of device with itself; or, where each run was on one kind, that with the other."""
     from benchmark.core.verdicts.stored import compare_results
@@ -116,7 +108,9 @@ def compare_stored(
         sides = list(zip(before.values(), after.values(), strict=True))
     elif not (sides := [(before[kind], results) for kind, results in after.items() if kind in before]):
         raise UserError(f"The runs share no kind of device ({', '.join(before)}; {', '.join(after)}). Use --devices.")
-    found = [one for side in sides for one in compare_results(*side, margin=margin, metric=metric, family=len(sides))]
+    found = [
+        one for side in sides for one in compare_results(*side, margin=margin / 100, metric=metric, family=len(sides))
+    ]
     if not found:
         raise UserError("The runs measured nothing in common: their tests, parameters, metrics or units differ.")
     if not any(comparison.primary for comparison in found):

@@ -1,6 +1,5 @@
 """Runs stored jobs again, as a new submission."""
 
-import zlib
 from collections import defaultdict
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from pydantic import ValidationError
 from benchmark import files, submissions
 from benchmark.core.batch import Revision
 from benchmark.core.errors import UserError, explain
+from benchmark.core.identifiers import coin_seed
 from benchmark.core.plan import Plan
 from benchmark.core.wire import SubmissionRequest
 from benchmark.models import Device, Job
@@ -58,7 +58,7 @@ def _plan(job: Job, user_identifier: str) -> Plan:
     if not plan.compare:
         return plan
     # A comparison's error rate rests on a new coin, and a request that is sent twice must have the same one.
-    seed = zlib.crc32(user_identifier.encode())
+    seed = coin_seed(user_identifier)
     return plan.model_copy(update={"compare": plan.compare.model_copy(update={"seed": seed})})
 
 

@@ -1,7 +1,6 @@
 """`ailab compare`."""
 
 from collections.abc import Sequence
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +21,13 @@ from ailab.cli.options import (
     verdict_options,
 )
 from ailab.cli.output import json_option, show_json
-from ailab.comparing import CompareReport, coin_seed, compare_stored, plan_comparison
+from ailab.comparing import CompareReport, compare_stored, plan_comparison
 from ailab.summaries.sections import comparison_sections
+from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
+from benchmark.core.identifiers import coin_seed
 from benchmark.core.result import Result
+from benchmark.core.selection import selects
 
 
 @click.command(cls=LongCommand, context_settings={"allow_extra_args": True})
@@ -109,12 +111,15 @@ def compare(
 def _stored(identifier: str, devices: Sequence[str]) -> list[Result]:
     from ailab.client import Client
 
-    results = [
-        result
-        for result in Client().results(user_identifier=identifier, scope="net")
-        if not devices
-        or any(one == result.device_hash or fnmatchcase(result.device.lower(), one.lower()) for one in devices)
-    ]
+    client = Client()
+    results = list(client.results(user_identifier=identifier, scope="net"))
+    if devices:
+        known = {(device.kind, device.hash): device.info for device in client.devices()}
+        # An imported result's device is known by no more than its names.
+        places = {(result.device, result.device_hash) for result in results}
+        infos = [known.get(at) or DeviceInfo.model_construct(kind=at[0], hash=at[1], platform="") for at in places]
+        chosen = {(info.kind, info.hash) for info in infos if any(selects(one, info) for one in devices)}
+        results = [result for result in results if (result.device, result.device_hash) in chosen]
     if not results:
         on = f" on {', '.join(devices)}" if devices else ""
         raise UserError(f'No results are stored under the identifier "{identifier}"{on}. `ailab jobs` lists the runs.')

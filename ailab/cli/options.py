@@ -95,7 +95,7 @@ def parse_duration(ctx: click.Context, param: click.Parameter, text: str | None)
 
 def _parse_margin(ctx: click.Context, param: click.Parameter, text: str) -> float:
     try:
-        if 0 < (margin := float(text.strip().removesuffix("%")) / 100) < 10:
+        if 0 < (margin := float(text.strip().removesuffix("%"))) < 1000:
             return margin
     except ValueError:
         pass

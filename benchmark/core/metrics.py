@@ -5,8 +5,8 @@ import re
 _ALIASES = {"delay": "latency", "token_per_sec": "tokens_per_second", "tokens_per_sec": "tokens_per_second"}
 
 _MORE_IS_BETTER = re.compile(
-    r"per_sec|throughput|accuracy|similarity|agreement|precision|recall|speedup"
-    r"|(?<![a-z])(?:fps|qps|acc|top[_-]?\d+|f1|m?iou|auc|bleu|psnr|ssim)(?![a-z])|^map(?:$|[@_]?\d)"
+    r"per_sec|throughput|accuracy|similarity|agreement|precision|recall|speedup|bandwidth|flops"
+    r"|(?<![a-z])(?:fps|qps|[gt]ops|ipc|score|acc|top[_-]?\d+|f1|m?iou|auc|bleu|psnr|ssim)(?![a-z])|^map(?:$|[@_]?\d)"
 )
 # As in top1_error or accuracy_drop.
 _SHORTFALL = re.compile(r"(?<![a-z])(?:errors?|loss|drop)(?![a-z])")

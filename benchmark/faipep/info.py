@@ -1,6 +1,5 @@
 """FAI-PEP's `info`: the programs that a spec is run with, and those that it is compared with."""
 
-import hashlib
 from datetime import datetime
 from typing import Annotated
 
@@ -8,6 +7,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, Json, JsonValue
 
 from benchmark.core.batch import Revision, Time
 from benchmark.core.fields import Label, Message, Name, Text
+from benchmark.core.identifiers import coin_seed
 from benchmark.core.plan import CompareOptions
 from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.node import Texts, as_text
@@ -64,7 +64,7 @@ class Benchmarks(Message):
 
 def compare_options(user_identifier: str) -> CompareOptions:
     """The seed follows from the identifier, so that a request that is sent again asks for the same job."""
-    return CompareOptions(seed=int(hashlib.sha256(user_identifier.encode()).hexdigest()[:15], 16))
+    return CompareOptions(seed=coin_seed(user_identifier))
 
 
 def queue_named(job_queue: str) -> str:

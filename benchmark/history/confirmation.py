@@ -1,6 +1,5 @@
 """Settles a nominated change by a fresh A/B comparison of the stored builds on either side of it."""
 
-import secrets
 from datetime import timedelta
 
 from django.db import transaction
@@ -9,6 +8,7 @@ from django.utils import timezone
 from benchmark import queue, submissions
 from benchmark.access import Actor
 from benchmark.core.errors import UserError
+from benchmark.core.identifiers import coin_seed
 from benchmark.core.outcome import Outcome
 from benchmark.core.plan import CompareOptions, Plan
 from benchmark.core.spec.cell import Cell
@@ -33,7 +33,7 @@ def begin(alert: Alert) -> None:
         _conclude(alert, Alert.Cause.UNCONFIRMED, "Unconfirmed: the builds on either side are not stored.")
         return
     try:
-        options = CompareOptions(seed=secrets.randbits(32))
+        options = CompareOptions(seed=coin_seed())
         request = SubmissionRequest(
             user_identifier=f"alert-{alert.pk}",
             plans=[Plan(control=[_cell(earlier, series)], cells=[_cell(later, series)], compare=options)],

@@ -61,7 +61,13 @@ def _by_subject(results: Sequence[Result], by_name: bool) -> dict[tuple[str, ...
     for result in results:
         if result.typical is not None:
             groups.setdefault((*result.key[0 if by_name else 2 :], result.unit), []).append(result)
-    return groups
+    return {key: _of_newest_job(group) for key, group in groups.items()}
+
+
+def _of_newest_job(results: list[Result]) -> list[Result]:
+    """An identifier gets a second job for a test only with another build or other settings, which must not pool."""
+    newest = max(result.job or 0 for result in results)
+    return [result for result in results if (result.job or 0) == newest]
 
 
 def _thinned(results: Sequence[Result]) -> list[float]:

@@ -6,6 +6,7 @@ import onnx
 import pytest
 from onnx import helper, numpy_helper
 
+from ailab import plan_comparison, run_local
 from tests.rig.scripted import report, write_program, write_spec
 
 SIDES = ("compare", "spec.json", "--control", "old", "--treatment", "new")
@@ -42,6 +43,13 @@ def test_the_recorded_seed_orders_the_launches_and_the_sides_look_alike(ailab, t
     assert all(first != second for first, second in zip(order[::2], order[1::2], strict=True))
     assert (primary["verdict"], len(set(order[::2])), len(set(places))) == ("same", 2, 1)
     assert ailab(*arguments, "--seed", primary["seed"]).json["comparisons"][0]["samples"] == primary["samples"]
+
+
+@pytest.mark.parametrize(("margin", "verdict"), [(5, "slower"), (20, "same")])
+def test_a_margin_is_in_percent_in_python_as_on_the_command_line(ailab, margin, verdict):
+    sides(1000, 1100)
+    (job,) = run_local(plan_comparison("spec.json", control="old", treatment="new", margin=margin)).jobs
+    assert (job.outcome.comparisons[0].verdict, job.outcome.comparisons[0].margin) == (verdict, margin / 100)
 
 
 def test_noise_ends_inconclusive_with_what_would_settle_it(ailab):
@@ -94,7 +102,7 @@ def test_a_crash_is_a_result_that_names_its_side_and_keeps_the_samples(ailab):
     write_program("new", then='[ "$launch" -lt 3 ] || kill -SEGV $$')
     found = ailab(*LOCAL, "--json", status=2).json
     [job] = found["jobs"]
-    assert "The treatment failed in pair 4: program crashed with SIGSEGV" in job["error"]
+    assert "The treatment failed in pair 4: The program crashed with SIGSEGV" in job["error"]
     assert (job["status"], job["outcome"]["cells"][0]["side"], found["comparisons"]) == ("USER_ERROR", "treatment", [])
     assert [one["num_runs"] for one in job["results"] if (one["side"], one["metric"]) == ("treatment", "latency")] == [
         3
@@ -188,4 +196,7 @@ def test_stored_runs_are_compared_and_marked_as_not_interleaved(ailab, on_server
     arguments = ("compare", "--stored", "--control", "stored-old", "--treatment")
     shown = ailab(*arguments, "stored-new", "--markdown", "summary.md", status=1).out
     assert "slower" in shown and "not interleaved" in shown and "not interleaved" in Path("summary.md").read_text()
+    assert "slower" in ailab(*arguments, "stored-new", "--devices", "host", status=1).out
+    assert "same" in ailab(*arguments, "stored-new", "--margin", "20%").out
+    assert "on android" in ailab(*arguments, "stored-new", "--devices", "android", status=2).err
     assert 'under the identifier "stored-nwe"' in ailab(*arguments, "stored-nwe", status=2).err

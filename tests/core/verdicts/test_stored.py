@@ -20,6 +20,24 @@ def test_stored_runs_are_judged_by_their_launches_and_marked_as_not_interleaved(
     assert found.change == pytest.approx(0.1)
 
 
+def test_an_identifier_that_was_used_again_stands_for_its_newest_job():
+    slow, fast = (result(level).model_copy(update={"job": job}) for level, job in ((130, 1), (100, 2)))
+    [found] = compare_results([slow, fast], [result(130)])
+    assert (found.verdict, found.change) == ("slower", pytest.approx(0.3))
+
+
+@pytest.mark.parametrize(
+    ("metric", "verdict"),
+    [
+        *((name, "slower") for name in ("gflops", "TOPS", "ipc", "my_score", "memory_bandwidth")),
+        *((name, "faster") for name in ("stops", "ops", "score_loss")),
+    ],
+)
+def test_whether_a_fall_is_worse_follows_the_metrics_name(metric, verdict):
+    [found] = compare_results(*([result(level, metric=metric, unit="count")] for level in (100, 50)))
+    assert found.verdict == verdict
+
+
 def test_the_iterations_of_one_launch_are_no_evidence():
     [found] = compare_results([result(100, launches=1)], [result(200, launches=1)])
     assert (found.verdict, found.low, found.change) == ("inconclusive", None, pytest.approx(1))
