@@ -32,10 +32,13 @@ def import_results(
     commit: str | None,
     as_json: bool,
 ) -> None:
-    """Store results on the server, once however often this is repeated.
+    """Store results on the server.
 
     PATH is a tool's log (- for standard input), the --out folder of a local run, a dumpdata file of FAI-PEP's
     results, or the folder of its local reporter.
+
+    An import that the same user repeats with the same options stores nothing new. Another user, or other options,
+    can store a second copy.
     """
     labels = Labels(device, identifier, find_revision(commit) if commit else None, model)
     imported = import_path(Client(), path, labels, format, warmup)

@@ -1,5 +1,6 @@
 """Reads FAI-PEP's old results as the rows that its reporter would have sent."""
 
+import codecs
 import json
 import os
 import re
@@ -68,7 +69,7 @@ def dumped_rows(path: Path, skipped: Skipped) -> Iterator[Row]:
     except (ijson.JSONError, ValueError):
         raise UserError(
             f"{path} is cut short or is not JSON after entry {number:,}. "
-            "Dump it again and repeat the import: nothing is stored twice."
+            "Dump it again and repeat the import as the same user, with the same options: nothing is stored twice."
         ) from None
 
 
@@ -120,7 +121,8 @@ def _body(entries: list[dict[str, str]]) -> bytes:
 
 def _items(path: Path) -> Iterator[Any]:
     with path.open("rb") as file:
-        file.seek(3 if file.read(3) == b"\xef\xbb\xbf" else 0)
+        # ijson takes only bytes, and no byte-order mark.
+        file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
         yield from ijson.items(file, "item", use_float=True)
 
 

@@ -81,7 +81,7 @@ class Imported:
 
 
 def import_path(client: Client, path: Path, labels: Labels, format: str | None = None, warmup: int = 0) -> Imported:
-    """Store what `path` holds, once however often this is done. `-` is a log on standard input."""
+    """Store what `path` holds, once for each user and set of options. `-` is a log on standard input."""
     imported = Imported()
     is_dump = not format and path.is_file() and faipep.is_dump(path)
     if not (is_dump or path.is_dir()):
@@ -115,7 +115,8 @@ def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Importe
         )
     if parsed.measurements and not (labels.model or any(one.net_name for one in parsed.measurements)):
         imported.notes.append(
-            "The log names no model. Give --model NAME, or its history mixes with that of other logs."
+            "The log names no model, so it shares a history with other such logs. Give --model NAME with later logs: "
+            "importing this one again with it would store a second copy."
         )
     origin = {name: str(parsed.conditions.get(name, "")) for name in ("device", "framework")}
     batches = [Batch(results=part, conditions=parsed.conditions, **origin) for part in _parts(parsed.measurements)]
@@ -145,7 +146,8 @@ def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Im
     batches = {}
     for path in sorted(folder.rglob("batch-*.json")):
         with blaming(path):
-            batches[path] = Batch.model_validate_json(path.read_bytes().removeprefix(b"\xef\xbb\xbf"))
+            # Bytes that are not UTF-8 are passed on for validation to refuse.
+            batches[path] = Batch.model_validate_json(path.read_text(encoding="utf-8-sig", errors="surrogateescape"))
     for path, batch in batches.items():
         changes: dict[str, object] = {"attempt": None}
         if batch.graph and not _send_graph(client, batch.graph, path.parent / "artifacts"):

@@ -53,8 +53,12 @@ def test_a_log_is_stored_once_even_renamed_and_saved_on_windows(imported, lab, t
     assert not imported(copy, "--device", "another")["duplicate"]
 
 
+def test_the_help_says_when_a_repeat_stores_nothing(imported):
+    assert "the same user repeats with the same options" in " ".join(imported("--help", as_json=False).split())
+
+
 def test_a_log_that_names_no_model_can_be_given_one(imported, lab, tmp_path):
-    assert "Give --model NAME" in imported(LOGS / "onnx-mlir.log", as_json=False)
+    assert "Give --model NAME with later logs" in imported(LOGS / "onnx-mlir.log", as_json=False)
     named = imported(LOGS / "onnx-mlir.log", "--model", "mnist")
     assert not named["duplicate"] and "--model" not in str(named["notes"])
     assert {result.net_name for result in stored(lab, named["user_identifier"])} == {"mnist"}
@@ -78,6 +82,8 @@ def test_a_local_run_is_stored_once_with_its_graph(imported, lab, tmp_path):
     report = run_local(work, out=tmp_path / "out")
     assert imported(tmp_path / "out")["user_identifier"] == report.user_identifier
     shutil.move(tmp_path / "out", tmp_path / "moved")
+    batch = next((tmp_path / "moved").rglob("batch-*.json"))
+    batch.write_text(batch.read_text(), encoding="utf-8-sig")
     assert imported(tmp_path / "moved")["duplicate"]
     assert [r.values for r in stored(lab, report.user_identifier)] == [r.values for r in report.jobs[0].results]
     (graph,) = work.paths
@@ -133,12 +139,13 @@ def test_the_folders_of_its_local_reporters_are_stored_at_full_precision(importe
     [
         ("a.log", "nothing to see", "tflite"),
         ("run/batch-0001.json", "{", "batch-0001.json"),
+        ("run/batch-0001.json", '{"device": "\xe9"}', "batch-0001.json: should be valid Unicode"),
         ("run/x", "", "no results"),
         ("d.json", '[{"model": "benchmark.benchmarkresult", "fields": {"p50": NaN', "cut short"),
     ],
 )
 def test_what_cannot_be_imported_says_why(imported, tmp_path, name, content, cause):
     (tmp_path / name).parent.mkdir(exist_ok=True)
-    (tmp_path / name).write_text(content)
+    (tmp_path / name).write_text(content, encoding="latin-1")
     with pytest.raises(UserError, match=cause):
         imported(tmp_path / name.partition("/")[0])
