@@ -49,7 +49,7 @@ def explain_number(client: Client, word: str, instead: str) -> None:
     """Submissions and jobs both go by numbers, so one that names no submission was likely meant as a job's."""
     asked = {"user_identifier": word, "limit": 1}
     # Imported results have an identifier but no job.
-    if word.isdecimal() and not (client.jobs(**asked) or list(client.results(**asked))):
+    if word.isdecimal() and not (client.jobs(**asked) or any(client.results(**asked))):
         say(f"{word} was taken as a submission's ID, and none has it. For job number {word}, use {instead}.")
 
 
