@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from numbers import Number
+from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.node import as_text
 
-Settings = Mapping[str, str | int | float | bool]
+Settings = Mapping[str, str | int | float | bool | Path]
 
 
 def settings_as_text(settings: Settings | None) -> dict[str, str]:
     for key, value in (settings or {}).items():
-        if not isinstance(value, str | Number):
+        if not isinstance(value, str | Number | Path):
             raise UserError(f'The setting "{key}" is {value!r:.60}. Give one value: text, a number or a boolean.')
     return {key: str(as_text(value)) for key, value in (settings or {}).items()}
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import count
 from pathlib import Path
 
 from ailab.arguments import selector_list
@@ -87,9 +88,8 @@ def run_local(
     attached = _attached(platform, config)
     candidates = [Candidate(device.info, device.info.state) for device in attached.values()]
     matches = match_plans(planned.plans, selector_list(devices), candidates)
-    names = [f"{identifier.replace('/', '_')}-{number}" for number in range(1, len(matches) + 1)]
     if out:
-        _prepare(out, names)
+        _prepare(out)
 
     def read(sha256: str, deadline: Deadline) -> Iterator[bytes]:
         with planned.paths[sha256].open("rb") as file:
@@ -100,7 +100,7 @@ def run_local(
     for number, match in enumerate(matches, start=1):
         device = attached[min(match.devices, key=lambda info: info.state != "ready").hash]
         shared = {"user_identifier": identifier, **dict(revision)}
-        recorder = _Recorder(out and out / names[number - 1], shared, on_log)
+        recorder = _Recorder(out and _new_folder(out, identifier), shared, on_log)
         job = JobReport(
             id=number,
             name=match.plan.name,
@@ -132,11 +132,14 @@ def _attached(platform: str, config: RackConfig) -> dict[str, Device]:
     return {device.info.hash: device for device in found}
 
 
-def _prepare(out: Path, job_folders: Sequence[str]) -> None:
+def _new_folder(out: Path, identifier: str) -> Path:
+    """The first that is free, since an earlier run may have had the same identifier."""
+    folders = (out / f"{identifier.replace('/', '_')}-{number}" for number in count(1))
+    return next(folder for folder in folders if not folder.exists())
+
+
+def _prepare(out: Path) -> None:
     try:
-        # `ailab import` would take the batches of two runs in one folder for one run's.
-        if taken := next((out / name for name in job_folders if (out / name).exists()), None):
-            raise UserError(f"{taken} is there from an earlier run. Remove it, or give another folder or identifier.")
         out.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=out).close()
     except OSError as error:

@@ -79,8 +79,8 @@ def test_a_name_loads_only_what_it_needs():
 def test_paths_may_be_text_and_settings_numbers(tmp_path, monkeypatch):
     monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
     (tmp_path / "lab.toml").write_text('[host]\nkind = "desk"\n')
-    spec = str(write_spec(tmp_path, f"test {{fast}} = true && {SAMPLE}"))
-    work = ailab.plan(spec, settings={"fast": True, "launches": 2}, root=str(tmp_path))
+    spec = str(write_spec(tmp_path, f"test {{fast}} = true && test -d {{data}} && {SAMPLE}"))
+    work = ailab.plan(spec, settings={"fast": True, "launches": 2, "data": tmp_path}, root=str(tmp_path))
     (job,) = ailab.run_local(work, devices="desk, host", config=f"{tmp_path}/lab.toml", out=f"{tmp_path}/out").jobs
     assert (job.status, job.device, job.results[0].values) == (ailab.Status.DONE, "desk", [7, 7])
     assert (tmp_path / "out/report.json").exists()
@@ -142,9 +142,7 @@ def test_the_version_is_the_installed_one():
 
 def test_a_local_run_does_not_write_into_an_earlier_ones_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
-    spec, out, started = write_spec(tmp_path), tmp_path / "out", []
-    (out / "n-1").mkdir(parents=True)
-    with pytest.raises(ailab.UserError, match="n-1 is there from an earlier run"):
-        ailab.run_local(spec, out=out, user_identifier="n", on_change=started.append)
-    assert not started
-    assert ailab.run_local(spec, out=out, user_identifier="m").exit_status == 0
+    out = tmp_path / "out"
+    for commands in ([SAMPLE, SAMPLE], [SAMPLE]):
+        ailab.run_local(write_spec(tmp_path, *commands), out=out, user_identifier="n")
+    assert sorted(path.parent.name for path in out.rglob("batch-*.json")) == ["n-1", "n-1", "n-2"]
