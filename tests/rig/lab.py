@@ -108,8 +108,9 @@ class Lab:
 
     def start_agent(self, name="agent", *arguments, prefix=None, **env):
         """With no arguments it serves the host. Returns once one of its devices can take jobs."""
-        agent = self.start(name, "agent", "--name", name, *(arguments or ["--platform", "host"]), prefix=prefix, **env)
+        (self.folder / f"{name}.log").touch()
         said = len(self.log(name))
+        agent = self.start(name, "agent", "--name", name, *(arguments or ["--platform", "host"]), prefix=prefix, **env)
 
         def serves():
             assert agent.poll() is None, self.log(name)

@@ -124,7 +124,7 @@ class _Run:
             "SELECT a.id, job_id, hash, status, claimed_at, ended_at"
             " FROM benchmark_attempt a JOIN benchmark_device d ON d.id = device_id ORDER BY a.id"
         )
-        results = wait_for(lambda: [list(site.client.results(metric="latency", sort="id", limit=5000))])[0]
+        results = wait_for(lambda: [list(site.client.results(metric="latency", sort="id"))])[0]
         now = datetime.now(UTC)
         return Evidence(
             submitted=self.submitted,
