@@ -27,7 +27,6 @@ _FEWEST_POINTS = 6
 # An import of old results is not news.
 _NEWS = timedelta(days=7)
 _UNSCANNED = ("warmup_time",)
-_OF_BATCH = [f"batch__{name}" for name in ("job", "commit", "conditions", "scanned")]
 
 
 class Point(NamedTuple):
@@ -37,7 +36,7 @@ class Point(NamedTuple):
     job: int | None
     commit: str
     conditions: dict[str, object]
-    scanned: bool
+    is_news: bool
     # Of the alert that it raised, if any.
     cause: str | None
 
@@ -59,18 +58,22 @@ def scan_new_results() -> None:
 
 def _grown(batches: Sequence[int]) -> set[tuple[int, str]]:
     """The series and branch of each new point, but for series that are too short to have changed."""
-    news = Result.objects.filter(batch__in=batches, batch__side="", batch__time__gt=timezone.now() - _NEWS)
+    news = Result.objects.filter(batch__in=batches, batch__side="").filter(_recent())
     # Asked as "not the others": given the chance, SQLite would start from all whole-model series of the archive.
     points = news.exclude(scope__in=("operator", "op_type")).exclude(series__metric__in=_UNSCANNED)
     long_enough = Exists(Result.objects.filter(series=OuterRef("series"))[_FEWEST_POINTS - 1 :])
     return set(points.filter(long_enough).values_list("series", "batch__branch").distinct())
 
 
+def _recent() -> Q:
+    return Q(batch__time__gt=timezone.now() - _NEWS)
+
+
 def _scan(series: int, branch: str) -> None:
     points = _segment(series, branch)
     values = [point.value for point in points]
     # Points that came together are each judged as the last, or two slow ones would hide each other.
-    ends = {len(points)} | {end for end, point in enumerate(points, start=1) if not point.scanned}
+    ends = {len(points)} | {end for end, point in enumerate(points, start=1) if point.is_news}
     steps = (find_step(values[:end]) for end in sorted(ends, reverse=True))
     if not (step := next((step for step in steps if step and not points[step.index].cause), None)):
         return
@@ -85,10 +88,10 @@ def _segment(series: int, branch: str) -> list[Point]:
     rows = (
         Result.objects.filter(series=series, batch__branch=branch, batch__side="")
         .exclude(batch__job__status__in=UNFINISHED)
-        .annotate(value=TYPICAL, time=COMMIT_ORDER)
+        .annotate(value=TYPICAL, time=COMMIT_ORDER, news=Q(batch__scanned=False) & _recent())
         .filter(value__isnull=False)
         .order_by("-pk")
-        .values_list("pk", "value", "time", *_OF_BATCH, "alerts__cause")
+        .values_list("pk", "value", "time", "batch__job", "batch__commit", "batch__conditions", "news", "alerts__cause")
     )
     points = [Point(*row) for row in rows[: 4 * WINDOW]]
     points = [point for point in points if not point.conditions.get("incomplete")]

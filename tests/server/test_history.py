@@ -82,6 +82,14 @@ def test_slow_points_that_come_between_two_scans_do_not_hide_each_other(api, slo
     ]
 
 
+def test_an_old_spike_that_comes_with_a_new_point_is_no_news(api):
+    for day, value in enumerate([100, 101, 99, 100, 102, 100, 300, 100], start=1):
+        api.store(latency(value), time=f"2020-01-{day:02}T00:00:00Z")
+    api.store(latency(100))
+    scan.scan_new_results()
+    assert not Alert.objects.exists()
+
+
 def test_one_change_is_one_alert(api, jump, commit):
     answer(api, "slower", 100, 0.45, 0.55)
     for value in (151, 149, 150, 152, 150, 151, 149, 150, 151, 150):
