@@ -15,6 +15,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Greatest
 from django.utils import timezone
 
 from benchmark import statements, wake
@@ -29,6 +30,8 @@ logger = logging.getLogger(__name__)
 
 LINE_ORDER = ("-priority", "turn", "id")
 _ONE_DEVICE = "device "
+# For an agent to send what it spooled, when a job's time limit passed while the server was away.
+_TIME_TO_REPORT = timedelta(hours=1)
 
 
 def lease_end() -> datetime:
@@ -183,7 +186,7 @@ def expire() -> None:
 
 def extend_leases() -> None:
     """After the server was away, agents get a whole lease to be heard again: their silence was not their fault."""
-    live_attempts().update(lease_until=lease_end())
+    live_attempts().update(lease_until=lease_end(), deadline=Greatest("deadline", timezone.now() + _TIME_TO_REPORT))
 
 
 def cancel(jobs: QuerySet[Job], actor: Actor, reason: str = "") -> int:

@@ -195,6 +195,28 @@ def test_a_server_that_was_away_gives_agents_a_new_lease(api):
     assert api.job(job).items() >= {"status": "DONE", "attempts": 1}.items()
 
 
+def test_a_server_that_was_away_past_a_jobs_time_limit_still_takes_its_results(api):
+    api.report()
+    job = api.new_job()
+    attempt = api.take()
+    run_out(attempt)
+    Attempt.objects.update(deadline=timezone.now())
+    queue.extend_leases()
+    queue.expire()
+    api.store(latency(1), attempt=attempt, who="agent")
+    api.finish(attempt)
+    assert (api.job(job)["status"], len(api.results())) == ("DONE", 1)
+
+
+def test_a_restart_does_not_shorten_a_jobs_time_limit(api):
+    api.report()
+    api.new_job()
+    api.take()
+    deadline = Attempt.objects.get().deadline
+    queue.extend_leases()
+    assert Attempt.objects.get().deadline == deadline
+
+
 def test_a_cancelled_job_keeps_its_device_until_the_agent_has_stopped_it(api):
     api.report()
     running, waiting = (job["id"] for job in api.submit(plan("x"), plan("y"))["jobs"])
