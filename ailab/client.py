@@ -27,6 +27,7 @@ from benchmark.core.wire import (
     AlertView,
     DeviceList,
     DeviceView,
+    Hashes,
     Identity,
     JobList,
     JobReport,
@@ -108,8 +109,11 @@ class Client:
             **dict(revision or Revision()),
         )
         self.whoami()
-        names = {sha256: name for one in work.plans for sha256, name in one.files().items()}
-        self.connection.upload(work.paths, lambda sha256, sent, size: on_upload(names.get(sha256, sha256), sent, size))
+        if work.paths:
+            lacking = set(self.connection.post("/api/v1/submissions/check", Hashes, request).hashes)
+            paths = {sha256: path for sha256, path in work.paths.items() if sha256 in lacking}
+            names = {sha256: name for one in work.plans for sha256, name in one.files().items()}
+            self.connection.upload(paths, lambda sha256, sent, size: on_upload(names[sha256], sent, size))
         # The server answered a moment ago, and it may have taken the request whose answer is lost.
         return _patiently(lambda: self.connection.post("/api/v1/submissions", SubmissionView, request), seconds=5)
 

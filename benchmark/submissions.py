@@ -31,6 +31,18 @@ def submit(request: SubmissionRequest, user: str, kind: str = "") -> Submitted:
 
     With `kind`, its selectors choose among the devices of that kind alone.
     """
+    return queue_matches(request, user, _select(request, kind))
+
+
+def check(request: SubmissionRequest, user: str) -> list[str]:
+    """Refuse what `submit` would, before files are uploaded for nothing. Gives the hashes of those that it needs."""
+    _select(request)
+    if submission := Submission.objects.filter(user_identifier=request.user_identifier).first():
+        _require_own(submission, user)
+    return files.missing(_hashes(request))
+
+
+def _select(request: SubmissionRequest, kind: str = "") -> list[Match]:
     devices = fleet.candidates(Device.objects.filter(queue=request.queue))
     if not devices and (others := sorted(set(fleet.listed().values_list("queue", flat=True)))):
         raise UserError(f'No device serves the queue "{request.queue}". Choose with --queue: {", ".join(others)}.')
@@ -39,19 +51,27 @@ def submit(request: SubmissionRequest, user: str, kind: str = "") -> Submitted:
     present = {candidate.info.kind for candidate in candidates if candidate.status in ("idle", "busy", "checking")}
     if not request.devices and len(present) == 1:
         candidates = [candidate for candidate in candidates if candidate.info.kind in present]
-    return queue_matches(request, user, match_plans(request.plans, request.devices, candidates))
+    return match_plans(request.plans, request.devices, candidates)
+
+
+def _hashes(request: SubmissionRequest) -> set[str]:
+    return {sha256 for plan in request.plans for sha256 in plan.files()}
+
+
+def _require_own(submission: Submission, user: str) -> None:
+    if submission.user != user:
+        raise Conflict(f'The identifier "{submission.user_identifier}" is taken by {submission.user}. Choose another.')
 
 
 def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match]) -> Submitted:
     """Queue a request whose devices have been selected."""
-    files.require({sha256 for plan in request.plans for sha256 in plan.files()})
+    files.require(_hashes(request))
 
     with transaction.atomic():
         submission, _ = Submission.objects.select_for_update().get_or_create(
             user_identifier=request.user_identifier, defaults={"user": user}
         )
-        if submission.user != user:
-            raise Conflict(f'The identifier "{request.user_identifier}" is taken by {submission.user}. Choose another.')
+        _require_own(submission, user)
         repeats: Counter[str] = Counter()
         wanted = [_job(request, submission, match, repeats) for match in matches]
         known = {job.digest: job for job in submission.jobs.defer("plan")}

@@ -12,7 +12,7 @@ from benchmark.access import Actor, absolute_url
 from benchmark.api.endpoint import Endpoint, answer, documented
 from benchmark.core.addresses import result_path
 from benchmark.core.fields import Label, Message, Name
-from benchmark.core.wire import Progress, SubmissionRequest, SubmissionView
+from benchmark.core.wire import Hashes, Progress, SubmissionRequest, SubmissionView
 from benchmark.models import Job, Role, Submission
 
 
@@ -57,6 +57,15 @@ class Submissions(_SubmissionEndpoint):
         """A submission and its jobs."""
         submission = jobs.find_submission(self.parameters(_Named).user_identifier)
         return self.view(submission, submission.jobs.all())
+
+
+class CheckSubmission(Endpoint):
+    writers = (Role.USER,)
+
+    @documented("check_submission", Hashes, SubmissionRequest)
+    def post(self, request: Request) -> HttpResponse:
+        """Refuse a wrong queue, selector or identifier, or say which files have to be uploaded. Queues nothing."""
+        return answer(Hashes(hashes=submissions.check(self.body(SubmissionRequest), self.token.user)))
 
 
 class SubmissionProgress(Endpoint):

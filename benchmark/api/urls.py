@@ -24,6 +24,7 @@ urlpatterns = [
     path("files/missing", files.MissingFiles.as_view()),
     re_path(r"^files/(?P<sha256>[0-9a-f]{64})$", files.File.as_view()),
     path("submissions", submissions.Submissions.as_view()),
+    path("submissions/check", submissions.CheckSubmission.as_view()),
     path("submissions/<id:number>/progress", submissions.SubmissionProgress.as_view()),
     path("submissions/<id:number>/cancel", submissions.CancelSubmission.as_view()),
     path("jobs", jobs.Jobs.as_view()),

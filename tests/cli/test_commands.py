@@ -17,7 +17,10 @@ from ailab import Batch, Measurement, connecting, plan
 from ailab.cli import COMMANDS, cli
 from ailab.cli.destination import Destination
 from ailab.client import Client
+from benchmark.core.agent_wire import Orders, Report
+from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import LabError, UserError
+from lab_agent.connection import Connection
 from tests.rig.lab import AILAB, SAMPLE, free_port, is_running, wait_for, write_spec
 
 RESULT_KEYS = {
@@ -96,6 +99,18 @@ def test_bad_input_is_one_line_and_status_2(lab, tmp_path):
         'No device matches "pixel9"' in lab.ailab("run", write_spec(tmp_path), "--devices", "pixel9", status=2).stderr
     )
     assert "AILAB_TOKEN" in lab.ailab("jobs", status=2, AILAB_TOKEN="wrong").stderr
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"), [("--devices=pixel9", "No device matches"), ("--queue=x", "No device serves")]
+)
+def test_a_wrong_place_to_run_is_refused_before_the_upload(typed, tmp_path, mistake, cause):
+    (program := tmp_path / "bench").write_text(f"{SAMPLE} # {tmp_path}")
+    line = f"run {write_spec(tmp_path, 'sh {program}')} --program {program} --no-wait"
+    with pytest.raises(UserError, match=cause):
+        typed(f"{line} {mistake}")
+    assert "Uploading bench" in typed(line).stderr
+    assert "Uploading" not in typed(line).stderr
 
 
 def test_an_unreachable_server_is_one_line_and_status_3(lab, tmp_path):
@@ -251,6 +266,16 @@ def test_devices_are_listed(lab):
     (device,) = lab.json("devices")["devices"]
     assert device["hash"] == socket.gethostname()
     assert device["kind"] in lab.ailab("devices").stdout
+
+
+def test_a_device_that_has_left_is_forgotten(lab):
+    rack = Connection(lab.url, lambda: lab.token("agent"))
+    for devices in ([DeviceInfo(kind="sold", hash="s1", platform="android")], []):
+        report = Report(name="former", session="s", queue="former", devices=devices, first=bool(devices))
+        rack.post("/api/v1/agent/report", Orders, report)
+    assert "s1" in [device.hash for device in lab.client.devices()]
+    assert lab.ailab("devices", "forget", "s1").stderr == "Forgot sold (s1).\n"
+    assert "s1" not in [device.hash for device in lab.client.devices()]
 
 
 def test_a_new_token_is_alone_on_stdout_and_has_its_role(lab, tmp_path):

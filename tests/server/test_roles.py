@@ -64,6 +64,7 @@ CALLS = [
     Call("PUT", "/api/v1/files/{file}", TOKENS, "bytes"),
     post("/upload/", TOKENS),
     post("/benchmark/store-result", TOKENS, {"results": [latency(2)]}),
+    post("/api/v1/submissions/check", USERS, {"user_identifier": "new", "plans": [plan()]}),
     post("/api/v1/submissions", USERS, {"user_identifier": "new", "plans": [plan()]}),
     post("/api/v1/submissions/{submission}/cancel", USERS),
     post("/api/v1/jobs/{job}/cancel", USERS),
