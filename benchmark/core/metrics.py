@@ -2,6 +2,9 @@
 
 import re
 
+# Of the runs that are made so as not to be measured.
+WARM_UPS = ("warmup_time", "first_inference_time")
+
 _ALIASES = {"delay": "latency", "token_per_sec": "tokens_per_second", "tokens_per_sec": "tokens_per_second"}
 
 _MORE_IS_BETTER = re.compile(

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
 from benchmark.core.measurement import Subject
-from benchmark.core.metrics import less_is_better
+from benchmark.core.metrics import WARM_UPS, less_is_better
 from benchmark.core.status import UNFINISHED
 from benchmark.core.steps import WINDOW, Step, find_step
 from benchmark.core.units import format_quantity
@@ -26,7 +26,6 @@ _BATCHES_AT_ONCE = 500
 _FEWEST_POINTS = 6
 # An import of old results is not news.
 _NEWS = timedelta(days=7)
-_UNSCANNED = ("warmup_time",)
 
 
 class Point(NamedTuple):
@@ -60,7 +59,7 @@ def _grown(batches: Sequence[int]) -> set[tuple[int, str]]:
     """The series and branch of each new point, but for series that are too short to have changed."""
     news = Result.objects.filter(batch__in=batches, batch__side="").filter(_recent())
     # Asked as "not the others": given the chance, SQLite would start from all whole-model series of the archive.
-    points = news.exclude(scope__in=("operator", "op_type")).exclude(series__metric__in=_UNSCANNED)
+    points = news.exclude(scope__in=("operator", "op_type")).exclude(series__metric__in=WARM_UPS)
     long_enough = Exists(Result.objects.filter(series=OuterRef("series"))[_FEWEST_POINTS - 1 :])
     return set(points.filter(long_enough).values_list("series", "batch__branch").distinct())
 

@@ -90,6 +90,13 @@ def test_an_old_spike_that_comes_with_a_new_point_is_no_news(api):
     assert not Alert.objects.exists()
 
 
+@pytest.mark.parametrize(("metric", "alerts"), [("load_time", 1), ("warmup_time", 0), ("first_inference_time", 0)])
+def test_warm_ups_raise_no_alert(commit, metric, alerts):
+    for value in (100, 101, 99, 100, 102, 150):
+        commit(value, metric=metric)
+    assert Alert.objects.count() == alerts
+
+
 def test_one_change_is_one_alert(api, jump, commit):
     answer(api, "slower", 100, 0.45, 0.55)
     for value in (151, 149, 150, 152, 150, 151, 149, 150, 151, 150):

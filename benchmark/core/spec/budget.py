@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Name, Scalar
-from benchmark.core.metrics import metric_name
+from benchmark.core.metrics import WARM_UPS, metric_name
 from benchmark.core.spec.node import Location, Node, Texts, as_text
 from benchmark.core.statistics import PERCENTILE, STATISTICS, UNITLESS
 from benchmark.core.units import parse_quantity
@@ -19,7 +19,7 @@ Limits = dict[Label, Name | None]
 
 _EXAMPLES = {"us": "20 ms", "B": "300 MB", "J": "15 mJ", "W": "2.5 W"}
 _KNOWN_UNITS = {
-    **dict.fromkeys(["latency", "load_time", "warmup_time", "generate_time", "time_to_first_token"], "us"),
+    **dict.fromkeys(["latency", "load_time", *WARM_UPS, "generate_time", "time_to_first_token"], "us"),
     "peak_memory": "B",
     "energy": "J",
     "power": "W",
