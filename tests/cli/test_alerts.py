@@ -1,5 +1,7 @@
 """Alerts and noise reports, with a real server, its duties and a real agent."""
 
+import pytest
+
 from tests.rig.lab import wait_for, write_spec
 
 PRINT = """echo "PyTorchObserver {\\"metric\\": \\"latency\\", \\"unit\\": \\"us\\", \\"value\\": $value}\""""
@@ -26,3 +28,11 @@ def test_calibration_stores_a_devices_noise_and_flags_its_drift(lab, tmp_path):
     level.write_text("120")
     assert "+19.9% (drifted)" in lab.ailab("devices", "calibrate", spec, "--pairs", 6, status=1).stdout
     assert "drifted +19.9%" in lab.ailab("devices").stdout
+
+
+@pytest.mark.parametrize(("swing", "noisy"), [(1, False), (200, True)])
+def test_calibration_says_when_a_device_is_too_noisy(lab, tmp_path, swing, noisy):
+    # One launch of every other pair is slow: what both sides of a pair share would cancel out.
+    count = f"echo >> {tmp_path}/launches; n=$(wc -l < {tmp_path}/launches)"
+    spec = write_spec(tmp_path, f"{count}; value=$((100 + (n % 4 == 0) * {swing})); {PRINT}", name=f"swings-{swing}")
+    assert ("this noisy" in lab.ailab("devices", "calibrate", spec, "--pairs", 6).stderr) == noisy
