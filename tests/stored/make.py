@@ -13,8 +13,8 @@ from contextlib import closing
 from pathlib import Path
 
 from ailab import examples
-from tests.rig.lab import SAMPLE, Lab, write_spec
-from tests.stored.reading import PASSWORD, TOKEN, answers, unpack
+from tests.rig.lab import SAMPLE, Lab, wait_for, write_spec
+from tests.stored.reading import AGENT_TOKEN, PASSWORD, TOKEN, answers, unpack
 
 LOGS = Path(__file__).parents[1] / "parsers/logs"
 
@@ -39,10 +39,36 @@ def fill(lab):
 
 def dump(database):
     with closing(sqlite3.connect(database, isolation_level=None)) as connection:
-        digest = hashlib.sha256(TOKEN.encode()).hexdigest()
-        connection.execute("UPDATE benchmark_token SET digest = ? WHERE role = 'user'", [digest])
+        for role, token in (("user", TOKEN), ("agent", AGENT_TOKEN)):
+            digest = hashlib.sha256(token.encode()).hexdigest()
+            connection.execute("UPDATE benchmark_token SET digest = ? WHERE role = ?", [digest, role])
         connection.execute("DELETE FROM benchmark_signingkey")
         return "\n".join(connection.iterdump())
+
+
+def write_neutrally(path, text, folder):
+    """Commands and logs name the folders of the machine that ran them."""
+    path.write_text(text.replace(str(folder), "/srv/lab").replace(sys.executable, "python3"))
+
+
+def store_interrupted(stored):
+    """A lab whose server stopped during a job, so that all it measured is in the agent's spool."""
+    with tempfile.TemporaryDirectory() as folder, Lab(folder, LOGNAME="ci") as lab:
+        lab.start_server()
+        agent = lab.start_host("rack-1")
+        command = f"until test -e {folder}/gate; do sleep 0.05; done; echo größe | tee trace.txt; {SAMPLE}"
+        trace = {"trace": {"filename": "trace.txt", "location": "{TGTDIR}/trace.txt"}}
+        lab.ailab("run", write_spec(folder, command, output_files=trace), "--id", "interrupted", "--no-wait")
+        wait_for(lambda: lab.client.jobs(status="RUNNING"))
+        lab.kill(lab.server)
+        (lab.folder / "gate").touch()
+        (outcome,) = wait_for(lambda: list(lab.home.glob("spool/*/*/*.outcome")))
+        lab.kill(agent)
+        spool = stored / "spool" / outcome.parent.name
+        spool.mkdir(parents=True)
+        for entry in outcome.parent.iterdir():
+            write_neutrally(spool / entry.name, entry.read_text(), folder)
+        write_neutrally(stored / "ailab.sql", dump(lab.home / "ailab.sqlite3"), folder)
 
 
 def main():
@@ -55,12 +81,12 @@ def main():
         lab.kill(lab.server)
         (stored / "ailab.sql").write_text(dump(lab.home / "ailab.sqlite3"))
         shutil.copytree(lab.folder / "local-run", stored / "local-run")
-        # Commands and logs name the folders of the machine that ran them.
         for path in filter(Path.is_file, stored.rglob("*")):
-            path.write_text(path.read_text().replace(folder, "/srv/lab").replace(sys.executable, "python3"))
+            write_neutrally(path, path.read_text(), folder)
         shutil.copytree(lab.home / "files", stored / "files", ignore=shutil.ignore_patterns("drafts", ".*"))
         unpack(stored, lab.folder / "again")
         lab.ailab("backup", stored / "backup.zip", AILAB_HOME=str(lab.folder / "again"))
+    store_interrupted(stored / "interrupted")
 
 
 if __name__ == "__main__":

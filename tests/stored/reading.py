@@ -7,11 +7,16 @@ from contextlib import closing
 import requests
 
 TOKEN = "the-token-of-a-stored-lab"
+AGENT_TOKEN = "the-token-of-its-agent"
 PASSWORD = "the password of a stored lab"
 
 
 def unpack(stored, home):
     shutil.copytree(stored / "files", home / "files")
+    load_database(stored, home)
+
+
+def load_database(stored, home):
     with closing(sqlite3.connect(home / "ailab.sqlite3")) as database:
         database.executescript((stored / "ailab.sql").read_text())
 

@@ -2,12 +2,13 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 import requests
 
-from tests.stored.reading import PASSWORD, TOKEN, get, unpack
+from tests.stored.reading import AGENT_TOKEN, PASSWORD, TOKEN, get, load_database, unpack
 
 KEEP = {f"AILAB_KEEP_{what}_DAYS": "forever" for what in ("LOGS", "ARTIFACTS", "FILES")}
 
@@ -55,6 +56,20 @@ def test_a_home_opens_and_its_waiting_job_runs(own_lab, stored):
 
     own_lab.start_host("rack-1")
     assert [job["status"] for job in own_lab.json("follow", "waits")["jobs"]] == ["DONE"]
+
+
+def test_what_an_agent_had_spooled_arrives(own_lab, stored):
+    spools = own_lab.home / "spool" / hashlib.sha256(f"{own_lab.url} rack-1".encode()).hexdigest()[:16]
+    shutil.copytree(stored / "interrupted/spool", spools)
+    load_database(stored / "interrupted", own_lab.home)
+    own_lab.start_server(**KEEP)
+    own_lab.start_agent("rack-1", AILAB_TOKEN=AGENT_TOKEN)
+
+    (job,) = own_lab.client.wait(own_lab.client.submission("interrupted")).jobs
+    assert (job.status, job.attempts) == ("DONE", 1)
+    assert [result.values for result in job.results if result.metric == "latency"] == [[7]]
+    assert "größe" in "".join(own_lab.client.logs(job.id))
+    assert [get(own_lab, f"/api/v1/files/{kept.sha256}").content.decode() for kept in job.artifacts] == ["größe\n"]
 
 
 def test_a_backup_is_restored_and_a_local_run_imported(own_lab, stored):
