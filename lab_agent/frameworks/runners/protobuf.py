@@ -1,4 +1,7 @@
-"""Protobuf's wire format, as far as is needed to look into a model without loading its weights."""
+"""Protobuf's wire format, as far as is needed to look into a model without loading its weights.
+
+The server has a reader of its own, with limits for unchecked uploads: a runner on a device cannot import it.
+"""
 
 import mmap
 from collections.abc import Iterator
