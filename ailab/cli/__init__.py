@@ -1,8 +1,11 @@
 """The `ailab` command: its table of subcommands, and the way errors end it."""
 
+import atexit
 import gc
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -44,6 +47,17 @@ COMMANDS = {
 _MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
 
 
+@contextmanager
+def loading() -> Iterator[None]:
+    """Imports make many objects and no garbage. Looking through them, now and later, is a tenth of a short run."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_MODULES)
@@ -53,11 +67,8 @@ class _Commands(click.Group):
             from benchmark.core.errors import did_you_mean
 
             ctx.fail(f'"{cmd_name}" is not a command.{did_you_mean(cmd_name, _MODULES)}')
-        # Imports make many objects and no garbage. Looking through them, now and at exit, is a tenth of a short run.
-        gc.disable()
-        members = vars(import_module(f"ailab.cli.{_MODULES[cmd_name]}")).values()
-        gc.freeze()
-        gc.enable()
+        with loading():
+            members = vars(import_module(f"ailab.cli.{_MODULES[cmd_name]}")).values()
         return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -96,6 +107,8 @@ def main(command: click.Command = cli) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
     os.environ["DJANGO_SETTINGS_MODULE"] = "ailab.settings"
+    # Python would look for garbage among all that the command has loaded, only to leave.
+    atexit.register(gc.freeze)
     stdout = sys.stdout
     try:
         run_command(command)

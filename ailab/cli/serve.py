@@ -9,6 +9,7 @@ from typing import Any
 import click
 from gunicorn.app.base import BaseApplication
 
+from ailab.cli import loading
 from ailab.cli.options import Count, bind_option
 from ailab.cli.output import say
 from ailab.home import home
@@ -29,10 +30,11 @@ def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
     """Bring the database up to date, then serve the pages and the API."""
     listener = reserve(*bind)
     os.environ |= {"AILAB_BOUND_TO_LOOPBACK": str(is_loopback(bind[0])), "AILAB_THREADS": str(threads)}
-    from ailab.server import open_database, prepare_to_fork
+    with loading():
+        from ailab.server import open_database, prepare_to_fork
 
-    open_database()
-    prepare_to_fork()
+        open_database()
+        prepare_to_fork()
     say(f"Serving {os.environ.get('AILAB_PUBLIC_URL') or local_url(listener)} from {home()}")
     options = {
         "bind": f"fd://{listener.detach()}",
