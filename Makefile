@@ -9,7 +9,7 @@ demo: .venv/.installed
 	$(BIN)/ailab demo $(ARGS)
 
 test: .venv/.installed-test
-	$(BIN)/pytest -n 3 --dist loadfile $(ARGS)
+	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 # The server's own tests again, on a throwaway PostgreSQL.
 test-postgresql: .venv/.installed-all

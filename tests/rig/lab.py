@@ -6,8 +6,10 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
@@ -48,6 +50,16 @@ def write_spec(folder, *commands, name="tiny", model=None, **test):
     path = Path(folder, f"{name}.json")
     path.write_text(json.dumps({"model": {"name": name, **(model or {})}, "tests": tests}))
     return path
+
+
+@cache
+def _empty_database():
+    """Making the tables is a third of a server's first start. The tests of the demo and of the docs start from none."""
+    with tempfile.TemporaryDirectory() as home:
+        env = os.environ | {"AILAB_HOME": home, "DJANGO_SETTINGS_MODULE": "ailab.settings"}
+        env.pop("DATABASE_URL", None)
+        subprocess.run([sys.executable, "-P", "-m", "django", "migrate", "-v0", "--skip-checks"], env=env, check=True)
+        return Path(home, "ailab.sqlite3").read_bytes()
 
 
 class Lab:
@@ -97,6 +109,10 @@ class Lab:
         return (self.folder / f"{name}.log").read_text(errors="replace")
 
     def start_server(self, *arguments, **env):
+        database = self.home / "ailab.sqlite3"
+        if not (database.exists() or (self.env | env).get("DATABASE_URL")):
+            self.home.mkdir(mode=0o700, exist_ok=True)
+            database.write_bytes(_empty_database())
         self.server = self.start("server", "serve", "--bind", f"127.0.0.1:{self.port}", *arguments, **env)
 
         def answers():
