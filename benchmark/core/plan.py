@@ -5,6 +5,7 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from benchmark.core import faipep_labs, limits
+from benchmark.core.batch import Revision
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import field_path
 from benchmark.core.fields import Message
@@ -25,6 +26,9 @@ class Plan(Message):
     cells: list[Cell] = Field(min_length=1, max_length=limits.CELLS_PER_JOB)
     control: list[Cell] = Field(default_factory=list, max_length=limits.CELLS_PER_JOB)
     compare: CompareOptions | None = None
+    control_revision: Revision | None = Field(
+        None, description="The control's commit, where it is known. The submission's is the treatment's"
+    )
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
