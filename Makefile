@@ -1,9 +1,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv-lowest
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BENCHMARKS ?= $(patsubst tests/load/bench_%.py,%,$(wildcard tests/load/bench_*.py))
 
-.PHONY: demo test test-postgresql lint bench pins
+.PHONY: demo test test-postgresql test-lowest lint bench pins
 
 demo: .venv/.installed
 	$(BIN)/ailab demo $(ARGS)
@@ -14,6 +15,10 @@ test: .venv/.installed-test
 # The server's own tests again, on a throwaway PostgreSQL.
 test-postgresql: .venv/.installed-all
 	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n 2 --dist loadfile tests/server tests/faipep tests/pages $(ARGS)
+
+# The tests again, with the lowest version of each dependency that pyproject.toml allows.
+test-lowest: $(LOWEST)/.installed
+	$(LOWEST)/bin/pytest $(ARGS)
 
 lint: .venv/.installed-all
 	$(BIN)/ruff check .
@@ -46,4 +51,11 @@ $(BIN)/python:
 
 .venv/.installed-all: .venv/.installed-test
 	$(PIP) -c requirements-dev.txt -e '.[lint,postgres,s3,litert,caffe]'
+	touch $@
+
+$(LOWEST)/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear $(LOWEST)
+	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check uv
+	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python --resolution lowest-direct \
+		--editable '.[test,postgres,s3,litert,caffe]'
 	touch $@
