@@ -81,6 +81,11 @@ class Findings:
         if len(self.failures) < MESSAGES:
             self.failures[_printable(message)] = None
 
+    def cut_short(self, test: str = "") -> None:
+        """The tool began a test, and the output lacks its result."""
+        subject = f" of {test}" if test else ""
+        self.fail(f"The output stops before the measured runs{subject} end. Check that the tool ran to its end.")
+
     def samples(
         self,
         metric: str,

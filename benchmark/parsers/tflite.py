@@ -7,6 +7,7 @@ from pathlib import PureWindowsPath
 from benchmark.core.fields import Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.log import COUNT, NUMBER, Log
+from benchmark.parsers.tflite_delegates import Delegates
 from benchmark.parsers.tflite_profile import Profile
 
 _COUNTS = re.compile(rf"(?:^|: )count=({COUNT})(?= first=| curr=|$)")
@@ -19,9 +20,10 @@ _RESULTS = re.compile(
 )
 _FOOTPRINT = re.compile(rf"\(MB\): init=({NUMBER}) overall=({NUMBER})")
 _PEAK = re.compile(rf"Overall peak memory footprint \(MB\)[^:]{{0,60}}+: ({NUMBER})")
-_SETTING = re.compile(r"(Graph|Model|Num threads):\s++\[?([^\[\]]{1,500}+)\]?$")
+_SETTING = re.compile(r"(Graph|Model|Loading model from|Num threads):\s++\[?([^\[\]]{1,500}+)\]?$")
 _OPTION = re.compile(r"((?:cpu w/|dsp w/|gpu-|nnapi)[^:]{0,100}+): ++(?:count=|failed)")
-_DELEGATE = re.compile(r"applied (\w{1,40}) delegate|Created TensorFlow Lite (?:delegate for )?(\w{1,40})", re.I)
+_IGNORED_FLAGS = re.compile(r"(?:Unconsumed cmdline flags|unrecognized commandline flag): (.+)")
+_FAILED = re.compile(r"Benchmarking failed|Run failed: .*|Node number \d++ .{0,200}failed to invoke")
 
 _STATISTICS = {"avg": "mean", "min": "p0", "max": "p100", "std": "stdev", "median": "p50", "p95": "p95"}
 _TIMINGS = {"Init": "load_time", "First inference": "first_inference_time", "Warmup": "warmup_time"}
@@ -45,8 +47,9 @@ class _Run:
         self.profile = Profile(found)
         self.model = ""
         self.settings: dict[str, Scalar] = {"framework": "tflite"}
-        # The first delegate that took a part of the graph. Others may have been created, and have declined it.
-        self.applied = ""
+        self.delegates = Delegates()
+        self.failure = ""
+        self.started = False
         self.began = False
         self.counts: list[Statistics] = []
         self.times: dict[str, float] = {}
@@ -56,8 +59,10 @@ class _Run:
         self.timed = False
 
     def ends_before(self, line: str) -> bool:
-        if line.startswith(("STARTING!", "Graph:", "Model: ")) or "Initialized session" in line:
-            return self.began or bool(self.counts or self.closing)
+        if line.startswith("STARTING!"):
+            return True
+        if line.startswith(("Graph:", "Model: ", "Loading model from")) or "Initialized session" in line:
+            return self.began or bool(self.counts or self.closing or self.failure)
         if "nference timings in us" in line:
             return self.timed
         if line.startswith("Model initialization:"):
@@ -65,7 +70,11 @@ class _Run:
         return line.startswith("count=") and (bool(self.closing) or len(self.counts) == 3)
 
     def take(self, line: str) -> None:
-        if "count=" in line:
+        if line.startswith("STARTING!"):
+            self.started = True
+        elif "flag" in line and (match := _IGNORED_FLAGS.search(line)):
+            self.found.fail(f"The tool ignored flags that it does not know: {match[1]}")
+        elif "count=" in line:
             of_profiler = "(microseconds)" in line or "(bytes)" in line
             if not of_profiler and (counts := _counts(line, self.found)):
                 self.counts.append(counts)
@@ -90,14 +99,13 @@ class _Run:
                 self.memory |= {"init_memory_footprint": float(match[1]), "memory_footprint": float(match[2])}
             elif match := _PEAK.search(line):
                 self.memory["peak_memory"] = float(match[1])
-        elif "will not be executed by the delegate" in line:
-            self.settings["delegate"] = self.applied or "declined"
-            self.found.note("A delegate declined the graph, so the model ran without it.")
-        elif "delegate" in line and (match := _DELEGATE.search(line)):
-            self.applied = self.applied or (match[1] or "").upper()
-            self.settings["delegate"] = self.applied or self.settings.get("delegate") or match[2].upper()
-        elif "Benchmarking failed" in line:
-            self.found.fail("Benchmarking failed.")
+        elif line.startswith("Running benchmark for at least"):
+            # The warm-up comes first, and lasts half a second unless a flag says otherwise.
+            self.began = self.began or bool(self.counts) or "at least 0.5 seconds" in line
+        elif "failed" in line and (match := _FAILED.search(line)):
+            self.failure = self.failure or match[0].removesuffix(".") + "."
+        elif "delegate" in line:
+            self.delegates.take(line)
 
     def _take_result(self, label: str, value: float, runs: str | None) -> None:
         """A line of LiteRT's closing block, in ms and rounded to 0.01."""
@@ -113,10 +121,13 @@ class _Run:
     def latency(self) -> Statistics:
         """The count= line that the closing lines agree with, else the second: the first is the warm-up's."""
         timed = [counts for counts in self.counts[1:2] + self.counts if "mean" in counts]
-        if self.closing:
-            return next((counts for counts in timed if self._is_closing(counts)), self.closing)
-        if len(self.counts) > 1:
+        agreed = [counts for counts in timed if self.closing and self._is_closing(counts)]
+        if agreed:
+            return agreed[0]
+        if len(self.counts) > 1 and "mean" in self.counts[1]:
             return self.counts[1]
+        if self.closing or len(self.counts) > 1:
+            return self.closing
         return timed[0] if timed and not self.began else {}
 
     def _is_closing(self, counts: Statistics) -> bool:
@@ -124,15 +135,25 @@ class _Run:
             return counts["num_runs"] == self.closing["num_runs"]
         return math.isclose(counts["mean"] or 0, self.closing.get("mean") or 0, rel_tol=1e-5, abs_tol=1)
 
+    def is_dry(self) -> bool:
+        """Whether the run ended with no iterations, as `--dry_run` makes it."""
+        return [counts["num_runs"] for counts in self.counts[1:2]] == [0]
+
     def report(self) -> None:
-        case = Case(net_name=self.model, settings=pairs(self.settings))
+        if self.failure:
+            # The tool times failed inferences too, and prints their statistics as usual.
+            self.found.fail(f"{self.model}: {self.failure}" if self.model else self.failure)
+            return
+        case = Case(net_name=self.model, settings=pairs(self.settings | self.delegates.settings()))
+        for name in self.delegates.declined():
+            self.found.note(f"The {name} delegate declined the graph, so the model ran without it.")
         latency = self.latency()
         if latency.get("mean"):
             self.found.summary("latency", "us", latency, case)
-        elif self.began or self.closing:
-            self.found.note(
-                "A run has no latency: it ended before its measured iterations, or they took under 0.01 ms."
-            )
+        elif "mean" in latency or self.is_dry():
+            self.found.note("A run has no latency: it had no iterations, or they took under 0.01 ms.")
+        elif (self.began or (self.started and self.model)) and not self.profile.has_rows():
+            self.found.cut_short(self.model)
         if len(self.counts) > 1 and latency is not self.counts[0] and (warmup := self.counts[0].get("mean")):
             self.times["warmup_time"] = warmup
         for metric, us in self.times.items():
@@ -187,7 +208,7 @@ FORMAT = Format(
     "tflite",
     (
         *(" curr=", "nference timings in us", "Inference (avg)", "Initialized session", "Benchmarking failed"),
-        *("ode type]", "avg_ms,"),
+        *("ode type]", "avg_ms,", "Unconsumed cmdline flags", "Running benchmark for at least"),
     ),
     read,
 )

@@ -55,6 +55,9 @@ class Profile:
             return False
         return True
 
+    def has_rows(self) -> bool:
+        return bool(self._tables.in_order or self._tables.slowest or self._tables.types)
+
     def _add(self, row: Row, percent: float) -> None:
         self._table.append(row)
         if row.calls == 0:

@@ -43,7 +43,40 @@ def test_old_forms_and_excerpts_give_the_latency(log, mean, runs):
 
 def test_a_run_that_ended_after_its_warmup_has_no_latency():
     parsed = parse(LOG[: LOG.index("count=60")] + "ERROR: Benchmarking failed.")
-    assert (results(parsed), parsed.failures) == ([], ["Benchmarking failed."])
+    assert (results(parsed), parsed.failures) == ([], ["tiny: Benchmarking failed."])
+
+
+@pytest.mark.parametrize("line", ["ERROR: Benchmarking failed.", "ERROR: Node number 3 (ADD) failed to invoke."])
+def test_the_times_of_inferences_that_failed_are_no_result(line):
+    parsed = parse(LOG + line + "\n" + LOG.replace("tiny", "next"))
+    assert ({m.net_name for m in parsed.measurements}, len(parsed.failures)) == ({"next"}, 1)
+
+
+@pytest.mark.parametrize("end", ["Initialized", "count=1", "count=60", " std=900"])
+def test_output_that_stops_before_the_measured_runs_end_is_a_failure(end):
+    parsed = parse(LOG.replace("tiny", "whole") + LOG[: LOG.index(end)])
+    assert [result.net_name for result in results(parsed)] == ["whole"]
+    assert parsed.failures[0].startswith("The output stops before the measured runs of tiny end")
+
+
+def test_a_closing_line_that_is_cut_within_its_number_changes_nothing():
+    assert one(parse(LOG[: LOG.index("Inference (avg): 1.25e+06") + 20])).mean == 1.25e6
+
+
+def test_a_script_s_own_heading_is_no_run():
+    assert parse("Model: tiny\n" + LOG).failures == []
+
+
+def test_a_dry_run_is_no_failure():
+    parsed = parse("Initialized session in 3ms.\ncount=0\ncount=0\n")
+    assert (parsed.failures, one(parsed, "load_time").mean) == ([], 3000)
+
+
+def test_flags_that_the_tool_ignored_are_a_failure_that_names_them():
+    flags = "--input_layer=x --enable_op_profiling=true"
+    parsed = parse(LOG.replace("STARTING!\n", f"STARTING!\nWARN: Unconsumed cmdline flags: {flags}\n"))
+    assert parsed.failures == [f"The tool ignored flags that it does not know: {flags}"]
+    assert one(parsed).mean == 1.25e6
 
 
 def test_runs_are_told_apart_by_their_settings():
@@ -82,6 +115,35 @@ def test_the_delegate_is_the_one_that_took_the_graph():
     ]
     for order in (lines, lines[::-1]):
         assert parse("".join(order) + BLOCK).conditions["delegate"] == "GPU"
+
+
+XNNPACK = "Created TensorFlow Lite XNNPACK delegate for CPU.\n"
+FLEX = "Created TensorFlow Lite delegate for select TF ops.\n"
+TAKES = "Replacing 3 out of 9 node(s) with delegate ({}) node, yielding 2 partitions for subgraph 0.\n"
+EXPLICIT = "Explicitly applied {} delegate, and the model graph will be partially executed by the delegate.\n"
+UNUSED = "Though NNAPI delegate is explicitly applied, the model graph will not be executed by the delegate.\n"
+DYNAMIC = "Attempting to use a delegate that only supports static-sized tensors with a graph that has others.\n"
+RESTORED = "Restored original execution plan after delegate application failure.\n"
+
+
+@pytest.mark.parametrize(
+    ("lines", "ran", "declined"),
+    [
+        ([XNNPACK], "XNNPACK", None),
+        ([XNNPACK, DYNAMIC], "declined", None),
+        ([XNNPACK, TAKES.format("TfLiteXNNPackDelegate"), RESTORED], "declined", None),
+        ([FLEX, XNNPACK], "FLEX+XNNPACK", None),
+        ([FLEX, XNNPACK, DYNAMIC], "FLEX", "XNNPACK"),
+        ([FLEX, TAKES.format("TfLiteFlexDelegate"), EXPLICIT.format("GPU")], "FLEX+GPU", None),
+        ([UNUSED, XNNPACK, TAKES.format("TfLiteXNNPackDelegate")], "XNNPACK", "NNAPI"),
+        ([TAKES.format("TfLiteMetalDelegate"), EXPLICIT.format("GPU"), XNNPACK], "GPU", None),
+        ([TAKES.format("TfLiteGpuDelegateV2"), TAKES.format("TfLiteXNNPackDelegate")], "GPU+XNNPACK", None),
+        ([XNNPACK, TAKES.format("LITERT_CL")], "LITERT_CL", None),
+    ],
+)
+def test_the_delegates_named_are_those_that_ran(lines, ran, declined):
+    conditions = parse("".join(lines) + BLOCK).conditions
+    assert (conditions["delegate"], conditions.get("declined_delegate")) == (ran, declined)
 
 
 def test_each_performance_option_is_a_test():
