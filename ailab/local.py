@@ -34,7 +34,9 @@ class _Recorder:
     """Keeps batches in memory, and with a folder also writes them there as they come, for `ailab import`."""
 
     folder: Path | None
-    shared: dict[str, object]
+    user_identifier: str
+    revision: Revision
+    control_revision: Revision
     echo: Callable[[str], None]
     batches: list[Batch] = field(default_factory=list)
     artifacts: list[Artifact] = field(default_factory=list)
@@ -46,7 +48,9 @@ class _Recorder:
                 file.write(text)
 
     def store(self, batch: Batch) -> None:
-        self.batches.append(batch.model_copy(update=self.shared))
+        revision = self.control_revision if batch.side == "control" else self.revision
+        origin = {"user_identifier": self.user_identifier, **dict(revision)}
+        self.batches.append(batch.model_copy(update=origin))
         if self.folder:
             text = self.batches[-1].model_dump_json(exclude_defaults=True)
             self._path(f"batch-{len(self.batches):04}.json").write_text(text, encoding="utf-8")
@@ -99,8 +103,9 @@ def run_local(
     jobs = []
     for number, match in enumerate(matches, start=1):
         device = attached[min(match.devices, key=lambda info: info.state != "ready").hash]
-        shared = {"user_identifier": identifier, **dict(revision)}
-        recorder = _Recorder(out and _new_folder(out, identifier), shared, on_log)
+        folder = out and _new_folder(out, identifier)
+        control_revision = match.plan.control_revision or Revision()
+        recorder = _Recorder(folder, identifier, revision, control_revision, on_log)
         job = JobReport(
             id=number,
             name=match.plan.name,

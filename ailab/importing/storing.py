@@ -39,10 +39,12 @@ class Labels:
 
     def on_batch(self, batch: Batch) -> Batch:
         given: dict[str, object] = {"device": self.device, "user_identifier": self.user_identifier}
-        given |= dict(self.revision or {})
+        # The commit that is given for a comparison is its treatment's.
+        if self.revision and batch.side != "control":
+            given |= dict(self.revision)
         if self.model:
             given["results"] = [dict(result) | {"net_name": self.model} for result in batch.results]
-        if not any(given.values()):
+        if not (self.revision or any(given.values())):
             return batch
         key = self.digest(batch.key or batch.model_dump_json())
         return Batch(**dict(batch) | {name: value for name, value in given.items() if value} | {"key": key})

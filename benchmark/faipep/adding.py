@@ -63,7 +63,12 @@ def _plan(given: Benchmarks, identifier: str) -> Plan:
 
     if not info.control:
         return Plan(cells=cells(info.treatment))
-    return Plan(cells=cells(info.treatment), control=cells(info.control), compare=compare_options(identifier))
+    return Plan(
+        cells=cells(info.treatment),
+        control=cells(info.control),
+        compare=compare_options(identifier),
+        control_revision=info.control.revision,
+    )
 
 
 def _resolved(cell: Cell) -> Cell:

@@ -43,7 +43,10 @@ def plan_work(flags: Flags, platform: str, identifier: str, scratch: Path) -> tu
     if info.control:
         control, options = _planned(specs, info.control, flags), compare_options(identifier)
         pairs = zip(work.plans, control.plans, strict=True)
-        plans = [Plan(cells=new.cells, control=old.cells, compare=options) for new, old in pairs]
+        revision = info.control.revision
+        plans = [
+            Plan(cells=new.cells, control=old.cells, compare=options, control_revision=revision) for new, old in pairs
+        ]
         work = Work(plans, work.paths | control.paths, work.notes)
     return work, treatment
 
