@@ -10,14 +10,14 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from benchmark import files, models, queue, statements
-from benchmark.core.batch import Batch
+from benchmark.core.batch import Batch, Revision
 from benchmark.core.errors import UserError
 from benchmark.core.identifiers import identifier_of
 from benchmark.core.measurement import Measurement, Subject, group_by_subject
 from benchmark.core.statistics import STATISTICS
 
-_SERIES_FROM_BATCH = ("framework", "group", "model_hash", "device", "device_hash")
-_OWN_FIELDS = ("commit", "branch", "commit_time", "side", "command", "conditions", "graph_format")
+_SERIES_FROM_BATCH = ("framework", "group", "device", "device_hash")
+_OWN_FIELDS = (*Revision.model_fields, "model_hash", "side", "command", "conditions", "graph_format")
 _RESULT_FIELDS = ("scope", "calls", "info_string")
 _subject = attrgetter(*Subject.model_fields)
 _result = attrgetter(*_RESULT_FIELDS)
@@ -87,8 +87,15 @@ def _join_attempt(batch: Batch, row: models.Batch, attempt: models.Attempt) -> B
     if attempt.number > 1:
         job.batches.exclude(attempt=attempt).delete()
     row.job, row.attempt, row.user, row.user_identifier = job, attempt, job.user, job.submission.user_identifier
-    revision = {name: getattr(job, name) for name in ("commit", "branch", "commit_time")}
-    return batch.model_copy(update=revision | {"device": job.kind, "device_hash": job.device_hash, "time": None})
+    origin = {"device": job.kind, "device_hash": job.device_hash, "time": None}
+    return batch.model_copy(update=dict(_revision(job, batch.side)) | origin)
+
+
+def _revision(job: models.Job, side: str) -> Revision:
+    """A job's own revision is its treatment's."""
+    if side == "control":
+        return Revision.model_validate(job.plan.get("control_revision") or {})
+    return job.revision
 
 
 def _series_ids(batch: Batch, measurements: Sequence[Measurement]) -> list[int]:

@@ -13,6 +13,7 @@ from benchmark.core.errors import UserError, explain
 from benchmark.core.identifiers import coin_seed
 from benchmark.core.plan import Plan
 from benchmark.core.wire import SubmissionRequest
+from benchmark.history import watches
 from benchmark.models import Device, Job
 
 
@@ -27,9 +28,12 @@ class _Destination(NamedTuple):
 
 def run_again(jobs: QuerySet[Job], user: str, user_identifier: str) -> list[Job]:
     """Queue the same work for the same devices, all of it or none. Asked twice under one identifier, it runs once."""
+    originals: dict[_Destination, list[Job]] = defaultdict(list)
     plans: dict[_Destination, list[Plan]] = defaultdict(list)
     for job in jobs.order_by("pk").prefetch_related("devices"):
-        plans[_destination(job)].append(_plan(job, user_identifier))
+        to = _destination(job)
+        originals[to].append(job)
+        plans[to].append(_plan(job, user_identifier))
     if not plans:
         raise UserError("There is no job to run again.")
     needed = {sha256: name for some in plans.values() for plan in some for sha256, name in plan.files().items()}
@@ -40,14 +44,26 @@ def run_again(jobs: QuerySet[Job], user: str, user_identifier: str) -> list[Job]
         for to, some in plans.items():
             if not Device.objects.filter(kind=to.kind, queue=to.queue).exists():
                 raise UserError(f'The queue "{to.queue}" has no {to.kind} now. Choose another with `ailab run`.')
-            queued += submissions.submit(_request(to, some, user_identifier), user, to.kind).jobs
+            submitted = submissions.submit(_request(to, some, user_identifier), user, to.kind)
+            if submitted.created:
+                for rerun, original in zip(submitted.jobs, originals[to], strict=True):
+                    _stand_in(rerun, original)
+            queued += submitted.jobs
     return queued
+
+
+def _stand_in(rerun: Job, original: Job) -> None:
+    """Give a rerun its original's place in history, and in its watch."""
+    rerun.first_run_at = original.work_time
+    rerun.expect_every = original.expect_every
+    rerun.save(update_fields=["first_run_at", "expect_every"])
+    if rerun.expect_every:
+        watches.rejoin(rerun)
 
 
 def _destination(job: Job) -> _Destination:
     hashes = tuple(sorted(device.hash for device in job.devices.all()))
-    revision = Revision(commit=job.commit, branch=job.branch, commit_time=job.commit_time)
-    return _Destination(job.kind, hashes, job.queue, job.priority, revision)
+    return _Destination(job.kind, hashes, job.queue, job.priority, job.revision)
 
 
 def _plan(job: Job, user_identifier: str) -> Plan:

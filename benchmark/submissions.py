@@ -110,6 +110,7 @@ def _job(request: SubmissionRequest, submission: Submission, match: Match, repea
         commit=request.commit,
         branch=request.branch,
         commit_time=request.commit_time,
+        expect_every=request.expect_every,
         plan=plan,
         time_limit=match.plan.time_limit(),
         kind=match.kind,

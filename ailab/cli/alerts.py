@@ -37,4 +37,9 @@ def _show(client: Client, found: list[AlertView], as_json: bool) -> None:
     for alert in found:
         show(f"Alert {alert.id}, {alert.created_at.astimezone():%F %R}: {alert.title}", bold=True)
         seen = f" Acknowledged by {alert.acknowledged_by}." if alert.acknowledged_at else ""
-        show(f"  {alert.detail}{seen}\n  {client.server}{alert.path}")
+        show(f"  {alert.detail}{seen}")
+        if alert.origin:
+            show(f"  {alert.origin}")
+        show(f"  {client.server}{alert.path}")
+        if alert.comparison_path:
+            show(f"  Comparison: {client.server}{alert.comparison_path}")

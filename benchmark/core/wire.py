@@ -149,10 +149,24 @@ class AlertView(Message):
     series: int | None
     job: int | None
     confirmation: int | None = Field(description="The job that compares the builds on either side")
+    branch: str = ""
+    last_good_commit: str = Field("", description="Of the point before a change, or the last job that ended well")
     path: str = Field(description="Of the page that shows it best")
+    comparison_path: str | None = Field(None, description="Of the confirmation's verdict, or else of its job")
     created_at: datetime
     acknowledged_at: datetime | None
     acknowledged_by: str
+
+    @property
+    def origin(self) -> str:
+        """Its branch and last good commit in words, as far as they are known."""
+        sentences = []
+        if self.branch:
+            sentences.append(f"Branch: {self.branch}.")
+        if self.last_good_commit:
+            commit = "Last good commit" if self.worse else "Commit before"
+            sentences.append(f"{commit}: {self.last_good_commit[:12]}.")
+        return " ".join(sentences)
 
 
 class AlertList(Message):

@@ -43,7 +43,10 @@ def describe(alerts: QuerySet[Alert]) -> list[AlertView]:
             series=alert.series_id,
             job=alert.job_id,
             confirmation=alert.confirmation_id,
+            branch=alert.branch,
+            last_good_commit=alert.last_good_commit,
             path=_path(alert),
+            comparison_path=_comparison_path(alert),
         )
         for alert in alerts
     ]
@@ -53,3 +56,12 @@ def _path(alert: Alert) -> str:
     if alert.series_id:
         return f"/benchmark/visualize?{urlencode({'series': alert.series_id, 'chart': 'history'})}"
     return f"/benchmark/jobs/{alert.job_id}" if alert.job_id else "/benchmark/alerts"
+
+
+def _comparison_path(alert: Alert) -> str | None:
+    if not alert.confirmation_id:
+        return None
+    # These may have no verdict to show, and the job's page says why.
+    if alert.cause in (Alert.Cause.CONFIRMING, Alert.Cause.UNCONFIRMED):
+        return f"/benchmark/jobs/{alert.confirmation_id}"
+    return f"/benchmark/compare?job={alert.confirmation_id}"

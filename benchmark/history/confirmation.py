@@ -1,5 +1,6 @@
 """Settles a nominated change by a fresh A/B comparison of the stored builds on either side of it."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.db import transaction
@@ -12,6 +13,7 @@ from benchmark.core.identifiers import coin_seed
 from benchmark.core.outcome import Outcome
 from benchmark.core.plan import CompareOptions, Plan
 from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.files import FileEntry
 from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.comparison import Comparison, Verdict
@@ -34,14 +36,19 @@ def begin(alert: Alert) -> None:
         return
     try:
         options = CompareOptions(seed=coin_seed())
+        plan = Plan(
+            control=[_cell(earlier, series)],
+            cells=[_cell(later, series)],
+            compare=options,
+            control_revision=earlier.revision,
+        )
         request = SubmissionRequest(
             user_identifier=f"alert-{alert.pk}",
-            plans=[Plan(control=[_cell(earlier, series)], cells=[_cell(later, series)], compare=options)],
+            plans=[plan],
             devices=[series.device_hash],
             queue=later.queue,
             priority=_PRIORITY,
-            commit=later.commit,
-            branch=later.branch,
+            **dict(later.revision),
         )
         alert.confirmation = submissions.submit(request, LAB_USER, later.kind).jobs[0]
         alert.detail = "The builds on either side are being compared."
@@ -67,18 +74,37 @@ def _finding(alert: Alert) -> tuple[Alert.Cause, str]:
     assert series and alert.before is not None and alert.after is not None
     comparisons = Outcome.model_validate(job.outcome).comparisons if job and job.outcome else []
     own = (c for c in comparisons if c.primary and (c.identifier, c.params) == (series.identifier, series.params))
-    if not (comparison := next(own, None)):
+    if not (job and (comparison := next(own, None))):
         error = job.error.partition("\n")[0] if job else ""
         return Alert.Cause.UNCONFIRMED, f"Unconfirmed: the comparison gave no verdict. {error}".strip()
     verdict = f"The A/B of the stored builds says {describe(comparison)}."
     if comparison.verdict == (Verdict.SLOWER if alert.worse else Verdict.FASTER):
-        return Alert.Cause.CODE, f"The code changed. {verdict}{_operators(comparison)}"
+        return Alert.Cause.CODE, f"{_culprit(job)} changed. {verdict}{_operators(comparison)}"
     if comparison.verdict == Verdict.INCONCLUSIVE and _allows(comparison, alert.before, alert.after):
         return Alert.Cause.UNCONFIRMED, f"Unconfirmed: the device is too noisy to tell. {verdict}"
     now, then = (format_quantity(value, series.unit) for value in (comparison.control, alert.before))
     if abs(comparison.control - alert.after) < abs(comparison.control - alert.before):
         return Alert.Cause.DEVICE, f"The device changed: the old build now gives {now}, not {then}. {verdict}"
     return Alert.Cause.DISMISSED, f"Nothing changed: the old build still gives {now}. {verdict}"
+
+
+def _culprit(confirmation: Job) -> str:
+    """What differs between the builds that it compared."""
+    plan = Plan.model_validate(confirmation.plan)
+    before, after = plan.control[0], plan.cells[0]
+    if _hashes(before.model.files.values()) == _hashes(after.model.files.values()):
+        return "The code"
+    if _hashes(_code(before)) == _hashes(_code(after)):
+        return "The model file"
+    return "The model file and the code"
+
+
+def _code(cell: Cell) -> list[FileEntry]:
+    return [*cell.program.values(), *cell.programs.values(), *cell.model.libraries]
+
+
+def _hashes(entries: Iterable[FileEntry]) -> set[str]:
+    return {sha256 for entry in entries for sha256 in entry.contents.values()}
 
 
 def _allows(comparison: Comparison, before: float, after: float) -> bool:
@@ -111,6 +137,9 @@ def _cell(job: Job, series: Series) -> Cell:
 
 def _conclude(alert: Alert, cause: Alert.Cause, detail: str) -> None:
     alert.cause, alert.detail = cause, detail
+    if cause in (Alert.Cause.CODE, Alert.Cause.DEVICE):
+        # Whoever acknowledged it meanwhile saw only a suspicion.
+        alert.acknowledged_at, alert.acknowledged_by = None, ""
     if cause == Alert.Cause.DISMISSED:
         alert.save()
     else:

@@ -6,7 +6,8 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Min, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from benchmark.core.measurement import Subject
@@ -17,7 +18,7 @@ from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.wording import label, percent
 from benchmark.history import confirmation
 from benchmark.models import Alert, Batch, Result, Series
-from benchmark.query.history import COMMIT_ORDER, TYPICAL, segment_of
+from benchmark.query.history import TYPICAL, segment_of
 
 logger = logging.getLogger(__name__)
 
@@ -31,13 +32,29 @@ _NEWS = timedelta(days=7)
 class Point(NamedTuple):
     id: int
     value: float
-    time: datetime
+    commit_time: datetime | None
+    # When its work first ran, which for a rerun is when the original did.
+    run_time: datetime
     job: int | None
     commit: str
     conditions: dict[str, object]
     is_news: bool
     # Of the alert that it raised, if any.
     cause: str | None
+
+
+_RUN_TIME = Coalesce("batch__job__first_run_at", "batch__time")
+_POINT_FIELDS = (
+    "pk",
+    "value",
+    "batch__commit_time",
+    _RUN_TIME,
+    "batch__job",
+    "batch__commit",
+    "batch__conditions",
+    "news",
+    "alerts__cause",
+)
 
 
 def scan_new_results() -> None:
@@ -79,28 +96,41 @@ def _scan(series: int, branch: str) -> None:
     with transaction.atomic():
         locked = Series.objects.select_for_update(no_key=True).get(pk=series)
         if not locked.alerts.filter(Q(result=points[step.index].id) | Q(cause=Alert.Cause.CONFIRMING)).exists():
-            confirmation.begin(_nominate(locked, points, step))
+            confirmation.begin(_nominate(locked, branch, points, step))
 
 
 def _segment(series: int, branch: str) -> list[Point]:
     """The latest points that can be compared, in commit order, from the last change on."""
+    history = Result.objects.filter(series=series, batch__branch=branch, batch__side="")
     rows = (
-        Result.objects.filter(series=series, batch__branch=branch, batch__side="")
-        .exclude(batch__job__status__in=UNFINISHED)
-        .annotate(value=TYPICAL, time=COMMIT_ORDER, news=Q(batch__scanned=False) & _recent())
+        history.exclude(batch__job__status__in=UNFINISHED)
+        .annotate(value=TYPICAL, news=Q(batch__scanned=False) & _recent())
         .filter(value__isnull=False)
         .order_by("-pk")
-        .values_list("pk", "value", "time", "batch__job", "batch__commit", "batch__conditions", "news", "alerts__cause")
+        .values_list(*_POINT_FIELDS)
     )
     points = [Point(*row) for row in rows[: 4 * WINDOW]]
     points = [point for point in points if not point.conditions.get("incomplete")]
     alike = [point for point in points if segment_of(point.conditions) == segment_of(points[0].conditions)]
-    alike.sort(key=lambda point: (point.time, point.id))
+    alike = _in_commit_order(alike, history)
     changes = [index for index, point in enumerate(alike) if point.cause not in (None, Alert.Cause.DISMISSED)]
     return alike[max(changes, default=0) :]
 
 
-def _nominate(series: Series, points: Sequence[Point], step: Step) -> Alert:
+def _in_commit_order(points: Sequence[Point], history: QuerySet[Result]) -> list[Point]:
+    """A commit with no time lies where it was first measured, however late it is run again."""
+    undated = {point.commit for point in points if point.commit and not point.commit_time}
+    runs = history.filter(batch__commit__in=undated).values_list("batch__commit")
+    first_seen = dict(runs.annotate(first=Min(Coalesce("batch__commit_time", _RUN_TIME))))
+
+    def place(point: Point) -> tuple[datetime, datetime, int]:
+        time = point.commit_time or first_seen.get(point.commit, point.run_time)
+        return time, point.run_time, point.id
+
+    return sorted(points, key=place)
+
+
+def _nominate(series: Series, branch: str, points: Sequence[Point], step: Step) -> Alert:
     earlier, first = points[step.index - 1 : step.index + 1]
     levels = " → ".join(format_quantity(value, series.unit) for value in (step.before, step.after))
     change = f" {percent(step.after / step.before - 1)}" if step.before > 0 else ""
@@ -115,6 +145,8 @@ def _nominate(series: Series, points: Sequence[Point], step: Step) -> Alert:
         result_id=first.id,
         job_id=first.job,
         earlier_job_id=earlier.job,
+        branch=branch,
+        last_good_commit=earlier.commit,
         before=step.before,
         after=step.after,
         worse=(step.after > step.before) == less_is_better(series.metric, series.unit),

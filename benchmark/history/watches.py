@@ -17,13 +17,27 @@ from benchmark.models import Alert, Job, Result, Watch
 def expect(jobs: Iterable[Job], seconds: float) -> None:
     """Watch each job's model on its kind and branch, from now on."""
     for job in jobs:
-        names = {"name": job.name, "kind": job.kind, "branch": job.branch}
+        names = _names(job)
         watch, _ = Watch.objects.update_or_create(
-            digest=hashlib.sha256(json.dumps(names).encode()).hexdigest(),
+            digest=_digest(job),
             defaults={"seconds": seconds},
             create_defaults=names | {"seconds": seconds, "due_at": timezone.now() + timedelta(seconds=seconds)},
         )
         watch.pending.add(job)
+
+
+def rejoin(rerun: Job) -> None:
+    """An old job's period may since have been changed, and a watch that was deleted stays so."""
+    if watch := Watch.objects.filter(digest=_digest(rerun)).first():
+        watch.pending.add(rerun)
+
+
+def _names(job: Job) -> dict[str, str]:
+    return {"name": job.name, "kind": job.kind, "branch": job.branch}
+
+
+def _digest(job: Job) -> str:
+    return hashlib.sha256(json.dumps(_names(job)).encode()).hexdigest()
 
 
 def check() -> None:
@@ -39,23 +53,44 @@ def check() -> None:
             if Watch.objects.filter(pk=watch.pk, due_at=watch.due_at).update(due_at=None) and not watch.failing:
                 title = f"{watch} has stopped reporting"
                 detail = f"No job of it has ended well for {format_duration(watch.seconds)}."
-                alerts.announce(Alert(kind=Alert.Kind.SILENT, title=title, detail=detail, job_id=watch.last_done_id))
+                _announce(watch, Alert.Kind.SILENT, title, detail, watch.last_done)
 
 
 def _take_in(watch: Watch, job: Job) -> None:
     if job.status == Status.DONE:
-        if watch.last_done_id and (lost := sorted(_reported(watch.last_done_id) - _reported(job.pk))):
-            title = f"{watch} has stopped reporting {', '.join(lost[:5])}"
-            detail = f"Job {watch.last_done_id} reported it, and job {job.pk} did not."
-            alerts.announce(Alert(kind=Alert.Kind.SILENT, title=title, detail=detail, job=job))
-        watch.last_done, watch.failing = job, False
+        if not _is_outdated(job, watch):
+            _check_metrics(watch, job)
+            watch.last_done = job
+        watch.failing = False
         watch.due_at = timezone.now() + timedelta(seconds=watch.seconds)
     elif job.status != Status.KILLED and not watch.failing:
         verb = "times out" if job.status == Status.TIMEOUT else "fails"
         title = f"{watch} {verb}" + (f" at {job.commit[:12]}" if job.commit else "")
-        alerts.announce(Alert(kind=Alert.Kind.FAILING, title=title, detail=job.error.partition("\n")[0], job=job))
+        _announce(watch, Alert.Kind.FAILING, title, job.error.partition("\n")[0], job)
         watch.failing = True
     watch.save()
+
+
+def _is_outdated(job: Job, watch: Watch) -> bool:
+    """Whether it is a rerun of work from before the last good job, whose metrics it need not have."""
+    if not (job.first_run_at and watch.last_done):
+        return False
+    return job.first_run_at < watch.last_done.work_time
+
+
+def _check_metrics(watch: Watch, job: Job) -> None:
+    if not watch.last_done_id:
+        return
+    if lost := sorted(_reported(watch.last_done_id) - _reported(job.pk)):
+        title = f"{watch} has stopped reporting {', '.join(lost[:5])}"
+        detail = f"Job {watch.last_done_id} reported it, and job {job.pk} did not."
+        _announce(watch, Alert.Kind.SILENT, title, detail, job)
+
+
+def _announce(watch: Watch, kind: Alert.Kind, title: str, detail: str, job: Job | None) -> None:
+    alert = Alert(kind=kind, title=title, detail=detail, job=job, branch=watch.branch)
+    alert.last_good_commit = watch.last_done.commit if watch.last_done else ""
+    alerts.announce(alert)
 
 
 def _reported(job: int) -> set[str]:

@@ -34,11 +34,15 @@ def _post(alert: Alert) -> bool:
     (view,) = alerts.describe(Alert.objects.filter(pk=alert.pk))
     url = settings.AILAB_PUBLIC_URL + view.path
     # Chat services show `text`, and read <...> in it as a mention or a link.
-    text = f"{html.escape(f'{view.title}. {view.detail}', quote=False)} {url}"
+    words = f"{view.title}. {view.detail} {view.origin}".strip()
+    text = f"{html.escape(words, quote=False)} {url}"
+    comparison_url = view.comparison_path and settings.AILAB_PUBLIC_URL + view.comparison_path
+    if comparison_url:
+        text += f" Comparison: {comparison_url}"
     try:
         with requests.post(
             settings.AILAB_WEBHOOK_URL,
-            json={"text": text, "url": url, "alert": view.model_dump(mode="json")},
+            json={"text": text, "url": url, "comparison_url": comparison_url, "alert": view.model_dump(mode="json")},
             headers={"Idempotency-Key": f"ailab-alert-{alert.pk}-{alert.created_at.timestamp():.0f}"},
             timeout=_CALL_SECONDS,
             allow_redirects=False,

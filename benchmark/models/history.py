@@ -32,6 +32,9 @@ class Alert(models.Model):
     job = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="alerts")
     earlier_job = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="+")
     confirmation = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="+")
+    branch = models.TextField(blank=True)
+    # Of the last point before a change, or of the last job that ended well.
+    last_good_commit = models.TextField(blank=True)
     # The medians of the points on either side.
     before = models.FloatField(null=True, blank=True)
     after = models.FloatField(null=True, blank=True)

@@ -1,11 +1,14 @@
 """Submissions, their jobs, and the attempts at each."""
 
+from datetime import datetime
+
 from django.db import models
 from django.db.models import Q, Value
 from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 from django.utils import timezone
 
+from benchmark.core.batch import Revision
 from benchmark.core.status import Status
 from benchmark.models.devices import Device
 from benchmark.models.fields import VerbatimJSONField
@@ -35,6 +38,9 @@ class Job(models.Model):
     commit = models.TextField(blank=True)
     branch = models.TextField(blank=True)
     commit_time = models.DateTimeField(null=True, blank=True)
+    # Of a rerun: when its work first ran, which is its place in a history that has no commit times.
+    first_run_at = models.DateTimeField(null=True, blank=True)
+    expect_every = models.FloatField(null=True, blank=True, help_text="Seconds, if it is watched")
     plan = VerbatimJSONField()
     files = models.ManyToManyField(StoredFile, related_name="jobs", blank=True)
     time_limit = models.FloatField(help_text="Seconds that one attempt may last")
@@ -75,6 +81,15 @@ class Job(models.Model):
     @property
     def is_final(self) -> bool:
         return Status(self.status).is_final
+
+    @property
+    def revision(self) -> Revision:
+        return Revision(commit=self.commit, branch=self.branch, commit_time=self.commit_time)
+
+    @property
+    def work_time(self) -> datetime:
+        """When its work first ran, or else was asked for."""
+        return self.first_run_at or self.started_at or self.queued_at
 
 
 class Attempt(models.Model):

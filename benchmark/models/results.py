@@ -7,7 +7,7 @@ from django.db import models
 
 
 class Series(models.Model):
-    """One metric of one thing, for one test, model, set of parameters and physical device."""
+    """One metric of one thing, for one test, model name, set of parameters and physical device."""
 
     digest = models.CharField(max_length=32, unique=True)
     net_name = models.TextField()
@@ -20,7 +20,6 @@ class Series(models.Model):
     unit = models.TextField(blank=True)
     framework = models.TextField(blank=True)
     group = models.TextField(blank=True)
-    model_hash = models.TextField(blank=True)
     device = models.TextField(blank=True)
     device_hash = models.TextField(blank=True)
 
@@ -45,6 +44,7 @@ class Batch(models.Model):
     commit_time = models.DateTimeField(null=True, blank=True)
     time = models.DateTimeField(db_index=True)
     side = models.CharField(max_length=10, blank=True)
+    model_hash = models.TextField(blank=True)
     command = models.TextField(blank=True)
     conditions = models.JSONField(default=dict, blank=True)
     graph = models.ForeignKey("StoredFile", models.SET_NULL, null=True, blank=True, related_name="drawn_by")

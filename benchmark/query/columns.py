@@ -68,7 +68,7 @@ COLUMNS = {
         Column("job", "Job", "batch", "integer"),
         Column("command", "Command", "batch"),
         Column("group", "Group", "series"),
-        Column("model_hash", "Model hash", "series"),
+        Column("model_hash", "Model hash", "batch"),
         Column("scope", "Scope", "series"),
         Column("unit", "Unit", "series"),
         Column("series", "Series", "series", "integer"),

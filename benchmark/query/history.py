@@ -1,4 +1,4 @@
-"""A series' past, thinned so that no spike, alert or change of conditions is lost."""
+"""A series' past, thinned so that no spike, alert, new model or change of conditions is lost."""
 
 import json
 from collections.abc import Collection, Mapping, Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from itertools import pairwise
+from typing import Any, NamedTuple
 
 from django.db.models import F, Func, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
@@ -37,6 +38,15 @@ class Moment:
     commit: str
     # What is new since the result before, such as an OS build.
     change: str
+    # The hash of the model's files, if the results before had others.
+    new_model: str
+
+
+class _Row(NamedTuple):
+    id: int
+    value: float
+    model_hash: str
+    segment: tuple[object, ...]
 
 
 @dataclass(frozen=True)
@@ -54,17 +64,37 @@ def history(
     rows = rows.filter(batch__side="").annotate(value=value).exclude(value=None)
     if by_commit:
         rows = rows.exclude(batch__commit="")
-    read = rows.order_by(time.desc(), "-id").values_list("id", "value", Cast("batch__conditions", TextField()))
-    past = [(pk, number, _segment(conditions)) for pk, number, conditions in read[:MOST_RESULTS].iterator()][::-1]
-    turns = [(before, now) for before, now in pairwise(past) if before[2] != now[2]]
-    # A device that flips between two modes must not undo the thinning.
-    changes = {now[0]: _change(before[2], now[2]) for before, now in turns[-most // 4 :]}
-    places = extremes([row[1] for row in past], most)
-    shown = [row for place, row in enumerate(past) if place in places or row[0] in changes or row[0] in keep]
-    details = models.Result.objects.filter(pk__in=[row[0] for row in shown]).values_list("id", time, "batch__commit")
+    past = _read(rows.order_by(time.desc(), "-id"))
+    turns = [(before, now) for before, now in pairwise(past) if before.segment != now.segment]
+    new_models = _new_models(past)
+    # A device that flips between two modes must not undo the thinning, nor a model that is new every day.
+    most_marks = max(most // 4, 1)
+    changes = {now.id: _change(before.segment, now.segment) for before, now in turns[-most_marks:]}
+    kept = {*keep, *changes, *list(new_models)[-most_marks:]}
+    places = extremes([row.value for row in past], most)
+    shown = {row.id: row.value for place, row in enumerate(past) if place in places or row.id in kept}
+    details = models.Result.objects.filter(pk__in=shown).values_list("id", time, "batch__commit")
     known = {pk: (at, commit) for pk, at, commit in details}
-    moments = [Moment(pk, number, *known[pk], changes.get(pk, "")) for pk, number, *_ in shown if pk in known]
+    moments = [
+        Moment(pk, number, *known[pk], changes.get(pk, ""), new_models.get(pk, ""))
+        for pk, number in shown.items()
+        if pk in known
+    ]
     return History(moments, len(past))
+
+
+def _read(newest_first: QuerySet[Any]) -> list[_Row]:
+    """Oldest first."""
+    conditions = Cast("batch__conditions", TextField())
+    rows = newest_first.values_list("id", "value", "batch__model_hash", conditions)[:MOST_RESULTS]
+    past = [_Row(pk, value, model, _segment(text)) for pk, value, model, text in rows.iterator()]
+    return past[::-1]
+
+
+def _new_models(past: Sequence[_Row]) -> dict[int, str]:
+    """The hash of each result that ran a new model. One that was stored with no hash says nothing."""
+    hashed = [row for row in past if row.model_hash]
+    return {now.id: now.model_hash for before, now in pairwise(hashed) if before.model_hash != now.model_hash}
 
 
 def extremes(values: Sequence[float], most: int) -> set[int]:

@@ -18,6 +18,25 @@ def test_a_slow_commit_is_confirmed_by_its_stored_build(lab, tmp_path):
     assert "Acknowledged by" in lab.ailab("alerts", "acknowledge", alert.id).stdout
 
 
+def test_a_slow_model_file_is_alerted_on_and_confirmed_as_a_program_is(lab, tmp_path):
+    model = {"files": {"weights": "weights.txt"}}
+    spec = write_spec(tmp_path, f"value=$(head -n 1 {{files.weights}}); {PRINT}", name="retrained", model=model)
+    for number, value in enumerate((100, 101, 99, 100, 102, 150)):
+        (tmp_path / "weights.txt").write_text(f"{value}\nday {number}\n")
+        lab.client.run(spec, commit=f"model-{number}", branch="training")
+
+    def confirmed():
+        return [alert for alert in lab.client.alerts() if alert.cause == "code" and "retrained" in alert.title]
+
+    (alert,) = wait_for(confirmed)
+    assert alert.detail.startswith("The model file changed. The A/B of the stored builds says slower")
+    shown = lab.ailab("alerts").stdout
+    assert "Branch: training. Last good commit: model-4." in shown
+    assert f"Comparison: {lab.url}/benchmark/compare?job={alert.confirmation}" in shown
+    sides = lab.client.results(job=alert.confirmation, metric="latency")
+    assert {(result.commit, result.p50) for result in sides} == {("model-4", 102), ("model-5", 150)}
+
+
 def test_calibration_stores_a_devices_noise_and_flags_its_drift(lab, tmp_path):
     level = tmp_path / "level"
     spec = write_spec(tmp_path, f"value=$(($(cat {level}) + {{INDEX}} % 2)); {PRINT}")

@@ -69,6 +69,7 @@ def test_a_whole_recorded_session_gets_the_answers_that_its_tools_went_by(pep, r
     ]
     compared = [(r["side"], r["conditions"]["control_commit"]) for r in pep.stored("user_identifier=1002&type=NET")]
     assert compared == [("treatment", "aaaa111"), ("control", "aaaa111")]
+    assert [r["side"] for r in pep.stored("user_identifier=1002&type=NET&commit=aaaa111")] == ["control"]
     assert pep.stored("user_identifier=1003") == []
 
 

@@ -214,6 +214,23 @@ def test_history_marks_alerts_and_new_conditions_and_leaves_out_comparisons(api,
     assert "no history" in show("chart=history&side=treatment").words
 
 
+def test_a_models_files_share_a_history_but_not_a_bar(api, show):
+    for value, model in enumerate(["a" * 64, "a" * 64, "", "b" * 64, "b" * 64], 1):
+        api.store(latency(value, net_name="daily"), model_hash=model)
+    drawn = traces(show("chart=history").figures[0])
+    assert {name: trace["y"] for name, trace in drawn.items()} == {"daily": [1, 2, 3, 4, 5], "New model file": [4]}
+    assert drawn["New model file"]["hovertext"] == ["New model file: bbbbbbbb"]
+
+    hashed = "where=model_hash+!%3D+''"
+    bars = show(f"chart=bars&{hashed}").figures[0]
+    assert bars["data"][0]["x"] == [5, 2]
+    assert [label["text"] for label in bars["layout"]["annotations"]] == ["bbbbbbbb", "aaaaaaaa"]
+    assert show(f"chart=heatmap&{hashed}").figures[0]["data"][0]["text"] == [["2 us"], ["5 us"]]
+    one_file = show(f"model_hash={'a' * 64}&columns=model_hash&chart=history")
+    assert column(one_file, "model_hash") == ["aaaaaaaa"] * 2
+    assert [trace["y"] for trace in one_file.figures[0]["data"]] == [[1, 2]]
+
+
 def test_a_long_history_is_thinned_but_keeps_its_spike(api, show):
     api.store(latency(10))
     start, series = datetime(2020, 1, 1, tzinfo=UTC), models.Series.objects.get()

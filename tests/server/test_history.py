@@ -6,8 +6,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.utils import timezone
 
+from benchmark import reruns
 from benchmark.history import confirmation, scan, watches, webhook
-from benchmark.models import Alert, Batch, Watch
+from benchmark.models import Alert, Batch, Job, Watch
 from tests.rig.api import latency, plan
 
 
@@ -20,23 +21,35 @@ def commit(api):
     def commit(value, day=None, state="DONE", conditions=None, metric="latency", **fields):
         number = next(count)
         time = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(days=number if day is None else day)
-        job = api.new_job(plan(build=number), commit=f"c{number}", commit_time=time.isoformat(), **fields)
-        attempt = api.take()
-        if state == "DONE":
-            result = latency(value, identifier="t", net_name="tiny", metric=metric)
-            api.store(result, attempt=attempt, who="agent", conditions=conditions or {})
-        api.finish(attempt, state)
-        scan.scan_new_results()
-        watches.check()
+        revision = {"commit": f"c{number}", "commit_time": time.isoformat()}
+        job = api.new_job(plan(build=number), **revision | fields)
+        work(api, value, state, conditions, metric)
         return job
 
     return commit
 
 
+def work(api, value, state="DONE", conditions=None, metric="latency"):
+    """Do the job that waits, and then the server's duties."""
+    attempt = api.take()
+    if state == "DONE":
+        result = latency(value, identifier="t", net_name="tiny", metric=metric)
+        api.store(result, attempt=attempt, who="agent", conditions=conditions or {})
+    api.finish(attempt, state)
+    scan.scan_new_results()
+    watches.check()
+
+
+def rerun(api, job, value, **outcome):
+    (again,) = reruns.run_again(Job.objects.filter(pk=job), "user", f"again-{Job.objects.count()}")
+    work(api, value, **outcome)
+    return again.pk
+
+
 @pytest.fixture
 def jump(commit):
     for value in (100, 101, 99, 100, 102, 150):
-        commit(value)
+        commit(value, branch="main")
 
 
 def answer(api, verdict, control, low, high):
@@ -45,6 +58,9 @@ def answer(api, verdict, control, low, high):
     figures = {"change": (low + high) / 2, "low": low, "high": high, "margin": 0.02, "pairs": 10}
     sides = {"control": control, "treatment": control * (1 + figures["change"])}
     comparison = {"identifier": "t", "metric": "latency", "primary": True, "verdict": verdict} | figures | sides
+    for side, value in sides.items():
+        result = latency(value, identifier="t", net_name="tiny")
+        api.store(result, attempt=assignment["attempt"], who="agent", side=side)
     api.update(assignment["attempt"], outcome={"status": "DONE", "comparisons": [comparison]})
     confirmation.settle_finished()
     return assignment["plan"]
@@ -68,6 +84,73 @@ def test_an_a_b_of_the_builds_on_either_side_says_what_changed(api, jump, found,
     assert (alert["cause"], alert["worse"]) == (cause, True)
     assert alert["title"] == "tiny t on box: latency +50.0% (100 us → 150 us) at c5"
     assert len(api.get("alerts")["alerts"]) == (cause != "dismissed")
+
+
+def test_a_confirmation_stores_each_side_under_its_own_commit(api, jump):
+    answer(api, "slower", 100, 0.45, 0.55)
+    sides = Batch.objects.exclude(side="").order_by("side")
+    assert [(batch.commit, batch.branch, batch.commit_time.day) for batch in sides] == [
+        ("c4", "main", 5),
+        ("c5", "main", 6),
+    ]
+
+
+def test_a_control_of_no_known_commit_is_stored_under_none(api):
+    api.report()
+    compared = plan() | {"control": plan()["cells"], "compare": {}}
+    api.new_job(compared, commit="new", branch="feature", commit_time="2026-01-01T00:00:00Z")
+    answer(api, "same", 100, -0.01, 0.01)
+    assert Batch.objects.values_list("commit", "branch", "commit_time").get(side="control") == ("", "", None)
+    assert Batch.objects.get(side="treatment").commit == "new"
+
+
+def test_an_alert_names_its_branch_and_last_good_commit_and_leads_to_the_comparison(api, jump):
+    (alert,) = api.get("alerts")["alerts"]
+    assert (alert["branch"], alert["last_good_commit"]) == ("main", "c4")
+    assert alert["comparison_path"] == f"/benchmark/jobs/{alert['confirmation']}"
+    answer(api, "slower", 100, 0.45, 0.55)
+    path = api.get("alerts")["alerts"][0]["comparison_path"]
+    assert path == f"/benchmark/compare?job={alert['confirmation']}"
+    assert "slower" in api.call("GET", path).text
+    page = api.call("GET", "/benchmark/alerts").text
+    assert "Branch: main. Last good commit: c4." in page and f'href="{path}"' in page
+
+
+@pytest.mark.parametrize(
+    ("found", "reopens"),
+    [
+        (("slower", 100, 0.45, 0.55), True),
+        (("same", 149, -0.01, 0.01), True),
+        (("inconclusive", 120, -0.1, 0.7), False),
+    ],
+)
+def test_an_alert_that_was_acknowledged_while_confirming_reopens_once_confirmed(api, jump, found, reopens):
+    api.post(f"alerts/{Alert.objects.get().pk}/acknowledge")
+    assert api.get("alerts")["alerts"] == []
+    answer(api, *found)
+    assert [alert["acknowledged_by"] for alert in api.get("alerts")["alerts"]] == ([""] if reopens else [])
+
+
+@pytest.mark.parametrize("revision", [{}, {"commit": ""}])
+def test_an_old_job_with_no_commit_time_that_is_run_again_is_no_change(api, commit, revision):
+    jobs = [commit(value, commit_time=None, **revision) for value in (100, 101, 99, 100, 102, 150)]
+    answer(api, "slower", 100, 0.45, 0.55)
+    for value in (151, 149, 150, 152, 150):
+        commit(value, commit_time=None, **revision)
+    rerun(api, rerun(api, jobs[0], 100), 100)
+    assert Alert.objects.count() == 1
+    commit(100, commit_time=None, **revision)
+    assert Alert.objects.latest("pk").worse is False
+
+
+def test_an_old_commit_with_no_time_that_is_submitted_again_is_no_change(api, commit):
+    for value in (100, 150, 151, 149, 150, 152, 150, 151, 149, 150, 152, 150):
+        commit(value, commit_time=None)
+    # The first point has long left the window that is scanned.
+    for value in (150, 151) * 10:
+        commit(value, commit_time=None)
+    commit(100, commit="c0", commit_time=None)
+    assert not Alert.objects.exists()
 
 
 @pytest.mark.parametrize("slow", [2, 3, 6])
@@ -100,7 +183,7 @@ def test_warm_ups_raise_no_alert(commit, metric, alerts):
 def test_one_change_is_one_alert(api, jump, commit):
     answer(api, "slower", 100, 0.45, 0.55)
     for value in (151, 149, 150, 152, 150, 151, 149, 150, 151, 150):
-        commit(value)
+        commit(value, branch="main")
     assert Alert.objects.count() == 1
 
 
@@ -175,9 +258,28 @@ def test_a_watched_test_that_falls_silent_or_loses_a_metric_alerts(commit):
     assert Alert.objects.latest("pk").title == "tiny on box has stopped reporting latency of t"
 
 
-def test_a_test_that_nobody_watches_may_fail_in_peace(commit):
-    commit(100)
-    commit(100, state="TIMEOUT")
+def test_a_rerun_rejoins_its_watch_so_the_next_failure_is_told(api, commit):
+    watched = {"expect_every": 3600, "branch": "main"}
+    commit(100, **watched)
+    failed = commit(100, state="TIMEOUT", **watched)
+    rerun(api, rerun(api, failed, 100, state="TIMEOUT"), 100)
+    commit(100, state="TIMEOUT", **watched)
+    told = Alert.objects.order_by("pk").values_list("kind", "branch", "last_good_commit")
+    assert list(told) == [("failing", "main", "c0"), ("failing", "main", "c1")]
+
+
+def test_a_rerun_of_an_old_job_need_not_have_todays_metrics(api, commit):
+    old = commit(100, expect_every=3600)
+    newest = commit(100, metric="load_time", expect_every=7200)
+    Alert.objects.all().delete()
+    rerun(api, old, 100)
+    assert not Alert.objects.exists()
+    assert Watch.objects.values_list("last_done", "seconds").get() == (newest, 7200)
+
+
+def test_a_test_that_nobody_watches_may_fail_in_peace(api, commit):
+    commit(100, expect_every=3600)
+    rerun(api, commit(100, state="TIMEOUT"), 100, state="TIMEOUT")
     assert not Alert.objects.exists()
 
 

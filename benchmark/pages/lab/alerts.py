@@ -16,7 +16,7 @@ _LABELS = {
     "failing": ("failing", "A watched benchmark has begun to fail or time out."),
     "silent": ("silent", "A watched benchmark has stopped reporting."),
     "confirming": ("confirming", "The builds on either side of the change are being compared."),
-    "code": ("the code changed", "A fresh comparison of the builds on either side found the change again."),
+    "code": ("the build changed", "A fresh comparison of the builds on either side found the change again."),
     "device": ("the device changed", "The two builds are alike, and the old one no longer matches its own past."),
     "unconfirmed": ("unconfirmed", "The history suggests a change, but no comparison has confirmed it."),
     "dismissed": ("dismissed", "A fresh comparison of the builds on either side found no change."),

@@ -1,4 +1,4 @@
-"""History by time or by commit, with alerts and changes of a device's conditions marked."""
+"""History by time or by commit, with alerts, new models and changes of a device's conditions marked."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
@@ -52,6 +52,7 @@ def history_chart(
 
     data = [trace(past.moments) | _line(name, past, symbol, by_commit) for name, past in lines]
     marks = (
+        ("New model file", "square", "--muted", _new_models(moments)),
         ("Conditions changed", "diamond", "--muted", {m.id: m.change for m in moments if m.change}),
         ("Alert", "triangle-up", "--bad", alerts),
         ("This run", "circle", "--text", dict.fromkeys(ringed, "This run")),
@@ -68,6 +69,11 @@ def history_chart(
     }
     caption = _caption(statistic_title(points), by_commit, [past for _, past in lines], len(every))
     return Chart(panel.title, caption, Figure(f"History of {panel.title}", data, layout, 340), is_wide=True)
+
+
+def _new_models(moments: Sequence[Moment]) -> dict[int, str]:
+    new = [moment for moment in moments if moment.new_model]
+    return {moment.id: f"New model file: {moment.new_model[:8]}" for moment in new}
 
 
 def _alerts(series: Sequence[int]) -> dict[int, str]:

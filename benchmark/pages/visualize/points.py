@@ -1,6 +1,7 @@
 """The latest result of each thing that a query finds, named and grouped for a chart."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -104,10 +105,14 @@ def statistic_title(points: Sequence[Point]) -> str:
 
 
 def latest(found: Sequence[Found], stat: str) -> list[Point]:
-    """Of results that come newest first, each series' first, and with one side of a comparison the other too."""
-    ids: dict[int, list[int]] = {}
+    """Of results that come newest first, the first of each series and model file.
+
+    With one side of a comparison comes the other too.
+    """
+    files = _model_hashes(found)
+    ids: dict[tuple[int, str], list[int]] = {}
     for pk, series in found:
-        ids.setdefault(series, []).append(pk)
+        ids.setdefault((series, files.get(pk, "")), []).append(pk)
     rows = models.Result.objects.filter(pk__in=[pk for newest in ids.values() for pk in newest[:2]])
     given = (When(**{f"{name}__isnull": False}, then=Value(name)) for name in ([stat] if stat else TYPICAL_STATISTICS))
     stored_params = Cast("series__params", TextField())
@@ -123,6 +128,13 @@ def latest(found: Sequence[Found], stat: str) -> list[Point]:
         pair = [points[pk] for pk in newest[:2] if pk in points]
         kept += pair if {point.side for point in pair} == {"control", "treatment"} else pair[:1]
     return kept
+
+
+def _model_hashes(found: Sequence[Found]) -> dict[int, str]:
+    """Of the results that share a series, since only those have to be told apart."""
+    counts = Counter(result.series for result in found)
+    ids = [result.id for result in found if counts[result.series] > 1]
+    return dict(models.Result.objects.filter(pk__in=ids).values_list("id", "batch__model_hash"))
 
 
 def panels(points: Sequence[Point]) -> list[Panel]:

@@ -59,6 +59,16 @@ def test_bisect_names_the_first_slow_commit_past_one_that_does_not_build(ailab, 
     assert (project.folder / "bench.sh").read_text() == "unsaved work"
 
 
+def test_bisect_names_the_commit_of_the_first_slow_model_file(ailab, project, tmp_path):
+    commits = [project.commit(level) for level in (1000, 1001, 1200, 1201)]
+    (tmp_path / "net.weights").write_text(script(1))
+    model = {"files": {"weights": "net.weights"}}
+    spec = write_spec(tmp_path / "model.json", {"command": "sh {files.weights} {INDEX}"}, model=model)
+    options = ("--build", "cp bench.sh net.weights", "--product", "net.weights", "--repo", project.folder)
+    found = ailab("bisect", commits[0], "HEAD", spec, *options, "--local", "--json", status=1).json
+    assert (found["first_slow"], found["confirmed"]) == (commits[2], True)
+
+
 def test_bisect_lists_the_suspects_that_a_crashing_commit_hides(ailab, project):
     commits = [project.commit(level) for level in (1000, "#!/bin/sh\nexit 1\n", 1200)]
     shown = ailab("bisect", "HEAD~2", "HEAD", *project.options, "--local", "--max-pairs", 8, status=1).out

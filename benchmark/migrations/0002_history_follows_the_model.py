@@ -1,0 +1,149 @@
+"""Joins the series that differed only in their model's hash, which moves to the batch."""
+
+import hashlib
+import json
+
+from django.db import migrations, models
+from django.db.models import Exists, OuterRef, Subquery, Value
+from django.db.models.functions import Coalesce
+
+_AT_ONCE = 5000
+_SHARED = ("framework", "group", "device", "device_hash")
+_NAMES = ("scope", "type", "op_type", "metric", "unit")
+
+
+def move_hashes(apps, editor):
+    """All results of a batch had one hash."""
+    Batch, Result = (apps.get_model("benchmark", name) for name in ("Batch", "Result"))
+    own = Result.objects.filter(batch=OuterRef("pk")).values("series__model_hash")[:1]
+    Batch.objects.update(model_hash=Coalesce(Subquery(own), Value(""), output_field=models.TextField()))
+
+
+def join_series(apps, editor):
+    """The newest of each set is kept, since links that people hold most likely name it."""
+    with editor.connection.cursor() as cursor:
+        cursor.execute("CREATE TEMPORARY TABLE renamed (id bigint PRIMARY KEY, digest varchar(32) NOT NULL)")
+        for rows in _new_digests(apps.get_model("benchmark", "Series")):
+            marks = ", ".join(["(%s, %s)"] * len(rows))
+            cursor.execute(f"INSERT INTO renamed VALUES {marks}", [value for row in rows for value in row])
+        cursor.execute("CREATE TEMPORARY TABLE joined (id bigint PRIMARY KEY, kept bigint NOT NULL)")
+        cursor.execute(
+            """INSERT INTO joined
+            SELECT id, kept FROM (SELECT id, MAX(id) OVER (PARTITION BY digest) AS kept FROM renamed) AS sets
+            WHERE id <> kept"""
+        )
+        if editor.connection.vendor == "postgresql":
+            cursor.execute("ANALYZE joined, renamed")
+        for table in ("benchmark_result", "benchmark_alert"):
+            cursor.execute(
+                f"""UPDATE {table} SET series_id = (SELECT kept FROM joined WHERE joined.id = series_id)
+                WHERE series_id IN (SELECT id FROM joined)"""
+            )
+        cursor.execute("DELETE FROM benchmark_series WHERE id IN (SELECT id FROM joined)")
+        cursor.execute(
+            "UPDATE benchmark_series SET digest = (SELECT digest FROM renamed WHERE renamed.id = benchmark_series.id)"
+        )
+        cursor.execute("DROP TABLE renamed")
+        cursor.execute("DROP TABLE joined")
+
+
+def _new_digests(Series):
+    """Each series' id and new digest, a few thousand at a time."""
+    rows = Series.objects.order_by("pk").values()
+    last = 0
+    while part := list(rows.filter(pk__gt=last)[:_AT_ONCE]):
+        yield [(series["id"], _new_digest(series)) for series in part]
+        last = part[-1]["id"]
+
+
+def _new_digest(series):
+    shared = [series[name] for name in _SHARED]
+    params = series["params"]
+    # PostgreSQL gives 1e16 back as a whole number. The old digest tells which of the two was sent.
+    if (as_floats := _large_as_floats(params)) is not None:
+        with_hash = [*shared[:2], series["model_hash"], *shared[2:]]
+        if _digest(with_hash, series, as_floats) == series["digest"]:
+            params = as_floats
+    return _digest(shared, series, params)
+
+
+def _large_as_floats(params):
+    large = {name: value for name, value in params.items() if isinstance(value, int) and 1e16 <= abs(value) < 1e300}
+    if not large:
+        return None
+    return params | {name: float(value) for name, value in large.items()}
+
+
+def _digest(shared, series, params):
+    params_text = json.dumps(params, sort_keys=True) if params else ""
+    key = [series["identifier"], series["net_name"], params_text, *(series[name] for name in _NAMES)]
+    return hashlib.sha256(json.dumps([*shared, *key]).encode()).hexdigest()[:32]
+
+
+def correct_controls(apps, editor):
+    """A control was stored under its treatment's commit."""
+    Alert, Batch = (apps.get_model("benchmark", name) for name in ("Alert", "Batch"))
+    unknown = {"commit": "", "branch": "", "commit_time": None}
+    controls = Batch.objects.filter(side="control")
+    controls.filter(job__isnull=False).update(**unknown)
+
+    # Local runs that were imported have no job. Other senders named the control's commit themselves.
+    twin = Batch.objects.filter(side="treatment", user_identifier=OuterRef("user_identifier"), commit=OuterRef("commit"))
+    controls.filter(Exists(twin), job=None, conditions__has_keys=["os", "build"]).update(**unknown)
+
+    of_faipep = controls.filter(job__isnull=False, conditions__has_key="control_commit")
+    for pk, conditions in list(of_faipep.values_list("pk", "conditions")):
+        Batch.objects.filter(pk=pk).update(commit=str(conditions["control_commit"])[:200])
+
+    for alert in Alert.objects.filter(confirmation__isnull=False, earlier_job__isnull=False):
+        earlier, confirmation = alert.earlier_job, alert.confirmation
+        revision = {name: getattr(earlier, name) for name in unknown}
+        controls.filter(job=confirmation).update(**revision)
+        # It may still be waiting, or be run again.
+        time = earlier.commit_time and earlier.commit_time.isoformat()
+        confirmation.plan["control_revision"] = revision | {"commit_time": time}
+        confirmation.save(update_fields=["plan"])
+
+
+def place_alerts(apps, editor):
+    Alert, Job, Result = (apps.get_model("benchmark", name) for name in ("Alert", "Job", "Result"))
+
+    def first_of(*columns):
+        return Coalesce(*map(Subquery, columns), Value(""), output_field=models.TextField())
+
+    of_result = Result.objects.filter(pk=OuterRef("result")).values("batch__branch")
+    of_job = Job.objects.filter(pk=OuterRef("job")).values("branch")
+    last_good = Job.objects.filter(pk=OuterRef("earlier_job")).values("commit")
+    Alert.objects.update(branch=first_of(of_result, of_job), last_good_commit=first_of(last_good))
+
+
+def mark_watched_jobs(apps, editor):
+    """Jobs did not say whether they were watched. Those since a watch's last good one are taken to be."""
+    Job, Watch = (apps.get_model("benchmark", name) for name in ("Job", "Watch"))
+    for watch in Watch.objects.all():
+        recent = Job.objects.filter(pk__gte=watch.last_done_id or 0)
+        recent.filter(name=watch.name, kind=watch.kind, branch=watch.branch).update(expect_every=watch.seconds)
+
+
+def change_rows(apps, editor):
+    if editor.connection.vendor == "postgresql":
+        # A table cannot be altered while checks of its foreign keys are put off.
+        editor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+    for step in (move_hashes, join_series, correct_controls, place_alerts, mark_watched_jobs):
+        step(apps, editor)
+
+
+class Migration(migrations.Migration):
+    dependencies = [("benchmark", "0001_initial")]
+
+    operations = [
+        migrations.AddField("batch", "model_hash", models.TextField(blank=True)),
+        migrations.AddField("alert", "branch", models.TextField(blank=True)),
+        migrations.AddField("alert", "last_good_commit", models.TextField(blank=True)),
+        migrations.AddField("job", "first_run_at", models.DateTimeField(blank=True, null=True)),
+        migrations.AddField(
+            "job", "expect_every", models.FloatField(blank=True, help_text="Seconds, if it is watched", null=True)
+        ),
+        migrations.RunPython(change_rows),
+        migrations.RemoveField("series", "model_hash"),
+    ]
