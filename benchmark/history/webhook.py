@@ -1,6 +1,5 @@
 """Posts each alert to the operator's webhook until it has been taken."""
 
-import html
 import logging
 from datetime import timedelta
 
@@ -8,7 +7,7 @@ import requests
 from django.conf import settings
 from django.utils import timezone
 
-from benchmark.history import alerts
+from benchmark.history import alerts, chat
 from benchmark.models import Alert
 
 logger = logging.getLogger(__name__)
@@ -32,24 +31,18 @@ def send_due() -> None:
 
 def _post(alert: Alert) -> bool:
     (view,) = alerts.describe(Alert.objects.filter(pk=alert.pk))
-    url = settings.AILAB_PUBLIC_URL + view.path
-    # Chat services show `text`, and read <...> in it as a mention or a link.
-    words = f"{view.title}. {view.detail} {view.origin}".strip()
-    text = f"{html.escape(words, quote=False)} {url}"
-    comparison_url = view.comparison_path and settings.AILAB_PUBLIC_URL + view.comparison_path
-    if comparison_url:
-        text += f" Comparison: {comparison_url}"
+    notice = chat.Notice(view, settings.AILAB_PUBLIC_URL)
     try:
         with requests.post(
             settings.AILAB_WEBHOOK_URL,
-            json={"text": text, "url": url, "comparison_url": comparison_url, "alert": view.model_dump(mode="json")},
+            json=chat.body_for(settings.AILAB_WEBHOOK_URL, notice),
             headers={"Idempotency-Key": f"ailab-alert-{alert.pk}-{alert.created_at.timestamp():.0f}"},
             timeout=_CALL_SECONDS,
             allow_redirects=False,
             stream=True,
         ) as answer:
             fault = "" if answer.status_code < 300 else f"it answers {answer.status_code}"
-    except requests.RequestException as error:
+    except (requests.RequestException, ValueError) as error:
         # Its message would hold the address, which is often a secret.
         fault = type(error).__name__
     if fault:
