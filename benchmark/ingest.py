@@ -53,7 +53,9 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
                 setattr(row, name, getattr(batch, name))
             row.time, row.graph_id = batch.time or timezone.now(), batch.graph
             row.save()
-            _insert(row, _series_ids(batch, measurements), measurements, figures)
+            series = _series_ids(batch, measurements)
+            _insert(row, series, measurements, figures)
+            _declare(series, measurements)
     except IntegrityError:
         # The same batch was being stored by another request.
         if receipt := _already_stored(key):
@@ -73,7 +75,7 @@ def _measurements(batch: Batch) -> list[Measurement]:
 def _key(batch: Batch, user: str) -> str:
     """Senders choose their keys, so one sender's cannot hide another's batch."""
     sender = f"user {user}" if batch.attempt is None else f"attempt {batch.attempt}"
-    return hashlib.sha256(f"{sender}\n{batch.key or batch.model_dump_json()}".encode()).hexdigest()
+    return hashlib.sha256(f"{sender}\n{batch.key or batch.content()}".encode()).hexdigest()
 
 
 def _already_stored(key: str) -> Receipt | None:
@@ -110,6 +112,16 @@ def _series_ids(batch: Batch, measurements: Sequence[Measurement]) -> list[int]:
         statements.insert(models.Series, ["digest", *shared, *Subject.model_fields], rows, "ON CONFLICT DO NOTHING")
         ids |= statements.series_ids(new)
     return [ids[digest] for digest in digests]
+
+
+def _declare(series: Sequence[int], measurements: Sequence[Measurement]) -> None:
+    """The latest declaration of a direction holds for a series' whole past."""
+    declared = {pk: m.better for pk, m in zip(series, measurements, strict=True) if m.better}
+    stored = models.Series.objects.only("better").in_bulk(declared)
+    # In one order, so that two batches cannot deadlock.
+    for pk, row in sorted(stored.items()):
+        if row.better != declared[pk]:
+            statements.update(row, better=declared[pk])
 
 
 def _insert(

@@ -46,7 +46,7 @@ class Labels:
             given["results"] = [dict(result) | {"net_name": self.model} for result in batch.results]
         if not (self.revision or any(given.values())):
             return batch
-        key = self.digest(batch.key or batch.model_dump_json())
+        key = self.digest(batch.key or batch.content())
         return Batch(**dict(batch) | {name: value for name, value in given.items() if value} | {"key": key})
 
     def on_row(self, row: Row) -> Row:
@@ -123,7 +123,7 @@ def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Importe
     origin = {name: str(parsed.conditions.get(name, "")) for name in ("device", "framework")}
     batches = [Batch(results=part, conditions=parsed.conditions, **origin) for part in _parts(parsed.measurements)]
     # By what the log says, so that neither its name nor its line endings matter.
-    digest = labels.digest("".join(batch.model_dump_json() for batch in batches))
+    digest = labels.digest("".join(batch.content() for batch in batches))
     for number, batch in enumerate(batches):
         named = {"key": f"{digest} {number}", "user_identifier": identifier_of(digest)}
         imported.add(client.store(labels.on_batch(batch.model_copy(update=named))))

@@ -47,6 +47,10 @@ class Batch(Revision):
     graph_format: Name = ""
     results: list[Measurement] = Field(min_length=1, max_length=limits.ROWS_PER_BATCH, fail_fast=True)
 
+    def content(self) -> str:
+        """What tells it from other batches. The direction that a metric is given does not."""
+        return self.model_dump_json(exclude={"results": {"__all__": {"better"}}})
+
     def as_results(self, **origin: object) -> list[Result]:
         shared = {"commit", "branch", "device", "device_hash", "time", "framework", "group", "side", "conditions"}
         return [Result.of(result, **self.model_dump(include=shared) | origin) for result in self.results]

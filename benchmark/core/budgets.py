@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
 from benchmark.core.measurement import Measurement
-from benchmark.core.metrics import less_is_better
+from benchmark.core.metrics import MaybeBetter, direction, required_direction
 from benchmark.core.outcome import BudgetCheck
 from benchmark.core.selection import selects
 from benchmark.core.spec.budget import EVERY_DEVICE, ExpectedFailure, Limits, read_limit
@@ -44,10 +44,28 @@ def check_budgets(cell: Cell, results: Sequence[Measurement], device: DeviceInfo
                     continue
                 if not (matched := named(name, numeric)):
                     raise UserError(f"matches no result of the test.{alternatives(name, numeric)}")
-                audit.checks.extend(_check(result, statistic, limit, reason) for result in matched)
+                for result in matched:
+                    declared = cell.test.declared_direction(result.metric) or result.better
+                    audit.checks.append(_check(result, declared, statistic, limit, reason))
             except UserError as fault:
                 audit.faults.append(f"budget.{name}.{statistic} {fault}")
     return audit
+
+
+def refuse_unknown_directions(cell: Cell) -> None:
+    """Needs no run where a limit has a unit. A bare number may be meant for a rate, which only the result shows."""
+    for name, statistics in cell.test.budget.items():
+        # A name with spaces is a metric's own, or an operator's followed by one.
+        metrics = (name, name.rpartition(" ")[2])
+        if any(cell.test.declared_direction(metric) or direction(metric) for metric in metrics):
+            continue
+        for statistic, limits in statistics.items():
+            units = {read_limit(text, statistic)[1] for text in limits.values() if text}
+            for unit in units - {""}:
+                try:
+                    _is_ceiling(statistic, metrics[1], unit, "")
+                except UserError as fault:
+                    raise UserError(f"budget.{name}.{statistic} {fault}") from None
 
 
 def expected_failures(cell: Cell, device: DeviceInfo, commit: str = "") -> list[ExpectedFailure]:
@@ -81,17 +99,17 @@ def _limit_for(device: DeviceInfo, limits: Limits) -> str | None:
     return limits[max(matching, key=rank)]
 
 
-def _check(result: Measurement, statistic: str, text: str, reason: str) -> BudgetCheck:
+def _check(result: Measurement, declared: MaybeBetter, statistic: str, text: str, reason: str) -> BudgetCheck:
     limit, given_unit = read_limit(text, statistic)
     unit = "" if statistic in UNITLESS else result.unit
     if (value := _statistic(result, statistic)) is None:
         raise UserError(f"cannot be checked: the program gave no samples of {title(result)} that yield {statistic}.")
     if given_unit != unit and (given_unit or unit in _SCALED_UNITS):
         raise UserError(f'is "{text}", but the result is {format_quantity(value, unit)}. Use a unit of the same kind.')
-    at_most = statistic in _SPREADS or (statistic != "num_runs" and less_is_better(result.metric, result.unit))
+    at_most = _is_ceiling(statistic, result.metric, result.unit, declared)
     broken = (value - limit if at_most else limit - value) > abs(limit) * _ROUNDING
     return BudgetCheck(
-        **result.subject_fields() | {"unit": unit},
+        **result.subject_fields() | {"unit": unit, "better": declared},
         statistic=statistic,
         value=value,
         limit=limit,
@@ -99,6 +117,17 @@ def _check(result: Measurement, statistic: str, text: str, reason: str) -> Budge
         broken=broken,
         expected=reason,
     )
+
+
+def _is_ceiling(statistic: str, metric: str, unit: str, declared: MaybeBetter) -> bool:
+    if statistic in _SPREADS:
+        return True
+    if statistic == "num_runs":
+        return False
+    try:
+        return required_direction(metric, unit, declared) == "lower"
+    except UserError as fault:
+        raise UserError(f"cannot be checked. {fault}") from None
 
 
 def _statistic(result: Measurement, name: str) -> float | None:

@@ -9,7 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
 from benchmark.core.fields import Count, Label, Message, Name, Number, Scalar, Text
-from benchmark.core.metrics import metric_name
+from benchmark.core.metrics import MaybeBetter, metric_name
 from benchmark.core.statistics import UNITLESS, Summary, summarize, variation
 from benchmark.core.units import stored_unit
 
@@ -29,10 +29,11 @@ class Subject(Message):
     op_type: Name = Field("", description="An operator's type, where the tool names it")
     metric: Label
     unit: Name = ""
+    better: MaybeBetter = Field("", description="The metric's direction, if it was declared")
 
     @property
     def key(self) -> tuple[str, ...]:
-        """Equal for measurements of the same thing, whatever their unit."""
+        """Equal for measurements of the same thing, whatever their unit and direction."""
         params = json.dumps(self.params, sort_keys=True) if self.params else ""
         return self.identifier, self.net_name, params, self.scope, self.type, self.op_type, self.metric
 

@@ -1,15 +1,33 @@
-"""The one name that each metric has across tools, and the direction in which it gets worse."""
+"""The one name that each metric has across tools, and the direction in which it gets better."""
 
+import json
 import re
+from typing import Literal
+
+from benchmark.core.errors import UserError
+from benchmark.core.units import stored_unit
+
+Better = Literal["higher", "lower"]
+# Empty where nobody has said.
+MaybeBetter = Literal["", Better]
 
 # Of the runs that are made so as not to be measured.
 WARM_UPS = ("warmup_time", "first_inference_time")
 
 _ALIASES = {"delay": "latency", "token_per_sec": "tokens_per_second", "tokens_per_sec": "tokens_per_second"}
 
-_MORE_IS_BETTER = re.compile(
+# Times, sizes, energy and power.
+_COST_UNITS = ("us", "B", "J", "W")
+# What a program may print with no unit, and what the counters count, on any kind of core and in user space.
+_COST = re.compile(
+    r"(?:^|_)(?:latency|time|time_to_first_token|peak_memory|memory_footprint|memory_change|energy|power"
+    r"|cpu_usage|cycles|instructions|task_clock|page_faults|context_switches|misses|miss_rate"
+    r"|errors?|error_rate|loss)(?:_u)?$"
+)
+_GAIN = re.compile(
     r"per_sec|throughput|accuracy|similarity|agreement|precision|recall|speedup|bandwidth|flops"
-    r"|(?<![a-z])(?:fps|qps|[gt]ops|ipc|score|acc|top[_-]?\d+|f1|m?iou|auc|bleu|psnr|ssim)(?![a-z])|^map(?:$|[@_]?\d)"
+    r"|(?<![a-z])(?:fps|qps|[gt]ops|ipc|score|acc|top[_-]?\d+|f1|m?iou|auc|bleu|psnr|ssim)(?![a-z])"
+    r"|^map(?:$|[@_]?\d)"
 )
 # As in top1_error or accuracy_drop.
 _SHORTFALL = re.compile(r"(?<![a-z])(?:errors?|loss|drop)(?![a-z])")
@@ -19,9 +37,35 @@ def metric_name(name: str) -> str:
     return _ALIASES.get(name, name)
 
 
+def direction(metric: str, unit: str = "", declared: MaybeBetter = "") -> MaybeBetter:
+    """What was declared, or else what the unit or a documented name says. Nothing is guessed."""
+    if declared:
+        return declared
+    unit, _ = stored_unit(unit)
+    if unit in _COST_UNITS:
+        return "lower"
+    name = metric_name(metric).lower()
+    if unit.endswith("/s") or _GAIN.search(name):
+        return "lower" if _SHORTFALL.search(name) else "higher"
+    return "lower" if _COST.search(name) else ""
+
+
+def required_direction(metric: str, unit: str = "", declared: MaybeBetter = "") -> Better:
+    """For what cannot do without a direction, and so refuses a metric that has none."""
+    if better := direction(metric, unit, declared):
+        return better
+    raise UserError(ask_for_direction(metric))
+
+
 def less_is_better(metric: str, unit: str = "") -> bool:
-    """Times, sizes, energy and counts should fall; rates, accuracies and similarities should rise."""
-    if unit in ("us", "B", "J", "W"):
-        return True
-    name = metric.lower()
-    return bool(_SHORTFALL.search(name)) or not (unit.endswith("/s") or _MORE_IS_BETTER.search(name))
+    return direction(metric, unit) != "higher"
+
+
+def ask_for_direction(metric: str) -> str:
+    """Ends with the line to paste into a YAML spec."""
+    is_plain = re.fullmatch(r"[A-Za-z_][\w.-]*", metric)
+    key = metric if is_plain else json.dumps(metric, ensure_ascii=False)
+    return (
+        f"It is not known whether more {metric} is better or worse. Add this to the test, "
+        f'with "lower" if less is better: metrics: {{{key}: {{better: higher}}}}'
+    )

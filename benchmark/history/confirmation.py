@@ -12,6 +12,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.identifiers import coin_seed
 from benchmark.core.outcome import Outcome
 from benchmark.core.plan import CompareOptions, Plan
+from benchmark.core.spec.budget import Metric
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry
 from benchmark.core.status import UNFINISHED, Status
@@ -130,9 +131,11 @@ def _cell(job: Job, series: Series) -> Cell:
     if not cells:
         raise UserError(f'Job {job.pk} has no test "{series.identifier}".')
     cell = max(cells, key=lambda cell: len(cell.test.identifier))
-    return cell.model_copy(
-        update={"test": cell.test.model_copy(update={"primary_metric": series.metric, "budget": {}})}
-    )
+    judged: dict[str, object] = {"primary_metric": series.metric, "budget": {}}
+    if series.better:
+        # The job may be older than the declaration.
+        judged["metrics"] = {series.metric: Metric.model_validate({"better": series.better})}
+    return cell.model_copy(update={"test": cell.test.model_copy(update=judged)})
 
 
 def _conclude(alert: Alert, cause: Alert.Cause, detail: str) -> None:

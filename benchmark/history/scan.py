@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from benchmark.core.measurement import Subject
-from benchmark.core.metrics import WARM_UPS, less_is_better
+from benchmark.core.metrics import WARM_UPS, ask_for_direction
 from benchmark.core.status import UNFINISHED
 from benchmark.core.steps import WINDOW, Step, find_step
 from benchmark.core.units import format_quantity
@@ -95,7 +95,9 @@ def _scan(series: int, branch: str) -> None:
         return
     with transaction.atomic():
         locked = Series.objects.select_for_update(no_key=True).get(pk=series)
-        if not locked.alerts.filter(Q(result=points[step.index].id) | Q(cause=Alert.Cause.CONFIRMING)).exists():
+        if not locked.direction:
+            logger.warning("%s has changed, but raises no alert. %s", locked, ask_for_direction(locked.metric))
+        elif not locked.alerts.filter(Q(result=points[step.index].id) | Q(cause=Alert.Cause.CONFIRMING)).exists():
             confirmation.begin(_nominate(locked, branch, points, step))
 
 
@@ -149,5 +151,5 @@ def _nominate(series: Series, branch: str, points: Sequence[Point], step: Step) 
         last_good_commit=earlier.commit,
         before=step.before,
         after=step.after,
-        worse=(step.after > step.before) == less_is_better(series.metric, series.unit),
+        worse=(step.after > step.before) == (series.direction == "lower"),
     )

@@ -2,8 +2,11 @@
 
 import struct
 from collections.abc import Sequence
+from typing import cast
 
 from django.db import models
+
+from benchmark.core.metrics import MaybeBetter, direction
 
 
 class Series(models.Model):
@@ -18,6 +21,7 @@ class Series(models.Model):
     op_type = models.TextField(blank=True)
     metric = models.TextField()
     unit = models.TextField(blank=True)
+    better = models.CharField(max_length=10, blank=True, db_default="", help_text="As last declared")
     framework = models.TextField(blank=True)
     group = models.TextField(blank=True)
     device = models.TextField(blank=True)
@@ -29,6 +33,10 @@ class Series(models.Model):
 
     def __str__(self) -> str:
         return f"{self.net_name} {self.type} {self.metric} on {self.device}"
+
+    @property
+    def direction(self) -> MaybeBetter:
+        return direction(self.metric, self.unit, cast(MaybeBetter, self.better))
 
 
 class Batch(models.Model):

@@ -1,11 +1,12 @@
 import pytest
+import yaml
 from pydantic import ValidationError
 
-from benchmark.core.budgets import check_budgets, expected_failures
+from benchmark.core.budgets import check_budgets, expected_failures, refuse_unknown_directions
 from benchmark.core.device import DeviceInfo, Facts
-from benchmark.core.errors import explain
+from benchmark.core.errors import UserError, explain
 from benchmark.core.measurement import Measurement
-from benchmark.core.metrics import less_is_better
+from benchmark.core.metrics import direction
 from benchmark.core.spec.expand import expand
 from benchmark.core.spec.sections import Spec
 from benchmark.core.statistics import Summary
@@ -134,5 +135,46 @@ def test_an_excuse_for_one_budget_covers_no_other():
 
 def test_a_metrics_name_says_which_way_is_better():
     rising = ["top1", "top_5_acc", "mAP", "map@50", "f1", "fps", "images_per_sec", "top1_accuracy", "mIoU"]
-    falling = ["latency", "top1_error", "accuracy_drop", "cache_accesses", "map_calls", "laptop1", "max_abs_error"]
-    assert [name for name in rising + falling if less_is_better(name)] == falling
+    falling = ["latency", "top1_error", "accuracy_drop", "max_abs_error"]
+    falling += ["delay", "load_time", "cpu_atom_cycles", "cache_misses_u", "l1_miss_rate", "val_loss"]
+    unknown = ["hit_ratio", "cache_accesses", "map_calls", "laptop1", "error_free_share", "latency_drop"]
+    assert {direction(name) for name in rising} == {"higher"}
+    assert {direction(name) for name in falling} == {"lower"}
+    assert {direction(name) for name in unknown} == {""}
+
+
+def test_a_unit_says_which_way_is_better_unless_the_test_does():
+    units = ["ms", "MiB", "mJ", "W", "tok/s", "MB/s", "count", "%"]
+    assert [direction("mine", unit) for unit in units] == [*["lower"] * 4, "higher", "higher", "", ""]
+    assert direction("free_space", "B", "higher") == "higher"
+
+
+@pytest.mark.parametrize(("better", "fails"), [("higher", True), ("lower", False)])
+def test_a_budget_follows_the_declared_direction(better, fails):
+    test = cell(budget={"hit_ratio": {"p50": 0.9}}, metrics={"hit_ratio": {"better": better}})
+    (check,) = check_budgets(test, [Measurement(metric="hit_ratio", values=[0.5])], PIXEL).checks
+    assert (check.fails, check.better) == (fails, better)
+
+
+@pytest.mark.parametrize("metric", ["hit_ratio", "hits: warm, cold"])
+def test_a_budget_with_no_direction_gives_the_line_that_declares_it(metric):
+    budget = {metric: {"p50": 0.9, "stdev": 1, "num_runs": 2}}
+    results = [Measurement(metric=metric, values=[0.5, 0.6])]
+    found = check_budgets(cell(budget=budget), results, PIXEL)
+    assert [check.statistic for check in found.checks] == ["stdev", "num_runs"]
+    (fault,) = found.faults
+    pasted = yaml.safe_load(fault[fault.index("metrics: {") :])
+    assert check_budgets(cell(budget=budget, **pasted), results, PIXEL).checks[0].fails
+
+
+def test_a_limits_unit_shows_before_any_run_that_a_direction_is_lacking():
+    with pytest.raises(UserError, match=r"metrics: \{hit_ratio: \{better: higher\}\}"):
+        refuse_unknown_directions(cell(budget={"hit_ratio": {"p50": "90%"}}))
+    known = {"hit_ratio": {"p50": "90%"}, "frames": {"p50": 30}, "conv 1 mine": {"p50": "1 ms"}}
+    refuse_unknown_directions(cell(budget=known, metrics={"hit_ratio": {"better": "higher"}}))
+
+
+@pytest.mark.parametrize("declared", [{"better": "more"}, {"beter": "higher"}, {}, "higher"])
+def test_a_direction_is_higher_or_lower(declared):
+    with pytest.raises(ValidationError, match=r"metrics\.hit_ratio"):
+        cell(metrics={"hit_ratio": declared})

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Name, Scalar
-from benchmark.core.metrics import WARM_UPS, metric_name
+from benchmark.core.metrics import WARM_UPS, Better, MaybeBetter, metric_name
 from benchmark.core.spec.node import Location, Node, Texts, as_text
 from benchmark.core.statistics import PERCENTILE, STATISTICS, UNITLESS
 from benchmark.core.units import parse_quantity
@@ -48,6 +48,14 @@ class ExpectedFailure(Node):
         return reason
 
 
+class Metric(Node):
+    """What a test says of one of its metrics."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    better: Better
+
+
 class BudgetFields(Node):
     """Part of a test."""
 
@@ -56,6 +64,13 @@ class BudgetFields(Node):
     )
     expected_failures: list[ExpectedFailure] = Field(default_factory=list, max_length=1000)
     primary_metric: Name = Field("", description="What gates a comparison. Default: the whole model's latency")
+    metrics: dict[Label, Metric] = Field(default_factory=dict, max_length=1000, description="By name")
+
+    def declared_direction(self, metric: str) -> MaybeBetter:
+        for name, declared in self.metrics.items():
+            if metric_name(name) == metric_name(metric):
+                return declared.better
+        return ""
 
     @field_validator("budget", mode="before")
     @classmethod

@@ -13,7 +13,7 @@ from benchmark.core.spec.sections import Spec
 # A test's fields that would do nothing in the model or at the top level, and a run would not show it.
 _OF_A_TEST = (
     *("launches", "parser", "matrix", "exclude", "requires", "budget", "expected_failures", "primary_metric"),
-    *("golden", "pin", "fixed_clocks", "energy", "counters"),
+    *("metrics", "golden", "pin", "fixed_clocks", "energy", "counters"),
 )
 # The model may hold these, as placeholders or as its own fields.
 _NOT_AT_THE_TOP = ("iter", "warmup", "timeout", "env")

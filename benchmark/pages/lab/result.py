@@ -5,6 +5,7 @@ from django.shortcuts import render
 
 from benchmark import files, models
 from benchmark.core.errors import UserError
+from benchmark.core.metrics import ask_for_direction, direction
 from benchmark.core.result import Result
 from benchmark.core.verdicts.comparison import OperatorFindings
 from benchmark.graphs import Graph, Timing, draw, read_graph
@@ -35,11 +36,19 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         "others": [other for other in run.whole if other.id != number],
         "conditions": read_conditions(result),
         "statistics": known if several else [name for name in known if name not in ("stdev", "MAD", "cv")],
+        "undirected": _undirected(result),
         "is_single": not several,
         "percentiles": _PERCENTILES if several and any(getattr(result, p) is not None for p in _PERCENTILES) else (),
         "figures": [figures.in_order(result), figures.histogram(result)] if several and result.values else [],
     }
     return render(request, "lab/result.html", context)
+
+
+def _undirected(result: Result) -> str:
+    """What to do for a metric that raises no alerts for want of a direction."""
+    if result.scope != "net" or result.typical is None or direction(result.metric, result.unit, result.better):
+        return ""
+    return ask_for_direction(result.metric)
 
 
 @page
