@@ -2,6 +2,7 @@
 
 import pytest
 
+from ailab import Revision
 from tests.rig.lab import wait_for, write_spec
 
 PRINT = """echo "PyTorchObserver {\\"metric\\": \\"latency\\", \\"unit\\": \\"us\\", \\"value\\": $value}\""""
@@ -23,7 +24,8 @@ def test_a_slow_model_file_is_alerted_on_and_confirmed_as_a_program_is(lab, tmp_
     spec = write_spec(tmp_path, f"value=$(head -n 1 {{files.weights}}); {PRINT}", name="retrained", model=model)
     for number, value in enumerate((100, 101, 99, 100, 102, 150)):
         (tmp_path / "weights.txt").write_text(f"{value}\nday {number}\n")
-        lab.client.run(spec, commit=f"model-{number}", branch="training")
+        revision = Revision(commit=f"model-{number}", branch="training")
+        lab.client.wait(lab.client.submit(spec, revision=revision))
 
     def confirmed():
         return [alert for alert in lab.client.alerts() if alert.cause == "code" and "retrained" in alert.title]
