@@ -18,6 +18,7 @@ from lab_agent.config import HostConfig, RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device, Exit, LocalFile, Output, Platform
 from lab_agent.devices.process import process_text, run_process
+from lab_agent.devices.unlinked import Loan, lend_copy, may_be_external_data
 from lab_agent.scratch import remove_tree
 
 # Marks a launch's processes, so that they can be found even if their warden was killed along with the agent.
@@ -33,15 +34,19 @@ class HostDevice(Device):
         self.folder = str(root / "job")
         self._root = root
         self._script = root / "command.sh"
+        self._loans: list[Loan] = []
 
     def stage(self, files: Sequence[LocalFile], deadline: Deadline) -> None:
         self.clear(deadline)
         os.makedirs(self.folder)
+        unlinked = may_be_external_data(files)
         for file in files:
             deadline.remaining()
             target = Path(self.folder, file.name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            if file.sha256:
+            if file.sha256 and file.name in unlinked:
+                self._loans.append(lend_copy(file, target))
+            elif file.sha256:
                 # The file cache notices if a program changes its copy through this link.
                 target.hardlink_to(file.path)
             else:
@@ -70,6 +75,8 @@ class HostDevice(Device):
                 with suppress(psutil.Error):
                     if process.environ().get(_MARK) == self.folder:
                         process.kill()
+        while self._loans:
+            self._loans.pop().take_back()
         remove_tree(self._root)
 
 

@@ -10,6 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
+import onnx
 import psutil
 import pytest
 
@@ -40,7 +42,9 @@ def attached(request, tmp_path_factory):
             yield open_platform(request.param, RackConfig(), folder).survey(Deadline(30))[0]
         else:
             rack = stack.enter_context(open_rack(folder))
-            yield (rack.phone() if request.param == "android" else rack.board()).device()
+            device = (rack.phone() if request.param == "android" else rack.board()).device()
+            device.rig_folder = folder
+            yield device
 
 
 @pytest.fixture
@@ -111,6 +115,50 @@ def test_files_go_there_and_back(device, tmp_path):
         for name, content in contents.items():
             assert device.pull(name, tmp_path / "pulled", Deadline(30))
             assert (tmp_path / "pulled").read_bytes() == content
+
+
+@pytest.fixture
+def split_models(tmp_path):
+    """Two models in folders of their own, whose external data is 1s and 2s under one name."""
+    files = []
+    for folder, value in (("a", 1), ("b", 2)):
+        weights = onnx.numpy_helper.from_array(np.full(100_000, value, np.float32), "weights")
+        graph = onnx.helper.make_graph([], "split", [], [], [weights])
+        (tmp_path / folder).mkdir()
+        path = tmp_path / folder / "model.onnx"
+        onnx.save(onnx.helper.make_model(graph), path, save_as_external_data=True, location="data")
+        for name in (f"{folder}/model.onnx", f"{folder}/data"):
+            files.append(stored(tmp_path, name, (tmp_path / name).read_bytes()))
+    return files
+
+
+def loaded_weight(device, name):
+    """As `onnx.load` finds it in the launch's folder."""
+    folder = device.folder
+    if device.info.platform == "android":
+        (root,) = device.rig_folder.glob("phone-*")
+        folder = f"{root}{folder}"
+    return onnx.numpy_helper.to_array(onnx.load(f"{folder}/{name}").graph.initializer[0])[0]
+
+
+def test_onnx_loads_external_data_in_every_launch_even_after_one_changed_it(device, split_models):
+    for command in ("true", "chmod u+w a/data; printf 1234 | dd of=a/data conv=notrunc", "true"):
+        device.stage(split_models, Deadline(30))
+        assert [loaded_weight(device, f"{folder}/model.onnx") for folder in "ab"] == [1, 2]
+        assert run(device, command)[0].status == 0
+
+
+def test_external_data_is_written_once_for_all_launches(device, split_models, tmp_path):
+    def identity():
+        device.stage(split_models, Deadline(30))
+        return run(device, "ls -i a/data b/data")[1]
+
+    first = identity()
+    # A new file could otherwise get the number of one that was removed.
+    device.clear(Deadline(30))
+    for number in range(20):
+        (tmp_path / f"other-{number}").touch()
+    assert identity() == first
 
 
 def test_pulling_what_is_no_file_makes_nothing(device, tmp_path):
