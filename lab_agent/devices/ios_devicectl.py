@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import AliasChoices, AliasPath, ConfigDict, Field, JsonValue, ValidationError
 from pydantic.alias_generators import to_camel
 
 from benchmark.core.device import DeviceInfo, DeviceState, Facts, kind_name
@@ -21,32 +21,56 @@ class _Json(Message):
     model_config = ConfigDict(alias_generator=to_camel)
 
 
-class _Connection(_Json):
-    pairing_state: Name = ""
-    # "disconnected" is a reachable phone to which no tunnel is open just now.
-    tunnel_state: Name = ""
+def _at(*paths: str) -> AliasChoices:
+    """A field that is read from the first of these dotted paths that the answer has."""
+    return AliasChoices(*(AliasPath(*path.split(".")) for path in paths))
 
 
-class _Software(_Json):
-    os_version_number: Name = ""
-    os_build_update: Name = ""
-    developer_mode_status: Name = ""
+def _hardware(key: str) -> AliasChoices:
+    return _at(f"properties.hardware.{key}", f"hardwareProperties.{key}")
 
 
-class _Hardware(_Json):
-    udid: Name = ""
-    platform: Name = "iOS"
-    reality: Name = "physical"
-    marketing_name: Name = ""
-    product_type: Name = ""
-    hardware_model: Name = ""
+class _Listed(Message):
+    """Xcode 27 gives `properties`, and deprecates the three keys that earlier versions give."""
 
-
-class _Listed(_Json):
     identifier: Name = ""
-    connection_properties: _Connection = Field(default_factory=_Connection)
-    device_properties: _Software = Field(default_factory=_Software)
-    hardware_properties: _Hardware = Field(default_factory=_Hardware)
+    udid: Name = Field("", validation_alias=_hardware("udid"))
+    platform: Name = Field("iOS", validation_alias=_hardware("platform"))
+    reality: Name = Field("physical", validation_alias=_hardware("reality"))
+    marketing_name: Name = Field("", validation_alias=_hardware("marketingName"))
+    product_type: Name = Field("", validation_alias=_hardware("productType"))
+    hardware_model: Name = Field("", validation_alias=_hardware("hardwareModel"))
+    pairing_state: Name = Field(
+        "",
+        validation_alias=_at("properties.connection.pairingState", "connectionProperties.pairingState"),
+    )
+    # "disconnected" is a reachable phone to which no tunnel is open just now.
+    connection_state: Name = Field(
+        "unavailable",
+        validation_alias=_at("properties.connection.state", "connectionProperties.tunnelState"),
+    )
+    os_version: Name = Field(
+        "",
+        validation_alias=_at(
+            "properties.software.osVersionNumber.stringValue",
+            "deviceProperties.osVersionNumber",
+        ),
+    )
+    os_build: Name = Field(
+        "",
+        validation_alias=_at(
+            "properties.software.osBuildVersions.buildVersion.name",
+            "deviceProperties.osBuildUpdate",
+        ),
+    )
+    # A word, or in `properties` an object whose one key is that word.
+    developer_mode: Name | dict[str, JsonValue] = Field(
+        "",
+        validation_alias=_at(
+            "properties.state.developerModeStatus",
+            "deviceProperties.developerModeStatus",
+        ),
+    )
 
 
 class _Listing(_Json):
@@ -64,11 +88,7 @@ class _Answer(_Json, Generic[T]):
 def list_phones(deadline: Deadline) -> list[DeviceInfo]:
     """Real iPhones and iPads, reachable or not. Simulators and watches are left out."""
     listed = _ask(["list", "devices"], _Answer[_Listing], deadline).devices
-    return [
-        _info(phone)
-        for phone in listed
-        if (phone.hardware_properties.platform, phone.hardware_properties.reality) == ("iOS", "physical")
-    ]
+    return [_info(phone) for phone in listed if (phone.platform, phone.reality) == ("iOS", "physical")]
 
 
 def is_locked(udid: str, deadline: Deadline) -> bool:
@@ -90,19 +110,18 @@ def _ask(words: list[str], answer: type[_Answer[T]], deadline: Deadline) -> T:
 
 
 def _info(phone: _Listed) -> DeviceInfo:
-    hardware, software = phone.hardware_properties, phone.device_properties
     state, advice = _state(phone)
-    name, code = hardware.marketing_name, hardware.product_type
+    name, code = phone.marketing_name, phone.product_type
     return DeviceInfo(
-        kind=kind_name(hardware.hardware_model or code, software.os_version_number),
-        hash=hardware.udid or phone.identifier or "unknown",
+        kind=kind_name(phone.hardware_model or code, phone.os_version),
+        hash=phone.udid or phone.identifier or "unknown",
         platform="ios",
         facts=Facts(
             model=f"{name} ({code})" if name and code else name or code,
             abis=["arm64"],
             os="iOS",
-            os_version=software.os_version_number,
-            build=software.os_build_update,
+            os_version=phone.os_version,
+            build=phone.os_build,
         ),
         state=state,
         advice=advice,
@@ -110,13 +129,12 @@ def _info(phone: _Listed) -> DeviceInfo:
 
 
 def _state(phone: _Listed) -> tuple[DeviceState, str]:
-    connection = phone.connection_properties
-    if connection.pairing_state == "unsupported":
+    if phone.pairing_state == "unsupported":
         return "offline", "devicectl cannot drive it. Update it to iOS 17 or later."
-    if connection.pairing_state != "paired":
+    if phone.pairing_state != "paired":
         return "unauthorized", "It is not paired with this Mac. Unlock it, plug it in and tap Trust."
-    if connection.tunnel_state == "unavailable":
+    if phone.connection_state == "unavailable":
         return "offline", "It is paired, but not connected. Switch it on and check its cable."
-    if phone.device_properties.developer_mode_status == "disabled":
+    if "disabled" in phone.developer_mode:
         return "unauthorized", "Developer Mode is off. Turn it on in Settings > Privacy & Security."
     return "ready", ""

@@ -37,17 +37,25 @@ def run(tmp_path, command, **test):
     return run_local(planning.plan(tmp_path / "spec.json"), platform="ios").jobs[0]
 
 
-def test_facts_come_from_the_phone(attach, platform):
+@pytest.fixture(params=["old", "both", "new"])
+def form(request, monkeypatch):
+    monkeypatch.setenv("STANDIN_DEVICECTL", request.param)
+    return request.param
+
+
+def test_facts_come_from_the_phone(attach, platform, form):
+    # Only a deprecated key names the board.
+    kind = "iPhone152-17.6.1" if form == "new" else "D73AP-17.6.1"
     others = iphone("sim", hardware={"reality": "simulated"}), iphone("watch", hardware={"platform": "watchOS"})
     attach(iphone(), iphone("named"), *others)
     phone, named = platform.discover(Deadline(30))
-    assert (phone.info.kind, phone.info.hash, phone.info.state) == ("D73AP-17.6.1", UDID, "ready")
+    assert (phone.info.kind, phone.info.hash, phone.info.state) == (kind, UDID, "ready")
     facts = phone.info.facts
     assert (facts.model, facts.os_version, facts.build) == ("iPhone 14 Pro (iPhone15,2)", "17.6.1", "21G93")
     assert (facts.memory, phone.python, facts.tags, named.info.kind) == (None, None, ["shelf"], "Pro")
 
 
-def test_phones_that_cannot_run_are_listed_with_advice(attach, platform):
+def test_phones_that_cannot_run_are_listed_with_advice(attach, platform, form):
     expected = [
         (iphone("a", pairing="unpaired"), "unauthorized", "tap Trust"),
         (iphone("b", tunnel="unavailable"), "offline", "cable"),
