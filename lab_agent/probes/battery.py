@@ -43,7 +43,10 @@ def battery_in(seen: Snapshot) -> Battery | None:
     )
     scale, tenths = integer(seen.dumped("scale")) or 100, integer(seen.dumped("temperature"))
     voltage = integer(main.get("voltage_now") or seen.dumped("voltage"))
-    microwatts = integer(main.get("power_now"))
+    # On Qualcomm's phones power_now can be what the battery could deliver. It is taken only from
+    # a gauge that has no current, as a laptop's, and never from one of Android.
+    has_only_power = "current_now" not in main and not seen.dump.strip()
+    microwatts = integer(main.get("power_now")) if has_only_power else None
     microamp_hours = integer(main.get("charge_counter") or seen.dumped("Charge counter"))
     return Battery(
         level=integer(main.get("capacity")) if level is None else 100 * level / scale,

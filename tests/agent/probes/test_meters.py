@@ -30,13 +30,35 @@ def drawn(phone, kind, change, times=(0, 10, 10, 20)):
     [
         ("current_now", -100_000, -600_000, 4_000_000),
         ("current_now", 100, 600, 4000),
-        ("power_now", 400_000, 2_400_000, 4_000_000),
     ],
 )
 def test_a_gauge_is_read_whatever_its_sign_and_unit(phone, name, idle, busy, voltage):
     phone.write("battery", UNPLUGGED)
     phone.put(BATTERY, type="Battery", status="Discharging", voltage_now=voltage)
     found = drawn(phone, GaugeMeter, lambda _, working: phone.put(BATTERY, **{name: busy if working else idle}))
+    assert (found.idle_watts, found.joules) == pytest.approx((0.4, 20))
+
+
+def test_the_power_that_a_phones_battery_could_deliver_is_not_its_draw(phone):
+    phone.write("battery", UNPLUGGED)
+    phone.put(BATTERY, type="Battery", voltage_now=4_000_000, power_now=38_000_000)
+    with pytest.raises(Meaningless, match="neither current nor charge"):
+        drawn(phone, GaugeMeter, lambda *_: None)
+
+    def change(_, working):
+        phone.put(BATTERY, current_now=-600_000 if working else -100_000)
+
+    found = drawn(phone, GaugeMeter, change)
+    assert (found.idle_watts, found.joules) == pytest.approx((0.4, 20))
+
+
+def test_a_laptops_gauge_gives_power_alone(phone):
+    def change(_, working):
+        watts = 2_400_000 if working else 400_000
+        phone.put("sys/class/power_supply/BAT0", type="Battery", power_now=watts)
+
+    phone.write("battery", "")
+    found = drawn(phone, GaugeMeter, change)
     assert (found.idle_watts, found.joules) == pytest.approx((0.4, 20))
 
 
