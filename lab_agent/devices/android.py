@@ -1,12 +1,11 @@
 """Android phones, through adb."""
 
-import re
 from pathlib import Path
 
 from benchmark.core.device import DeviceState, Facts, kind_name
 from lab_agent.config import DeviceSettings, RackConfig
 from lab_agent.deadline import Deadline
-from lab_agent.devices import logcat
+from lab_agent.devices import android_app, logcat
 from lab_agent.devices.adb import AdbServer, AdbSession, Attached
 from lab_agent.devices.base import Command, Device, Exit, Output, Platform
 from lab_agent.devices.inspection import FIRST_WAIT, INSPECTION_SECONDS, Inspection, wait_for
@@ -18,7 +17,6 @@ getprop
 echo "user: $(id -u) $(id -un)"
 command -v logcat >/dev/null && echo 'logcat: yes'
 """
-_STARTS_APP = re.compile(r"\bam +(start|instrument)")
 # By the state that adb gives.
 _NOT_READY: dict[str, tuple[DeviceState, str]] = {
     "unauthorized": ("unauthorized", 'Unlock the phone, tick "Always allow from this computer" and tap Allow.'),
@@ -34,8 +32,7 @@ _NOT_READY: dict[str, tuple[DeviceState, str]] = {
 
 
 class AndroidDevice(RemoteDevice):
-    # An app is no child of the launch, so its launcher notes the package here.
-    _sweep = 'sweep; [ ! -s "$root/job/.app" ] || am force-stop "$(cat "$root/job/.app")" >/dev/null 2>&1'
+    _sweep = f"sweep{android_app.UNDO}"
 
     def __init__(self, server: AdbServer, serial: str, settings: DeviceSettings) -> None:
         super().__init__("android", serial, settings)
@@ -72,7 +69,8 @@ class AndroidDevice(RemoteDevice):
     def run(self, command: Command, deadline: Deadline, output: Output) -> Exit:
         if not self._has_logcat:
             return super().run(command, deadline, output)
-        log = logcat.LaunchLog(output, self._user, with_apps=bool(_STARTS_APP.search(command.text)))
+        starts_app = bool(android_app.STARTS_APP.search(command.text))
+        log = logcat.LaunchLog(output, self._user, with_apps=starts_app)
         ended, report = self._supervise(command, deadline, log, logcat.BEFORE, logcat.AFTER)
         log.finish(report)
         return ended

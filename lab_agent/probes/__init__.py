@@ -7,6 +7,7 @@ from benchmark.core.device import Readings
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
 from lab_agent.launch import Launch
+from lab_agent.probes.app import foreground_app
 from lab_agent.probes.asan import address_sanitizer
 from lab_agent.probes.clocks import fixed_clocks, restore_clocks
 from lab_agent.probes.collection import collection_time
@@ -24,6 +25,7 @@ Probe = Callable[[Launch], AbstractContextManager[None]]
 # probe's work falls into its windows.
 PROBES: list[Probe] = [
     record_conditions,
+    foreground_app,
     thread_counts,
     pin_cores,
     address_sanitizer,

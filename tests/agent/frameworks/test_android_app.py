@@ -9,7 +9,7 @@ import pytest
 from ailab.examples import FOLDER
 from lab_agent.deadline import Deadline
 from tests.agent.frameworks.runs import STANDINS, run, write_spec
-from tests.rig.lab import AILAB
+from tests.rig.lab import AILAB, SAMPLE
 from tests.rig.namespace import wait_until
 from tests.rig.rack import open_rack
 
@@ -21,6 +21,7 @@ RECORD = {
     "actualValue": 12.5,
     "targetValue": 0,
 }
+ASLEEP = {"wakefulness": "Asleep", "keyguard": "true", "timeout": "30000"}
 WITH_FILE = {"app": {"package": "com.example.benchmark", "activity": ".BenchmarkActivity", "result_file": "files/out"}}
 
 
@@ -30,6 +31,8 @@ def plugged(tmp_path_factory):
         phone = rack.phone()
         for name in ("am", "pm", "run-as", "logcat"):
             phone.tool(name, (STANDINS / name).read_text())
+        for name in ("input", "wm", "settings", "dumpsys"):
+            phone.tool(name, (STANDINS / "screen").read_text())
         yield phone
 
 
@@ -37,7 +40,14 @@ def plugged(tmp_path_factory):
 def phone(plugged):
     plugged.write("data/calls", "")
     plugged.write("log", "")
+    for name, value in ASLEEP.items():
+        plugged.write(f"data/screen/{name}", f"{value}\n")
+    (plugged.root / "data/screen/secure").unlink(missing_ok=True)
     return plugged
+
+
+def screen(phone):
+    return {name: (phone.root / "data/screen" / name).read_text().strip() for name in ASLEEP}
 
 
 def apk(folder, script, package="com.example.benchmark", marks="# debuggable"):
@@ -102,6 +112,39 @@ def test_the_next_agent_stops_the_app_of_one_that_died(tmp_path, phone):
         finally:
             died.kill()
     phone.device().clear(Deadline(30))
+    assert app_has_stopped(phone)
+    assert screen(phone) == ASLEEP
+
+
+def test_an_app_runs_with_the_screen_held_on_and_the_screen_is_put_back(tmp_path, phone):
+    script = f"cat /data/screen/* >seen; echo '{json.dumps([RECORD])}' >files/out"
+    run(tmp_path, write_spec(tmp_path, WITH_FILE), apk(tmp_path, script), platform="android")
+    seen = (phone.root / "data/data/com.example.benchmark/seen").read_text()
+    assert seen.split() == ["false", "2147483647", "Awake"]
+    assert screen(phone) == ASLEEP
+
+
+def test_nothing_is_stored_from_a_locked_phone_or_one_whose_screen_went_off(tmp_path, phone):
+    spec = write_spec(tmp_path, WITH_FILE)
+    script = f"echo Dozing >/data/screen/wakefulness; echo '{json.dumps([RECORD])}' >files/out"
+    dark = run(tmp_path, spec, apk(tmp_path, script), platform="android", status="FAILED")
+    assert "Its screen does not stay on" in dark.error
+    phone.write("data/screen/secure", "")
+    locked = run(tmp_path, spec, apk(tmp_path, script), platform="android", status="FAILED")
+    assert "Its screen is locked" in locked.error
+    assert (dark.batches, locked.batches, screen(phone)) == ([], [], ASLEEP)
+
+
+def test_an_app_that_a_specs_own_command_starts_is_woken_measured_and_stopped(tmp_path, phone):
+    holding = "held=$(head -c 30000000 /dev/zero | tr '\\0' x); : >files/holds; sleep 60; true"
+    commands = [
+        "pm install -t {program}; am start -S -W -n com.example.own/.BenchmarkActivity",
+        "until [ -e /data/data/com.example.own/files/holds ]; do sleep 0.05; done",
+        f"grep -q Awake /data/screen/wakefulness && {SAMPLE}",
+    ]
+    program = apk(tmp_path, holding, "com.example.own")
+    done = run(tmp_path, write_spec(tmp_path, {}, commands=commands), program, platform="android")
+    assert done.net["peak_memory"].values[0] > 30e6
     assert app_has_stopped(phone)
 
 
