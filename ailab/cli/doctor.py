@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,7 @@ from ailab.cli.output import json_option, show_json, show_table
 from ailab.client import Client
 from ailab.connecting import DEFAULT_SERVER
 from ailab.home import home, token_file
+from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import AilabError
 from benchmark.core.units import format_quantity
 from lab_agent.config import RackConfig, load_config
@@ -95,7 +97,7 @@ def _runtimes() -> Iterator[Check]:
 def _devices(platform: str, rack: RackConfig, needed: bool) -> list[Check]:
     lacking: Literal["missing", "error"] = "error" if needed else "missing"
     try:
-        infos = [device.info for device in open_platform(platform, rack, home()).survey(Deadline(30))]
+        infos = _survey(platform, rack)
     except AilabError as error:
         return [Check(platform, lacking, str(error))]
     return [
@@ -106,3 +108,15 @@ def _devices(platform: str, rack: RackConfig, needed: bool) -> list[Check]:
         )
         for info in infos
     ] or [Check(platform, lacking, "No device is attached or configured.")]
+
+
+def _survey(platform: str, rack: RackConfig) -> list[DeviceInfo]:
+    deadline = Deadline(30)
+    with ExitStack() as started:
+        if platform == "android":
+            # Other commands should not wait for adb's library to load.
+            from lab_agent.devices.adb import passing_server
+
+            android = started.enter_context(passing_server(rack.android, deadline))
+            rack = rack.model_copy(update={"android": android})
+        return [device.info for device in open_platform(platform, rack, home()).survey(deadline)]

@@ -5,17 +5,22 @@ import re
 import select
 import socket
 import struct
+import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-
-from adbutils import AdbClient, AdbConnection, AdbError
 
 from benchmark.core.errors import UserError
 from lab_agent.config import AndroidConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Output
 from lab_agent.devices.shell import TICK, Session
+
+try:
+    from adbutils import AdbClient, AdbConnection, AdbError, adb_path
+except ValueError:
+    # adbutils reads the variable as it is imported.
+    raise UserError("ANDROID_ADB_SERVER_PORT is not a port. Set it to one such as 5037.") from None
 
 # Version 2 of adb's shell protocol: packets of a kind and a length.
 _HEADER = struct.Struct("<BI")
@@ -27,6 +32,7 @@ _STATES = (
     "device|offline|unauthorized|authorizing|connecting|no permissions|bootloader|recovery|rescue|sideload|detached"
 )
 _LISTED = re.compile(rf"(?P<serial>.*?\S) +(?P<state>{_STATES})(?: |$)")
+_USUAL_ADDRESS = ("127.0.0.1", 5037)
 
 
 @dataclass(frozen=True)
@@ -47,13 +53,50 @@ def read_listing(text: str) -> list[Attached]:
     ]
 
 
+@contextmanager
+def passing_server(config: AndroidConfig, deadline: Deadline) -> Iterator[AndroidConfig]:
+    """For one look at the phones. Where the lab would start a server, this starts one and ends it.
+
+    It has a port of its own, so that nobody else comes to depend on it meanwhile.
+    """
+    if _server_address(config) != _USUAL_ADDRESS or _answers(_USUAL_ADDRESS):
+        yield config
+        return
+    with socket.create_server(("127.0.0.1", 0)) as reserved:
+        address = reserved.getsockname()
+    try:
+        argv = [adb_path(), "-L", f"tcp:localhost:{address[1]}", "server", "nodaemon"]
+        server = subprocess.Popen(argv, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    except (AdbError, OSError, RuntimeError) as error:
+        raise DeviceError("adb cannot be started. Install Android's platform tools.") from error
+    try:
+        while not _answers(address):
+            if server.poll() is not None:
+                raise DeviceError("adb's server does not start. To see why, run: adb start-server")
+            deadline.sleep(TICK)
+        yield config.model_copy(update={"adb_port": address[1]})
+    finally:
+        server.kill()
+        server.wait()
+
+
+def _server_address(config: AndroidConfig) -> tuple[str, int]:
+    usual_host, usual_port = _USUAL_ADDRESS
+    host = config.adb_host or os.environ.get("ANDROID_ADB_SERVER_HOST") or usual_host
+    port = str(config.adb_port or os.environ.get("ANDROID_ADB_SERVER_PORT") or usual_port)
+    if not (port.isdecimal() and 0 < int(port) < 2**16):
+        raise UserError(f'ANDROID_ADB_SERVER_PORT is "{port}", which is not a port. Set it to one such as 5037.')
+    return host, int(port)
+
+
+def _answers(address: tuple[str, int]) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(address) == 0
+
+
 class AdbServer:
     def __init__(self, config: AndroidConfig) -> None:
-        host = config.adb_host or os.environ.get("ANDROID_ADB_SERVER_HOST") or "127.0.0.1"
-        port = str(config.adb_port or os.environ.get("ANDROID_ADB_SERVER_PORT") or 5037)
-        if not (port.isdecimal() and 0 < int(port) < 2**16):
-            raise UserError(f'ANDROID_ADB_SERVER_PORT is "{port}", which is not a port. Set it to one such as 5037.')
-        self._address = host, int(port)
+        self._address = _server_address(config)
         self._client = AdbClient(*self._address)
 
     def attached(self, deadline: Deadline) -> list[Attached]:
@@ -85,7 +128,7 @@ class AdbServer:
         timeout = min(5, deadline.remaining())
         try:
             # Where no server answers, adbutils starts one on adb's usual port, whichever was asked for.
-            if self._address != ("127.0.0.1", 5037):
+            if self._address != _USUAL_ADDRESS:
                 socket.create_connection(self._address, timeout).close()
             return self._client.make_connection(timeout)
         except Exception as error:  # adbutils lets out whatever starting a missing or broken adb raises.

@@ -1,8 +1,10 @@
 """Picks a launch's lines out of Android's log."""
 
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
 
+from benchmark.core import limits
 from lab_agent.devices.base import Output
 
 LOGCAT = 3
@@ -20,6 +22,10 @@ _LINE = re.compile(r"(\d\d-\d\d [\d:.]+) +(\S+) +((\d+) +\d+ [A-Z] .*?: (.*))")
 # What logging libraries put before a message. It differs between stderr and the log.
 _PREFIX = re.compile(r"^[^{]*(?=\{)|^[^\]]{0,200}\] |^[A-Z]+: |^\S+:\d+ ")
 _FIRST_APP_UID = 10_000
+# Android cuts an entry, all its lines together, at 1,023 bytes or at about 4 KB, by how it was
+# logged. Line ends that logcat trims, and a character that was cut in two, go uncounted here.
+_MAY_BE_CUT_FROM = 1000
+_LONGEST_ENTRY = 8192
 
 
 class LaunchLog:
@@ -29,19 +35,21 @@ class LaunchLog:
         self._output = output
         self._users = users
         self._with_apps = with_apps
-        self._printed: set[int] = set()
+        self._printed: set[str] = set()
+        self._room = limits.OUTPUT_BYTES
         self._unfinished: dict[int, bytes] = defaultdict(bytes)
 
     def __call__(self, stream: int, data: bytes) -> None:
         self._output(stream, data)
         *lines, rest = (self._unfinished[stream] + data).split(b"\n")
-        # No entry of the log is longer than 4 KB.
-        self._unfinished[stream] = rest[:8192]
-        self._printed.update(_key(line.decode(errors="replace")) for line in lines)
+        self._unfinished[stream] = rest[:_LONGEST_ENTRY]
+        for line in lines:
+            self._remember(line)
 
     def finish(self, report: str) -> None:
         """Pass on the lines of processes that began during the launch. `report` is what AFTER printed."""
-        self._printed.update(_key(rest.decode(errors="replace")) for rest in self._unfinished.values())
+        for unfinished in self._unfinished.values():
+            self._remember(unfinished)
         first_line, _, logs = report.partition("\n")
         followed, _, again = logs.partition("\nRead again\n")
         # The follower was killed, perhaps in the middle of a line.
@@ -51,14 +59,40 @@ class LaunchLog:
             seen[line] -= 1
             if seen[line] < 0:
                 lines.append(line)
+        printed = sorted(self._printed)
+        # Each line of an entry has the entry's header.
+        sizes: Counter[str] = Counter()
         for entry in filter(None, map(_LINE.match, lines)):
             time, user, rest, pid, message = entry.groups()
-            if pid not in elders and self._is_ours(user) and _key(message) not in self._printed:
-                self._output(LOGCAT, f"{time} {rest}\n".encode())
+            if pid in elders or not self._is_ours(user):
+                continue
+            header = entry.string[: entry.start(5)]
+            sizes[header] += len(message.encode()) + 1
+            if _without_prefix(message) in self._printed:
+                continue
+            if sizes[header] >= _MAY_BE_CUT_FROM and _begins_a_line(message, printed):
+                continue
+            self._output(LOGCAT, f"{time} {rest}\n".encode())
+
+    def _remember(self, line: bytes) -> None:
+        """With its prefix too: where a line is cut, another part of it may look like one."""
+        if self._room > 0:
+            self._room -= len(line)
+            text = line[:_LONGEST_ENTRY].decode(errors="replace").strip()
+            self._printed.update((text, _without_prefix(text)))
 
     def _is_ours(self, user: str) -> bool:
         return user in self._users or (self._with_apps and user.isdecimal() and int(user) >= _FIRST_APP_UID)
 
 
-def _key(line: str) -> int:
-    return hash(_PREFIX.sub("", line.strip(), count=1))
+def _begins_a_line(message: str, sorted_lines: list[str]) -> bool:
+    message = message.strip().rstrip("\N{REPLACEMENT CHARACTER}")
+    for beginning in (message, _without_prefix(message)):
+        at = bisect_left(sorted_lines, beginning)
+        if at < len(sorted_lines) and sorted_lines[at].startswith(beginning):
+            return True
+    return False
+
+
+def _without_prefix(line: str) -> str:
+    return _PREFIX.sub("", line.strip(), count=1)

@@ -81,8 +81,9 @@ class RemoteDevice(Device):
         enter = f'mkdir -p "$root/cache" && cd "$root" || exit\n{TAKE_BACK} || exit\n{LIST_CACHE}'
         listing = self.shell.check(f"make {self.folder}", f"{self._prelude()}{self._sweep}\n{enter}", deadline)
         staging = plan_staging(list(self._with_emulator(files)), listing, self.settings.cache_size)
-        script = f"cd {quote(self._root)} || exit\n{staging.script}"
-        self.shell.check(f"push files to {self.folder}", script, deadline, staging.archive())
+        for steps, feed in staging.pushes():
+            script = f"cd {quote(self._root)} || exit\n{steps}"
+            self.shell.check(f"push files to {self.folder}", script, deadline, feed)
 
     def run(self, command: Command, deadline: Deadline, output: Output) -> Exit:
         return self._supervise(command, deadline, output)[0]

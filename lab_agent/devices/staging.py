@@ -17,6 +17,8 @@ from lab_agent.devices.base import DeviceError, LocalFile
 CACHED_FROM = 256 * 1024
 # The cache gives way until this much of the disk is free for a launch's outputs.
 _SPARE = 500 * 10**6
+# The tar of Android 7 to 9 reads a file's size into 32 bits with a sign.
+_TOO_LARGE_FOR_TAR = 2**31
 _EPOCH = 10**9
 _CHUNK = 2**18
 _DRAIN = "); status=$?; cat >/dev/null; exit $status"
@@ -38,10 +40,20 @@ class Script:
 
 @dataclass
 class Staging:
-    """`script` runs in the lab's folder, with `archive()` for its input."""
+    """`script` unpacks `archive()`. `copies` make the files that have another's content."""
 
     script: str = ""
     sent: list[LocalFile | Script] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)
+
+    def pushes(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """Scripts to run in the lab's folder, in this order, each with its input."""
+        yield self.script, self.archive()
+        for file in self.sent:
+            if isinstance(file, LocalFile) and _is_sent_apart(file):
+                yield _script([_fill(file)]), _chunks(file.path)
+        if self.copies:
+            yield _script(self.copies), iter(())
 
     def archive(self) -> Iterator[bytes]:
         """The files as one tar stream, in chunks large enough to be worth sending."""
@@ -58,7 +70,7 @@ class Staging:
 def plan_staging(files: Sequence[LocalFile | Script], listing: str, capacity: int) -> Staging:
     """`listing` is what LIST_CACHE printed."""
     free, cached = _read_listing(listing)
-    staging, moves, copies = Staging(), [], []
+    staging, moves = Staging(), []
     # By hash: the name in the folder, and the size.
     placed: dict[str, tuple[str, int]] = {}
     incoming = 0
@@ -67,7 +79,7 @@ def plan_staging(files: Sequence[LocalFile | Script], listing: str, capacity: in
         target = quote(f"job/{file.name}")
         if isinstance(file, LocalFile) and file.sha256 and size >= CACHED_FROM:
             if file.sha256 in placed:
-                copies.append(f"cp {placed[file.sha256][0]} {target} && chmod 555 {target}")
+                staging.copies.append(f"cp {placed[file.sha256][0]} {target} && chmod 555 {target}")
                 incoming += size
                 continue
             placed[file.sha256] = target, size
@@ -100,11 +112,34 @@ def plan_staging(files: Sequence[LocalFile | Script], listing: str, capacity: in
         # Nothing reads what is printed while the archive is sent, so tar's complaints must be few.
         # Without -o, the tar of older Androids tries to give each file to root, and fails.
         *(['said=$(tar -xof - 2>&1) || { echo "$said" | head -n 3 >&2; false; }'] if staging.sent else []),
-        *copies,
     ]
-    # The input is always read to its end, so that a failure is told by its message and not by a broken pipe.
-    staging.script = "(\n" + "".join(f"{{ {step}\n}} || exit\n" for step in steps) + _DRAIN
+    staging.script = _script(steps)
     return staging
+
+
+def _script(steps: list[str]) -> str:
+    """It reads its input to the end, so that a failure gives its message and no broken pipe."""
+    return "(\n" + "".join(f"{{ {step}\n}} || exit\n" for step in steps) + _DRAIN
+
+
+def _is_sent_apart(file: LocalFile) -> bool:
+    return file.path.stat().st_size >= _TOO_LARGE_FOR_TAR
+
+
+def _fill(file: LocalFile) -> str:
+    """Replaces the empty file that tar made, and keeps its time: an old touch can set no other."""
+    target = quote(f"job/{file.name}")
+    steps = [
+        "cat >job/.incoming",
+        f"touch -r {target} job/.incoming",
+        f"chmod {_mode(file):o} job/.incoming",
+        f"mv -f job/.incoming {target}",
+    ]
+    return " && ".join(steps)
+
+
+def _mode(file: LocalFile) -> int:
+    return 0o555 if file.sha256 else 0o755
 
 
 def write_file(path: str, text: str) -> str:
@@ -139,9 +174,10 @@ def _member(file: LocalFile | Script) -> Iterator[bytes]:
         header.size, header.mode, header.mtime = len(file.text.encode()), 0o755, _EPOCH
         content: Iterator[bytes] = iter([file.text.encode()])
     else:
-        header.size, header.mtime = file.path.stat().st_size, _stamp(file.sha256)
-        header.mode = 0o555 if file.sha256 else 0o755
-        content = _chunks(file.path)
+        header.mode, header.mtime = _mode(file), _stamp(file.sha256)
+        content = iter(())
+        if not _is_sent_apart(file):
+            header.size, content = file.path.stat().st_size, _chunks(file.path)
     yield header.tobuf(tarfile.GNU_FORMAT, "utf-8")
     yield from content
     yield bytes(-header.size % tarfile.BLOCKSIZE)

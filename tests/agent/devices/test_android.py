@@ -5,19 +5,21 @@ import threading
 import time
 from contextlib import suppress
 
+import psutil
 import pytest
 from adbutils import AdbConnection
 
 from benchmark.core.errors import LabError, UserError
 from lab_agent.config import RackConfig
 from lab_agent.deadline import Deadline
-from lab_agent.devices import inspection, open_platform
+from lab_agent.devices import inspection, open_platform, staging
 from lab_agent.devices.adb import Attached, read_listing
 from lab_agent.devices.base import Command, DeviceError, LocalFile
 from lab_agent.devices.logcat import LOGCAT
-from tests.rig.launching import run
+from tests.rig.lab import Lab
+from tests.rig.launching import run, stored
 from tests.rig.namespace import wait_until
-from tests.rig.rack import ADB_PORT, HERE
+from tests.rig.rack import ADB_PORT, ADB_ROOT, HERE, listening
 
 SAMPLE = 'PyTorchObserver {"type": "NET", "value": %d}'
 
@@ -196,6 +198,58 @@ def test_a_line_that_is_both_printed_and_logged_counts_once(logged):
     both = f"""echo 'I0228 23:01:59.38 24487 a.cc:3] {SAMPLE % 1}' >&2; log root $$ '[I a.cc:3] {SAMPLE % 1}'
         echo 'INFO: count=50 first=3'; log root $$ 'count=50 first=3'"""
     assert logged(f"{both}; log root $$ '{SAMPLE % 2}'") == [SAMPLE % 2]
+
+
+@pytest.mark.parametrize("most", [1023, 4068])
+@pytest.mark.parametrize("name_length", [70, 5000], ids=["many rows", "one long row"])
+def test_a_printed_line_that_logcat_cut_counts_once(logged, most, name_length):
+    name = "[a] " + "n" * name_length
+    table = "\n".join(f"CONV_2D 1.{number:03} {name}" for number in range(80))
+    entry = [f"log root $$ '{row}'" for row in table[:most].splitlines()]
+    only_logged = "log root $$ 'CONV_2D 2.5 [b]'"
+    assert logged("\n".join([f"echo 'INFO: {table}'", *entry, only_logged])) == ["CONV_2D 2.5 [b]"]
+
+
+def test_a_short_logged_line_is_kept_although_a_printed_one_begins_with_it(logged):
+    assert logged("echo 'latency 125'; log root $$ 'latency 12'") == ["latency 12"]
+
+
+def test_a_file_too_large_for_an_old_tar_arrives_and_is_cached(rack, tmp_path, monkeypatch):
+    """The limit is 1 MB here, in place of 2 GiB."""
+    monkeypatch.setattr(staging, "_TOO_LARGE_FOR_TAR", 10**6)
+    phone = rack.phone()
+    phone.tool("tar", 'ulimit -f 1900; exec /adb/bin/toybox tar "$@"')
+    content = os.urandom(10**6)
+    files = [stored(tmp_path, name, content) for name in ("a/it's large", "twin")]
+    device = phone.device()
+    for _ in ("pushed", "cached"):
+        device.stage([*files, stored(tmp_path, "small", b"text")], Deadline(30))
+        printed = run(device, "ls -A; stat -c %a a/*; cat a/* twin small")[1]
+        assert printed == b"a\nsmall\ntwin\n555\n" + content * 2 + b"text"
+        files[0].path.chmod(0o644)
+        files[0].path.write_bytes(bytes(10**6))
+
+
+def test_doctor_ends_the_adb_server_that_it_needed(rack, tmp_path):
+    adb, libraries = tmp_path / "adb", ADB_ROOT / "usr/lib/x86_64-linux-gnu"
+    adb.write_text(
+        f"#!/bin/sh\necho $$ >{tmp_path}/pid\n"
+        f"export HOME={tmp_path} ADB_MDNS=0 ADB_EMU=0 ADB_USB=0\n"
+        f"export LD_LIBRARY_PATH={libraries}:{libraries}/android\n"
+        f'exec {ADB_ROOT}/usr/lib/android-sdk/platform-tools/adb "$@"\n'
+    )
+    adb.chmod(0o755)
+    with Lab(tmp_path / "lab", ANDROID_ADB_SERVER_PORT="5037", ADBUTILS_ADB_PATH=str(adb)) as lab:
+        checks = lab.json("doctor", "--platform", "android", status=3)["checks"]
+    assert checks[-1]["detail"] == "No device is attached or configured."
+    assert not psutil.pid_exists(int((tmp_path / "pid").read_text()))
+    assert not listening(5037)
+
+
+def test_a_bad_port_is_one_line_in_a_new_process_too(tmp_path):
+    with Lab(tmp_path / "lab", ANDROID_ADB_SERVER_PORT="adb") as lab:
+        checks = lab.json("doctor", "--platform", "android", status=3)["checks"]
+    assert checks[-1]["detail"].startswith("ANDROID_ADB_SERVER_PORT is not a port.")
 
 
 def test_logcat_loses_no_line_that_has_left_its_buffer(logged):
