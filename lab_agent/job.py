@@ -35,7 +35,7 @@ def run_job(
 ) -> Outcome:
     bench = Bench(device, cache, recorder, _scratch(home, device), stop, host_commands, commit)
     try:
-        with holding(home, device.info.hash, stop, bench.say):
+        with holding(home, device, stop, bench.say):
             # Scratch that is still there was left by a run that crashed.
             if bench.scratch.exists():
                 clear_leftovers(device, home)

@@ -10,8 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import Timeout
-
 from benchmark.core.agent_wire import Assignment
 from benchmark.core.device import DeviceInfo, Readings
 from benchmark.core.errors import AilabError, LabError
@@ -21,7 +19,7 @@ from lab_agent.cache import FileCache
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device
 from lab_agent.job import clear_leftovers, run_job
-from lab_agent.lock import device_lock
+from lab_agent.lock import DeviceBusy, lock_device
 from lab_agent.outbox import Outbox
 from lab_agent.probes import read_device
 
@@ -143,11 +141,11 @@ class Worker:
         if time.monotonic() < self._due:
             return
         try:
-            with device_lock(self._around.home, device.info.hash).acquire(blocking=False):
+            with lock_device(self._around.home, device):
                 if not self._trusted:
                     self._check(device)
                 self._readings = read_device(device, Deadline(_CHECK_SECONDS))
-        except Timeout:
+        except DeviceBusy:
             # A local run has the device, which is sign enough of life.
             pass
         except (AilabError, OSError) as error:

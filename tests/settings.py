@@ -7,9 +7,11 @@ import tempfile
 
 _home = tempfile.mkdtemp(prefix="ailab-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-for _name in ("AILAB_SERVER", "AILAB_TOKEN", "AILAB_PUBLIC_URL", "AILAB_STORAGE_URL", "AILAB_LOCK_DIR", "DATABASE_URL"):
+for _name in ("AILAB_SERVER", "AILAB_TOKEN", "AILAB_PUBLIC_URL", "AILAB_STORAGE_URL", "DATABASE_URL"):
     os.environ.pop(_name, None)
 os.environ["AILAB_HOME"] = _home
+# Each lab locks devices within its own home. Else all tests would take turns on this host.
+os.environ["AILAB_LOCK_DIR"] = "locks"
 # The tests start hundreds of Python processes, which should not each compile the source anew.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 # Nor should each start numpy's threads, which spin for a tenth of a second.

@@ -67,6 +67,11 @@ class Device(ABC):
     # What lab.toml says of it.
     settings = DeviceSettings()
 
+    @property
+    def identity(self) -> str:
+        """What names the device in every lab of this machine."""
+        return self.info.hash
+
     @abstractmethod
     def stage(self, files: Sequence[LocalFile], deadline: Deadline) -> None:
         """Make `folder` anew, holding only these files, all of them executable."""

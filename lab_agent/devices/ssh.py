@@ -43,6 +43,11 @@ class SshDevice(RemoteDevice):
     def is_connected(self) -> bool:
         return bool(self._link and self._link.is_open)
 
+    @property
+    def identity(self) -> str:
+        """A board's name is only that of one lab.toml."""
+        return self._link.route.place if self._link else self._board.address
+
     def open_session(self, deadline: Deadline) -> Session:
         while not self._connecting.acquire(timeout=min(0.05, deadline.remaining())):
             pass

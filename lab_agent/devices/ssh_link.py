@@ -1,12 +1,14 @@
 """One ssh connection to a board, with total deadlines where paramiko would wait for ever."""
 
 import logging
+import os
 import select
+import signal
 import socket
+import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from shlex import quote
 
 import paramiko
@@ -19,6 +21,7 @@ from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Output
 from lab_agent.devices.remote import NotReady
 from lab_agent.devices.shell import TICK, Session
+from lab_agent.devices.ssh_route import Route, find_route
 
 # paramiko logs a traceback for every connection that fails. The lab says the cause itself.
 logging.getLogger("paramiko").setLevel(logging.CRITICAL)
@@ -41,22 +44,14 @@ class _RefuseUnknown(paramiko.MissingHostKeyPolicy):
 class SshLink:
     def __init__(self, board: Board, deadline: Deadline) -> None:
         self._client = paramiko.SSHClient()
-        self._place = f"{board.address}:{board.port}"
+        self.route = find_route(board, deadline)
         self._cut = False
-        known_hosts = board.known_hosts or Path.home() / ".ssh/known_hosts"
-        self._load_keys(board, known_hosts)
-        try:
-            self._socket = socket.create_connection((board.address, board.port), deadline.remaining())
-        except (OSError, UnicodeError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise DeviceError(f"{self._place} cannot be reached: {cause}. Check its power and its address.") from None
-        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        if hasattr(socket, "TCP_USER_TIMEOUT"):
-            # Without it, Linux takes a quarter of an hour to give up on a board that has lost its power.
-            self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 60_000)
+        self._proxy: subprocess.Popen[bytes] | None = None
+        self._load_keys(board)
+        self._socket = self._start_proxy() if self.route.proxy else _connect(self.route, deadline)
         try:
             with self.guarded(deadline):
-                self._log_in(board, known_hosts)
+                self._log_in(board)
         except BaseException:
             self.close()
             raise
@@ -73,9 +68,17 @@ class SshLink:
             self._socket.shutdown(socket.SHUT_RDWR)
         self._client.close()
         self._socket.close()
+        proxy, self._proxy = self._proxy, None
+        if proxy:
+            with suppress(OSError):
+                os.killpg(proxy.pid, signal.SIGKILL)
+            proxy.wait()
 
     def lost(self) -> DeviceError:
-        return DeviceError(f"The ssh connection to {self._place} was lost. Check the board's power and network.")
+        advice = "Check the board's power and network."
+        if self.route.proxy:
+            advice = f"Check the board, and the way to it: {self.route.proxy}"
+        return DeviceError(f"The ssh connection to {self.route.place} was lost. {advice}")
 
     def start_shell(self, deadline: Deadline) -> paramiko.Channel:
         with self.guarded(deadline):
@@ -106,39 +109,57 @@ class SshLink:
         finally:
             done.set()
 
-    def _load_keys(self, board: Board, known_hosts: Path) -> None:
+    def _start_proxy(self) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._proxy = subprocess.Popen(
+                ["sh", "-c", self.route.proxy],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+        return ours
+
+    def _load_keys(self, board: Board) -> None:
         self._client.set_missing_host_key_policy(_RefuseUnknown())
         if board.key and not board.key.is_file():
             raise NotReady("unauthorized", f'Its key {board.key} is not a file. Correct "key" in lab.toml.')
-        try:
-            with suppress(FileNotFoundError):
-                self._client.load_system_host_keys(str(known_hosts))
-        except (OSError, ValueError, InvalidHostKey):
-            advice = f'{known_hosts} cannot be read as plain host keys. Name another file as "known_hosts" in lab.toml.'
-            raise NotReady("unauthorized", advice) from None
+        for known_hosts in self.route.known_hosts:
+            try:
+                with suppress(FileNotFoundError):
+                    self._client.load_system_host_keys(str(known_hosts))
+            except (OSError, ValueError, InvalidHostKey):
+                raise NotReady(
+                    "unauthorized",
+                    f'{known_hosts} cannot be read as plain host keys. Name another file as "known_hosts" in lab.toml.',
+                ) from None
 
-    def _log_in(self, board: Board, known_hosts: Path) -> None:
-        address, file = quote(board.address), quote(str(known_hosts))
+    def _log_in(self, board: Board) -> None:
+        route = self.route
+        file = quote(str(route.known_hosts[0]))
         try:
+            # With a socket, the name only finds the host key, and the usual port leaves it as it is.
             self._client.connect(
-                board.address,
-                board.port,
-                board.user,
-                key_filename=str(board.key) if board.key else None,
-                look_for_keys=not board.key,
+                route.known_as,
+                username=route.user,
+                key_filename=[str(key) for key in route.keys],  # type: ignore[arg-type]
+                look_for_keys=not route.keys,
                 sock=self._socket,
             )
         except _UnknownHostKey as unknown:
+            adding = f"ssh-keyscan -p {route.port} {quote(route.host)} >> {file}"
+            if route.proxy or route.host_key_alias:
+                adding = f"ssh -o UserKnownHostsFile={file} {quote(board.address)} true"
             raise NotReady(
                 "unauthorized",
-                f"Its host key, {unknown}, is not known. If that is the board's, add it: "
-                f"ssh-keyscan -p {board.port} {address} >> {file}",
+                f"Its host key, {unknown}, is not known. If that is the board's, add it: {adding}",
             ) from None
         except paramiko.BadHostKeyException as changed:
             raise NotReady(
                 "unauthorized",
                 f"Its host key has changed, to {changed.key.fingerprint}. If the board was installed anew, forget the "
-                f"old one: ssh-keygen -f {file} -R {quote(_entry(board))}",
+                f"old one: ssh-keygen -f {file} -R {quote(route.known_as)}",
             ) from None
         except IncompatiblePeer as error:
             raise NotReady(
@@ -154,15 +175,24 @@ class SshLink:
             raise NotReady(
                 "unauthorized",
                 "It refused the login. The lab needs a key that has no passphrase or is in ssh-agent. "
-                f"Put it on the board: ssh-copy-id {key}-p {board.port} {login}",
+                f"Put it on the board: ssh-copy-id {key}-p {route.port} {login}",
             ) from None
         if transport := self._client.get_transport():
             transport.set_keepalive(_KEEPALIVE_SECONDS)
 
 
-def _entry(board: Board) -> str:
-    """How known_hosts names a board."""
-    return board.address if board.port == 22 else f"[{board.address}]:{board.port}"
+def _connect(route: Route, deadline: Deadline) -> socket.socket:
+    try:
+        connection = socket.create_connection((route.host, route.port), deadline.remaining())
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        advice = "Check its power and its address."
+        raise DeviceError(f"{route.place} cannot be reached: {cause}. {advice}") from None
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        # Without it, Linux takes a quarter of an hour to give up on a board that has lost its power.
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 60_000)
+    return connection
 
 
 class SshSession(Session):

@@ -1,6 +1,5 @@
 """Real programs on the host, through the executor that agents and local runs share."""
 
-import socket
 import sys
 import threading
 
@@ -10,7 +9,10 @@ from ailab.home import home
 from ailab.local import run_local
 from ailab.planning import plan
 from benchmark.core import limits
-from lab_agent.lock import device_lock
+from lab_agent.config import RackConfig
+from lab_agent.deadline import Deadline
+from lab_agent.devices import open_platform
+from lab_agent.lock import lock_device
 from tests.rig.lab import SAMPLE, is_running, wait_for, write_spec
 
 
@@ -163,7 +165,8 @@ def test_a_name_that_leaves_the_folder_once_it_is_filled_is_refused(run):
 def test_a_local_run_waits_for_whoever_holds_the_device(tmp_path):
     said, reports = [], []
     work = plan(write_spec(tmp_path))
-    with device_lock(home(), socket.gethostname()):
+    (host,) = open_platform("host", RackConfig(), home()).discover(Deadline(30))
+    with lock_device(home(), host):
         local = threading.Thread(target=lambda: reports.append(run_local(work, on_log=said.append)))
         local.start()
         wait_for(lambda: said)

@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 
+import psutil
 import pytest
 
 from benchmark.core.errors import UserError
@@ -84,6 +85,62 @@ def test_a_board_that_cannot_be_entered_says_why(rack):
     ]:
         info = surveyed(rack, board.config(**change))
         assert info.state == state and re.search(advice, info.advice), info
+
+
+def write_ssh_config(rack, monkeypatch, board, more=""):
+    """The board is "pi" in a file that ~/.ssh/config includes."""
+    home = rack.folder / "account"
+    (home / ".ssh").mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(home))
+    shutil.copy(board.root / "client", home / ".ssh/key-127.0.0.1")
+    (home / ".ssh/config").write_text(f"Include {home}/.ssh/boards\n")
+    (home / ".ssh/boards").write_text(
+        f"Host pi\n  HostName 127.0.0.1\n  Port {board.port}\n  IdentityFile ~/.ssh/key-%h\n"
+        f"  UserKnownHostsFile {board.known_hosts}\n{more}"
+    )
+
+
+def named_pi(**settings):
+    return RackConfig.model_validate({"boards": {"board": {"address": "pi", **settings}}})
+
+
+def test_ssh_config_says_how_to_reach_a_board_and_lab_toml_outranks_it(rack, monkeypatch):
+    board = rack.board()
+    write_ssh_config(rack, monkeypatch, board, "  User nobody-here\n")
+    assert "It refused the login" in surveyed(rack, named_pi()).advice
+    assert surveyed(rack, named_pi(user="root")).state == "ready"
+    assert "127.0.0.1:18100 cannot be reached" in surveyed(rack, named_pi(port=18100)).advice
+
+
+def test_a_board_is_reached_through_a_jump_host(rack, monkeypatch):
+    board, gate = rack.board(), rack.board("gate")
+    gate.unplug()
+    gate.write("sshd_config", f"DisableForwarding no\n{(gate.root / 'sshd_config').read_text()}")
+    gate.plug()
+    board.write("known_hosts", f"the-pi {(board.root / 'host.pub').read_text()}")
+    jump = (
+        f"  HostKeyAlias the-pi\n  ProxyJump root@gate:{gate.port}\nHost gate\n  HostName 127.0.0.1\n"
+        f"  IdentityFile {gate.root}/client\n  UserKnownHostsFile {gate.known_hosts}\n"
+    )
+    write_ssh_config(rack, monkeypatch, board, jump)
+    assert board.device(named_pi()).query("echo $HOME", Deadline(30)) == f"{board.root}\n"
+    gate.unplug()
+    assert "the way to it: ssh -F" in surveyed(rack, named_pi()).advice
+
+
+def test_a_proxy_command_that_hangs_is_ended(rack, monkeypatch):
+    monkeypatch.setattr(inspection, "INSPECTION_SECONDS", 0.5)
+    board = rack.board()
+    write_ssh_config(rack, monkeypatch, board, "  ProxyCommand exec sleep %p\n")
+    platform = open_platform("ssh", named_pi(), rack.folder)
+    monkeypatch.setattr(inspection, "RETRY_SECONDS", 60)
+    wait_until(lambda: "did not answer" in platform.discover(Deadline(30))[0].info.advice)
+    assert "sleep" not in [child.name() for child in psutil.Process().children()]
+
+
+def test_a_broken_ssh_config_is_named(rack, monkeypatch):
+    write_ssh_config(rack, monkeypatch, rack.board(), "  Prot 22\n")
+    assert "boards: line 6: Bad configuration option: prot" in surveyed(rack, named_pi()).advice
 
 
 def test_a_board_with_no_algorithm_in_common_is_not_called_lost(rack):
