@@ -5,7 +5,9 @@ from django.urls import include, path
 
 from benchmark.api.health import healthz
 from benchmark.api.metrics import Metrics
+from benchmark.pages.frame import failure
 
+handler500 = failure
 urlpatterns = [
     path("api/v1/", include("benchmark.api.urls")),
     path("", include("benchmark.faipep.urls")),

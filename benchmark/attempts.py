@@ -26,7 +26,7 @@ def apply(attempt_id: int, update: agent_wire.Update, token: Token) -> None:
                 ignore_conflicts=True,
             )
             if update.outcome:
-                queue.finish(attempt, update.outcome)
+                queue.finish(attempt, update.outcome, update.final)
     except LeaseLost:
         if not (update.outcome and Attempt.objects.filter(pk=attempt_id, token=token, reported=True).exists()):
             raise

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import DatabaseError, OperationalError, connection
+from django.db import connection
 from django.utils import timezone
 
-from benchmark import queue, retention
+from benchmark import outages, queue, retention
 from benchmark.history import confirmation, scan, watches, webhook
 from benchmark.models import Duty
 from benchmark.storage import StorageAway
@@ -54,10 +54,11 @@ def _repeat(name: str) -> None:
         try:
             if take_turn(name, seconds):
                 duty()
-        except (OperationalError, StorageAway) as error:
-            logger.warning("The duty %s is put off: %s", name, str(error).partition("\n")[0])
-        except Exception:
-            logger.exception("The duty %s failed, and will be tried again.", name)
+        except Exception as error:
+            if isinstance(error, StorageAway) or outages.is_outage(error):
+                logger.warning("The duty %s is put off: %s", name, str(error).partition("\n")[0])
+            else:
+                logger.exception("The duty %s failed, and will be tried again.", name)
         finally:
             connection.close_if_unusable_or_obsolete()
 
@@ -74,10 +75,11 @@ def _expire_leases() -> None:
                 queue.extend_leases()
             last_look = time.time()
             queue.expire()
-        except DatabaseError as error:
-            last_look = 0
-            logger.warning("Leases cannot be checked: %s", str(error).partition("\n")[0])
-        except Exception:
-            logger.exception("Leases cannot be checked.")
+        except Exception as error:
+            if outages.is_outage(error):
+                last_look = 0
+                logger.warning("Leases cannot be checked: %s", str(error).partition("\n")[0])
+            else:
+                logger.exception("Leases cannot be checked.")
         finally:
             connection.close_if_unusable_or_obsolete()

@@ -152,12 +152,12 @@ def start(attempt: Attempt) -> None:
         _move(job, Status.RUNNING, started_at=attempt.started_at)
 
 
-def finish(attempt: Attempt, outcome: Outcome) -> None:
-    """End a held attempt as its agent says."""
-    if outcome.status == Status.FAILED:
+def finish(attempt: Attempt, outcome: Outcome, final: bool = False) -> None:
+    """End a held attempt as its agent says. A `final` failure is not the device's, and is not retried."""
+    if outcome.status == Status.FAILED and not final:
         # No job goes to this device, the retry included, until its agent has looked at it and reported again.
         Device.objects.filter(pk=attempt.device_id, state="ready").update(state="checking")
-    _end(attempt, outcome, reported=True)
+    _end(attempt, outcome, reported=True, final=final)
 
 
 def release(attempt: Attempt) -> None:
@@ -207,7 +207,7 @@ def cancel(jobs: QuerySet[Job], actor: Actor, reason: str = "") -> int:
     return len(unfinished)
 
 
-def _end(attempt: Attempt, outcome: Outcome, reported: bool) -> None:
+def _end(attempt: Attempt, outcome: Outcome, reported: bool, final: bool = False) -> None:
     statements.update(
         attempt, ended_at=timezone.now(), status=outcome.status.value, error=outcome.error, reported=reported
     )
@@ -217,7 +217,7 @@ def _end(attempt: Attempt, outcome: Outcome, reported: bool) -> None:
     if job.is_final:
         return
     # KILLED, of a job that nobody cancelled, means that its agent was told to stop at once.
-    if outcome.status in (Status.FAILED, Status.KILLED):
+    if outcome.status in (Status.FAILED, Status.KILLED) and not final:
         if attempt.number < limits.ATTEMPTS:
             _move(job, Status.QUEUE, started_at=None, device_hash="")
             return

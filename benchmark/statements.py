@@ -160,8 +160,9 @@ def leases(agent: Agent) -> list[Lease]:
 
 
 def reported_attempts(attempts: Collection[int]) -> set[int]:
-    sql = f"SELECT id FROM benchmark_attempt WHERE id IN ({_marks(attempts)}) AND reported"
-    return {pk for (pk,) in _rows(sql, list(attempts))}
+    listed, variable = _list(attempts)
+    sql = f"SELECT id FROM benchmark_attempt WHERE id {listed} AND reported"
+    return {pk for (pk,) in _rows(sql, [variable])}
 
 
 def lock_leased_attempt(attempt: int, token: Token, now: datetime) -> Attempt | None:
@@ -173,8 +174,9 @@ def lock_leased_attempt(attempt: int, token: Token, now: datetime) -> Attempt | 
 
 
 def stored_chunks(attempt: Attempt, sequences: Collection[int]) -> list[int]:
-    sql = f"SELECT sequence FROM benchmark_logchunk WHERE attempt_id = %s AND sequence IN ({_marks(sequences)})"
-    return [sequence for (sequence,) in _rows(sql, [attempt.pk, *sequences])]
+    listed, variable = _list(sequences)
+    sql = f"SELECT sequence FROM benchmark_logchunk WHERE attempt_id = %s AND sequence {listed}"
+    return [sequence for (sequence,) in _rows(sql, [attempt.pk, variable])]
 
 
 def result_ids(batch: Batch) -> dict[int, int]:
@@ -183,7 +185,8 @@ def result_ids(batch: Batch) -> dict[int, int]:
 
 
 def series_ids(digests: Collection[str]) -> dict[str, int]:
-    return dict(_rows(f"SELECT digest, id FROM benchmark_series WHERE digest IN ({_marks(digests)})", list(digests)))
+    listed, variable = _list(digests)
+    return dict(_rows(f"SELECT digest, id FROM benchmark_series WHERE digest {listed}", [variable]))
 
 
 def _rows(sql: str, values: Sequence[Any] | dict[str, Any]) -> list[Any]:
@@ -234,6 +237,13 @@ def _time(time: datetime) -> object:
 
 def _marks(values: Collection[object]) -> str:
     return ", ".join(["%s"] * len(values))
+
+
+def _list(values: Collection[int] | Collection[str]) -> tuple[str, object]:
+    """A test for being one of the values, and the one variable that it takes however many they are."""
+    if connection.vendor == "postgresql":
+        return "= ANY(%s)", list(values)
+    return "IN (SELECT value FROM json_each(%s))", json.dumps(list(values))
 
 
 def _among(ids: str) -> str:

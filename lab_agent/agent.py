@@ -15,7 +15,7 @@ from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
 from lab_agent.cache import FileCache
 from lab_agent.config import RackConfig
-from lab_agent.connection import Connection, Refused, Unreachable
+from lab_agent.connection import Connection, Refused, ServerFault, Unreachable
 from lab_agent.devices.base import Platform
 from lab_agent.downloads import patient_downloads
 from lab_agent.outbox import Outbox
@@ -102,7 +102,8 @@ class Agent:
         while True:
             try:
                 step()
-            except Unreachable as error:
+            # An agent outlasts a faulty server too, since a new release of it may come at any time.
+            except (Unreachable, ServerFault) as error:
                 if self._reachable:
                     logger.warning("%s The agent goes on trying.", error)
                 self._reachable = False

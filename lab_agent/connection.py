@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import requests
 from pydantic import BaseModel, ValidationError
 
+from benchmark.core import limits
 from benchmark.core.addresses import is_loopback
 from benchmark.core.errors import LabError, UserError
 from benchmark.core.wire import Hashes, Problem
@@ -23,6 +24,10 @@ _ANSWER_SECONDS = 60
 
 class Unreachable(LabError):
     """The server did not answer, or could not serve. The request may have been carried out all the same."""
+
+
+class ServerFault(LabError):
+    """The server met a fault of its own, which the same request would meet again."""
 
 
 class Refused(UserError):
@@ -41,6 +46,9 @@ class Connection:
         self._local = threading.local()
 
     def get(self, path: str, gives: type[M], parameters: Mapping[str, Any] | None = None, seconds: float = 0) -> M:
+        if len(f"{path}?{urlencode(parameters or {}, doseq=True)}") > limits.ADDRESS_BYTES:
+            most = limits.ADDRESS_BYTES >> 10
+            raise UserError(f"A query may have {most} KiB at most. Ask for fewer values at a time.")
         return self._read(self._request("GET", path, seconds, params=parameters), gives)
 
     def post(self, path: str, gives: type[M], message: BaseModel | None = None, seconds: float = 0) -> M:
@@ -87,15 +95,27 @@ class Connection:
         try:
             problem = Problem.model_validate_json(answer.content)
         except ValidationError:
-            status = f"{answer.status_code} {answer.reason}"
-            if answer.status_code == 413:
-                raise Refused(f"A proxy before {self.url} refuses so large a request ({status}).", 413) from None
-            moved = f", to {answer.headers['Location']}" if answer.is_redirect else ""
-            cure = "See its log." if answer.status_code >= 500 else "Is AILAB_SERVER the address of an ailab server?"
-            raise Unreachable(f"The server at {self.url} answers {status}{moved}. {cure}") from None
-        if answer.status_code >= 500:
+            raise self._foreign_error(answer) from None
+        if answer.status_code == 500:
+            raise ServerFault(problem.error)
+        if answer.status_code > 500:
             raise Unreachable(problem.error)
         raise Refused(problem.error, answer.status_code, problem.code)
+
+    def _foreign_error(self, answer: requests.Response) -> LabError | Refused:
+        """For an answer that is not the API's own: a proxy's, a bucket's, or another program's."""
+        status = f"{answer.status_code} {answer.reason}"
+        if answer.status_code in (413, 414):
+            said = f"A proxy before {self.url} refuses so large a request ({status})."
+            return Refused(said, answer.status_code)
+        moved = f", to {answer.headers['Location']}" if answer.is_redirect else ""
+        said = f"The server at {self.url} answers {status}{moved}."
+        # A bucket's 500 passes, and is meant to be tried again.
+        if answer.status_code == 500 and not _is_presigned(answer.url):
+            return ServerFault(f"{said} See its log.")
+        if answer.status_code >= 500:
+            return Unreachable(f"{said} See its log.")
+        return Unreachable(f"{said} Is AILAB_SERVER the address of an ailab server?")
 
     def _read(self, answer: requests.Response, gives: type[M]) -> M:
         try:

@@ -12,8 +12,8 @@ from benchmark.core.batch import Batch
 from benchmark.core.errors import UserError
 from benchmark.core.outcome import Outcome
 from benchmark.core.status import Status
-from lab_agent.connection import Connection, Refused, Unreachable
-from lab_agent.spool import Spool
+from lab_agent.connection import Connection, Refused, ServerFault, Unreachable
+from lab_agent.spool import Loss, Spool
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +22,10 @@ _LOG_PAUSE = 0.25
 _TOKEN_REFUSED = (401, 403)
 _CHUNK_LENGTH = 2**20
 _CUT = f"\n[ailab] The log stops here, at its limit of {limits.LOG_BYTES >> 20} MiB. Results are still read.\n"
+_ENDINGS: dict[Loss, tuple[Status, str]] = {
+    "faulted": (Status.FAILED, "Its output could not be stored"),
+    "refused": (Status.USER_ERROR, "The server refused its output"),
+}
 
 
 class Outbox:
@@ -42,7 +46,7 @@ class Outbox:
         self._log: list[str] = []
         self._log_room = limits.LOG_BYTES - len(_CUT)
         self._chunks = 0
-        self._refusal = "see the agent's log."
+        self._reasons: dict[Loss, str] = {}
         self._unspooled: Update | None = None
         self._failing_since: float | None = None
         threading.Thread(target=self._send_all, name=f"attempt {spool.attempt}", daemon=True).start()
@@ -109,7 +113,7 @@ class Outbox:
     def _send_all(self) -> None:
         try:
             self._send_until_closed()
-        except Refused as refusal:
+        except (Refused, ServerFault) as refusal:
             # Nothing more is sent. A lease can be extended after it ran out, and an outcome would then pass for whole.
             logger.warning("attempt=%s is given up: %s", self.spool.attempt, refusal)
         except Exception:
@@ -152,19 +156,36 @@ class Outbox:
             else:
                 path = "/benchmark/store-result" if entry.suffix == ".batch" else self._path
                 self._connection.send(path, entry.read_bytes())
-        except Refused as refusal:
-            if refusal.code == LEASE_LOST or refusal.status in _TOKEN_REFUSED:
-                raise
-            logger.warning("attempt=%s: the server refused: %s", self.spool.attempt, refusal)
+        except (Refused, ServerFault) as error:
+            loss = self._note_loss(error)
             # A piece of log, which a power cut may have emptied, is not worth failing the job for.
             if entry.suffix != ".log":
-                self._refusal = self._refusal if self.spool.is_incomplete else str(refusal)
-                self.spool.set_aside(entry)
+                self._reasons.setdefault(loss, str(error))
+                self.spool.set_aside(entry, loss)
         entry.unlink(missing_ok=True)
 
     def _send_outcome(self, update: Update) -> None:
         # A job must not pass for done when some of what it measured could not be stored.
-        if self.spool.is_incomplete and update.outcome and update.outcome.status == Status.DONE:
-            outcome = Outcome(status=Status.USER_ERROR, error=f"The server refused its output: {self._refusal}")
-            update = Update(logs=update.logs, outcome=outcome)
-        self._connection.send(self._path, update.model_dump_json().encode())
+        is_done = update.outcome and update.outcome.status == Status.DONE
+        losses = [loss for loss in _ENDINGS if self.spool.has(loss)]
+        if is_done and losses:
+            reason = self._reasons.get(losses[0], "see the agent's log.")
+            update = _ending(losses[0], reason, update.logs)
+        try:
+            self._connection.send(self._path, update.model_dump_json().encode())
+        except (Refused, ServerFault) as error:
+            # Else the job would pass for lost, and run again to the same end.
+            update = _ending(self._note_loss(error), str(error), [])
+            self._connection.send(self._path, update.model_dump_json().encode())
+
+    def _note_loss(self, error: Refused | ServerFault) -> Loss:
+        """Raises the error if it is about the whole attempt, and not about what was sent."""
+        if isinstance(error, Refused) and (error.code == LEASE_LOST or error.status in _TOKEN_REFUSED):
+            raise error
+        logger.warning("attempt=%s: the server did not take its output: %s", self.spool.attempt, error)
+        return "refused" if isinstance(error, Refused) else "faulted"
+
+
+def _ending(loss: Loss, reason: str, logs: list[LogChunk]) -> Update:
+    status, words = _ENDINGS[loss]
+    return Update(logs=logs, outcome=Outcome(status=status, error=f"{words}: {reason}"), final=True)

@@ -10,6 +10,8 @@ from pydantic import BaseModel
 from benchmark.core.durable import move_durably
 
 Kind = Literal["log", "update", "batch", "outcome"]
+# The server would not take an entry, or met a fault of its own with it.
+Loss = Literal["refused", "faulted"]
 
 
 class Spool:
@@ -35,13 +37,12 @@ class Spool:
         self._commit(f"-{sha256}.file", durable=True)
         return sha256
 
-    def set_aside(self, entry: Path) -> None:
-        """Note that the server refused an entry, in a way that outlasts the agent and needs no room on the disk."""
-        entry.replace(self.folder / "refused")
+    def set_aside(self, entry: Path, loss: Loss) -> None:
+        """Note that an entry was not stored, in a way that outlasts the agent and needs no room on the disk."""
+        entry.replace(self.folder / loss)
 
-    @property
-    def is_incomplete(self) -> bool:
-        return (self.folder / "refused").exists()
+    def has(self, loss: Loss) -> bool:
+        return (self.folder / loss).exists()
 
     def discard(self) -> None:
         # The last goes first, so that a crash cannot leave an outcome without what came before it.

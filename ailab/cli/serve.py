@@ -7,14 +7,19 @@ from collections.abc import Callable
 from typing import Any
 
 import click
+import gunicorn.http.message
 from gunicorn.app.base import BaseApplication
 
 from ailab.cli import loading
 from ailab.cli.options import Count, bind_option
 from ailab.cli.output import say
 from ailab.home import home
+from benchmark.core import limits
 from benchmark.core.addresses import is_loopback
 from benchmark.core.errors import UserError
+
+# The method and the protocol's name go with the address.
+_REQUEST_LINE_BYTES = limits.ADDRESS_BYTES + 100
 
 
 @click.command()
@@ -36,6 +41,8 @@ def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
         open_database()
         prepare_to_fork()
     say(f"Serving {os.environ.get('AILAB_PUBLIC_URL') or local_url(listener)} from {home()}")
+    # gunicorn's own setting stops at 8,190 bytes, short of having no limit at all.
+    gunicorn.http.message.MAX_REQUEST_LINE = _REQUEST_LINE_BYTES
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": workers,
@@ -45,7 +52,7 @@ def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
         "keepalive": 75,
         "graceful_timeout": 10,
         "timeout": 120,
-        "limit_request_line": 8190,
+        "limit_request_line": _REQUEST_LINE_BYTES,
         "loglevel": "warning",
         "control_socket_disable": True,
         "post_worker_init": _end_waits_on_stop,

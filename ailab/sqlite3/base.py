@@ -11,6 +11,10 @@ from typing import Any
 from django.db import OperationalError
 from django.db.backends.sqlite3 import base
 
+from ailab.sqlite3 import lookups
+
+lookups.install()
+
 # A wait for the file's lock cannot time out, so only one thread of a process does that.
 _first_in_line = threading.Lock()
 

@@ -65,4 +65,5 @@ def documented(
         )
         for key, field in schema.get("properties", {}).items()
     ]
-    return extend_schema(name, parameters, takes, {status: gives, "4XX": Problem, 503: Problem})
+    answers = {status: gives, "4XX": Problem, 500: Problem, 503: Problem}
+    return extend_schema(name, parameters, takes, answers)

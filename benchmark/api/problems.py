@@ -1,15 +1,14 @@
 """Gives every refusal one shape of JSON body."""
 
-import errno
 import logging
 
 from django.core.exceptions import RequestDataTooBig, SuspiciousOperation
-from django.db import InterfaceError, OperationalError
 from django.http import UnreadablePostError
 from pydantic import ValidationError
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
+from benchmark import outages
 from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
 from benchmark.core.wire import Problem
@@ -18,11 +17,14 @@ from benchmark.storage import StorageAway
 
 logger = logging.getLogger(__name__)
 
-_DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+_FAULT = (
+    "The server met a fault in ailab itself ({}), so trying again will not help. "
+    "The server's log has the details to report."
+)
 
 
-def as_problem(error: Exception, context: object) -> Response | None:
-    """The answer for an error, or None for one that is a fault of the server's own code."""
+def as_problem(error: Exception, context: object) -> Response:
+    """4xx where the request is at fault, 503 for what may pass, and 500 for a fault of ours."""
     if isinstance(error, Refusal):
         return _problem(error.http_status, str(error), error.code)
     if isinstance(error, RequestDataTooBig):
@@ -39,10 +41,11 @@ def as_problem(error: Exception, context: object) -> Response | None:
     if isinstance(error, StorageAway):
         logger.error("%s", error)
         return _problem(503, "The server's file storage is away or full. Its log says why. Try again.")
-    if isinstance(error, OperationalError | InterfaceError) or getattr(error, "errno", None) in _DISK_FULL:
+    if outages.is_outage(error):
         logger.error("A request could not be served: %s", error)
-        return _problem(503, "The server's database is away or its disk is full. Send the same request again.")
-    return None
+        return _problem(503, f"{outages.MESSAGE} Send the same request again.")
+    logger.error("A request met a fault of the server's own.", exc_info=error)
+    return _problem(500, _FAULT.format(type(error).__name__))
 
 
 def _problem(status: int, message: str, code: str = "") -> Response:

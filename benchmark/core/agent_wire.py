@@ -69,3 +69,4 @@ class Update(Message):
     logs: list[LogChunk] = Field(default_factory=list, max_length=1000)
     artifacts: list[NewArtifact] = Field(default_factory=list, max_length=1000)
     outcome: Outcome | None = None
+    final: bool = Field(False, description="Another attempt would fail in the same way")

@@ -2,6 +2,8 @@
 
 UPLOAD_BYTES = 16 * 2**30
 BODY_BYTES = 64 * 2**20
+# Room for a query's 500 filter values, if each is a hash.
+ADDRESS_BYTES = 2**16
 SPEC_BYTES = 2**20
 # A job's stored log stops here, but its program's output is read for results up to OUTPUT_BYTES.
 LOG_BYTES = 16 * 2**20

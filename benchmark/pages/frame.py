@@ -1,5 +1,6 @@
 """What every page has: a check of who reads it, a content security policy, and refusals shown as messages."""
 
+import sys
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
+from django.template.loader import render_to_string
 
-from benchmark import access, tokens
+from benchmark import access, outages, tokens
 from benchmark.core.errors import UserError
 from benchmark.refusals import Refusal
 
@@ -52,6 +54,15 @@ def page(view: View) -> View:
             return message(request, str(error), error.http_status if isinstance(error, Refusal) else 400)
 
     return framed
+
+
+def failure(request: HttpRequest) -> HttpResponse:
+    """Django's `handler500`. It draws without the request, since the user would be read from the database."""
+    error = sys.exception()
+    if error and outages.is_outage(error):
+        context = {"title": "The lab is away", "text": f"{outages.MESSAGE} Try again later."}
+        return HttpResponse(render_to_string("message.html", context), status=503)
+    return HttpResponse(render_to_string("500.html"), status=500)
 
 
 def message(request: HttpRequest, text: str, status: int) -> HttpResponse:

@@ -71,17 +71,22 @@ def in_parts(ids: Sequence[int], with_values: bool = True) -> Iterator[list[Resu
 
 def load(rows: QuerySet[models.Result], with_values: bool = True) -> list[Result]:
     """Whole results, with their names, context and samples."""
-    found = list(rows.prefetch_related("series", "batch"))
+    found = list(rows)
+    # Not prefetch_related: for a foreign key it writes a chain of ORs, and SQLite refuses one of 1,000.
+    series = models.Series.objects.in_bulk({row.series_id for row in found})
+    batches = models.Batch.objects.in_bulk({row.batch_id for row in found})
     samples = models.Samples.objects.in_bulk([row.pk for row in found]) if with_values else {}
-    return [_result(row, samples.get(row.pk)) for row in found]
+    # A job that is tried again removes its earlier batches, perhaps since their rows were read.
+    kept = [row for row in found if row.batch_id in batches]
+    return [_result(row, series[row.series_id], batches[row.batch_id], samples.get(row.pk)) for row in kept]
 
 
-def _result(row: models.Result, samples: models.Samples | None) -> Result:
+def _result(row: models.Result, series: models.Series, batch: models.Batch, samples: models.Samples | None) -> Result:
     return Result.model_validate(
-        _fields(row.series, _OF_SERIES)
-        | _fields(row.batch, _OF_BATCH)
+        _fields(series, _OF_SERIES)
+        | _fields(batch, _OF_BATCH)
         | _fields(row, (*STATISTICS, "id", "calls"))
-        | {"job": row.batch.job_id, "info_string": row.info_string or None}
+        | {"job": batch.job_id, "info_string": row.info_string or None}
         | (_fields(samples, ("values", "launches")) if samples else {})
     )
 

@@ -69,7 +69,9 @@ class Query:
             groups = tuple(map(parse_where, written))
             options["where"] = groups[0] if len(groups) == 1 else Group("and", groups)
         options["columns"] = tuple(",".join(parameters.get("columns", ())).replace(",", " ").split())
-        return cls({name: tuple(values) for name, values in parameters.items() if name not in OPTIONS}, **options)
+        filters = {name: tuple(values) for name, values in parameters.items() if name not in OPTIONS}
+        _check_count(filters)
+        return cls(filters, **options)
 
     @property
     def descending(self) -> bool:
@@ -110,10 +112,15 @@ class Query:
         return self.but(filters={other: values for other, values in self.filters.items() if other != name})
 
 
-def _checked(filters: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-    check_size(rules=len(filters))
-    if sum(map(len, filters.values())) > MOST_VALUES:
+def _check_count(filters: Mapping[str, tuple[str, ...]]) -> None:
+    """Only what was asked for counts. Pages and commands add a scope, and a page's links add more."""
+    asked = [values for name, values in filters.items() if name != "scope"]
+    check_size(rules=len(asked))
+    if sum(map(len, asked)) > MOST_VALUES:
         raise UserError(f"Filters may list {MOST_VALUES} values in all. Ask for fewer at a time.")
+
+
+def _checked(filters: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
     checked: dict[str, tuple[str, ...]] = {}
     for name, values in filters.items():
         column = find_column(name)

@@ -25,6 +25,8 @@ from benchmark.query.form import Parameters, Query
 from benchmark.query.ordering import first
 
 _TEMPLATE = "benchmark/visualize/page.html"
+# Django refuses a longer one.
+_LONGEST_REDIRECT = 2**14
 _CHARTS = {"bars": "Ranking", "history": "History", "samples": "Samples", "heatmap": "Heat map", "none": "No chart"}
 
 
@@ -38,8 +40,9 @@ def visualize(request: HttpRequest) -> HttpResponse:
         query = read(parameters)
     except UserError as error:
         return _refusal(request, parameters, error)
-    if parameters != given or len(parameters.get("columns", ())) > 1:
-        # A form sends its empty fields too, and each column apart.
+    # A form sends its empty fields too, and each column apart.
+    is_untidy = parameters != given or len(parameters.get("columns", ())) > 1
+    if is_untidy and len(address(query)) <= _LONGEST_REDIRECT:
         return redirect(address(query))
     context = {
         "query": query,
