@@ -38,7 +38,7 @@ def recipe_for(cell: Cell) -> Recipe:
     """The author's own commands where the test has any, else those of the model's framework."""
     recipe = _plain_recipe(cell)
     if cell.model.app and not recipe.app:
-        recipe = app_recipe(App.of(cell), recipe)
+        recipe = app_recipe(cell, App.of(cell), recipe)
     for key in cell.test.golden:
         if key not in (known := [*cell.test.output_files, *recipe.outputs]):
             cure = did_you_mean(key, known) or " List the file that the program writes in output_files, under this key."

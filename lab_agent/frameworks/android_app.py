@@ -24,7 +24,7 @@ class App:
         return cls(cell.model.app.package, cell.model.app.activity, str(cell.value("app.result_file") or result_file))
 
 
-def app_recipe(app: App, plain: Recipe, as_extras: bool = False) -> Recipe:
+def app_recipe(cell: Cell, app: App, plain: Recipe, as_extras: bool = False) -> Recipe:
     """`plain`, with its program started as an app.
 
     The program's arguments go to `am start` if `as_extras`, and else into the benchmark.json that FAI-PEP's apps read.
@@ -32,6 +32,8 @@ def app_recipe(app: App, plain: Recipe, as_extras: bool = False) -> Recipe:
     start = words("sh", _SCRIPT, app.package, app.activity, app.result_file, "extras" if as_extras else "json")
     if sum(command.lstrip().startswith("{program}") for command in plain.commands) != 1:
         raise UserError("is an app (model.app), so exactly one of its commands must begin with {program}.")
+    if cell.env and len(plain.commands) == 1:
+        raise UserError('"env" would not reach the app, which Android starts. Remove it.')
     return replace(
         plain,
         commands=[f"{start} {text}" if text.lstrip().startswith("{program}") else text for text in plain.commands],

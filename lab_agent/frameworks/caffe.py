@@ -5,6 +5,7 @@ from pathlib import Path
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.builtin import runner_recipe
 from lab_agent.frameworks.command_line import flags, words
+from lab_agent.frameworks.dropped import refuse_fields, refuse_other_warmup
 from lab_agent.frameworks.graph import KEYS
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
@@ -15,7 +16,11 @@ def recipe(cell: Cell) -> Recipe:
     model, weights = options.main_file(*KEYS["caffe"]), options.file("weights", "caffemodel")
     if not options.wants_binary("caffe"):
         return runner_recipe(options, "caffe", "caffe", [model, *flags({"weights": weights})], profiles=True)
-    # `caffe time` fills the weights itself, and makes one warm-up pass. Its own default is the net for training.
+    refuse_fields(cell, "caffe time", "inputs", "input_files")
+    refuse_other_warmup(options, "caffe time")
+    # It times the layers in any case.
+    options.switch("operators")
+    # `caffe time` fills the weights itself. Its own default is the net for training.
     given = {"model": model, "phase": "TEST", "iterations": options.count("iter", 1), "gpu": options.count("gpu")}
     return Recipe(
         framework="caffe",

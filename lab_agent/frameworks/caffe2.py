@@ -5,6 +5,7 @@ from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import flags, path_of, spaced_flags, words
 from lab_agent.frameworks.graph import KEYS
 from lab_agent.frameworks.options import Options
+from lab_agent.frameworks.pthreadpool import pool_size_on_android
 from lab_agent.frameworks.recipe import Recipe
 
 
@@ -15,6 +16,8 @@ def recipe(cell: Cell) -> Recipe:
     for blob, output in test.output_files.items():
         if path_of(output) != f"{{TGTDIR}}{outputs[blob]}":
             raise UserError(f'output_files.{blob} should be named "{outputs[blob]}", as caffe2_benchmark names it.')
+    if test.input_files and (unfed := test.inputs.keys() - test.input_files.keys()):
+        raise UserError(f"inputs.{min(unfed)} needs a file too: caffe2_benchmark reads all inputs or none.")
     given: dict[str, object] = {
         "net": options.main_file(*KEYS["caffe2"]),
         "warmup": options.count("warmup"),
@@ -25,6 +28,8 @@ def recipe(cell: Cell) -> Recipe:
         "input": ",".join(test.input_files or test.inputs),
         "input_type": ";".join(one.type for one in test.inputs.values()),
     }
+    if options.switch("operators"):
+        given["run_individual"] = True
     if outputs:
         given |= {"output": ",".join(outputs), "text_output": "true", "output_folder": "{TGTDIR}"}
     given |= options.own_flags("caffe2")
@@ -32,7 +37,7 @@ def recipe(cell: Cell) -> Recipe:
     switches = {name: given.pop(name) for name, value in list(given.items()) if isinstance(value, bool)}
     return Recipe(
         framework="caffe2",
-        commands=[words("{program}", *spaced_flags(given), *flags(switches))],
+        commands=[words("{program}", *spaced_flags(given), *flags(switches)) + pool_size_on_android(options)],
         env=options.thread_variables("OMP_NUM_THREADS", "MKL_NUM_THREADS"),
         outputs=outputs,
         reads=options.reads,

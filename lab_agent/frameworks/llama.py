@@ -2,6 +2,7 @@
 
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import spaced_flags, words
+from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
@@ -11,16 +12,21 @@ _BARE = ("verbose", "progress", "no-warmup")
 
 def recipe(cell: Cell) -> Recipe:
     options = Options(cell)
+    refuse_fields(cell, "llama-bench", "inputs", "input_files")
     given: dict[str, object] = {
         "model": options.main_file("model"),
         "n-prompt": options.count("prompt_tokens"),
         "n-gen": options.count("generated_tokens"),
         "repetitions": options.count("iter", 1),
         "threads": options.count("threads", 1),
+        # It makes one warm-up run, or none.
+        "no-warmup": options.count("warmup", most=1) == 0,
         # The only form that has every sample.
         "output": "json",
     }
-    for name, value in options.own_flags("llama-bench").items():
-        given[name] = int(value) if isinstance(value, bool) and name.replace("_", "-") not in _BARE else value
+    for written, value in options.own_flags("llama-bench").items():
+        # It takes either spelling, and a flag that is given twice makes two tests.
+        name = written.replace("_", "-")
+        given[name] = int(value) if isinstance(value, bool) and name not in _BARE else value
     command = words("{program}", *spaced_flags(given))
     return Recipe(framework="llama.cpp", commands=[command], parser="llama-bench", reads=options.reads)

@@ -6,6 +6,7 @@ import re
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import flags, path_of, words
+from lab_agent.frameworks.dropped import refuse_other_warmup
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
@@ -19,8 +20,12 @@ _SWITCHES = {
     "quantize_stat": "MACE_LOG_TENSOR_RANGE",
 }
 # MACE's versions differ in these flags, and gflags lets each pass over those it lacks.
-_UNSTEADY = (
-    "device,num_threads,omp_num_threads,benchmark,input_data_format,output_data_format,input_data_type,output_data_type"
+_UNSTEADY = ("device", "num_threads", "omp_num_threads", "benchmark", "input_data_type", "output_data_type")
+# These too, unless the user has asked for them.
+_LAYOUTS = ("input_data_format", "output_data_format")
+_NO_DEVICE = (
+    'ailab error: This mace_run takes no "runtime": it runs what the model was converted for. '
+    'If that is the one you named, add flags: {mace: {device: ""}}'
 )
 _COMPILED = "mace_cl_compiled_program.bin"
 _TUNED_BINARY, _TUNED_PARAMETERS, _TUNING_LOG = f"tuned/{_COMPILED}", "tuned/mace_run.config", "tuned/tuning.log"
@@ -41,7 +46,15 @@ def recipe(cell: Cell) -> Recipe:
     if unknown := cell.test.input_files.keys() - inputs.keys():
         raise UserError(f'input_files.{min(unknown)} is not among "inputs": {", ".join(inputs)}.')
     steps += [_input_step(cell, name) for name in inputs]
-    given = _model_flags(options, inputs, outputs) | _run_flags(options, runtime)
+    refuse_other_warmup(options, "mace_run")
+    own = options.own_flags("mace")
+    given = _model_flags(options, inputs, outputs) | _run_flags(options, runtime) | own
+    asked_for = own.keys() | set(filter(options.text, _LAYOUTS))
+    passable = [flag for flag in (*_UNSTEADY, *_LAYOUTS) if flag not in asked_for]
+    given.setdefault("undefok", ",".join(passable))
+    if options.text("runtime") and "device" not in own:
+        refusal = words("echo", _NO_DEVICE)
+        steps.append(f"( {{program}} --help 2>&1 | grep -q -e '-device (' || ( {refusal}; exit 1 ) )")
     if tuning := options.switch("tuning"):
         if runtime != "gpu" or given["opencl_binary_file"] or given["opencl_parameter_file"]:
             raise UserError("tuning makes the OpenCL files for runtime gpu. Give that runtime, and neither file.")
@@ -50,7 +63,7 @@ def recipe(cell: Cell) -> Recipe:
         steps.append(f"( MACE_TUNING=1 {tune} >{_TUNING_LOG} 2>&1 || ( cat {_TUNING_LOG}; exit 1 ) )")
         steps.append(words("cp", f"{storage}/{_COMPILED}", _TUNED_BINARY))
         given |= {"opencl_binary_file": _TUNED_BINARY, "opencl_parameter_file": _TUNED_PARAMETERS}
-    command = " &&\n".join([*steps, words("{program}", *flags(given | options.own_flags("mace")))])
+    command = " &&\n".join([*steps, words("{program}", *flags(given))])
     profiles = options.switch("operators", default=runtime in ("cpu", "gpu"))
     return Recipe(
         framework="mace",
@@ -84,7 +97,6 @@ def _environment(options: Options, runtime: str) -> dict[str, str]:
 def _model_flags(options: Options, inputs: dict[str, str], outputs: dict[str, str]) -> dict[str, object]:
     """A graph or data that the spec does not list is embedded in the program."""
     given: dict[str, object] = {
-        "undefok": _UNSTEADY,
         "model_name": options.text("model_tag", options.cell.model.name),
         "model_file": options.file("graph", "model"),
         "model_data_file": options.file("data"),

@@ -2,6 +2,7 @@
 
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import spaced_flags, words
+from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
@@ -14,9 +15,7 @@ def recipe(cell: Cell) -> Recipe:
     warmup = options.count("warmup") or 0
     commands = cell.commands
     if not commands:
-        # The driver knows no warm-ups: it makes them as further runs, which the parser drops.
-        given = {"iterations": warmup + (options.count("iter", 1) or 10)} | options.own_flags("onnx-mlir")
-        commands = [words("{program}", *spaced_flags(given), options.main_file("model", "library"))]
+        commands = [_driver_command(options, warmup)]
     return Recipe(
         framework="onnx-mlir",
         commands=commands,
@@ -26,3 +25,24 @@ def recipe(cell: Cell) -> Recipe:
         artifacts=[_LOG],
         reads=options.reads,
     )
+
+
+def _driver_command(options: Options, warmup: int) -> str:
+    refuse_fields(options.cell, "run-onnx-lib", "input_files")
+    # The compiled model times its operators in any case.
+    options.switch("operators")
+    shapes = []
+    for position, (name, shape) in enumerate(options.input_shapes().items()):
+        # The driver knows inputs only by their numbers.
+        number = name if name.isdecimal() else position
+        shapes.append(f"{number}:{shape.replace(',', 'x')}")
+    given: dict[str, object] = {
+        # It knows no warm-ups: it makes them as further runs, which the parser drops.
+        "iterations": warmup + (options.count("iter", 1) or 10),
+        "shape-info": ",".join(shapes),
+    }
+    given |= options.own_flags("onnx-mlir")
+    if isinstance(given.get("reuse"), bool):
+        # Its one switch that takes a value.
+        given["reuse"] = str(given["reuse"]).lower()
+    return words("{program}", *spaced_flags(given), options.main_file("model", "library"))

@@ -3,7 +3,9 @@
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import flags, words
+from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
+from lab_agent.frameworks.pthreadpool import pool_size_on_android
 from lab_agent.frameworks.recipe import Recipe
 
 
@@ -11,6 +13,7 @@ def recipe(cell: Cell) -> Recipe:
     options, test = Options(cell), cell.test
     if not test.inputs and not options.own_flags("pytorch"):
         raise UserError('needs "inputs" with a shape for each of the model\'s inputs, or flags.pytorch.no_inputs.')
+    refuse_fields(cell, "speed_benchmark_torch", "input_files")
     given = {
         "model": options.main_file("model", "predict"),
         "input_dims": ";".join(options.input_shapes().values()),
@@ -20,9 +23,10 @@ def recipe(cell: Cell) -> Recipe:
         # Without it, only the mean is printed.
         "report_pep": True,
     }
+    command = words("{program}", *flags(given | options.own_flags("pytorch")))
     return Recipe(
         framework="pytorch",
-        commands=[words("{program}", *flags(given | options.own_flags("pytorch")))],
+        commands=[command + pool_size_on_android(options)],
         env=options.thread_variables("OMP_NUM_THREADS", "MKL_NUM_THREADS"),
         reads=options.reads,
     )

@@ -5,12 +5,14 @@ from pathlib import Path
 
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import words
+from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
 
 def recipe(cell: Cell, framework: str = "xctest") -> Recipe:
     options = Options(cell)
+    refuse_fields(cell, "the test bundle", "inputs", "input_files", "flags")
     pairs = [("resource", entry.filename) for entry in cell.model.files.values()]
     pairs += [("only", test) for test in options.text("only_testing").split(",") if test]
     pairs += [("identity", identity)] if (identity := options.text("signing_identity")) else []
@@ -22,6 +24,8 @@ def recipe(cell: Cell, framework: str = "xctest") -> Recipe:
         framework=framework,
         commands=[words(*launcher, "{program}", "{DEVICEHASH}", *(f"{{{name}}}" for name in values))],
         values=values,
+        # xcodebuild hands the tests only the variables with this prefix, which it takes off.
+        env={f"TEST_RUNNER_{name}": value for name, value in cell.env.items()},
         parser="xctest",
         platforms=("ios",),
         # Signing uses the Mac's keys, and libraries would be on the path of the Mac's own programs.

@@ -64,13 +64,22 @@ def test_executorchs_app_is_installed_once_and_its_result_file_is_read(tmp_path,
     script = f'echo "$@" $(cat "$3"/*.pte) >given; echo \'{json.dumps([RECORD])}\' >files/benchmark_results.json'
     program = apk(tmp_path, f"{script}; sleep 60; true", MINIBENCH)
     example = FOLDER / "executorch_android.yaml"
-    done = run(tmp_path, example, program, platform="android", MODEL=tmp_path / "m.pte", launches=2, pin="0")
+    done = run(
+        tmp_path,
+        example,
+        program,
+        platform="android",
+        MODEL=tmp_path / "m.pte",
+        launches=2,
+        pin="0",
+        prompt="Once upon",
+    )
     assert "cores" not in done.batch.conditions
     assert "an app is started by Android" in done.batch.conditions["pinning_note"]
     assert done.net["latency"].values == [12_500, 12_500]
     assert len(done.net["peak_memory"].values) == 2
     given = (phone.root / f"data/data/{MINIBENCH}/given").read_text()
-    assert given.endswith(" --ei num_iter 50 --ei num_warm_up_iter 10 program\n")
+    assert given.endswith(" --es prompt Once upon --ei num_iter 50 --ei num_warm_up_iter 10 program\n")
     assert (phone.root / "data/calls").read_text().count("pm install") == 1
     assert app_has_stopped(phone)
 

@@ -10,6 +10,7 @@ from ailab.planning import check, plan
 from benchmark.core.errors import UserError
 from lab_agent.frameworks import FRAMEWORKS, recipe_for
 from tests.agent.frameworks.runs import run, standin, write_spec
+from tests.rig.lab import SAMPLE
 
 MACE = {"format": "mace", "outputs": {"out/prob:0": [1, 3]}}
 MACE_INPUTS = {"in:0": {"shapes": [[1, 3]]}, "mask": {"shapes": [[1, 2000]]}}
@@ -119,6 +120,40 @@ def test_onnxruntime_perf_test_gets_its_one_letter_flags(tmp_path):
     assert mean_latencies(done) == [2000]
 
 
+def test_llama_bench_gets_no_warm_up_and_each_flag_once(tmp_path, model):
+    test = {"iter": 2, "warmup": 0, "generated_tokens": 4, "flags": {"llama-bench": {"n_gen": 8}}}
+    spec = write_spec(tmp_path, {"format": "gguf", "files": {"m": "model"}}, **test)
+    flags = run(tmp_path, spec, standin(tmp_path, "llama-bench")).given[0]["flags"]
+    assert (flags["n_gen"], flags["no_warmup"]) == ("8", True)
+
+
+def test_run_onnx_lib_gets_shapes_and_a_switch_that_is_off(tmp_path, model):
+    inputs = {"ids": {"shapes": [[1, 128]]}, "2": {"shapes": [[4]]}}
+    test = {"inputs": inputs, "flags": {"onnx-mlir": {"reuse": False}}}
+    spec = write_spec(tmp_path, {"format": "onnx-mlir", "files": {"m": "model"}}, **test)
+    flags = run(tmp_path, spec, standin(tmp_path, "run-onnx-lib")).given[0]["flags"]
+    assert (flags["shape_info"], flags["reuse"]) == ("0:1x128,2:4", "false")
+
+
+@pytest.mark.parametrize("name", ["pytorch", "caffe2"])
+def test_threads_size_the_pool_of_a_mobile_build(tmp_path, model, rack, name):
+    rack.phone()
+    (tmp_path / "tool").write_text(f'#!/system/bin/sh\necho "Flags: $*."; {SAMPLE}\n')
+    (tmp_path / "tool").chmod(0o755)
+    spec = write_spec(tmp_path, {"format": name, "files": {"m": "model"}}, inputs=MACE_INPUTS, threads=3)
+    assert " --pthreadpool_size=3.\n" in run(tmp_path, spec, tmp_path / "tool", platform="android").log
+
+
+def test_a_mace_run_that_takes_no_runtime_is_not_said_to_have_used_one(tmp_path, model):
+    program = standin(tmp_path, "mace_run_1")
+    spec = write_spec(tmp_path, MACE, inputs=MACE_INPUTS, threads=2)
+    assert run(tmp_path, spec, program).given[0]["flags"]["num_threads"] == "2"
+    refused = run(tmp_path, spec, program, status="USER_ERROR", runtime="gpu")
+    assert 'This mace_run takes no "runtime"' in refused.error
+    spec = write_spec(tmp_path, MACE, inputs=MACE_INPUTS, flags={"mace": {"device": ""}})
+    assert mean_latencies(run(tmp_path, spec, program, runtime="gpu", tuning=True)) == [1000]
+
+
 def test_llama_bench_reports_every_repetition(tmp_path, model):
     done = run(tmp_path, FOLDER / "llama_bench.yaml", standin(tmp_path, "llama-bench"), MODEL=model)
     assert done.net["tokens_per_second"].values == [8000] * 5
@@ -146,7 +181,7 @@ def test_mace_tunes_first_and_hands_back_the_opencl_files(tmp_path):
         (tmp_path / name).write_text(name)
     done = run(tmp_path, FOLDER / "mace.yaml", standin(tmp_path, "mace_run"), BUILD=tmp_path)
     cpu, _, gpu, profiled = done.given
-    wanted = {"device": "CPU", "round": "100", "restart_round": "2", "num_threads": "4", "cpu_affinity_policy": "1"}
+    wanted = {"device": "CPU", "round": "100", "restart_round": "2", "omp_num_threads": "4", "cpu_affinity_policy": "1"}
     assert cpu["flags"].items() >= wanted.items()
     assert gpu["flags"].items() >= {"device": "GPU", "gpu_perf_hint": "3", "gpu_priority_hint": "1"}.items()
     assert [given["env"]["MACE_OPENCL_PROFILING"] for given in (gpu, profiled)] == ["0", "1"]
@@ -207,10 +242,41 @@ def test_a_spec_that_cannot_be_launched_names_its_field(tmp_path, model, model_f
         check(write_spec(tmp_path, {"files": {"model": "model"}, **model_fields}, **test))
 
 
+APP = {"app": {"package": "com.example", "activity": ".Main"}}
+FILES = {"input_files": {"x": "model"}}
+SHAPES = {"inputs": {"x": {"shapes": [[1]]}}}
+ON_ANDROID = {"format": "executorch", "platform": "android", "files": {"model": "m.pte"}}
+
+
+@pytest.mark.parametrize(
+    ("model_fields", "test", "said"),
+    [
+        ({"format": "caffe"}, {"warmup": 5}, "caffe time always makes one warm-up run"),
+        ({"format": "caffe"}, SHAPES, '"inputs" would not reach caffe time'),
+        ({"format": "caffe2"}, FILES | {"inputs": MACE_INPUTS}, "inputs.in:0 needs a file too"),
+        ({"format": "gguf"}, {"warmup": 3}, "warmup should be a whole number from 0 to 1"),
+        ({"format": "gguf"}, SHAPES, '"inputs" would not reach llama-bench'),
+        ({"format": "onnx-mlir"}, FILES, '"input_files" would not reach run-onnx-lib'),
+        ({"format": "pytorch"}, SHAPES | FILES, '"input_files" would not reach speed_benchmark_torch'),
+        ({"format": "xctest"}, {"flags": {"xctest": {"a": 1}}}, '"flags" would not reach the test bundle'),
+        (MACE, {"inputs": MACE_INPUTS, "warmup": 0}, "mace_run always makes one warm-up run"),
+        (ON_ANDROID, {"method": "encode"}, "method should be one of forward"),
+        (ON_ANDROID, SHAPES, '"inputs" would not reach ExecuTorch\'s app'),
+        (ON_ANDROID | {"files": {"model": "m.pte", "draft": "a.pte"}}, {}, "the only file"),
+        (APP, {"env": {"A": "1"}}, '"env" would not reach the app'),
+    ],
+)
+def test_what_would_not_reach_the_tool_is_refused(tmp_path, model, model_fields, test, said):
+    spec = write_spec(tmp_path, {"files": {"model": "model"}, **model_fields}, **test)
+    with pytest.raises(UserError, match=re.escape(said)):
+        check(spec, program=standin(tmp_path, "tool"))
+
+
 def test_only_a_bundle_for_a_phone_is_safe_on_the_agents_host(tmp_path, model):
     def is_safe(name):
         fields = MACE | {"format": name, "files": {"model": "model"}}
-        spec = write_spec(tmp_path, fields, inputs=MACE_INPUTS)
+        inputs = MACE_INPUTS if name in ("mace", "pytorch") else {}
+        spec = write_spec(tmp_path, fields, inputs=inputs)
         return recipe_for(plan(spec, program=program).plans[0].cells[0]).safe_on_host
 
     program = standin(tmp_path, "bundle.zip")

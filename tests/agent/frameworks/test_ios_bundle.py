@@ -45,6 +45,11 @@ def test_the_model_is_put_into_the_app_before_it_is_signed(tmp_path):
     assert "Signed as Apple Development: program" in run(tmp_path, spec, bundle(tmp_path), platform="ios").log
 
 
+def test_a_tests_environment_reaches_the_phone(tmp_path):
+    spec = write_spec(tmp_path, WITH_MODEL, env={"UNITS": "all"})
+    assert "The test sees UNITS=all" in run(tmp_path, spec, bundle(tmp_path), platform="ios").log
+
+
 def test_a_bundle_without_a_test_plan_is_refused(tmp_path):
     spec, program = write_spec(tmp_path, WITH_MODEL), bundle(tmp_path, PRODUCTS[1:])
     assert "holds 0 .xctestrun files" in run(tmp_path, spec, program, platform="ios", status="USER_ERROR").error
