@@ -56,10 +56,14 @@ def foreground_app(launch: Launch) -> Iterator[None]:
     _refuse_unless_ready(device.query(f"{_IS_OFF} && echo 'screen: off'", launch.bench.deadline()))
 
 
+def has_native_program(launch: Launch) -> bool:
+    programs = launch.cell.program.values()
+    return any(not program.filename.lower().endswith(".apk") for program in programs)
+
+
 def _measured_package(launch: Launch, commands: str) -> str:
     """The app that a spec's own commands start, unless it only runs beside a native program."""
-    programs = launch.cell.program.values()
-    if any(not program.filename.lower().endswith(".apk") for program in programs):
+    if has_native_program(launch):
         return ""
     component = _COMPONENT.search(commands)
     return component[1] if component else ""

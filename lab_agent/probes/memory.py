@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmark.core.measurement import Measurement
+from lab_agent.devices.android_app import STARTS_APP
 from lab_agent.launch import Launch
+from lab_agent.probes.app import has_native_program
+from lab_agent.probes.sysfs import is_android
+
+_USES_SU = re.compile(r"(?:^|[;&|(])[ \t]*su\s", re.MULTILINE)
 
 
 @contextmanager
@@ -16,8 +21,20 @@ def peak_memory(launch: Launch) -> Iterator[None]:
         _app_memory(launch)
     elif "counted_by" in launch.conditions:
         launch.conditions["memory_note"] = "No peak memory stored: it would include that of the counting tool."
+    elif _is_started_by_a_service(launch):
+        launch.conditions["memory_note"] = "No peak memory stored: the program is no child of the command."
     elif peaks := [ended.peak_memory for ended in launch.exits if ended.peak_memory]:
         launch.measurements.append(Measurement(metric="peak_memory", unit="B", values=[max(peaks)]))
+
+
+def _is_started_by_a_service(launch: Launch) -> bool:
+    """Android's am, and the su of a rooted phone, only ask a service to start the program."""
+    if not is_android(launch.bench.device):
+        return False
+    commands = "\n".join(command.text for command in launch.commands)
+    if _USES_SU.search(commands):
+        return True
+    return bool(STARTS_APP.search(commands)) and not has_native_program(launch)
 
 
 def _app_memory(launch: Launch) -> None:

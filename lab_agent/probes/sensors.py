@@ -14,7 +14,7 @@ _COOLERS = "/sys/class/thermal/cooling_device*"
 _PI_FLAGS = "/sys/devices/platform/soc/soc:firmware/get_throttled"
 _FILES = [
     *paths(_ZONES, "type", "temp"),
-    *paths(_COOLERS, "type", "cur_state"),
+    *paths(_COOLERS, "type", "cur_state", "stats/total_trans"),
     *paths(f"{CPU}/cpufreq", "scaling_cur_freq", "scaling_max_freq", "cpuinfo_max_freq"),
     f"{CPU}/thermal_throttle/core_throttle_count",
     _PI_FLAGS,
@@ -41,7 +41,7 @@ class State:
     battery: float | None
     # Why the device is slowing itself down now; "" if it is not.
     throttling: str | None
-    # How often an x86 processor has throttled since it started.
+    # A count that rises whenever the device begins to throttle.
     throttle_events: int | None
     # kHz by core: now, and the most that is allowed now.
     clocks: dict[int, int]
@@ -56,13 +56,13 @@ def sense(device: Device, deadline: Deadline) -> State:
     seen = sysfs.read(device, [*_FILES, journal], deadline, ["battery", "thermalservice"])
     cell = battery.battery_in(seen)
     celsius = _temperature(seen)
-    events = _by_core(seen, "thermal_throttle", "core_throttle_count")
+    events = _throttle_counts(seen)
     return State(
         celsius=cell.celsius if celsius is None and cell else celsius,
         has_thermal_sensor=celsius is not None,
         battery=cell.level if cell else None,
         throttling=_throttling(seen),
-        throttle_events=sum(events.values()) if events else None,
+        throttle_events=sum(events) if events else None,
         clocks=_by_core(seen, "cpufreq", "scaling_cur_freq"),
         limits=_by_core(seen, "cpufreq", "scaling_max_freq"),
         top_clocks=_by_core(seen, "cpufreq", "cpuinfo_max_freq"),
@@ -73,6 +73,16 @@ def sense(device: Device, deadline: Deadline) -> State:
 def _by_core(seen: Snapshot, folder: str, name: str) -> dict[int, int]:
     values = {core_of(path): integer(files.get(name)) for path, files in seen.folders(f"{CPU}/{folder}").items()}
     return {core: value for core, value in sorted(values.items()) if value is not None}
+
+
+def _throttle_counts(seen: Snapshot) -> list[int]:
+    """Those of x86 cores, and each cooling device's changes of state."""
+    counts = list(_by_core(seen, "thermal_throttle", "core_throttle_count").values())
+    for path, cooler in seen.folders(_COOLERS).items():
+        changes = integer(seen.files.get(f"{path}/stats/total_trans"))
+        if changes is not None and _SLOWS_DOWN.search(cooler.get("type", "")):
+            counts.append(changes)
+    return counts
 
 
 def _temperature(seen: Snapshot) -> float | None:

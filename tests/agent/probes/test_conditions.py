@@ -50,6 +50,22 @@ def test_conditions_are_read_before_and_after_in_one_round_trip_each(run, phone,
     assert len(queries) == 2
 
 
+@pytest.mark.parametrize(("cooler", "throttled"), [("cpufreq-cpu4", True), ("pwm-fan", False)])
+def test_throttling_that_ended_within_the_launch_is_seen(run, phone, cooler, throttled):
+    phone.put(COOLER, type=cooler, cur_state=0)
+    phone.put(f"{COOLER}/stats", total_trans=6)
+    conditions = run(phone.lab, f"echo 8 > /{COOLER}/stats/total_trans").conditions
+    assert conditions.get("throttled", False) is throttled
+
+
+@pytest.mark.parametrize("command", ["su -c ./bench", "am start -a com.example.MEASURE"])
+def test_the_memory_of_su_or_am_is_not_stored_as_the_programs(run, phone, command):
+    phone.tool(command.split()[0], "sleep 0.2")
+    job = run(phone.lab, command)
+    assert "peak_memory" not in job.results
+    assert "no child of the command" in job.conditions["memory_note"]
+
+
 def test_the_host_is_read_without_starting_a_process(run, host, monkeypatch):
     queries = count_queries(monkeypatch, host)
     run(host)
