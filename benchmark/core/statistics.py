@@ -2,9 +2,12 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from benchmark.core.fields import Count, Message, Number
+
+# The one number that stands for a summary is the first of these that it has.
+TYPICAL_STATISTICS = ("p50", "trimmed_mean", "mean")
 
 
 class Summary(Message):
@@ -27,13 +30,25 @@ class Summary(Message):
     @property
     def typical(self) -> float | None:
         """The one number to show: the median, or the nearest thing to it that the tool gave."""
-        return next((value for value in (self.p50, self.trimmed_mean, self.mean) if value is not None), None)
+        return _first_known(vars(self), TYPICAL_STATISTICS)
 
 
 STATISTICS = tuple(Summary.model_fields)
 UNITLESS = ("num_runs", "cv")
 # Budgets and a test's `statistics` may name any percentile, not only those of a Summary.
 PERCENTILE = re.compile(r"p(100|[0-9][0-9]?(?:\.[0-9]{1,6})?)")
+
+
+def as_sample(statistics: Mapping[str, float | None]) -> float | None:
+    """What a run that gave only a summary counts as among other runs. A peak has only a p100."""
+    return _first_known(statistics, (*TYPICAL_STATISTICS, "p100"))
+
+
+def _first_known(statistics: Mapping[str, float | None], names: Sequence[str]) -> float | None:
+    for name in names:
+        if (value := statistics.get(name)) is not None:
+            return value
+    return None
 
 
 def percentile(ordered: Sequence[float], percent: float) -> float:

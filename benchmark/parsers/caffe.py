@@ -50,6 +50,7 @@ def read(log: Log, found: Findings) -> None:
     net, iterations, mode = _Net(), None, ""
     names: defaultdict[str, UniqueNames] = defaultdict(UniqueNames)
     case = Case()
+    unfinished = False
     for line in log.lines():
         if "ward" not in line:
             if "Initializing net from parameters" in line:
@@ -57,7 +58,9 @@ def read(log: Log, found: Findings) -> None:
             elif line.startswith(("Use CPU", "Use GPU")):
                 mode = line[4:7]
             elif count := _ITERATIONS.match(line):
-                iterations = int(count[1])
+                if unfinished:
+                    found.cut_short(case.net_name)
+                iterations, unfinished = int(count[1]), True
                 names.clear()
                 case = Case(net_name=net.name, settings=pairs({"runtime": mode, "framework": "caffe"}))
             elif "Check failed" in line:
@@ -73,16 +76,19 @@ def read(log: Log, found: Findings) -> None:
                 part = Part("operator", names[time[1]](layer), net.types.get(layer, ""))
             else:  # The totals follow the layers, so the next layer is of another run.
                 names.clear()
+                unfinished = False
             # In 2014 the tool wrote "milliseconds", and the sum over all iterations.
             if passes := 1 if time[3] == "ms" else iterations:
                 statistics = {"mean": float(time[2]) / passes, "num_runs": iterations}
                 found.summary(_METRICS[time[1]], "ms", statistics, case, part)
             else:
-                found.skipped += 1
+                found.skip(line)
         elif "\tforward:" in line or "\tbackward:" in line or line.startswith(("Average ", "Iteration:")):
-            found.skipped += 1
+            found.skip(line)
         else:
             net.take(line)
+    if unfinished:
+        found.cut_short(case.net_name)
 
 
 FORMAT = Format(

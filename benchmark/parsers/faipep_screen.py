@@ -16,6 +16,7 @@ Lines = dict[tuple[str, str], Statistics]
 def read(log: Log, found: Findings) -> None:
     case, previous = ONLY_CASE, ""
     lines: Lines = {}
+    open_line = log.open_line()
     for line in log.lines():
         if heading := _HEADING.match(line):
             _report(lines, case, found)
@@ -26,8 +27,9 @@ def read(log: Log, found: Findings) -> None:
             continue
         name, _, metric = key.rpartition(" ")
         figures = _FIGURES.match(rest)
-        if not (figures and name):
-            found.skipped += 1
+        # The spread follows the value, so without it the value itself may be cut.
+        if not (figures and name) or (line == open_line and not figures[3]):
+            found.skip(line)
         elif key == previous:
             found.note("The differences from the control are left out.")
         else:

@@ -12,6 +12,7 @@ from benchmark.core import limits
 from benchmark.core.fields import Scalar
 from benchmark.core.measurement import NET, Measurement, Scope
 from benchmark.core.metrics import metric_name
+from benchmark.core.statistics import as_sample
 from benchmark.core.units import stored_unit
 from benchmark.parsers.errors import ParseError
 from benchmark.parsers.log import Log
@@ -67,6 +68,7 @@ class Findings:
         self.warmup = warmup
         self.pools_runs = False
         self.skipped = 0
+        self.last_skipped = ""
         self.conditions: dict[str, Scalar] = {}
         self.notes: dict[str, None] = {}
         self.failures: dict[str, None] = {}
@@ -80,6 +82,11 @@ class Findings:
     def fail(self, message: str) -> None:
         if len(self.failures) < MESSAGES:
             self.failures[_printable(message)] = None
+
+    def skip(self, line: str) -> None:
+        """A line that should hold a result, and cannot be read."""
+        self.skipped += 1
+        self.last_skipped = line
 
     def cut_short(self, test: str = "") -> None:
         """The tool began a test, and the output lacks its result."""
@@ -117,10 +124,8 @@ class Findings:
         series.last_run = run
         if run <= RUNS_KEPT_APART or not series.summaries:
             series.summaries[run] = statistics
-        for name in ("mean", "p50", "trimmed_mean", "p100"):
-            if (typical := statistics.get(name)) is not None:
-                series.typicals.append(typical)
-                break
+        if (typical := as_sample(statistics)) is not None:
+            series.typicals.append(typical)
         if run > limits.SAMPLES_PER_RESULT:
             raise _too_many_samples(part, metric)
 
@@ -212,12 +217,9 @@ def _printable(message: str) -> str:
 
 
 def _shared_settings(cases: set[Case]) -> dict[str, Scalar]:
-    seen: dict[str, set[Scalar]] = {}
-    for case in cases:
-        for name, value in case.settings:
-            seen.setdefault(name, set()).add(value)
-    shared = {name: values.pop() for name, values in sorted(seen.items()) if len(values) == 1}
-    # A setting that only one of two tests states may be all that tells them apart.
+    stated = [set(case.settings) for case in cases if case.settings]
+    shared = dict(sorted(set.intersection(*stated))) if stated else {}
+    # They may be all that tells a test from one that states no settings.
     rest = {case._replace(settings=tuple(pair for pair in case.settings if pair[0] not in shared)) for case in cases}
     return shared if len(rest) == len(cases) else {}
 

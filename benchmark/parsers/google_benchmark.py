@@ -1,4 +1,4 @@
-"""Google Benchmark's JSON."""
+"""Google Benchmark's JSON, or what it prints."""
 
 import math
 from collections.abc import Iterator
@@ -6,14 +6,21 @@ from collections.abc import Iterator
 from pydantic import ConfigDict
 
 from benchmark.core.fields import Message
-from benchmark.parsers.findings import Case, Findings, Format, Statistics
+from benchmark.parsers import google_benchmark_console
+from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs
 from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
 
 _AGGREGATES = {"mean": "mean", "median": "p50", "stddev": "stdev", "cv": "cv", "min": "p0", "max": "p100"}
 _NOT_COUNTERS = ("family_index", "per_family_instance_index", "repetition_index", "threads", "iterations")
 _UNITS = {"items_per_second": "1/s", "bytes_per_second": "B/s", "max_bytes_used": "B", "total_allocated_bytes": "B"}
-_CONTEXT = {"host_name": "device", "num_cpus": "cpus", "cpu_scaling_enabled": "cpu_scaling_enabled"}
+_CONTEXT = {
+    "host_name": "device",
+    "num_cpus": "cpus",
+    "cpu_scaling_enabled": "cpu_scaling_enabled",
+    "executable": "executable",
+}
+_JSON_MARK = '"real_time"'
 
 
 class _Entry(Message):
@@ -50,9 +57,11 @@ class _Entry(Message):
 
 
 def read(log: Log, found: Findings) -> None:
-    aggregates: dict[tuple[str, str, str], Statistics] = {}
-    for entry in validated(_Entry, _entries(log, found), found):
+    aggregates: dict[tuple[Case, str], Statistics] = {}
+    units: dict[tuple[Case, str], str] = {}
+    for settings, entry in _entries(log, found):
         name, aggregate = entry.subject()
+        case = Case(name, settings=settings)
         if entry.error_occurred:
             found.fail(f"{name} failed: {entry.error_message}")
         elif entry.skipped:
@@ -61,25 +70,46 @@ def read(log: Log, found: Findings) -> None:
             continue
         elif not aggregate:
             for metric, unit, value in entry.figures():
-                found.samples(metric, unit, [value], Case(name))
+                found.samples(metric, unit, [value], case)
         elif aggregate in _AGGREGATES:
             for metric, unit, value in entry.figures():
-                statistics = aggregates.setdefault((name, metric, unit), {"num_runs": entry.repetitions or None})
-                statistics[_AGGREGATES[aggregate]] = value
+                key, statistic = (case, metric), _AGGREGATES[aggregate]
+                if statistic in aggregates.get(key, ()):  # The program was run again.
+                    found.summary(metric, units.pop(key), aggregates.pop(key), case)
+                # The mean comes first. The row of the cv has no unit of time.
+                units.setdefault(key, unit)
+                aggregates.setdefault(key, {"num_runs": entry.repetitions or None})[statistic] = value
     # These stand only where the repetitions themselves were not written.
-    for (name, metric, unit), statistics in aggregates.items():
-        found.summary(metric, unit, statistics, Case(name))
+    for (case, metric), statistics in aggregates.items():
+        found.summary(metric, units[case, metric], statistics, case)
 
 
-def _entries(log: Log, found: Findings) -> Iterator[object]:
+def _entries(log: Log, found: Findings) -> Iterator[tuple[Pairs, _Entry]]:
+    # With both in a log, the JSON repeats the console's rows with all their digits.
+    source = _json_entries if log.holds(_JSON_MARK) else google_benchmark_console.entries
+    settings: Pairs = ()
+    known: object = None
+    for context, record in source(log, found):
+        if context is not known:
+            known, settings = context, _settings(context)
+        for entry in validated(_Entry, [record], found):
+            yield settings, entry
+
+
+def _json_entries(log: Log, found: Findings) -> Iterator[tuple[object, object]]:
     for record in objects(log, found):
-        context, entries = record.get("context"), record.get("benchmarks")
-        if isinstance(context, dict):
-            found.conditions |= {name: context[key] for key, name in _CONTEXT.items() if key in context}
+        entries = record.get("benchmarks")
         if isinstance(entries, list):
-            yield from entries
+            yield from ((record.get("context"), entry) for entry in entries)
         elif "real_time" in record:
-            yield record
+            yield None, record
 
 
-FORMAT = Format("google-benchmark", ('"real_time"',), read)
+def _settings(context: object) -> Pairs:
+    if not isinstance(context, dict):
+        return ()
+    stated = {name: context.get(key) for key, name in _CONTEXT.items()}
+    return pairs({name: value for name, value in stated.items() if isinstance(value, str | int)})
+
+
+FORMAT = Format("google-benchmark", (_JSON_MARK, " Iterations", "BM_", " ns    ", " us    ", " ms    "), read)

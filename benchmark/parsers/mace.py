@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from benchmark.parsers import markdown
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.log import NUMBER, Log
 from benchmark.parsers.operator_tables import OperatorTables, Row
@@ -30,6 +31,7 @@ _RUN_TABLES = {
 class _Run:
     """One start of the tool. Each list has an item a round. Times are logged to stderr, and tabled again on stdout."""
 
+    began: bool = False
     settings: dict[str, str] = field(default_factory=dict)
     logged: dict[str, list[float]] = field(default_factory=dict)
     tabled: dict[str, list[float]] = field(default_factory=dict)
@@ -43,6 +45,8 @@ class _Run:
 
     def report(self, found: Findings) -> None:
         case, rounds = self.case(), self.settings.get("round", "")
+        if self.began and "latency" not in self.logged | self.tabled | self.statistics:
+            found.cut_short(case.net_name)
         runs = int(rounds) if rounds.isdecimal() else None
         summaries: dict[str, list[Statistics]] = {
             metric: [
@@ -67,10 +71,13 @@ def read(log: Log, found: Findings) -> None:
     # Restart rounds repeat one test, but summaries pasted together may be of different ones.
     found.pools_runs = log.holds("restart round 1")
     run, title = _Run(), ""
+    open_line = log.open_line()
     summary_columns: list[str] = []
     columns: list[str] = []
     for line in log.lines():
-        if line.startswith("|"):
+        if line == open_line and _is_cut(line):
+            found.skip(line)
+        elif line.startswith("|"):
             cells = [cell.strip() for cell in line.removeprefix("|").removesuffix("|").split("|")]
             if any(cell.lower() in ("avg(ms)", "avg(g/s)") for cell in cells):
                 columns = [cell.lower() for cell in cells]
@@ -81,12 +88,15 @@ def read(log: Log, found: Findings) -> None:
                 elif "avg(ms)" in columns:
                     _read_row(title, dict(zip(columns, cells, strict=True)), run)
             except (ValueError, KeyError):
-                found.skipped += 1
+                found.skip(line)
         elif line.endswith("run_avg"):
             summary_columns = line.split()
         elif summary_columns and line.startswith("time "):
             _read_summary(summary_columns, line.split()[1:], run, found)
+        elif line == "Warm up run":
+            run.began = True
         elif logged := _LOGGED.match(line):
+            run.began = True
             run.logged.setdefault(_METRICS[logged[1]], []).append(float(logged[2]))
         elif setting := _SETTING.match(line):
             if setting[1].lower() == "model name":
@@ -101,6 +111,11 @@ def read(log: Log, found: Findings) -> None:
         elif _CRASH.search(line):
             found.fail(f"The run failed: {line}")
     run.report(found)
+
+
+def _is_cut(line: str) -> bool:
+    """The summary's times have three decimals."""
+    return markdown.is_cut(line) or (line.startswith("time ") and line[-4] != ".")
 
 
 def _read_summary(columns: list[str], cells: list[str], run: _Run, found: Findings) -> None:

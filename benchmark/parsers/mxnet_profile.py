@@ -28,7 +28,7 @@ def read(log: Log, found: Findings) -> None:
                 else:
                     _report_operator(name, row, found)
             except (ValueError, KeyError):
-                found.skipped += 1
+                found.skip(line)
         previous = line
     several = len({storage for storage, _ in peaks}) > 1
     for storage, peak in peaks:

@@ -4,40 +4,77 @@ import re
 
 from benchmark.core.fields import Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs
+from benchmark.parsers.gpus import GpuFaults
 from benchmark.parsers.log import NUMBER, Log
 
 _ROW = re.compile(rf"(\S++)\s++min =\s*+({NUMBER})\s++max =\s*+({NUMBER})\s++avg =\s*+({NUMBER})")
+_ROW_START = re.compile(r"\S++\s++min =")
 _SETTING = re.compile(r"(loop_count|num_threads|powersave|gpu_device|cooling_down) = (-?\d{1,9})$")
 _GPU = re.compile(r"\[(\d{1,2}) ([^\]]{1,200}+)\]\s++queueC")
 
 
+class _Run:
+    """One start of the tool."""
+
+    def __init__(self, loops: int | None = None) -> None:
+        self.loops = loops
+        self.given: dict[str, Scalar] = {}
+        self.settings: Pairs = ()
+        self.faults = GpuFaults()
+        self.has_rows = False
+
+    def set(self, name: str, value: Scalar) -> None:
+        self.given[name] = value
+        self.settings = pairs(self.given)
+
+    def report(self, row: re.Match[str], found: Findings) -> None:
+        self.has_rows = True
+        model = row[1]
+        if fault := self.faults.of_result():
+            found.fail(f"The GPU failed while {model} ran: {fault}")
+        elif not float(row[3]):
+            found.fail(f"{model} did not run: its times are 0.")
+        else:
+            times: Statistics = {"p0": float(row[2]), "p100": float(row[3]), "mean": float(row[4])}
+            case = Case(net_name=model, settings=self.settings)
+            found.summary("latency", "ms", times | {"num_runs": self.loops}, case)
+
+    def end(self, found: Findings) -> None:
+        if "gpu_device" in self.given and not self.has_rows:
+            found.cut_short()
+
+
 def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "ncnn"
-    loops: int | None = None
-    given: dict[str, Scalar] = {}
-    settings: Pairs | None = None
+    run = _Run()
+    open_line = log.open_line()
     gpus: dict[int, str] = {}
     for line in log.lines():
-        if " min =" in line and (row := _ROW.match(line)):
-            if not float(row[3]):
-                found.fail(f"{row[1]} did not run: its times are 0.")
-                continue
-            settings = settings or pairs(given)
-            times: Statistics = {"p0": float(row[2]), "p100": float(row[3]), "mean": float(row[4]), "num_runs": loops}
-            found.summary("latency", "ms", times, Case("", row[1], (), settings))
+        if " min =" in line:
+            row = _ROW.match(line)
+            if row and not (line == open_line and _is_cut(row)):
+                run.report(row, found)
+            elif _ROW_START.match(line):
+                found.skip(line)
         elif setting := _SETTING.match(line):
             name, value = setting[1], int(setting[2])
             if name == "loop_count":
-                loops, given = value, {}
+                run.end(found)
+                run = _Run(value)
             else:
-                given[name] = value
+                run.set(name, value)
             if name == "gpu_device" and value in gpus:
-                given["gpu"] = gpus[value]
-            settings = None
+                run.set("gpu", gpus[value])
         elif gpu := _GPU.match(line):
             gpus[int(gpu[1])] = gpu[2]
-        elif " min =" in line:
-            found.skipped += 1
+        elif "vk" in line and run.given.get("gpu_device") != -1:
+            run.faults.take(line)
+    run.end(found)
 
 
-FORMAT = Format("ncnn", (" avg =",), read)
+def _is_cut(row: re.Match[str]) -> bool:
+    """Whether the mean has lost some of the decimals that the other figures have."""
+    return len(row[4].partition(".")[2]) < len(row[3].partition(".")[2])
+
+
+FORMAT = Format("ncnn", (" avg =", "gpu_device = "), read)

@@ -25,6 +25,7 @@ Record = dict[str, Any]
 
 def read(log: Log, found: Findings) -> None:
     found.pools_runs = True
+    open_line = log.open_line()
     for number, line in log.lines_with("Observer"):
         position = 0
         # Two threads can print into one line.
@@ -33,7 +34,9 @@ def read(log: Log, found: Findings) -> None:
                 record, position = _record(line, marker.end())
                 _read_record(record, found)
             except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-                found.skipped += 1
+                # A line that the program ended is malformed, not cut.
+                is_cut = line.strip() == open_line and not open_line.endswith("}")
+                found.skip(open_line if is_cut else "")
                 break
             except ParseError as error:
                 raise ParseError(f"Line {number}: {error}") from None

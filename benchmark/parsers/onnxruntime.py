@@ -18,7 +18,9 @@ _MEANS = ("Average inference time cost total", "Average inference time cost", "A
 _PERCENTILES = {f"{name} Latency": name.lower() for name in ("P50", "P90", "P95", "P99")}
 _PERCENTILES |= {"Min Latency": "p0", "Max Latency": "p100"}
 _LABELS = "|".join([*_VALUES, *_COUNTS, *_MEANS, *_PERCENTILES])
-_LINE = re.compile(rf"({_LABELS})(?::| is) *+({NUMBER})?")
+_LINE = re.compile(rf"({_LABELS})(?::| is) *+({NUMBER})?(.?)")
+# A time has its unit after it, unless the line is cut.
+_TIMES = (*_MEANS, *_PERCENTILES, "Session creation time cost", "First inference time cost")
 # With no result file, these come a second time in the same run.
 _REPEATED = ("Avg CPU usage", "Peak working set size")
 
@@ -28,13 +30,13 @@ def read(log: Log, found: Findings) -> None:
     run: dict[str, float] = {}
     for line in log.lines():
         if match := _LINE.match(line):
-            if match[2] is None:
-                found.skipped += 1
+            if match[2] is None or (match[1] in _TIMES and not match[3]):
+                found.skip(line)
                 continue
             if match[1] in run and match[1] not in _REPEATED:
                 _report(run, found)
                 run = {}
-            run[match[1]] = float(match[2])
+            run.setdefault(match[1], float(match[2]))
         elif line.startswith("Run failed"):
             found.fail(line)
     _report(run, found)
@@ -46,6 +48,8 @@ def _report(run: dict[str, float], found: Findings) -> None:
     if any(latency.values()):
         latency["num_runs"] = next((run[label] for label in _COUNTS if label in run), None)
         found.summary("latency", "ms", latency)
+    elif "Session creation time cost" in run:
+        found.cut_short()
     for label, (metric, unit) in _VALUES.items():
         if label in run:
             found.value(metric, unit, run[label])

@@ -53,7 +53,7 @@ def read(log: Log, found: Findings) -> None:
                 counts = {}
             counts[metric, unit] = value
         elif in_table and line[0].isdigit():
-            found.skipped += 1
+            found.skip(line)
     _report(counts, found)
 
 

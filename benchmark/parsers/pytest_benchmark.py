@@ -7,7 +7,7 @@ from pydantic import AliasPath, Field
 
 from benchmark.core import limits
 from benchmark.core.fields import Count, Message, Number
-from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
+from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs
 from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
 
@@ -42,17 +42,22 @@ class _Machine(Message):
     python_version: str = ""
     cpu: str = Field("", validation_alias=AliasPath("cpu", "brand_raw"))
 
+    def settings(self) -> dict[str, str]:
+        system = f"{self.system} {self.release}".strip()
+        return {"device": self.node, "os": system, "cpu": self.cpu, "python": self.python_version}
+
 
 def read(log: Log, found: Findings) -> None:
-    benchmarks = list(validated(_Benchmark, _benchmarks(log, found), found))
+    benchmarks = list(_benchmarks(log, found))
     # A file with some of its samples cut keeps the tool's summaries throughout, so that its rows share one stdev.
-    whole = all(benchmark.stats.has_all_samples() for benchmark in benchmarks)
-    for benchmark in benchmarks:
+    whole = all(benchmark.stats.has_all_samples() for benchmark, _ in benchmarks)
+    for benchmark, settings in benchmarks:
         given = benchmark.params or {}
         params = {name: value for name, value in given.items() if isinstance(value, str | int | float)}
         # An object's repr holds its address, which would make every run a new series.
         params = {name: value for name, value in params.items() if not str(value).startswith("UNSERIALIZABLE")}
-        case, stats = Case(benchmark.fullname or benchmark.name, params=pairs(params)), benchmark.stats
+        case = Case(benchmark.fullname or benchmark.name, params=pairs(params), settings=settings)
+        stats = benchmark.stats
         if whole:
             # Scaled and released one benchmark at a time, so that millions of samples are never held twice.
             found.samples("latency", "us", [seconds * 1e6 for seconds in stats.data], case)
@@ -62,16 +67,20 @@ def read(log: Log, found: Findings) -> None:
         found.summary("latency", "s", statistics | {"p0": stats.min, "p50": stats.median, "p100": stats.max}, case)
 
 
-def _benchmarks(log: Log, found: Findings) -> Iterator[object]:
+def _benchmarks(log: Log, found: Findings) -> Iterator[tuple[_Benchmark, Pairs]]:
+    """Each with the machine and the commit of its file."""
     for record in objects(log, found):
-        for machine in validated(_Machine, [record["machine_info"]] if "machine_info" in record else [], found):
-            system = f"{machine.system} {machine.release}".strip()
-            found.conditions |= {"device": machine.node, "os": system, "cpu": machine.cpu}
-            found.conditions["python"] = machine.python_version
-        if isinstance(benchmarks := record.get("benchmarks"), list):
-            yield from benchmarks
-        elif "stats" in record:
-            yield record
+        settings: dict[str, str] = {}
+        for machine in validated(_Machine, [record.get("machine_info", {})], found):
+            settings = machine.settings()
+        commit = record.get("commit_info")
+        if isinstance(commit, dict) and commit.get("id") not in (None, "unversioned", "unknown"):
+            settings["build_commit"] = str(commit["id"])
+        entries = record.get("benchmarks")
+        if not isinstance(entries, list):
+            entries = [record] if "stats" in record else []
+        for benchmark in validated(_Benchmark, entries, found):
+            yield benchmark, pairs(settings)
 
 
 FORMAT = Format("pytest-benchmark", ('"machine_info"', '"stddev_outliers"'), read)

@@ -1,7 +1,7 @@
 """Runs the parsers that a log calls for, and joins what they find."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -60,6 +60,8 @@ def _read(parser: Format, log: Log, warmup: int) -> Parsed:
     found = Findings(warmup)
     parser.read(log, found)
     measurements = found.measurements()
+    if measurements and found.last_skipped and found.last_skipped == log.last_line():
+        found.fail("The output stops within a result. Check that the tool ran to its end.")
     conditions = _valid_conditions(found)
     return Parsed(parser.name, measurements, list(found.notes), found.skipped, list(found.failures), conditions)
 
@@ -80,6 +82,7 @@ def _valid_conditions(found: Findings) -> dict[str, Scalar]:
 
 def _join(readings: list[Parsed], warmup: int) -> Parsed:
     notes = [note for reading in readings for note in reading.notes]
+    readings = _told_apart(readings)
     measurements: list[Measurement] = []
     for reading in readings:
         measurements = _merge(measurements, reading.measurements, notes)
@@ -96,6 +99,25 @@ def _join(readings: list[Parsed], warmup: int) -> Parsed:
     )
 
 
+def _told_apart(readings: list[Parsed]) -> list[Parsed]:
+    """Where the tools of several runtimes wrote one log, each one's conditions are its parameters."""
+    tools = [reading for reading in readings if reading.measurements and _runtime(reading)]
+    if len(set(map(_runtime, tools))) < 2:
+        return readings
+    apart = []
+    for reading in readings:
+        if _runtime(reading):
+            own = [m.replace(params=reading.conditions | m.params) for m in reading.measurements]
+            reading = replace(reading, measurements=own, conditions={})
+        apart.append(reading)
+    return apart
+
+
+def _runtime(reading: Parsed) -> Scalar | None:
+    # Observer lines come from within another tool, whatever they call it.
+    return None if reading.format == "observer" else reading.conditions.get("framework")
+
+
 def _merge(earlier: list[Measurement], later: list[Measurement], notes: list[str]) -> list[Measurement]:
     """Both lists, with a metric that both give kept once. A metric of several named tests is never a double."""
     if not earlier:
@@ -106,12 +128,17 @@ def _merge(earlier: list[Measurement], later: list[Measurement], notes: list[str
     for m in later:
         metric = m.scope, m.type, m.metric
         twin = merged.get(m.key) or (by_metric.get(metric) if tests[metric] == 1 and not m.identifier else None)
-        if twin is None:
+        if twin is None or _of_other_runtimes(twin, m):
             merged[m.key] = m
         elif _mislabelled(twin, m):
             notes.append(f"The samples of {m.type} {m.metric} are in ms but labelled us. The tool's mean is used.")
             merged[twin.key] = twin.replace(values=[], summary=m.summary)
     return list(merged.values())
+
+
+def _of_other_runtimes(first: Measurement, second: Measurement) -> bool:
+    runtimes = {first.params.get("framework"), second.params.get("framework")}
+    return len(runtimes) == 2 and None not in runtimes
 
 
 def _mislabelled(samples: Measurement, summary: Measurement) -> bool:

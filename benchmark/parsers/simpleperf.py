@@ -46,7 +46,7 @@ def read(log: Log, found: Findings) -> None:
             if line.endswith(("%)", "%),")) and "(100%)" not in line:
                 found.note("Some events were counted for only part of the time, and their counts are not scaled up.")
         elif line[0].isdigit():
-            found.skipped += 1
+            found.skip(line)
     _report(counts, found)
 
 

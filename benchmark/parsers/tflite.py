@@ -12,7 +12,7 @@ from benchmark.parsers.tflite_profile import Profile
 
 _COUNTS = re.compile(rf"(?:^|: )count=({COUNT})(?= first=| curr=|$)")
 _FIGURE = re.compile(rf" (curr|min|max|avg|std|median|p95)=({NUMBER})")
-_TIMING = re.compile(rf"(Init|First inference|Warmup|Inference|no stats)(?: \(avg\))?: ({NUMBER})")
+_TIMING = re.compile(rf"(Init|First inference|Warmup|Inference|no stats)(?: \(avg\))?: ({NUMBER})(,?)")
 _SESSION = re.compile(rf"Initialized session in ({NUMBER}) ?(m?s)")
 _RESULTS = re.compile(
     r"(Model initialization|(?:Warmup|Inference) \(\w++\)|(?:Init|Overall) footprint|Peak memory):"
@@ -80,10 +80,10 @@ class _Run:
                 self.counts.append(counts)
         elif "nference timings in us" in line:
             self.timed = True
-            for label, value in _TIMING.findall(line):
+            for label, value, comma in _TIMING.findall(line):
                 if label not in _TIMINGS:
                     self.closing["mean"] = float(value)
-                else:
+                elif comma:  # The latency stands last, so without one this figure is cut.
                     self.times[_TIMINGS[label]] = float(value)
         elif match := _RESULTS.match(line):
             self._take_result(match[1], float(match[2]), match[3])

@@ -50,7 +50,7 @@ class Profile:
                 "Operators of a subgraph or a delegate are also within the time of the node that calls it."
             )
         elif self._row and _SOME_FIGURES.search(line):
-            self._found.skipped += 1
+            self._found.skip(line)
         else:
             return False
         return True

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchmark.parsers.findings import Case, Findings, Format, pairs, snake_case
 from benchmark.parsers.log import Log
 
-_EVENT = re.compile(r"(?:Test [Cc]ase\s++'|'(?=-\[))([^']{1,900}+)'\s++(measured|passed|failed|skipped)")
+_EVENT = re.compile(r"(?:Test [Cc]ase\s++'|'(?=-\[))([^']{1,900}+)'\s++(started|measured|passed|failed|skipped)")
 _MEASURED = re.compile(r"\s++\[([^\]]{1,200}+)\]\s++average:[^\[]{0,200}+\[([^\]]*+)\]")
 _METHOD = r"(?P<test>test_(?P<method>load|forward|generate|prediction)_"
 _NAMES = (
@@ -46,11 +46,14 @@ def read(log: Log, found: Findings) -> None:
         if not event:
             continue
         name, verb = event[1].removeprefix("-[").removesuffix("]"), event[2]
+        if verb == "started":
+            waiting.setdefault(name, [])
+            continue
         if verb == "measured":
             try:
                 waiting.setdefault(name, []).append(_measured(line, event.end()))
             except ValueError:
-                found.skipped += 1
+                found.skip(line)
             continue
         measured = waiting.pop(name, [])
         if verb == "failed":
@@ -60,6 +63,8 @@ def read(log: Log, found: Findings) -> None:
         # Swift on Linux fails a test for its spread after printing good values, so only zeros are dropped.
         _report(name, [one for one in measured if verb == "passed" or any(one.values)], found)
     for name, measured in waiting.items():
+        if not measured:
+            found.cut_short(name)
         _report(name, measured, found)
 
 

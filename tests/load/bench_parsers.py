@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 
 SIZE = 100_000_000
@@ -38,11 +39,18 @@ def pytest_document():
     yield "]}"
 
 
+def onnxruntime_profile(text):
+    """One session of many runs, where the fixture repeated would be many sessions."""
+    events = [line.rstrip(",") + ",\n" for line in text.splitlines() if line.startswith("{")]
+    return chain(["[\n", *events[:2]], repeated("".join(events[2:])), [events[-1].rstrip(",\n"), "]"])
+
+
 def logs():
     fixtures = {path.stem: path.read_text(encoding="utf-8") for path in sorted(FIXTURES.iterdir())}
     noise = "05-30 15:16:44.857  3380  3380 D ActivityManager: Start proc 4242 for a service of org.example\n" * 5000
     return {name: repeated(text) for name, text in fixtures.items()} | {
         "observer": repeated(observer_lines()),
+        "onnxruntime-profile": onnxruntime_profile(fixtures["onnxruntime-profile"]),
         "pytest-benchmark": pytest_document(),
         "tflite-in-logcat": repeated(noise + fixtures["tflite"]),
     }

@@ -9,10 +9,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from benchmark.core.measurement import pool
 from benchmark.core.result import Result
 from benchmark.parsers import FORMATS, ParseError, UnknownFormat, findings, parse
+from benchmark.parsers.log import Log
+from benchmark.parsers.reading import parse_log
 from tests.parsers.reading import LOGS, one, results
 
+STAMP = "2026-03-09T08:15:10.104233Z"
 PREFIXES = [
     "I0228 23:01:59.380000 24487 file.cpp:320] ",
     "[I net_simple.cc:91] ",
@@ -30,6 +34,27 @@ PREFIXES = [
     "> ",
     ">> ",
     "I tflite  : ",
+    "2026-03-09T08:15:10.104233Z 01O ",
+    "2026-03-09T08:15:10.104233Z 0aE \x1b[0K\x1b[32;1m",
+    "\x1b_bk;t=1773044110000\x07",
+    "_bk;t=1773044110000",
+    "2026-03-09T08:15:10.1042330Z ##[debug]",
+    "Mon, 09 Mar 2026 08:15:10 GMT ",
+    "08:15:10  [Test on arm64] ",
+    "\x1b[8mha:////4Abc+/==\x1b[0m[2026-03-09T08:15:10.104Z] ",
+    "[08:15:10]W:\t [Step 1/2] ",
+    'Step #2 - "bench": ',
+    "\x1b[36mbench-1  |\x1b[0m 2026-03-09T08:15:10.104233000Z ",
+    "#12 3.456 ",
+    "[pod/bench-7d9f/main] 2026-03-09T08:15:10.104233000+01:00 ",
+    "2026-03-09T08:15:10.104233000Z stderr F ",
+    "Mar  9 08:15:10 board run.sh[412]: ",
+    "Mar 09 08:15:10 ",
+    "7: ",
+    "0.00.038.838 I ",
+    "^[[0;32m^[[0m",
+    "[0;32m[0m",
+    "\x1b]0;title\x07\x1b(B\x1b[38:5:2m",
 ]
 SAVED_AS = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
@@ -39,6 +64,9 @@ SAVED_AS = {
     "no-break spaces": lambda text: text.replace("  ", " \xa0"),
     "indented": lambda text: re.sub(r"(?m)^", "    ", text),
     "double-spaced": lambda text: text.replace("\n", " \n\n"),
+    "docker's JSON": lambda text: "".join(docker_record(line) for line in text.splitlines(keepends=True)),
+    "GitLab's parts": lambda text: "".join(map(gitlab_parts, text.splitlines())),
+    "Kubernetes's parts": lambda text: "".join(map(kubernetes_parts, text.splitlines())),
     "amid other output": lambda text: f"$ ./run --fast\n[ 50%] Built {{x}}\n{text}\nDone in 3 s.",
 }
 ODD = [
@@ -60,6 +88,18 @@ ODD = [
     "\n",
     "²",
 ]
+
+
+def docker_record(line):
+    return json.dumps({"log": line, "stream": "stdout", "time": STAMP}, separators=(",", ":")) + "\n"
+
+
+def gitlab_parts(line):
+    return f"{STAMP} 01O {line[:-3]}\n{STAMP} 01E \n{STAMP} 01O+{line[-3:]}\n"
+
+
+def kubernetes_parts(line):
+    return f"{STAMP} stdout P {line[:-3]}\n{STAMP} stdout F {line[-3:]}\n"
 
 
 @pytest.mark.parametrize("format", FORMATS)
@@ -112,8 +152,43 @@ def test_a_few_runs_of_one_test_are_numbered():
     assert [(result.params, result.mean) for result in results(parsed)] == [({"run": 1}, 4000), ({"run": 2}, 5000)]
 
 
-def test_many_runs_of_one_test_are_a_sample_each():
-    assert one(parse(LOGS["onnxruntime"] * 30)).values == [4000] * 30
+def test_a_run_that_gave_a_summary_counts_as_the_same_sample_within_a_log_and_across_launches():
+    log = LOGS["onnxruntime"]
+    (launches,) = pool([m for m in parse(log).measurements if m.metric == "latency"] * 30)
+    assert one(parse(log * 30)).values == launches.values == [3500] * 30
+
+
+def test_the_tools_of_two_runtimes_in_one_log_keep_their_own_results_and_conditions():
+    parsed = parse(LOGS["onnxruntime"] + LOGS["trtexec"])
+    found = {result.params["framework"]: (result.mean, result.params.get("gpu")) for result in results(parsed)}
+    assert (found, parsed.conditions) == ({"onnxruntime": (4000, None), "tensorrt": (3500, "Orin")}, {})
+
+
+def test_a_setting_that_one_test_lacks_is_not_a_condition_of_all():
+    delegated = LOGS["tflite"].replace("STARTING!", "STARTING!\nCreated TensorFlow Lite delegate for GPU.")
+    plain = "STARTING!\nGraph: [other.tflite]\ncount=2 first=1 curr=1 min=1 max=3 avg=2 std=1\n"
+    parsed = parse(delegated + plain)
+    assert "delegate" not in parsed.conditions | one(parsed, net_name="other").params
+
+
+@pytest.mark.parametrize("label", ["{}-1  | ", "[pod/{}/main] "])
+def test_the_mixed_lines_of_two_containers_are_read_apart(label):
+    first = LOGS["tflite"]
+    second = first.replace("tiny", "other").replace("1.25e+06", "2.5e+06")
+    lines = zip(first.splitlines(), second.splitlines(), strict=True)
+    log = "".join(f"{label.format('a')}{a}\n{label.format('b')}{b}\n" for a, b in lines)
+    assert parse(log) == parse(first + second)
+
+
+def test_a_container_s_name_without_a_number_is_told_from_a_cell():
+    for format in ("ncnn", "llama-bench"):
+        assert parse("".join(f"bench  | {line}\n" for line in LOGS[format].splitlines()[1:])).measurements
+    assert one(parse("model  | test | t/s\ntiny  | tg8 | 5.00 ± 0.10"), "tokens_per_second").net_name == "tiny"
+
+
+def test_a_line_is_rejoined_across_the_pieces_of_a_long_log():
+    head, tail = f"{STAMP} 01O \n{STAMP} 01O tiny  min = 1.00  max = 30.00  avg = 2\n", f"{STAMP} 01O+0.00\n"
+    assert one(parse_log(Log([head, tail]))).mean == 20_000
 
 
 def test_a_log_of_too_many_results_is_refused(monkeypatch):

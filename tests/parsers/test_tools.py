@@ -1,7 +1,5 @@
 """The formats that need only a few cases each."""
 
-import json
-
 import pytest
 from pytest import approx
 
@@ -99,28 +97,6 @@ def test_onnxruntime_s_mixed_units_become_one():
     latency = one(parsed)
     assert (latency.mean, latency.p0, latency.p50, latency.p99, latency.num_runs) == (4000, 3000, 3500, 5500, 20)
     assert (one(parsed, "load_time").mean, one(parsed, "peak_memory").mean) == (250_000, 5e6)
-
-
-def test_llama_bench_s_rows_are_told_apart_by_the_columns_that_differ():
-    parsed = parse(LOGS["llama-bench"])
-    assert [(r.identifier, r.params, r.mean, r.stdev) for r in results(parsed, "tokens_per_second")] == [
-        ("pp512", {"threads": "2"}, 100, 2),
-        ("pp512", {"threads": "4"}, 180, 3),
-        ("tg128 @ d256", {"threads": "4"}, 20, 0.5),
-    ]
-    assert (parsed.conditions["backend"], parsed.conditions["build_commit"]) == ("CPU", "0123abc")
-
-
-def test_llama_bench_s_rows_are_read_without_their_header():
-    assert one(parse(LOGS["llama-bench"].splitlines()[3]), "tokens_per_second", net_name="tiny 1B Q4_0").mean == 100
-
-
-def test_llama_bench_s_json_lines_and_csv_are_read():
-    test = {"model_type": "tiny", "n_prompt": 0, "n_gen": 100, "n_depth": 8, "avg_ts": 75, "stddev_ts": 35}
-    sampled = one(parse("loading\n" + json.dumps(test | {"samples_ns": [1e9, 2e9]})), "tokens_per_second")
-    assert (sampled.identifier, sampled.values) == ("tg100 @ d8", [100, 50])
-    table = ",".join(test) + "\n" + ",".join(f'"{value}"' for value in test.values())
-    assert one(parse(table), "tokens_per_second", identifier="tg100 @ d8").stdev == 35
 
 
 def test_ncnn_s_order_is_min_max_avg():
@@ -265,16 +241,3 @@ def test_counters_are_read_in_parts_as_json_and_without_their_title(log):
 def test_perf_reads_an_event_with_terms():
     parsed = parse("Performance counter stats for 'x':\n 1,500  cpu/event=0x3c,umask=0x1/u")
     assert means(parsed) == {("NET", "cpu_event_0x3c_umask_0x1_u"): 1500}
-
-
-@pytest.mark.parametrize("quote", ['"', ""])
-def test_llama_bench_s_csv_is_read_as_a_spreadsheet_saves_it(quote):
-    rows = ["model_type n_prompt n_gen avg_ts avg_ttft_ms", "tiny 512 0 80 0", "tiny 0 128 20 5"]
-    parsed = parse("\n".join(",".join(quote + cell + quote for cell in row.split()) for row in rows))
-    found = [(r.identifier, r.params, r.mean) for r in results(parsed, "tokens_per_second")]
-    assert found == [("pp512", {}, 80), ("tg128", {}, 20)]
-
-
-def test_llama_bench_lists_a_model_that_did_not_load_and_counts_a_row_it_cannot_read():
-    log = LOGS["llama-bench"].replace("tg128 @ d256", "other") + "main: error: failed to load model 'b.gguf'"
-    assert (parse(log).skipped, parse(log).failures) == (1, ["The tool failed to load model 'b.gguf'."])

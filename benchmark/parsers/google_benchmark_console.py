@@ -1,0 +1,87 @@
+"""Google Benchmark's console output, as the entries that its JSON would hold."""
+
+import re
+from collections.abc import Iterator
+
+from benchmark.parsers.findings import Findings
+from benchmark.parsers.log import COUNT, NUMBER, Log
+
+_FIGURES = re.compile(rf"(?<=\S) ++({NUMBER}) (ns|us|ms|s|%) ++({NUMBER}) \2 ++({COUNT})(?!\S)")
+_SOME_FIGURES = re.compile(r"\d (?:ns|us|ms|s)(?: ++[\d.]++ ?\w{0,2})?$")
+_HEADER = re.compile(r"Benchmark ++Time ++CPU ++Iterations(.*)")
+_STOPPED = re.compile(r"(?<=\S) ++(ERROR OCCURRED|SKIPPED): '(.*)'")
+_COUNTER = re.compile(rf"({NUMBER})([kKMGTPmunpf]?)(i?)B?(/s|s|%)?")
+# Old versions print these two without their names.
+_OLD_RATES = re.compile(rf"(?<!\S)({NUMBER}[kMGT]?)(B| items)/s")
+_POWERS = {"f": -5, "p": -4, "n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
+_AGGREGATES = ("_mean", "_median", "_stddev", "_cv", "_min", "_max")
+
+Entry = dict[str, object]
+
+
+def entries(log: Log, found: Findings) -> Iterator[tuple[Entry, Entry]]:
+    """Each entry, after the context of its run."""
+    context: Entry = {}
+    previous = ""
+    columns: list[str] = []
+    is_headed = is_empty = False
+    for line in log.lines():
+        # Without the header, only its name or its wide columns tell a row from other output.
+        is_ours = is_headed or line.startswith("BM_") or line.count("s      ") == 2
+        if is_ours and (figures := _FIGURES.search(line)):
+            is_empty = False
+            yield context, _entry(line, figures, columns)
+        elif is_ours and (stopped := _STOPPED.search(line)):
+            is_empty = False
+            outcome = {"skipped": True} if stopped[1] == "SKIPPED" else {"error_occurred": True}
+            messages = dict.fromkeys(("error_message", "skip_message"), stopped[2])
+            yield context, {"name": line[: stopped.start()], **outcome, **messages}
+        elif header := _HEADER.match(line):
+            columns = header[1].replace("UserCounters...", "").split()
+            is_headed = is_empty = True
+        elif line.startswith("Run on (") and previous.startswith("Running "):
+            context = {"executable": previous.removeprefix("Running ")}
+        previous = line
+    if "  " in previous and _SOME_FIGURES.search(previous[-60:]) and not _FIGURES.search(previous):
+        found.skip(previous)
+    if is_empty:
+        found.cut_short()
+
+
+def _entry(line: str, figures: re.Match[str], columns: list[str]) -> Entry:
+    name, unit = line[: figures.start()], figures[2]
+    divisor = 100 if unit == "%" else 1
+    entry: Entry = {"name": name, "real_time": float(figures[1]) / divisor, "cpu_time": float(figures[3]) / divisor}
+    if unit != "%":
+        entry["time_unit"] = unit
+    if name.endswith(_AGGREGATES):
+        # An aggregate's "iterations" are its repetitions.
+        entry |= {"aggregate_name": name.rpartition("_")[2], "repetitions": int(figures[4])}
+    return _counters(line[figures.end() :], columns) | entry
+
+
+def _counters(text: str, columns: list[str]) -> Entry:
+    words = text.split()
+    printed = dict(zip(columns, words, strict=False))
+    for word in words:
+        name, equals, value = word.rpartition("=")
+        if equals:
+            printed[name] = value
+    counters: Entry = {}
+    for name, value in printed.items():
+        if counter := _COUNTER.fullmatch(value):
+            # Bytes are counted in 1024s, also by the versions that print no "i".
+            counters[name] = _value(counter, is_binary=name == "bytes_per_second")
+    if not columns:
+        for value, kind in _OLD_RATES.findall(text):
+            if counter := _COUNTER.fullmatch(value):
+                counters["bytes_per_second" if kind == "B" else "items_per_second"] = _value(counter, is_binary=True)
+    return counters
+
+
+def _value(counter: re.Match[str], is_binary: bool) -> float:
+    figure, prefix, binary_mark, unit = counter.groups()
+    if unit == "%":
+        return float(figure) / 100
+    thousand = 1024.0 if is_binary or binary_mark else 1000.0
+    return float(figure) * thousand ** _POWERS[prefix]

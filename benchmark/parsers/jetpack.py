@@ -1,0 +1,89 @@
+"""The `benchmarkData.json` of Android's Jetpack Microbenchmark and Macrobenchmark."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from pydantic import AliasPath, Field
+
+from benchmark.core.fields import Message, Number, Scalar
+from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs, snake_case
+from benchmark.parsers.json_objects import objects, validated
+from benchmark.parsers.log import Log
+
+# A metric's name ends in its unit.
+_NAME = re.compile(r"(.+?)(Ns|Ms|Kb|Uws|Uw)?", re.DOTALL)
+_UNITS = {"Ns": "ns", "Ms": "ms", "Kb": "KiB", "Uws": "uJ", "Uw": "uW"}
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
+
+
+class _Metric(Message):
+    minimum: Number | None = None
+    median: Number | None = None
+    maximum: Number | None = None
+    runs: list[Number] = Field(default_factory=list)
+
+
+class _SampledMetric(Message):
+    """Many samples an iteration, as of frames."""
+
+    runs: list[list[Number]]
+
+
+class _Benchmark(Message):
+    name: str
+    class_name: str = Field("", alias="className")
+    params: dict[str, Scalar] = Field(default_factory=dict)
+    metrics: dict[str, _Metric]
+    sampled: dict[str, _SampledMetric] = Field(default_factory=dict, alias="sampledMetrics")
+    slept: Number | None = Field(None, alias="thermalThrottleSleepSeconds")
+
+
+class _Context(Message):
+    device: str = Field("", validation_alias=AliasPath("build", "model"))
+    build: str = Field("", validation_alias=AliasPath("build", "fingerprint"))
+    sdk: int | None = Field(None, validation_alias=AliasPath("build", "version", "sdk"))
+    cpu_locked: bool | None = Field(None, alias="cpuLocked")
+
+
+def read(log: Log, found: Findings) -> None:
+    for records, settings in _files(log, found):
+        for benchmark in validated(_Benchmark, records, found):
+            name = ".".join(filter(None, [benchmark.class_name, benchmark.name]))
+            _report(benchmark, Case(name, params=pairs(benchmark.params), settings=settings), found)
+
+
+def _files(log: Log, found: Findings) -> Iterator[tuple[list[object], Pairs]]:
+    for record in objects(log, found):
+        benchmarks = record.get("benchmarks")
+        if isinstance(benchmarks, list):
+            context = next(validated(_Context, [record.get("context", {})], found), None)
+            yield benchmarks, pairs(dict(context)) if context else ()
+        elif "className" in record:
+            yield [record], ()
+
+
+def _report(benchmark: _Benchmark, case: Case, found: Findings) -> None:
+    for name, metric in benchmark.metrics.items():
+        if metric.runs:
+            found.samples(*_meaning(name), metric.runs, case)
+        else:
+            statistics: Statistics = {"p0": metric.minimum, "p50": metric.median, "p100": metric.maximum}
+            found.summary(*_meaning(name), statistics, case)
+    for name, sampled in benchmark.sampled.items():
+        found.samples(*_meaning(name), chain.from_iterable(sampled.runs), case)
+    if benchmark.slept:
+        found.note(f"{benchmark.name} paused for {benchmark.slept:g} s, because the device was throttled.")
+
+
+def _meaning(name: str) -> tuple[str, str]:
+    """The metric and its unit: `timeToInitialDisplayMs` is `time_to_initial_display` in ms."""
+    if name == "timeNs":
+        return "latency", "ns"
+    if not (match := _NAME.fullmatch(name)):
+        return name, ""
+    unit = "count" if name.endswith("Count") else _UNITS.get(match[2], "")
+    return snake_case(_WORD_START.sub("_", match[1])), unit
+
+
+FORMAT = Format("jetpack", ('"totalRunTimeNs"', '"timeNs"'), read)

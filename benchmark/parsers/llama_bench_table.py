@@ -1,0 +1,111 @@
+"""`llama-bench`'s Markdown. Its GPUs are listed above a table, and its build below."""
+
+import re
+from collections.abc import Mapping
+
+from benchmark.core.fields import Scalar
+from benchmark.parsers import markdown
+from benchmark.parsers.findings import Case, Findings, Statistics, pairs
+from benchmark.parsers.gpus import GgmlGpus, GpuFaults
+from benchmark.parsers.log import Log
+
+_TEST = re.compile(r"(?:pp|tg) ?\d++(?:\+tg ?\d++)?(?: ?@ ?(?:d|pp)\d++)?")
+_BUILD = re.compile(r"build: ([0-9a-f]{6,40}) \(\d++\)")
+# These follow from the model or change with every test, so they tell nothing apart.
+_NOT_SETTINGS = {"model", "test", "t/s", "size", "params", "model_size", "model_n_params", "test_time"}
+# MNN and llama-benchy print tables of the same look, and have parsers of their own.
+_OTHERS_COLUMNS = {"modelSize", "ttfr (ms)"}
+# No start of the tool prints as many, so they need not wait for one build line.
+_ROWS_PER_TABLE = 10_000
+
+
+def case_of(name: str, model: str, settings: Mapping[str, Scalar]) -> Case:
+    keys = (key for key in settings if key not in _NOT_SETTINGS and not key.startswith(("avg_", "stddev_")))
+    return Case(name, model, settings=pairs({key: settings[key] for key in keys}))
+
+
+def rate_metrics(test: str) -> tuple[str, ...]:
+    """Every test's rate is its `tokens_per_second`. That of a prompt alone is a prefill rate too."""
+    if "tg" in test:
+        return ("tokens_per_second",)
+    return ("tokens_per_second", "prefill_tokens_per_second")
+
+
+def read_tables(log: Log, found: Findings) -> None:
+    tables = _Tables(found)
+    for line in log.lines():
+        tables.take(line)
+    tables.end()
+
+
+class _Tables:
+    def __init__(self, found: Findings) -> None:
+        self._found = found
+        self._gpus = GgmlGpus()
+        self._faults = GpuFaults()
+        self._columns: list[str] = []
+        self._is_ours = True
+        self._is_empty = False
+        # Rows wait for the build's line.
+        self._rows: list[tuple[dict[str, str], Statistics]] = []
+
+    def take(self, line: str) -> None:
+        row = markdown.cells(line, len(self._columns))
+        if any(map(_TEST.fullmatch, row)):
+            self._take_row(line, row)
+        elif self._gpus.take(line) or self._faults.take(line):
+            return
+        elif build := _BUILD.match(line):
+            self.end(build[1])
+            self._gpus.end_run()
+            self._columns, self._is_ours, self._faults = [], True, GpuFaults()
+        elif any(cell.lower() == "test" or "t/s" in cell for cell in row):
+            self._take_header(row)
+        elif self._is_ours and self._columns and (markdown.is_cut(line) or (row and "±" in row[-1])):
+            self._found.skip(line)
+
+    def end(self, build: str = "") -> None:
+        if self._is_empty:
+            self._found.cut_short()
+        for row, rate in self._rows:
+            name = row["test"].replace("pp ", "pp").replace("tg ", "tg")
+            case = case_of(name, row.get("model", ""), {"build_commit": build} | row)
+            for metric in rate_metrics(name):
+                self._found.summary(metric, "1/s", rate, case)
+        self._rows, self._is_empty = [], False
+
+    def _take_header(self, columns: list[str]) -> None:
+        if self._rows or self._is_empty:
+            self.end()
+            self._faults = GpuFaults()
+        self._columns = columns
+        named = set(columns)
+        has_shape = columns[-1] == "t/s" or {"t/s", "size", "params"} <= named
+        self._is_ours = self._is_empty = has_shape and "test" in named and not named & _OTHERS_COLUMNS
+        if not (self._is_ours or named & _OTHERS_COLUMNS or "S_TG t/s" in named):
+            self._found.note(f"A table with the columns {', '.join(columns)} is not llama-bench's, and is left out.")
+
+    def _take_row(self, line: str, cells: list[str]) -> None:
+        if not self._is_ours:
+            return
+        self._is_empty = False
+        columns = self._columns or _unheaded(len(cells))
+        row = dict(zip(columns, cells, strict=False))
+        rate = markdown.mean_and_stdev(row.get("t/s", ""))
+        is_whole = len(cells) == len(columns) and not markdown.is_cut(line)
+        if not (rate and is_whole and _TEST.fullmatch(row["test"])):
+            self._found.skip(line)
+        elif fault := self._faults.of_result():
+            self._found.fail(f"The GPU failed while {row['test']} ran: {fault}")
+        else:
+            # What a fork prints after the rate is measured too, and so is no setting.
+            stated = {column: row[column] for column in (*columns[: columns.index("t/s")], "test")}
+            self._rows.append(({"gpu": self._gpus.of_result()} | stated, rate))
+        if len(self._rows) == _ROWS_PER_TABLE:
+            self.end()
+
+
+def _unheaded(count: int) -> list[str]:
+    """The columns of rows that were copied without their header."""
+    fixed = ["model", "size", "params", "backend"]
+    return [*(fixed + [f"column_{n + 1}" for n in range(len(fixed), count)])[: count - 2], "test", "t/s"]

@@ -1,0 +1,59 @@
+"""MNN's `benchmark.out`."""
+
+import re
+
+from benchmark.core.fields import Scalar
+from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
+from benchmark.parsers.gpus import GpuFaults
+from benchmark.parsers.log import COUNT, NUMBER, Log
+
+_ROW = re.compile(
+    rf"\[ - \] (\S.{{0,300}}?) max = *+({NUMBER}) ?ms\s++min = *+({NUMBER}) ?ms\s++avg = *+({NUMBER}) ?ms"
+)
+_BACKEND = re.compile(r"Forward type: \**+([\w/]{1,40}+)")
+_SETTING = re.compile(r"(thread|precision|sparsity|enableKleidiAI)=([\d.]{1,20}+)")
+_LOOPS = re.compile(rf"Benchmarking\.\.\. loop = ({COUNT})")
+_FALLBACK = re.compile(r"Can't Find type=\d++ backend, use (\d++) instead")
+
+
+def read(log: Log, found: Findings) -> None:
+    found.conditions["framework"] = "mnn"
+    settings: dict[str, Scalar] = {}
+    loops: int | None = None
+    faults = GpuFaults()
+    awaits_rows = False
+    for line in log.lines():
+        if row := _ROW.match(line):
+            awaits_rows = False
+            _report(row, Case(settings=pairs(settings)), loops, faults.of_result(), found)
+        elif line.startswith("[ - ]") and "max =" in line:
+            found.skip(line)
+        elif backend := _BACKEND.match(line):
+            settings = dict(_SETTING.findall(line)) | {"backend": backend[1]}
+            faults = GpuFaults()
+        elif counted := _LOOPS.search(line):
+            if awaits_rows:
+                found.cut_short()
+            loops, awaits_rows = int(counted[1]), True
+        elif fallback := _FALLBACK.search(line):
+            settings.setdefault("declined_backend", settings.get("backend", ""))
+            settings["backend"] = "CPU" if fallback[1] == "0" else f"type {fallback[1]}"
+        else:
+            faults.take(line)
+    if awaits_rows:
+        found.cut_short()
+
+
+def _report(row: re.Match[str], case: Case, loops: int | None, fault: str, found: Findings) -> None:
+    model = row[1].strip().removesuffix(".mnn")
+    slowest, fastest, mean = map(float, row.groups()[1:])
+    if fault:
+        found.fail(f"The GPU failed while {model} ran: {fault}")
+    elif not mean:
+        found.fail(f"{model} did not run: its times are 0.")
+    else:
+        times: Statistics = {"p0": fastest, "p100": slowest, "mean": mean, "num_runs": loops}
+        found.summary("latency", "ms", times, case._replace(net_name=model))
+
+
+FORMAT = Format("mnn", ("[ - ] ", "> Benchmarking... loop"), read)

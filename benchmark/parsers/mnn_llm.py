@@ -1,0 +1,48 @@
+"""MNN's language models: the table of `llm_bench`, and the closing lines of `llm_demo`."""
+
+import re
+
+from benchmark.parsers import markdown
+from benchmark.parsers.findings import Case, Findings, Format, pairs
+from benchmark.parsers.log import NUMBER, Log
+
+_PREFILL, _DECODING = "prefill_tokens_per_second", "tokens_per_second"
+_RATE_COLUMNS = ("t/s", "speed(tok/s)")
+_NOT_SETTINGS = {"model", "modelSize", "test", "llm_demo", "loadingTime(s)", *_RATE_COLUMNS}
+_LENGTHS = re.compile(r"prompt=(\d++)(?:<br>|\s)*+decode=(\d++)")
+_SPEED = re.compile(rf"(prefill|decode) speed = ({NUMBER}) tok/s")
+
+
+def read(log: Log, found: Findings) -> None:
+    found.conditions["framework"] = "mnn"
+    for row in markdown.rows(log, found, lambda columns: "modelSize" in columns):
+        _report(row, found)
+    for _, line in log.lines_with(" speed = "):
+        if (speed := _SPEED.search(line)) and float(speed[2]):
+            found.samples(_PREFILL if speed[1] == "prefill" else _DECODING, "1/s", [float(speed[2])])
+
+
+def _report(row: dict[str, str], found: Findings) -> None:
+    test = _LENGTHS.sub(r"pp\1+tg\2", row.get("test") or row.get("llm_demo", ""))
+    settings = {column: cell for column, cell in row.items() if column not in _NOT_SETTINGS}
+    case = Case(test, row.get("model", ""), settings=pairs(settings))
+    cells = (row.get("t/s") or row.get("speed(tok/s)", "")).split("<br>")
+    metrics = [_PREFILL, _DECODING] if len(cells) == 2 else [_metric_of(test)]
+    for metric, cell in zip(metrics, cells, strict=False):
+        rate = markdown.mean_and_stdev(cell.strip())
+        if not rate:
+            found.skipped += 1
+        elif rate["mean"]:
+            found.summary(metric, "1/s", rate, case)
+    if loading := markdown.mean_and_stdev(row.get("loadingTime(s)", "")):
+        found.summary("load_time", "s", loading, case)
+
+
+def _metric_of(test: str) -> str:
+    """What a lone rate is. That of a test with both steps counts the tokens of both."""
+    if "+" in test:
+        return "combined_tokens_per_second"
+    return _PREFILL if test.startswith("pp") else _DECODING
+
+
+FORMAT = Format("mnn-llm", ("modelSize", "decode speed = "), read)
