@@ -2,6 +2,8 @@
 
 import re
 
+from benchmark.parsers.tflite_flags import misread_flags
+
 # Linux's numbers, which are those of Android and of boards, whatever the agent's host is.
 _SIGNALS = {
     4: "SIGILL (illegal instruction)",
@@ -48,7 +50,10 @@ def failure(status: int, output: str) -> str | None:
         return f"is not executable. Check that it is built for this device, or begins with #!.{last_lines(output)}"
     if status == 127:
         return f"needs a program, interpreter or library that the device lacks (exit status 127).{last_lines(output)}"
-    return f"ended with exit status {status}.{last_lines(output)}" if status else None
+    if status:
+        return f"ended with exit status {status}.{last_lines(output)}"
+    # Its numbers are those of other work, so they are not stored.
+    return misread_flags(output)
 
 
 def lab_fault(serial: str, fault: Exception) -> str:

@@ -7,9 +7,10 @@ model:
 tests:
   - iter: 50
     warmup: 5
-    inputs:
-      input: {shapes: [[1, 224, 224, 3]]}
     matrix:
       threads: [1, 4]
     flags:
-      tflite: {use_xnnpack: true}
+      tflite: {use_gpu: false}
+    # Only TFLite's benchmark_model can resize an input. LiteRT's cannot.
+    # inputs:
+    #   input: {shapes: [[1, 224, 224, 3]]}

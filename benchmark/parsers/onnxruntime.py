@@ -1,7 +1,8 @@
-"""`onnxruntime_perf_test`."""
+"""`onnxruntime_perf_test`: what it prints, and its result file."""
 
 import re
 
+from benchmark.parsers.errors import ParseError
 from benchmark.parsers.findings import Findings, Format, Statistics
 from benchmark.parsers.log import NUMBER, Log
 
@@ -23,13 +24,20 @@ _LINE = re.compile(rf"({_LABELS})(?::| is) *+({NUMBER})?(.?)")
 _TIMES = (*_MEANS, *_PERCENTILES, "Session creation time cost", "First inference time cost")
 # With no result file, these come a second time in the same run.
 _REPEATED = ("Avg CPU usage", "Peak working set size")
+# A row of the result file: the model's folder, seconds, peak memory, CPU usage and the run's number.
+_ROW = re.compile(rf",({NUMBER}),\d{{1,20}}+,-?\d{{1,6}}+,(\d{{1,12}}+)$")
 
 
 def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "onnxruntime"
     run: dict[str, float] = {}
+    rows: list[tuple[int, float]] = []
     for line in log.lines():
-        if match := _LINE.match(line):
+        if "," in line and (row := _ROW.search(line[-100:])):
+            rows.append((int(row[2]), float(row[1])))
+        elif match := _LINE.match(line):
+            if rows and match[1] in _PERCENTILES:
+                continue
             if match[2] is None or (match[1] in _TIMES and not match[3]):
                 found.skip(line)
                 continue
@@ -40,6 +48,20 @@ def read(log: Log, found: Findings) -> None:
         elif line.startswith("Run failed"):
             found.fail(line)
     _report(run, found)
+    if rows:
+        _report_rows(rows, found)
+    elif found.warmup:
+        found.note("No warm-up was dropped: the log holds summaries, not samples.")
+
+
+def _report_rows(rows: list[tuple[int, float]], found: Findings) -> None:
+    seconds = [cost for number, cost in rows if number >= found.warmup]
+    if not seconds:
+        raise ParseError(f"A warm-up of {found.warmup} leaves none of the {len(rows)} samples.")
+    found.samples("latency", "s", seconds)
+    if found.warmup and any(seconds):
+        # The rate that the tool prints counts the runs that were dropped.
+        found.value("throughput", "1/s", len(seconds) / sum(seconds))
 
 
 def _report(run: dict[str, float], found: Findings) -> None:
@@ -55,4 +77,4 @@ def _report(run: dict[str, float], found: Findings) -> None:
             found.value(metric, unit, run[label])
 
 
-FORMAT = Format("onnxruntime", (" time cost", "P50 Latency"), read)
+FORMAT = Format("onnxruntime", (" time cost", "P50 Latency"), read, drops_warmup=True)

@@ -8,6 +8,7 @@ from benchmark.core.fields import Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.log import COUNT, NUMBER, Log
 from benchmark.parsers.tflite_delegates import Delegates
+from benchmark.parsers.tflite_flags import without_profiling
 from benchmark.parsers.tflite_profile import Profile
 
 _COUNTS = re.compile(rf"(?:^|: )count=({COUNT})(?= first=| curr=|$)")
@@ -49,6 +50,7 @@ class _Run:
         self.settings: dict[str, Scalar] = {"framework": "tflite"}
         self.delegates = Delegates()
         self.failure = ""
+        self.ignored_flags: list[str] = []
         self.started = False
         self.began = False
         self.counts: list[Statistics] = []
@@ -73,7 +75,7 @@ class _Run:
         if line.startswith("STARTING!"):
             self.started = True
         elif "flag" in line and (match := _IGNORED_FLAGS.search(line)):
-            self.found.fail(f"The tool ignored flags that it does not know: {match[1]}")
+            self.ignored_flags.append(match[1])
         elif "count=" in line:
             of_profiler = "(microseconds)" in line or "(bytes)" in line
             if not of_profiler and (counts := _counts(line, self.found)):
@@ -140,6 +142,10 @@ class _Run:
         return [counts["num_runs"] for counts in self.counts[1:2]] == [0]
 
     def report(self) -> None:
+        for flags in self.ignored_flags:
+            # The other generation's flag for a profile does no harm where there is a profile.
+            if ignored := without_profiling(flags) if self.profile.has_rows() else flags:
+                self.found.fail(f"The tool ignored flags that it does not know: {ignored}")
         if self.failure:
             # The tool times failed inferences too, and prints their statistics as usual.
             self.found.fail(f"{self.model}: {self.failure}" if self.model else self.failure)

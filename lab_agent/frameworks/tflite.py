@@ -2,6 +2,7 @@
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
+from benchmark.parsers.tflite_flags import PROFILING_FLAGS
 from lab_agent.frameworks.builtin import runner_recipe
 from lab_agent.frameworks.command_line import flags, path_of, words
 from lab_agent.frameworks.graph import KEYS
@@ -34,12 +35,14 @@ def recipe(cell: Cell) -> Recipe:
         "input_layer_value_files": ",".join(files),
         "output_filepath": "".join(outputs),
     } | options.own_flags("tflite")
-    profiles = "enable_op_profiling" not in given and options.switch("operators", default=True)
+    profiles = options.switch("operators", default=True) and given.keys().isdisjoint(PROFILING_FLAGS)
+    # TFLite's tool knows the one flag, and LiteRT's the other.
+    profiling = words(*flags(dict.fromkeys(PROFILING_FLAGS, True)))
     command = words("{program}", *flags(given))
     return Recipe(
         framework="tflite",
         commands=[command],
-        profile_commands=[f"{command} --enable_op_profiling=true"] if profiles else [],
+        profile_commands=[f"{command} {profiling}"] if profiles else [],
         parser="tflite",
         reads=options.reads,
     )

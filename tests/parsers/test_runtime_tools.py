@@ -181,3 +181,13 @@ def test_a_real_profile_s_operators_fit_within_their_run(samples):
     parsed = parse((samples / "profiles" / "ort_profile_squeezenet.json").read_text())
     operators = sum(m.statistics().mean for m in parsed.measurements if m.scope == "op_type")
     assert 0.5 < operators / one(parsed).mean < 1
+
+
+def test_onnxruntime_perf_tests_result_file_gives_each_run():
+    rows = "a,b,0.5,1000,97,0\na,b,0.002,1000,97,1\na,b,6e-03,1000,97,2\n"
+    file = f"{rows}\nMin Latency: 0.002 s\nMax Latency: 0.5 s\nP50 Latency: 0.006 s\n"
+    assert one(parse(file)).values == [500_000, 2000, 6000]
+    warm = parse(file + file, warmup=1)
+    assert (one(warm).values, one(warm, "throughput").mean) == ([2000, 6000] * 2, 250)
+    with pytest.raises(ParseError, match="leaves none of the 3 samples"):
+        parse(file, warmup=3)

@@ -73,10 +73,17 @@ def test_a_dry_run_is_no_failure():
 
 
 def test_flags_that_the_tool_ignored_are_a_failure_that_names_them():
-    flags = "--input_layer=x --enable_op_profiling=true"
+    flags = "--input_layer=x --output_filepath=y"
     parsed = parse(LOG.replace("STARTING!\n", f"STARTING!\nWARN: Unconsumed cmdline flags: {flags}\n"))
     assert parsed.failures == [f"The tool ignored flags that it does not know: {flags}"]
     assert one(parsed).mean == 1.25e6
+
+
+def test_a_flag_for_a_profile_may_be_ignored_only_where_there_is_a_profile():
+    ignoring = "STARTING!\nWARN: Unconsumed cmdline flags: --use_profiler=true\n"
+    assert parse(LOG.replace("STARTING!\n", ignoring)).failures == []
+    (failure,) = parse(f"{ignoring}count=1 curr=9\ncount=1 curr=8\n").failures
+    assert failure.endswith("does not know: --use_profiler=true")
 
 
 def test_runs_are_told_apart_by_their_settings():

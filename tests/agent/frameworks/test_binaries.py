@@ -99,11 +99,26 @@ def test_pytorch_reports_every_sample(tmp_path, model):
     assert (done.net["latency"].values, done.given[0]["env"]["OMP_NUM_THREADS"]) == ([2000] * 50, "3")
 
 
-def test_tflites_latency_comes_from_the_launch_that_was_not_profiled(tmp_path, model):
-    done = run(tmp_path, FOLDER / "tflite.yaml", standin(tmp_path, "benchmark_model"), MODEL=model, threads=4)
-    wanted = {"num_runs": "50", "min_secs": "0", "num_threads": "4", "input_layer_shape": "1,224,224,3"}
-    assert done.given[0]["flags"].items() >= (wanted | {"use_xnnpack": "true"}).items()
+@pytest.mark.parametrize("tool", ["benchmark_model", "litert_benchmark_model"])
+def test_tflites_latency_comes_from_the_launch_that_was_not_profiled(tmp_path, model, tool):
+    done = run(tmp_path, FOLDER / "tflite.yaml", standin(tmp_path, tool), MODEL=model, threads=4)
+    wanted = {"num_runs": "50", "min_secs": "0", "num_threads": "4", "use_gpu": "false"}
+    assert done.given[0]["flags"].items() >= wanted.items()
     assert (mean_latencies(done), [operator.op_type for operator in done.operators]) == ([2000], ["CONV_2D"])
+
+
+def test_no_number_is_stored_for_shapes_that_benchmark_model_did_not_take(tmp_path, model):
+    def spec(*names):
+        inputs = {name: {"shapes": [[1, len(name)]]} for name in names}
+        return write_spec(tmp_path, {"format": "tflite", "files": {"graph": "model"}}, inputs=inputs)
+
+    tflite, litert = standin(tmp_path, "benchmark_model"), standin(tmp_path, "litert_benchmark_model")
+    assert run(tmp_path, spec("image", "mask"), tflite).given[0]["flags"]["input_layer_shape"] == "1,5:1,4"
+    swapped = run(tmp_path, spec("mask", "image"), tflite, status="USER_ERROR")
+    assert "gave image the shape of mask" in swapped.error
+    ignored = run(tmp_path, spec("image"), litert, status="USER_ERROR")
+    assert ignored.error.endswith("does not know: --input_layer=image --input_layer_shape=1,5")
+    assert not [result for batch in swapped.batches + ignored.batches for result in batch.results]
 
 
 def test_a_program_replaces_the_built_in_runner(tmp_path):
