@@ -10,7 +10,7 @@ from pathlib import Path
 from ailab.arguments import Settings, settings_as_text
 from ailab.sources import Sources
 from ailab.targets import SpecFile, blaming, read_target
-from benchmark.core.budgets import refuse_unknown_directions
+from benchmark.core.budgets import refuse_unclear_budgets
 from benchmark.core.errors import UserError, did_you_mean, field_path
 from benchmark.core.plan import Plan
 from benchmark.core.spec.cell import Cell
@@ -114,7 +114,7 @@ def _cells(file: SpecFile, program: str | Path | None, settings: Mapping[str, st
             with _in_field(("tests", cell.position)):
                 recipe = recipe_for(cell)
                 _check_parser(cell)
-                refuse_unknown_directions(cell)
+                refuse_unclear_budgets(cell)
                 for command in recipe.commands:
                     Placeholders(cell, {}).shell(command)
             read.update(filter(recipe.reads, extra_keys))

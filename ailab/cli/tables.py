@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from ailab.cli.output import show, show_table
 from benchmark.core.result import Result
 from benchmark.core.spec.node import as_text
-from benchmark.core.statistics import STATISTICS, UNITLESS
-from benchmark.core.units import format_quantity
+from benchmark.core.statistics import STATISTICS
+from benchmark.core.units import format_quantity, format_statistic
 
 _STATISTICS = {"Median": "p50", "Mean": "mean", "Stdev": "stdev", "Min": "p0", "p90": "p90", "Max": "p100"}
 _LABELS: dict[str, Callable[[Result], str]] = {
@@ -74,8 +74,6 @@ def _label_columns(results: Sequence[Result], always: Sequence[str]) -> dict[str
 
 
 def _statistic(result: Result, name: str) -> str:
-    """In one unit across the row. A single sample has no spread to show."""
-    if result.num_runs == 1 and name not in ("p50", "mean"):
-        return ""
+    """In one unit across the row."""
     value = getattr(result, name) if name in STATISTICS else result.statistics.get(name)
-    return format_quantity(value, "") if name in UNITLESS else format_quantity(value, result.unit, like=result.typical)
+    return format_statistic(name, value, result.unit, like=result.typical)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
-from benchmark.core.measurement import Measurement
+from benchmark.core.measurement import SPREADS, Measurement
 from benchmark.core.metrics import MaybeBetter, direction, required_direction
 from benchmark.core.outcome import BudgetCheck
 from benchmark.core.selection import selects
@@ -14,10 +14,9 @@ from benchmark.core.spec.budget import EVERY_DEVICE, ExpectedFailure, Limits, re
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.node import as_text
 from benchmark.core.statistics import PERCENTILE, UNITLESS, percentile
-from benchmark.core.units import format_quantity
+from benchmark.core.units import format_statistic, parse_quantity
 from benchmark.core.verdicts.subjects import alternatives, named, title
 
-_SPREADS = ("stdev", "MAD", "cv")
 # A bare number would be ambiguous for any other unit that people scale, such as us.
 _SCALED_UNITS = ("us", "B", "J", "W")
 # A result of exactly its limit keeps it, however the two were rounded on their way to the stored unit.
@@ -52,7 +51,18 @@ def check_budgets(cell: Cell, results: Sequence[Measurement], device: DeviceInfo
     return audit
 
 
-def refuse_unknown_directions(cell: Cell) -> None:
+def refuse_unclear_budgets(cell: Cell) -> None:
+    """Before a run. These are no rules of the spec's fields, by which stored plans are read too."""
+    _refuse_unknown_directions(cell)
+    for name, statistics in cell.test.budget.items():
+        for text in filter(None, statistics.get("cv", {}).values()):
+            value, unit = parse_quantity(text)
+            if not unit and value > 1:
+                cure = f'Write "{value:g}%", or "{value * 100:g}%" if that is meant.'
+                raise UserError(f"budget.{name}.cv is {text}, which as a fraction is over 100%. {cure}")
+
+
+def _refuse_unknown_directions(cell: Cell) -> None:
     """Needs no run where a limit has a unit. A bare number may be meant for a rate, which only the result shows."""
     for name, statistics in cell.test.budget.items():
         # A name with spaces is a metric's own, or an operator's followed by one.
@@ -102,10 +112,14 @@ def _limit_for(device: DeviceInfo, limits: Limits) -> str | None:
 def _check(result: Measurement, declared: MaybeBetter, statistic: str, text: str, reason: str) -> BudgetCheck:
     limit, given_unit = read_limit(text, statistic)
     unit = "" if statistic in UNITLESS else result.unit
+    if statistic in SPREADS and result.statistics().num_runs == 1:
+        raise UserError(f'cannot be checked: {title(result)} has one sample, and so no spread. Raise "launches".')
     if (value := _statistic(result, statistic)) is None:
         raise UserError(f"cannot be checked: the program gave no samples of {title(result)} that yield {statistic}.")
     if given_unit != unit and (given_unit or unit in _SCALED_UNITS):
-        raise UserError(f'is "{text}", but the result is {format_quantity(value, unit)}. Use a unit of the same kind.')
+        raise UserError(
+            f'is "{text}", but the result is {format_statistic(statistic, value, unit)}. Use a unit of the same kind.'
+        )
     at_most = _is_ceiling(statistic, result.metric, result.unit, declared)
     broken = (value - limit if at_most else limit - value) > abs(limit) * _ROUNDING
     return BudgetCheck(
@@ -120,7 +134,7 @@ def _check(result: Measurement, declared: MaybeBetter, statistic: str, text: str
 
 
 def _is_ceiling(statistic: str, metric: str, unit: str, declared: MaybeBetter) -> bool:
-    if statistic in _SPREADS:
+    if statistic in SPREADS:
         return True
     if statistic == "num_runs":
         return False

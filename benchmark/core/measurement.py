@@ -14,6 +14,7 @@ from benchmark.core.statistics import UNITLESS, Summary, summarize, variation
 from benchmark.core.units import stored_unit
 
 NET = "NET"
+SPREADS = ("stdev", "MAD", "cv")
 Scope = Literal["net", "operator", "op_type"]
 Params = Annotated[dict[Label, Scalar], Field(max_length=100)]
 
@@ -65,6 +66,13 @@ class Measurement(Subject):
 
     def statistics(self) -> Summary:
         """Computed from the samples where there are any, else as the tool gave them."""
+        statistics = self._statistics()
+        if statistics.num_runs == 1:
+            # One sample shows no spread, and a zero would claim that it was steady.
+            return statistics.model_copy(update=dict.fromkeys(SPREADS))
+        return statistics
+
+    def _statistics(self) -> Summary:
         given = self.summary
         if not self.values:
             given = given or Summary()

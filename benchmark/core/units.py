@@ -77,6 +77,17 @@ def format_duration(seconds: float) -> str:
     return f"{seconds / size:.3g} {unit}"
 
 
+def format_statistic(name: str, value: float | None, unit: str, like: float | None = None) -> str:
+    """A statistic as people read it. The `cv` is stored as a fraction, and always shown as a percentage."""
+    if value is None:
+        return "–"
+    if name == "cv":
+        return f"{value:.1%}" if abs(value) < 100 else f"{format_number(value * 100)}%"
+    if name in ("num_runs", "calls"):
+        return f"{value:,.0f}"
+    return format_quantity(value, unit, like=like or None)
+
+
 def format_quantity(value: float | None, unit: str, *, like: float | None = None) -> str:
     """A stored value as people read it, in the unit that suits `like` (itself by default). Missing is a dash."""
     if value is None:

@@ -7,7 +7,7 @@ from pydantic import ConfigDict, Field, JsonValue
 
 from benchmark.core import limits
 from benchmark.core.fields import Count, Message, Name, Number, Text
-from benchmark.core.measurement import Measurement
+from benchmark.core.measurement import SPREADS, Measurement
 from benchmark.core.result import Result
 from benchmark.core.statistics import Summary
 from benchmark.parsers.observer import part_named
@@ -85,6 +85,9 @@ def result_document(results: Iterable[Result]) -> dict[str, dict[str, dict[str, 
 
 def _summary(result: Result) -> dict[str, JsonValue]:
     known = {name: getattr(result, name) for name in _SUMMARY} | result.statistics
+    if result.num_runs == 1 and result.values:
+        # FAI-PEP's own summaries have these for one sample too.
+        known |= dict.fromkeys(SPREADS, 0.0)
     return {name: value for name, value in known.items() if value is not None}
 
 

@@ -6,13 +6,14 @@ from django import template
 from django.utils import timezone
 from django.utils.html import format_html, json_script
 
-from benchmark.core.units import format_number, format_quantity
+from benchmark.core.units import format_quantity, format_statistic
 from benchmark.pages.glossary import MEANINGS
 from benchmark.pages.plotting import Figure, script_path
 from benchmark.query.columns import COLUMNS
 
 register = template.Library()
 register.filter("quantity", format_quantity)
+register.simple_tag(format_statistic)
 
 
 @register.simple_tag
@@ -20,16 +21,6 @@ def statistic_value(result: object, name: str) -> str:
     """One statistic of a result, in the unit that suits its median, so that a row reads in one unit."""
     like = getattr(result, "typical", None)
     return format_statistic(name, getattr(result, name), getattr(result, "unit", ""), like)
-
-
-def format_statistic(name: str, value: float | None, unit: str, like: float | None = None) -> str:
-    if value is None:
-        return "–"
-    if name == "cv":
-        return f"{value:.1%}" if abs(value) < 100 else f"{format_number(value * 100)}%"
-    if name in ("num_runs", "calls"):
-        return f"{value:,}"
-    return format_quantity(value, unit, like=like or None)
 
 
 @register.simple_tag

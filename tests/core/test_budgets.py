@@ -2,7 +2,7 @@ import pytest
 import yaml
 from pydantic import ValidationError
 
-from benchmark.core.budgets import check_budgets, expected_failures, refuse_unknown_directions
+from benchmark.core.budgets import check_budgets, expected_failures, refuse_unclear_budgets
 from benchmark.core.device import DeviceInfo, Facts
 from benchmark.core.errors import UserError, explain
 from benchmark.core.measurement import Measurement
@@ -169,9 +169,21 @@ def test_a_budget_with_no_direction_gives_the_line_that_declares_it(metric):
 
 def test_a_limits_unit_shows_before_any_run_that_a_direction_is_lacking():
     with pytest.raises(UserError, match=r"metrics: \{hit_ratio: \{better: higher\}\}"):
-        refuse_unknown_directions(cell(budget={"hit_ratio": {"p50": "90%"}}))
+        refuse_unclear_budgets(cell(budget={"hit_ratio": {"p50": "90%"}}))
     known = {"hit_ratio": {"p50": "90%"}, "frames": {"p50": 30}, "conv 1 mine": {"p50": "1 ms"}}
-    refuse_unknown_directions(cell(budget=known, metrics={"hit_ratio": {"better": "higher"}}))
+    refuse_unclear_budgets(cell(budget=known, metrics={"hit_ratio": {"better": "higher"}}))
+
+
+def test_one_sample_keeps_no_budget_on_its_spread_and_is_each_percentile():
+    found = audit({"peak_memory": {"cv": "5%", "stdev": "1 MB", "p10": "300 MB"}})
+    assert [(check.statistic, check.value) for check in found.checks] == [("p10", 301e6)]
+    assert ["has one sample, and so no spread" in fault for fault in found.faults] == [True, True]
+
+
+def test_a_cv_that_lacks_its_percent_sign_is_refused():
+    with pytest.raises(UserError, match='Write "5%", or "500%"'):
+        refuse_unclear_budgets(cell(budget={"latency": {"cv": 5}}))
+    refuse_unclear_budgets(cell(budget={"latency": {"cv": 0.05}, "load_time": {"cv": "150%"}}))
 
 
 @pytest.mark.parametrize("declared", [{"better": "more"}, {"beter": "higher"}, {}, "higher"])

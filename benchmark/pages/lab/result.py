@@ -26,7 +26,6 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
     result = _find(number, with_values=True)
     row = models.Result.objects.get(pk=number)
     (run,) = measured(models.Batch.objects.filter(pk=row.batch_id)).runs
-    # A single sample has no spread, and a zero there would claim that it was steady.
     known = [name for name in _STATISTICS if getattr(result, name) is not None]
     several = result.num_runs != 1
     context = {
@@ -35,7 +34,7 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         "run": run,
         "others": [other for other in run.whole if other.id != number],
         "conditions": read_conditions(result),
-        "statistics": known if several else [name for name in known if name not in ("stdev", "MAD", "cv")],
+        "statistics": known,
         "undirected": _undirected(result),
         "is_single": not several,
         "percentiles": _PERCENTILES if several and any(getattr(result, p) is not None for p in _PERCENTILES) else (),

@@ -7,6 +7,7 @@ from typing import Any
 
 from benchmark import models
 from benchmark.core.statistics import STATISTICS
+from benchmark.core.units import format_statistic
 from benchmark.pages.glossary import MEANINGS
 from benchmark.pages.links import PATH, address, result_page, shorten
 from benchmark.pages.visualize.defaults import in_full, is_one_run
@@ -14,7 +15,7 @@ from benchmark.query.columns import PARAMETER, Column, find_column
 from benchmark.query.form import Query
 from benchmark.query.history import TYPICAL_STATISTICS
 from benchmark.query.parameters import as_text, describe
-from benchmark.templatetags.ailab import format_statistic, moment
+from benchmark.templatetags.ailab import moment
 
 _FILTERING = ("model", "identifier", "op_type", "device", "device_hash", "framework", "commit", "branch", "user")
 _SPREAD = ("p10", "p90", "cv", "num_runs")
@@ -96,9 +97,6 @@ def _cell(query: Query, result: models.Result, column: Column, links: dict[tuple
     name, value = column.name, value_of(result, column)
     if name in (*STATISTICS, "calls"):
         typical = next((v for one in TYPICAL_STATISTICS if (v := getattr(result, one)) is not None), None)
-        if result.num_runs == 1 and name in ("p10", "p90", "stdev", "MAD", "cv"):
-            # One sample shows no spread, which is not to say that there is none.
-            value = None
         text = format_statistic(name, value, result.series.unit, typical)
         leads = value is not None and name in TYPICAL_STATISTICS
         return Cell(text, result_page(result.pk) if leads else "", style=_number_style(column))
