@@ -1,7 +1,6 @@
 """The one way in for results."""
 
 import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import attrgetter
@@ -9,17 +8,16 @@ from operator import attrgetter
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from benchmark import files, models, queue, statements
+from benchmark import files, models, queue, series, statements
 from benchmark.core.batch import Batch, Revision
 from benchmark.core.errors import UserError
 from benchmark.core.identifiers import identifier_of
-from benchmark.core.measurement import Measurement, Subject, group_by_subject
+from benchmark.core.measurement import Measurement, group_by_subject
+from benchmark.core.params import params_among_settings
 from benchmark.core.statistics import STATISTICS
 
-_SERIES_FROM_BATCH = ("framework", "group", "device", "device_hash")
 _OWN_FIELDS = (*Revision.model_fields, "model_hash", "side", "command", "conditions", "graph_format")
 _RESULT_FIELDS = ("scope", "calls", "info_string")
-_subject = attrgetter(*Subject.model_fields)
 _result = attrgetter(*_RESULT_FIELDS)
 _statistics = attrgetter(*STATISTICS)
 
@@ -53,9 +51,7 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
                 setattr(row, name, getattr(batch, name))
             row.time, row.graph_id = batch.time or timezone.now(), batch.graph
             row.save()
-            series = _series_ids(batch, measurements)
-            _insert(row, series, measurements, figures)
-            _declare(series, measurements)
+            _insert(row, series.ids_for(batch, measurements), measurements, figures)
     except IntegrityError:
         # The same batch was being stored by another request.
         if receipt := _already_stored(key):
@@ -69,7 +65,17 @@ def _measurements(batch: Batch) -> list[Measurement]:
     for group in groups:
         if len(group) > 1:
             raise UserError(f"results: {group[0].type} {group[0].metric} is there twice. Put its values in one result.")
-    return [group[0] for group in groups]
+    return _with_settings(batch, [group[0] for group in groups])
+
+
+def _with_settings(batch: Batch, measurements: list[Measurement]) -> list[Measurement]:
+    """A comparison's sides are left as they are, since its verdicts name them by their params."""
+    settings = params_among_settings(batch.conditions)
+    if batch.side or not settings:
+        return measurements
+    named = {name for measurement in measurements for name in measurement.params}
+    added = {name: value for name, value in settings.items() if name not in named}
+    return [measurement.replace(params=measurement.params | added) for measurement in measurements]
 
 
 def _key(batch: Batch, user: str) -> str:
@@ -100,42 +106,18 @@ def _revision(job: models.Job, side: str) -> Revision:
     return job.revision
 
 
-def _series_ids(batch: Batch, measurements: Sequence[Measurement]) -> list[int]:
-    shared = {name: getattr(batch, name) for name in _SERIES_FROM_BATCH}
-    digests = [
-        hashlib.sha256(json.dumps([*shared.values(), *m.key, m.unit]).encode()).hexdigest()[:32] for m in measurements
-    ]
-    ids = statements.series_ids(digests)
-    if new := {digest: m for digest, m in zip(digests, measurements, strict=True) if digest not in ids}:
-        # In one order, so that two batches with new series in common cannot deadlock.
-        rows = [(digest, *shared.values(), *_subject(new[digest])) for digest in sorted(new)]
-        statements.insert(models.Series, ["digest", *shared, *Subject.model_fields], rows, "ON CONFLICT DO NOTHING")
-        ids |= statements.series_ids(new)
-    return [ids[digest] for digest in digests]
-
-
-def _declare(series: Sequence[int], measurements: Sequence[Measurement]) -> None:
-    """The latest declaration of a direction holds for a series' whole past."""
-    declared = {pk: m.better for pk, m in zip(series, measurements, strict=True) if m.better}
-    stored = models.Series.objects.only("better").in_bulk(declared)
-    # In one order, so that two batches cannot deadlock.
-    for pk, row in sorted(stored.items()):
-        if row.better != declared[pk]:
-            statements.update(row, better=declared[pk])
-
-
 def _insert(
     batch: models.Batch,
-    series: Sequence[int],
+    series_ids: Sequence[int],
     measurements: Sequence[Measurement],
     figures: Sequence[tuple[object, ...]],
 ) -> None:
-    rows = [(batch.pk, pk, *row) for pk, row in zip(series, figures, strict=True)]
+    rows = [(batch.pk, pk, *row) for pk, row in zip(series_ids, figures, strict=True)]
     statements.insert(models.Result, ["batch", "series", *_RESULT_FIELDS, *STATISTICS], rows)
     results = statements.result_ids(batch)
     samples = [
         (results[pk], models.Samples.pack(m.values), m.launches or None)
-        for pk, m in zip(series, measurements, strict=True)
+        for pk, m in zip(series_ids, measurements, strict=True)
         if m.values
     ]
     statements.insert(models.Samples, ["result", "packed", "launches"], samples)

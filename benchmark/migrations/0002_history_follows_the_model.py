@@ -1,15 +1,12 @@
 """Joins the series that differed only in their model's hash, which moves to the batch."""
 
-import hashlib
-import json
-
 from django.db import migrations, models
 from django.db.models import Exists, OuterRef, Subquery, Value
 from django.db.models.functions import Coalesce
 
+from benchmark.migrations._digests import SHARED, digest, params_as_sent
+
 _AT_ONCE = 5000
-_SHARED = ("framework", "group", "device", "device_hash")
-_NAMES = ("scope", "type", "op_type", "metric", "unit")
 
 
 def move_hashes(apps, editor):
@@ -57,27 +54,9 @@ def _new_digests(Series):
 
 
 def _new_digest(series):
-    shared = [series[name] for name in _SHARED]
-    params = series["params"]
-    # PostgreSQL gives 1e16 back as a whole number. The old digest tells which of the two was sent.
-    if (as_floats := _large_as_floats(params)) is not None:
-        with_hash = [*shared[:2], series["model_hash"], *shared[2:]]
-        if _digest(with_hash, series, as_floats) == series["digest"]:
-            params = as_floats
-    return _digest(shared, series, params)
-
-
-def _large_as_floats(params):
-    large = {name: value for name, value in params.items() if isinstance(value, int) and 1e16 <= abs(value) < 1e300}
-    if not large:
-        return None
-    return params | {name: float(value) for name, value in large.items()}
-
-
-def _digest(shared, series, params):
-    params_text = json.dumps(params, sort_keys=True) if params else ""
-    key = [series["identifier"], series["net_name"], params_text, *(series[name] for name in _NAMES)]
-    return hashlib.sha256(json.dumps([*shared, *key]).encode()).hexdigest()[:32]
+    shared = [series[name] for name in SHARED]
+    with_hash = [*shared[:2], series["model_hash"], *shared[2:]]
+    return digest(shared, series, params_as_sent(with_hash, series))
 
 
 def correct_controls(apps, editor):

@@ -12,6 +12,7 @@ from django.db.models import F, Func, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
 
 from benchmark import models
+from benchmark.core.params import read_settings
 
 # Of one series. Older ones are reached with `until`.
 MOST_RESULTS = 200_000
@@ -24,6 +25,8 @@ _SEGMENT = {
     "counted_by": "Counters",
     "settings": "Settings",
 }
+# Of the settings that are no params, these can move a result. The others cannot, or show in a condition above.
+_MOVING_SETTINGS = ("iter", "warmup", "energy")
 # A result's one number: its median, or the nearest thing to it that the tool gave.
 TYPICAL_STATISTICS = ("p50", "trimmed_mean", "mean")
 TYPICAL = Coalesce(*TYPICAL_STATISTICS)
@@ -110,7 +113,9 @@ def extremes(values: Sequence[float], most: int) -> set[int]:
 
 def segment_of(conditions: Mapping[str, object]) -> tuple[object, ...]:
     """Equal for results that can be compared."""
-    return tuple(map(conditions.get, _SEGMENT))
+    given = read_settings(conditions)
+    moving = " ".join(f"{name}={given[name]}" for name in _MOVING_SETTINGS if name in given)
+    return tuple(map({**conditions, "settings": moving}.get, _SEGMENT))
 
 
 @lru_cache(maxsize=16)

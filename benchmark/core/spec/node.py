@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
 
 from benchmark.core import patterns
 from benchmark.core.errors import UserError, shown
-from benchmark.core.fields import Message, Text
+from benchmark.core.fields import Message, Scalar, Text
 from benchmark.core.units import parse_quantity
 
 Location = tuple[str | int, ...]
@@ -36,6 +36,15 @@ def walk(value: object, at: Location = ()) -> Iterator[tuple[Location, Node]]:
 def as_text(value: object) -> object:
     """A scalar as a program would be given it."""
     return str(value).lower() if isinstance(value, bool) else str(value) if isinstance(value, int | float) else value
+
+
+def from_text(text: str) -> Scalar:
+    """The number or boolean that is written exactly so, else the text: 32 and "32" would be two series."""
+    with suppress(ValidationError):
+        value: Scalar = TypeAdapter(Scalar).validate_json(text)
+        if as_text(value) == text:
+            return value
+    return text
 
 
 def _listed(value: object) -> object:

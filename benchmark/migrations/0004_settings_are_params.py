@@ -1,0 +1,194 @@
+"""Parts the points of a series that did different work, by the settings and shapes in their conditions."""
+
+import json
+import re
+from collections import Counter
+from contextlib import suppress
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+
+from django.db import migrations
+from django.db.models import CharField, OuterRef, Q, Subquery, Value
+from django.db.models.functions import Cast, Concat
+
+from benchmark.migrations._digests import SHARED, digest, params_as_sent
+
+_OF_MEASURING = (
+    *("iter", "warmup", "launches", "timeout", "operators", "turns"),
+    *("energy", "counters", "pin", "fixed_clocks", "python", "program"),
+)
+_SHELL_PIECES = ("command_args", "arguments", "pep_extra_args")
+_SETTING = re.compile(r"(?:^| )(\w[\w.-]*)=")
+_PLACEHOLDER = re.compile(r"(?<!\$)\{(\w[\w.-]*)\}")
+_PATH = re.compile(r"[/\\]|\.[A-Za-z]\w{0,9}$")
+_SHAPE = re.compile(r"\[[\d, ]*\]")
+_AT_ONCE = 5000
+
+
+def part_series(apps, editor):
+    Series = apps.get_model("benchmark", "Series")
+    with editor.connection.cursor() as cursor:
+        if editor.connection.vendor == "postgresql":
+            cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+        cursor.execute("CREATE TEMPORARY TABLE batch_work (batch bigint PRIMARY KEY, kind bigint NOT NULL)")
+        cursor.execute(
+            "CREATE TEMPORARY TABLE moves (series bigint, kind bigint, target bigint, PRIMARY KEY (series, kind))"
+        )
+        works = _note_work(apps, cursor)
+        parted = _parted(cursor, works)
+        # Their digests are freed first, since one may be what another's points are to get.
+        stored = _free(Series, list(parted))
+        for pk, additions in parted.items():
+            cursor.executemany("INSERT INTO moves VALUES (%s, %s, %s)", _place(Series, stored[pk], additions))
+        _move(cursor)
+        cursor.execute("DROP TABLE batch_work")
+        cursor.execute("DROP TABLE moves")
+
+
+def _note_work(apps, cursor):
+    """Numbers each kind of work from 1, and gives its settings and inputs. Comparisons' sides are no history."""
+    Batch, Job, Result = (apps.get_model("benchmark", name) for name in ("Batch", "Job", "Result"))
+
+    @lru_cache(maxsize=64)
+    def cells_of(job):
+        return Job.objects.get(pk=job).plan.get("cells", [])
+
+    identifier = Result.objects.filter(batch=OuterRef("pk")).values("series__identifier")[:1]
+    batches = Batch.objects.filter(Q(conditions__has_key="settings") | Q(conditions__has_key="inputs"), side="")
+    rows = batches.order_by("pk").values_list("pk", "job", "conditions", Subquery(identifier))
+    kinds, last = {}, 0
+    while part := list(rows.filter(pk__gt=last)[:_AT_ONCE]):
+        noted = []
+        for pk, job, conditions, test in part:
+            cell = _cell_of(cells_of(job), test) if job and "settings" in conditions else None
+            settings = _used_by(cell) if cell else _without_paths(conditions)
+            params = {name: _typed(text) for name, text in settings.items() if name not in _OF_MEASURING}
+            work = (json.dumps(params, sort_keys=True), str(conditions.get("inputs", "")))
+            noted.append((pk, kinds.setdefault(work, len(kinds) + 1)))
+        cursor.executemany("INSERT INTO batch_work VALUES (%s, %s)", noted)
+        last = part[-1][0]
+    return {kind: (json.loads(params), inputs) for (params, inputs), kind in kinds.items()}
+
+
+def _cell_of(cells, identifier):
+    matching = [cell for cell in cells if f"{identifier}/".startswith(f"{cell['test'].get('identifier')}/")]
+    return max(matching, key=lambda cell: len(cell["test"]["identifier"]), default=None)
+
+
+def _used_by(cell):
+    """A plan has lost its files' locations, so a setting that only gave one is named nowhere in it."""
+    model, test = cell["model"], cell["test"]
+    used = {*_PLACEHOLDER.findall(json.dumps(_without_files(cell))), *_SHELL_PIECES}
+    has_commands = test.get("commands") or test.get("command") or test.get("arguments")
+    has_recipe = not has_commands or {model.get("format"), model.get("framework")} & {"mace", "onnx-mlir"}
+    settings = {}
+    for name, text in cell.get("settings", {}).items():
+        if name in used or (has_recipe and not _PATH.search(text)):
+            settings[name] = text
+    return settings
+
+
+def _without_files(value):
+    if isinstance(value, list):
+        return [_without_files(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "sha256" in value or "members" in value or "location" in value:
+        return None
+    return {key: _without_files(item) for key, item in value.items()}
+
+
+def _without_paths(conditions):
+    _, *parts = _SETTING.split(str(conditions.get("settings", "")))
+    settings = zip(parts[::2], parts[1::2], strict=True)
+    return {name: text for name, text in settings if len(name) <= 200 and not _PATH.search(text)}
+
+
+def _typed(text):
+    with suppress(ValueError, RecursionError):
+        value = json.loads(text)
+        is_number = isinstance(value, int) or (isinstance(value, float) and abs(value) <= 1e100)
+        if is_number and json.dumps(value) == text:
+            return value
+    return text
+
+
+def _parted(cursor, works):
+    """For each series that changes, the params that each kind of work gains, the commonest kind first."""
+    cursor.execute(
+        """SELECT series_id, COALESCE(kind, 0), COUNT(*) FROM benchmark_result LEFT JOIN batch_work ON batch = batch_id
+        GROUP BY 1, 2 ORDER BY 1, MAX(id) DESC"""
+    )
+    parted = {}
+    for series, rows in groupby(cursor.fetchall(), itemgetter(0)):
+        counts = Counter({kind: count for _, kind, count in rows})
+        additions = _additions(counts, works)
+        if any(additions.values()):
+            parted[series] = {kind: additions[kind] for kind, _ in counts.most_common()}
+    return parted
+
+
+def _additions(newest_first, works):
+    additions, newest_shapes = {}, {}
+    for kind in newest_first:
+        params, inputs = works.get(kind, ({}, ""))
+        shapes = _SHAPE.findall(inputs)
+        # Shapes that came from a spec or a file have no name. The newest go on without one.
+        if shapes and newest_shapes.setdefault(json.dumps(params), shapes) != shapes:
+            params = params | {"inputs": inputs}
+        additions[kind] = params
+    return additions
+
+
+def _free(Series, ids):
+    stored = {}
+    for start in range(0, len(ids), 500):
+        rows = Series.objects.filter(pk__in=ids[start : start + 500])
+        stored |= {row["id"]: row for row in rows.values()}
+        rows.update(digest=Concat(Value("parted "), Cast("id", CharField())))
+    return stored
+
+
+def _place(Series, series, additions):
+    """Finds or makes the series of each kind of work. The first keeps the number, for the links that people hold."""
+    shared = [series[name] for name in SHARED]
+    own, number = params_as_sent(shared, series), series["id"]
+    moves = []
+    for kind, added in additions.items():
+        params = added | own
+        if len(params) > 100:
+            params = own
+        fields = series | {"id": number, "params": params, "digest": digest(shared, series, params)}
+        target = Series.objects.filter(digest=fields["digest"]).first()
+        if not target:
+            target = Series(**fields)
+            target.save()
+            number = None
+        moves.append((series["id"], kind, target.pk))
+    return moves
+
+
+def _move(cursor):
+    """Kind 0 stands for every batch that has none."""
+    cursor.execute(
+        """UPDATE benchmark_result SET series_id = (
+            SELECT target FROM moves WHERE series = series_id
+            AND kind = COALESCE((SELECT kind FROM batch_work WHERE batch = batch_id), 0)
+        ) WHERE series_id IN (SELECT series FROM moves)"""
+    )
+    cursor.execute(
+        """UPDATE benchmark_alert SET series_id = COALESCE(
+            (SELECT series_id FROM benchmark_result WHERE id = result_id),
+            (SELECT MIN(target) FROM moves WHERE series = series_id)
+        ) WHERE series_id IN (SELECT series FROM moves)"""
+    )
+    cursor.execute(
+        "DELETE FROM benchmark_series WHERE id IN (SELECT series FROM moves EXCEPT SELECT target FROM moves)"
+    )
+
+
+class Migration(migrations.Migration):
+    dependencies = [("benchmark", "0003_series_better")]
+
+    operations = [migrations.RunPython(part_series)]
