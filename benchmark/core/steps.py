@@ -38,6 +38,21 @@ def find_step(values: Sequence[float]) -> Step | None:
     return step if abs(step.after - step.before) >= _SMALLEST_STEP * abs(step.before) else None
 
 
+def find_early_jump(earlier: Sequence[float], values: Sequence[float]) -> Step | None:
+    """A last point that lies far off a level which is too new to have shown its own noise.
+
+    The points before that level lend theirs.
+    """
+    *past, last = values
+    lent = earlier[len(past) - _BEFORE :]
+    if not 0 < len(past) < _BEFORE or not lent or not median(lent):
+        return None
+    scale = median(past) / median(lent)
+    if not _jump([*(value * scale for value in lent), *values]):
+        return None
+    return Step(len(past), median(past), last)
+
+
 def _lasting(values: Sequence[float]) -> int | None:
     if len(values) < _BEFORE + _AFTER:
         return None

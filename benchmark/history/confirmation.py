@@ -21,7 +21,7 @@ from benchmark.core.verdicts.comparison import Comparison, Verdict
 from benchmark.core.verdicts.wording import describe
 from benchmark.core.wire import SubmissionRequest
 from benchmark.history import alerts
-from benchmark.models import Alert, Job, Series
+from benchmark.models import Alert, Batch, Job, Result, Series
 
 LAB_USER = "ailab"
 # People's own jobs go first.
@@ -68,13 +68,22 @@ def settle_finished() -> None:
         with transaction.atomic():
             if alert := Alert.objects.select_for_update().filter(pk=pk, cause=Alert.Cause.CONFIRMING).first():
                 _conclude(alert, *_finding(alert))
+                _scan_again(alert)
+
+
+def _scan_again(alert: Alert) -> None:
+    """The later points could raise no alert while this one was open to doubt."""
+    later = Result.objects.filter(series=alert.series_id, pk__gt=alert.result_id or 0, batch__side="")
+    Batch.objects.filter(pk__in=later.values("batch"), branch=alert.branch).update(scanned=False)
 
 
 def _finding(alert: Alert) -> tuple[Alert.Cause, str]:
     job, series = alert.confirmation, alert.series
     assert series and alert.before is not None and alert.after is not None
     comparisons = Outcome.model_validate(job.outcome).comparisons if job and job.outcome else []
-    own = (c for c in comparisons if c.primary and (c.identifier, c.params) == (series.identifier, series.params))
+    # A series may have gained params since an older agent's comparison.
+    alike = (found for found in comparisons if found.params.items() <= series.params.items())
+    own = (found for found in alike if found.primary and found.identifier == series.identifier)
     if not (job and (comparison := next(own, None))):
         error = job.error.partition("\n")[0] if job else ""
         return Alert.Cause.UNCONFIRMED, f"Unconfirmed: the comparison gave no verdict. {error}".strip()

@@ -13,7 +13,7 @@ from django.utils import timezone
 from benchmark.core.measurement import Subject
 from benchmark.core.metrics import WARM_UPS, ask_for_direction
 from benchmark.core.status import UNFINISHED
-from benchmark.core.steps import WINDOW, Step, find_step
+from benchmark.core.steps import WINDOW, Step, find_early_jump, find_step
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.wording import label, percent
 from benchmark.history import confirmation
@@ -63,7 +63,8 @@ def scan_new_results() -> None:
     while batches := list(waiting.values_list("pk", flat=True)[:_BATCHES_AT_ONCE]):
         for series, branch in _grown(batches):
             try:
-                _scan(series, branch)
+                while _scan(series, branch):
+                    pass
             except (OperationalError, InterfaceError):
                 raise
             except Exception:
@@ -85,24 +86,52 @@ def _recent() -> Q:
     return Q(batch__time__gt=timezone.now() - _NEWS)
 
 
-def _scan(series: int, branch: str) -> None:
-    points = _segment(series, branch)
-    values = [point.value for point in points]
-    # Points that came together are each judged as the last, or two slow ones would hide each other.
-    ends = {len(points)} | {end for end, point in enumerate(points, start=1) if point.is_news}
-    steps = (find_step(values[:end]) for end in sorted(ends, reverse=True))
-    if not (step := next((step for step in steps if step and not points[step.index].cause), None)):
-        return
+def _scan(series: int, branch: str) -> bool:
+    """Whether it raised an alert, after which the later points may hold another change."""
+    segment = _segment(series, branch)
+    changes = [index for index, point in enumerate(segment) if point.cause not in (None, Alert.Cause.DISMISSED)]
+    start = max(changes, default=0)
+    points = segment[start:]
+    if not (step := _step(segment[:start], points)):
+        return False
     with transaction.atomic():
         locked = Series.objects.select_for_update(no_key=True).get(pk=series)
         if not locked.direction:
             logger.warning("%s has changed, but raises no alert. %s", locked, ask_for_direction(locked.metric))
-        elif not locked.alerts.filter(Q(result=points[step.index].id) | Q(cause=Alert.Cause.CONFIRMING)).exists():
-            confirmation.begin(_nominate(locked, branch, points, step))
+            return False
+        # What comes during a confirmation is scanned again once that has said which level holds.
+        waits = Q(cause=Alert.Cause.CONFIRMING, branch=branch)
+        if locked.alerts.filter(waits | Q(result=points[step.index].id)).exists():
+            return False
+        confirmation.begin(_nominate(locked, branch, points, step))
+    return True
+
+
+def _step(earlier: Sequence[Point], points: Sequence[Point]) -> Step | None:
+    """Among the points since the last change."""
+    values = [point.value for point in points]
+    # Points that came together are each judged as the last, or two slow ones would hide each other.
+    ends = {len(points)} | {end for end, point in enumerate(points, start=1) if point.is_news}
+    for end in sorted(ends, reverse=True):
+        step = find_step(values[:end]) or _early_jump(earlier, points[:end])
+        if step and not points[step.index].cause:
+            return step
+    return None
+
+
+def _early_jump(earlier: Sequence[Point], points: Sequence[Point]) -> Step | None:
+    if not earlier:
+        return None
+    step = find_early_jump([point.value for point in earlier], [point.value for point in points])
+    if not step or points[0].cause != Alert.Cause.UNCONFIRMED:
+        return step
+    # That may have been a spike, whose end is no news.
+    goes_back = (step.after > step.before) == (earlier[-1].value > step.before)
+    return None if goes_back else step
 
 
 def _segment(series: int, branch: str) -> list[Point]:
-    """The latest points that can be compared, in commit order, from the last change on."""
+    """The latest points that can be compared, in commit order."""
     history = Result.objects.filter(series=series, batch__branch=branch, batch__side="")
     rows = (
         history.exclude(batch__job__status__in=UNFINISHED)
@@ -114,9 +143,7 @@ def _segment(series: int, branch: str) -> list[Point]:
     points = [Point(*row) for row in rows[: 4 * WINDOW]]
     points = [point for point in points if not point.conditions.get("incomplete")]
     alike = [point for point in points if segment_of(point.conditions) == segment_of(points[0].conditions)]
-    alike = _in_commit_order(alike, history)
-    changes = [index for index, point in enumerate(alike) if point.cause not in (None, Alert.Cause.DISMISSED)]
-    return alike[max(changes, default=0) :]
+    return _in_commit_order(alike, history)
 
 
 def _in_commit_order(points: Sequence[Point], history: QuerySet[Result]) -> list[Point]:

@@ -207,6 +207,7 @@ def test_a_comparison_that_waits_a_day_is_given_up_and_the_alert_told(api, jump)
         {"branch": "feature"},
         {"conditions": {"build": "new OS"}},
         {"conditions": {"settings": "threads=1"}},
+        {"conditions": {"settings": "iter=3"}},
         {"day": -1},
     ],
 )
@@ -215,6 +216,49 @@ def test_a_point_of_another_branch_or_segment_or_an_old_commit_is_no_jump(commit
         commit(value)
     commit(150, **apart)
     assert not Alert.objects.exists()
+
+
+@pytest.mark.parametrize("settings", ["timeout=60", "launches=3 python=/ci/7/bin/python", "weights=models/new.onnx"])
+def test_a_setting_that_cannot_move_a_result_hides_no_jump(commit, settings):
+    for value in (100, 101, 99, 100, 102):
+        commit(value)
+    commit(150, conditions={"settings": settings})
+    assert Alert.objects.count() == 1
+
+
+@pytest.mark.parametrize("between", [0, 3])
+@pytest.mark.parametrize("level", [225, 100])
+def test_a_change_soon_after_another_is_an_alert_too(api, jump, commit, between, level):
+    answer(api, "slower", 100, 0.45, 0.55)
+    for value in (151, 149, 150)[:between]:
+        commit(value, branch="main")
+    job = commit(level, branch="main")
+    assert list(Alert.objects.order_by("pk").values_list("job", "worse"))[1:] == [(job, level > 150)]
+
+
+@pytest.mark.parametrize(
+    ("found", "level", "alerts"), [(("slower", 100, 0.45, 0.55), 225, 2), (("same", 100, -0.01, 0.01), 100, 1)]
+)
+def test_a_point_that_comes_during_a_confirmation_is_judged_after_it(api, jump, commit, found, level, alerts):
+    commit(level, branch="main")
+    assert Alert.objects.count() == 1
+    answer(api, *found)
+    scan.scan_new_results()
+    assert Alert.objects.count() == alerts
+
+
+def test_a_confirmation_on_one_branch_hides_no_jump_on_another(jump, commit):
+    for value in (100, 101, 99, 100, 102, 150):
+        commit(value, branch="release")
+    assert sorted(Alert.objects.values_list("branch", flat=True)) == ["main", "release"]
+
+
+@pytest.mark.parametrize(("last", "afters"), [(225, [150, 225]), (100, [150])])
+def test_an_unconfirmed_jump_may_be_followed_by_another_but_its_end_is_no_news(api, last, afters):
+    for number, value in enumerate([100, 101, 99, 100, 102, 150, last]):
+        api.store(latency(value), key=str(number))
+    scan.scan_new_results()
+    assert list(Alert.objects.order_by("pk").values_list("after", flat=True)) == afters
 
 
 def test_results_with_no_stored_builds_give_an_unconfirmed_alert(api):
