@@ -79,7 +79,7 @@ def test_a_noisy_result_does_not_shrink_the_bars_and_one_sample_claims_no_spread
     response = show("sort=id")
     assert response.figures[0]["layout"]["xaxis"]["range"][1] < 21
     assert "Some run off the chart" in response.words
-    assert (column(response, "cv"), column(response, "p10")) == (["136.8%", "–"], ["10 us", "–"])
+    assert (column(response, "cv"), column(response, "p10")) == (["136.8%", "–"], ["10 us", "8 us"])
 
 
 def test_a_chart_of_some_results_says_which_they_are(api, show):
