@@ -1,22 +1,27 @@
 """Joins the series that differed only in their model's hash, which moves to the batch."""
 
+from collections.abc import Iterator
+from typing import Any
+
+from django.apps.registry import Apps
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.models import Exists, OuterRef, Subquery, Value
 from django.db.models.functions import Coalesce
 
-from benchmark.migrations._digests import SHARED, digest, params_as_sent
+from benchmark.migrations._digests import SHARED, Row, digest, params_as_sent
 
 _AT_ONCE = 5000
 
 
-def move_hashes(apps, editor):
+def move_hashes(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """All results of a batch had one hash."""
     Batch, Result = (apps.get_model("benchmark", name) for name in ("Batch", "Result"))
     own = Result.objects.filter(batch=OuterRef("pk")).values("series__model_hash")[:1]
     Batch.objects.update(model_hash=Coalesce(Subquery(own), Value(""), output_field=models.TextField()))
 
 
-def join_series(apps, editor):
+def join_series(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """The newest of each set is kept, since links that people hold most likely name it."""
     with editor.connection.cursor() as cursor:
         cursor.execute("CREATE TEMPORARY TABLE renamed (id bigint PRIMARY KEY, digest varchar(32) NOT NULL)")
@@ -44,7 +49,7 @@ def join_series(apps, editor):
         cursor.execute("DROP TABLE joined")
 
 
-def _new_digests(Series):
+def _new_digests(Series: Any) -> Iterator[list[tuple[int, str]]]:
     """Each series' id and new digest, a few thousand at a time."""
     rows = Series.objects.order_by("pk").values()
     last = 0
@@ -53,13 +58,13 @@ def _new_digests(Series):
         last = part[-1]["id"]
 
 
-def _new_digest(series):
+def _new_digest(series: Row) -> str:
     shared = [series[name] for name in SHARED]
     with_hash = [*shared[:2], series["model_hash"], *shared[2:]]
     return digest(shared, series, params_as_sent(with_hash, series))
 
 
-def correct_controls(apps, editor):
+def correct_controls(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """A control was stored under its treatment's commit."""
     Alert, Batch = (apps.get_model("benchmark", name) for name in ("Alert", "Batch"))
     unknown = {"commit": "", "branch": "", "commit_time": None}
@@ -67,7 +72,9 @@ def correct_controls(apps, editor):
     controls.filter(job__isnull=False).update(**unknown)
 
     # Local runs that were imported have no job. Other senders named the control's commit themselves.
-    twin = Batch.objects.filter(side="treatment", user_identifier=OuterRef("user_identifier"), commit=OuterRef("commit"))
+    twin = Batch.objects.filter(
+        side="treatment", user_identifier=OuterRef("user_identifier"), commit=OuterRef("commit")
+    )
     controls.filter(Exists(twin), job=None, conditions__has_keys=["os", "build"]).update(**unknown)
 
     of_faipep = controls.filter(job__isnull=False, conditions__has_key="control_commit")
@@ -84,11 +91,11 @@ def correct_controls(apps, editor):
         confirmation.save(update_fields=["plan"])
 
 
-def place_alerts(apps, editor):
+def place_alerts(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     Alert, Job, Result = (apps.get_model("benchmark", name) for name in ("Alert", "Job", "Result"))
 
-    def first_of(*columns):
-        return Coalesce(*map(Subquery, columns), Value(""), output_field=models.TextField())
+    def first_of(*columns: Any) -> Coalesce:
+        return Coalesce(*[Subquery(column) for column in columns], Value(""), output_field=models.TextField())
 
     of_result = Result.objects.filter(pk=OuterRef("result")).values("batch__branch")
     of_job = Job.objects.filter(pk=OuterRef("job")).values("branch")
@@ -96,7 +103,7 @@ def place_alerts(apps, editor):
     Alert.objects.update(branch=first_of(of_result, of_job), last_good_commit=first_of(last_good))
 
 
-def mark_watched_jobs(apps, editor):
+def mark_watched_jobs(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     """Jobs did not say whether they were watched. Those since a watch's last good one are taken to be."""
     Job, Watch = (apps.get_model("benchmark", name) for name in ("Job", "Watch"))
     for watch in Watch.objects.all():
@@ -104,7 +111,7 @@ def mark_watched_jobs(apps, editor):
         recent.filter(name=watch.name, kind=watch.kind, branch=watch.branch).update(expect_every=watch.seconds)
 
 
-def change_rows(apps, editor):
+def change_rows(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     if editor.connection.vendor == "postgresql":
         # A table cannot be altered while checks of its foreign keys are put off.
         editor.execute("SET CONSTRAINTS ALL IMMEDIATE")

@@ -3,16 +3,24 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 from operator import itemgetter
+from typing import Any
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
+from django.db.backends.utils import CursorWrapper
 from django.db.models import CharField, OuterRef, Q, Subquery, Value
 from django.db.models.functions import Cast, Concat
 
-from benchmark.migrations._digests import SHARED, digest, params_as_sent
+from benchmark.migrations._digests import SHARED, Row, digest, params_as_sent
+
+# The params and the inputs of each kind of work, by its number.
+Works = dict[int, tuple[Row, str]]
 
 _OF_MEASURING = (
     *("iter", "warmup", "launches", "timeout", "operators", "turns"),
@@ -26,7 +34,7 @@ _SHAPE = re.compile(r"\[[\d, ]*\]")
 _AT_ONCE = 5000
 
 
-def part_series(apps, editor):
+def part_series(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     Series = apps.get_model("benchmark", "Series")
     with editor.connection.cursor() as cursor:
         if editor.connection.vendor == "postgresql":
@@ -46,18 +54,19 @@ def part_series(apps, editor):
         cursor.execute("DROP TABLE moves")
 
 
-def _note_work(apps, cursor):
+def _note_work(apps: Apps, cursor: CursorWrapper) -> Works:
     """Numbers each kind of work from 1, and gives its settings and inputs. Comparisons' sides are no history."""
     Batch, Job, Result = (apps.get_model("benchmark", name) for name in ("Batch", "Job", "Result"))
 
     @lru_cache(maxsize=64)
-    def cells_of(job):
-        return Job.objects.get(pk=job).plan.get("cells", [])
+    def cells_of(job: int) -> list[Row]:
+        return list(Job.objects.get(pk=job).plan.get("cells", []))
 
     identifier = Result.objects.filter(batch=OuterRef("pk")).values("series__identifier")[:1]
     batches = Batch.objects.filter(Q(conditions__has_key="settings") | Q(conditions__has_key="inputs"), side="")
     rows = batches.order_by("pk").values_list("pk", "job", "conditions", Subquery(identifier))
-    kinds, last = {}, 0
+    kinds: dict[tuple[str, str], int] = {}
+    last = 0
     while part := list(rows.filter(pk__gt=last)[:_AT_ONCE]):
         noted = []
         for pk, job, conditions, test in part:
@@ -71,12 +80,12 @@ def _note_work(apps, cursor):
     return {kind: (json.loads(params), inputs) for (params, inputs), kind in kinds.items()}
 
 
-def _cell_of(cells, identifier):
+def _cell_of(cells: list[Row], identifier: str) -> Row | None:
     matching = [cell for cell in cells if f"{identifier}/".startswith(f"{cell['test'].get('identifier')}/")]
     return max(matching, key=lambda cell: len(cell["test"]["identifier"]), default=None)
 
 
-def _used_by(cell):
+def _used_by(cell: Row) -> dict[str, str]:
     """A plan has lost its files' locations, so a setting that only gave one is named nowhere in it."""
     model, test = cell["model"], cell["test"]
     used = {*_PLACEHOLDER.findall(json.dumps(_without_files(cell))), *_SHELL_PIECES}
@@ -89,7 +98,7 @@ def _used_by(cell):
     return settings
 
 
-def _without_files(value):
+def _without_files(value: object) -> object:
     if isinstance(value, list):
         return [_without_files(item) for item in value]
     if not isinstance(value, dict):
@@ -99,13 +108,13 @@ def _without_files(value):
     return {key: _without_files(item) for key, item in value.items()}
 
 
-def _without_paths(conditions):
+def _without_paths(conditions: Row) -> dict[str, str]:
     _, *parts = _SETTING.split(str(conditions.get("settings", "")))
     settings = zip(parts[::2], parts[1::2], strict=True)
     return {name: text for name, text in settings if len(name) <= 200 and not _PATH.search(text)}
 
 
-def _typed(text):
+def _typed(text: str) -> object:
     with suppress(ValueError, RecursionError):
         value = json.loads(text)
         is_number = isinstance(value, int) or (isinstance(value, float) and abs(value) <= 1e100)
@@ -114,7 +123,7 @@ def _typed(text):
     return text
 
 
-def _parted(cursor, works):
+def _parted(cursor: CursorWrapper, works: Works) -> dict[int, dict[int, Row]]:
     """For each series that changes, the params that each kind of work gains, the commonest kind first."""
     cursor.execute(
         """SELECT series_id, COALESCE(kind, 0), COUNT(*) FROM benchmark_result LEFT JOIN batch_work ON batch = batch_id
@@ -129,8 +138,9 @@ def _parted(cursor, works):
     return parted
 
 
-def _additions(newest_first, works):
-    additions, newest_shapes = {}, {}
+def _additions(newest_first: Iterable[int], works: Works) -> dict[int, Row]:
+    additions = {}
+    newest_shapes: dict[str, list[str]] = {}
     for kind in newest_first:
         params, inputs = works.get(kind, ({}, ""))
         shapes = _SHAPE.findall(inputs)
@@ -141,8 +151,8 @@ def _additions(newest_first, works):
     return additions
 
 
-def _free(Series, ids):
-    stored = {}
+def _free(Series: Any, ids: list[int]) -> dict[int, Row]:
+    stored: dict[int, Row] = {}
     for start in range(0, len(ids), 500):
         rows = Series.objects.filter(pk__in=ids[start : start + 500])
         stored |= {row["id"]: row for row in rows.values()}
@@ -150,7 +160,7 @@ def _free(Series, ids):
     return stored
 
 
-def _place(Series, series, additions):
+def _place(Series: Any, series: Row, additions: dict[int, Row]) -> list[tuple[int, int, int]]:
     """Finds or makes the series of each kind of work. The first keeps the number, for the links that people hold."""
     shared = [series[name] for name in SHARED]
     own, number = params_as_sent(shared, series), series["id"]
@@ -169,7 +179,7 @@ def _place(Series, series, additions):
     return moves
 
 
-def _move(cursor):
+def _move(cursor: CursorWrapper) -> None:
     """Kind 0 stands for every batch that has none."""
     cursor.execute(
         """UPDATE benchmark_result SET series_id = (

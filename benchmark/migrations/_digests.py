@@ -2,20 +2,23 @@
 
 import hashlib
 import json
+from typing import Any
+
+Row = dict[str, Any]
 
 SHARED = ("framework", "group", "device", "device_hash")
 _NAMES = ("scope", "type", "op_type", "metric", "unit")
 
 
-def digest(shared, series, params):
+def digest(shared: list[str], series: Row, params: Row) -> str:
     params_text = json.dumps(params, sort_keys=True) if params else ""
     key = [series["identifier"], series["net_name"], params_text, *(series[name] for name in _NAMES)]
     return hashlib.sha256(json.dumps([*shared, *key]).encode()).hexdigest()[:32]
 
 
-def params_as_sent(shared, series):
+def params_as_sent(shared: list[str], series: Row) -> Row:
     """PostgreSQL gives 1e16 back as a whole number. The stored digest tells which of the two was sent."""
-    params = series["params"]
+    params: Row = series["params"]
     as_floats = dict(params)
     for name, value in params.items():
         if isinstance(value, int) and 1e16 <= abs(value) < 1e300:

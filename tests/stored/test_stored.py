@@ -1,8 +1,10 @@
 """What users stored with each release opens, whole, with today's code."""
 
+import csv
 import hashlib
 import json
 import shutil
+from importlib import resources
 from pathlib import Path
 
 import pytest
@@ -56,6 +58,19 @@ def test_a_home_opens_and_its_waiting_job_runs(own_lab, stored):
 
     own_lab.start_host("rack-1")
     assert [job["status"] for job in own_lab.json("follow", "waits")["jobs"]] == ["DONE"]
+
+
+def test_a_models_history_goes_on_when_it_is_run_again(own_lab, stored):
+    unpack(stored, own_lab.home)
+    own_lab.start_server(**KEEP)
+    then = own_lab.client.results(user_identifier="model", scope="net", metric="latency")
+    old_ids = [result.id for result in then]
+    own_lab.start_host("rack-1")
+    own_lab.ailab("run", resources.files("ailab.examples") / "classifier.onnx", "--set", "iter=3", "--id", "again")
+
+    table = get(own_lab, "/benchmark/visualize.csv?model=classifier&metric=latency&sort=id&columns=id,series")
+    before, after = csv.DictReader(table.text.splitlines())
+    assert ([int(before["id"])], before["series"]) == (old_ids, after["series"])
 
 
 def test_what_an_agent_had_spooled_arrives(own_lab, stored):
