@@ -14,7 +14,7 @@ from django.apps.registry import Apps
 from django.db import migrations
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 from django.db.backends.utils import CursorWrapper
-from django.db.models import CharField, OuterRef, Q, Subquery, Value
+from django.db.models import CharField, Q, Value
 from django.db.models.functions import Cast, Concat
 
 from benchmark.migrations._digests import SHARED, Row, digest, params_as_sent
@@ -39,6 +39,8 @@ def part_series(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     with editor.connection.cursor() as cursor:
         if editor.connection.vendor == "postgresql":
             cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
+            # The migrations before this one have rewritten both, and its plans would rest on the old sizes.
+            cursor.execute("ANALYZE benchmark_result, benchmark_series")
         cursor.execute("CREATE TEMPORARY TABLE batch_work (batch bigint PRIMARY KEY, kind bigint NOT NULL)")
         cursor.execute(
             "CREATE TEMPORARY TABLE moves (series bigint, kind bigint, target bigint, PRIMARY KEY (series, kind))"
@@ -56,21 +58,29 @@ def part_series(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
 
 def _note_work(apps: Apps, cursor: CursorWrapper) -> Works:
     """Numbers each kind of work from 1, and gives its settings and inputs. Comparisons' sides are no history."""
-    Batch, Job, Result = (apps.get_model("benchmark", name) for name in ("Batch", "Job", "Result"))
+    Batch, Job, Result, Series = (apps.get_model("benchmark", name) for name in ("Batch", "Job", "Result", "Series"))
 
     @lru_cache(maxsize=64)
     def cells_of(job: int) -> list[Row]:
         return list(Job.objects.get(pk=job).plan.get("cells", []))
 
-    identifier = Result.objects.filter(batch=OuterRef("pk")).values("series__identifier")[:1]
+    def cell_of(batch: int, job: int) -> Row | None:
+        cells = cells_of(job)
+        if len(cells) == 1:
+            return cells[0]
+        series = next(iter(Result.objects.filter(batch=batch).values_list("series", flat=True)), None)
+        test = Series.objects.filter(pk=series).values_list("identifier", flat=True).first()
+        matching = [cell for cell in cells if f"{test}/".startswith(f"{cell['test'].get('identifier')}/")]
+        return max(matching, key=lambda cell: len(cell["test"]["identifier"]), default=None)
+
     batches = Batch.objects.filter(Q(conditions__has_key="settings") | Q(conditions__has_key="inputs"), side="")
-    rows = batches.order_by("pk").values_list("pk", "job", "conditions", Subquery(identifier))
+    rows = batches.order_by("pk").values_list("pk", "job", "conditions")
     kinds: dict[tuple[str, str], int] = {}
     last = 0
     while part := list(rows.filter(pk__gt=last)[:_AT_ONCE]):
         noted = []
-        for pk, job, conditions, test in part:
-            cell = _cell_of(cells_of(job), test) if job and "settings" in conditions else None
+        for pk, job, conditions in part:
+            cell = cell_of(pk, job) if job and "settings" in conditions else None
             settings = _used_by(cell) if cell else _without_paths(conditions)
             params = {name: _typed(text) for name, text in settings.items() if name not in _OF_MEASURING}
             work = (json.dumps(params, sort_keys=True), str(conditions.get("inputs", "")))
@@ -78,11 +88,6 @@ def _note_work(apps: Apps, cursor: CursorWrapper) -> Works:
         cursor.executemany("INSERT INTO batch_work VALUES (%s, %s)", noted)
         last = part[-1][0]
     return {kind: (json.loads(params), inputs) for (params, inputs), kind in kinds.items()}
-
-
-def _cell_of(cells: list[Row], identifier: str) -> Row | None:
-    matching = [cell for cell in cells if f"{identifier}/".startswith(f"{cell['test'].get('identifier')}/")]
-    return max(matching, key=lambda cell: len(cell["test"]["identifier"]), default=None)
 
 
 def _used_by(cell: Row) -> dict[str, str]:

@@ -19,10 +19,11 @@ def digest(shared: list[str], series: Row, params: Row) -> str:
 def params_as_sent(shared: list[str], series: Row) -> Row:
     """PostgreSQL gives 1e16 back as a whole number. The stored digest tells which of the two was sent."""
     params: Row = series["params"]
-    as_floats = dict(params)
-    for name, value in params.items():
-        if isinstance(value, int) and 1e16 <= abs(value) < 1e300:
-            as_floats[name] = float(value)
-    if digest(shared, series, as_floats) == series["digest"]:
-        return as_floats
+    large = {name: float(value) for name, value in params.items() if _is_large(value)}
+    if large and digest(shared, series, params | large) == series["digest"]:
+        return params | large
     return params
+
+
+def _is_large(value: object) -> bool:
+    return isinstance(value, int) and 1e16 <= abs(value) < 1e300

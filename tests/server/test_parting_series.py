@@ -117,6 +117,7 @@ def test_a_jobs_plan_tells_a_files_location_from_a_setting_of_the_work(old):
         settings = {"data": "/sdcard/a", "version": version}
         asked = plan(commands=["run {data}"], files={"m": {"filename": "{version}.bin", "sha256": "0" * 64}})
         asked["cells"][0]["settings"] = settings
+        asked["cells"].insert(0, plan(identifier="other")["cells"][0] | {"settings": settings})
         submission = old.Submission.objects.create(user_identifier=version)
         job = old.Job.objects.create(submission=submission, plan=asked, time_limit=1, status="DONE")
         store(old, value, job=job, settings=f"data=/sdcard/a version={version}")
