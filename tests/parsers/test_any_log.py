@@ -241,5 +241,8 @@ def test_the_statistics_of_a_log_agree_with_numpy(values):
     us, cut = np.sort(values) * 1000, len(values) // 4
     expected = {f"p{percent}": np.percentile(us, percent) for percent in (0, 10, 50, 90, 95, 99, 100)}
     expected |= {"mean": us.mean(), "stdev": us.std(), "MAD": np.median(abs(us - np.median(us)))}
+    if len(values) == 1:
+        assert (result.stdev, result.MAD) == (None, None)
+        del expected["stdev"], expected["MAD"]
     expected["trimmed_mean"] = us[cut : len(us) - cut].mean()
     assert {name: getattr(result, name) for name in expected} == pytest.approx(expected, rel=1e-9, abs=1e-5)
