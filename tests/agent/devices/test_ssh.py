@@ -112,6 +112,18 @@ def test_ssh_config_says_how_to_reach_a_board_and_lab_toml_outranks_it(rack, mon
     assert "127.0.0.1:18100 cannot be reached" in surveyed(rack, named_pi(port=18100)).advice
 
 
+def test_keys_that_are_locked_or_for_other_hosts_are_passed_over(rack, monkeypatch):
+    board = rack.board()
+    write_ssh_config(rack, monkeypatch, board)
+    folder = rack.folder / "account/.ssh"
+    for kind, passphrase in (("rsa", ""), ("ecdsa", "locked")):
+        keygen = ["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-f", folder / f"id_{kind}"]
+        subprocess.run(keygen, check=True)
+    shutil.copy(board.root / "client", folder / "id_ed25519")
+    (folder / "boards").write_text(f"Host pi\n  HostName 127.0.0.1\n  Port {board.port}\n")
+    assert surveyed(rack, named_pi(known_hosts=str(board.known_hosts))).state == "ready"
+
+
 def test_a_board_is_reached_through_a_jump_host(rack, monkeypatch):
     board, gate = rack.board(), rack.board("gate")
     gate.unplug()
