@@ -23,6 +23,7 @@ from benchmark.core.spec.sections import ANY_ABI
 from benchmark.core.spec.typos import placeholders_in, refuse_typos
 from benchmark.core.spec.unhonoured import unhonoured
 from lab_agent.frameworks import recipe_for
+from lab_agent.frameworks.dropped import refuse_dropped
 
 _STARTS_PROGRAM = re.compile(r"""(^|[;&|(\n])[ \t]*(exec +)?["']?\{program\}""")
 
@@ -128,6 +129,10 @@ def _cells(file: SpecFile, program: str | Path | None, settings: Mapping[str, st
     if faults:
         raise faults[0]
     refuse_misspelt(spec, cells, taken)
+    used = placeholders_in(spec)
+    for cell in cells:
+        with _in_field(("tests", cell.position)):
+            refuse_dropped(cell, recipe_for(cell), spec.tests[cell.position].matrix, used)
     return cells
 
 

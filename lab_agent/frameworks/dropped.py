@@ -3,10 +3,50 @@
 The run would otherwise measure something else than was meant, under the name of what was meant.
 """
 
+from collections.abc import Collection
+
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.expand import SETTABLE
+from benchmark.core.spec.misspelt import COUNTS
+from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
 from lab_agent.frameworks.options import Options
+from lab_agent.frameworks.recipe import Recipe
+
+# Some recipe takes each of these, so no author means one as a key of their own.
+_OPTIONS = (
+    *COUNTS,
+    "threads",
+    "provider",
+    "runtime",
+    "gpu",
+    "method",
+    "prompt_tokens",
+    "generated_tokens",
+    "only_testing",
+    "operators",
+)
+_TAKEN_BY_THE_LAB = {*SETTABLE, *SHELL_PIECES}.difference(COUNTS)
+
+
+def refuse_dropped(cell: Cell, recipe: Recipe, matrix: Collection[str], used: Collection[str]) -> None:
+    """`used` has the placeholders of the spec as written: a cell has some of them filled in."""
+    if cell.commands or not any("{program}" in command for command in recipe.commands):
+        return
+    for name in (*_OPTIONS, *matrix):
+        if name in used or name in _TAKEN_BY_THE_LAB or recipe.reads(name):
+            continue
+        # In a power test, "method" is how power is measured.
+        if name == "method" and cell.test.is_power_test:
+            continue
+        if name == "operators" and cell.value(name) is False:
+            continue
+        if cell.value(name) not in (None, -1, "-1", ""):
+            raise UserError(
+                f'"{name}" would not reach the program. Remove it, or pass it on as {{{name}}} '
+                'in "flags" or in a command of your own.'
+            )
 
 
 def refuse_fields(cell: Cell, tool: str, *names: str) -> None:

@@ -278,6 +278,12 @@ ON_ANDROID = {"format": "executorch", "platform": "android", "files": {"model": 
         (ON_ANDROID, {"method": "encode"}, "method should be one of forward"),
         (ON_ANDROID, SHAPES, '"inputs" would not reach ExecuTorch\'s app'),
         (ON_ANDROID | {"files": {"model": "m.pte", "draft": "a.pte"}}, {}, "the only file"),
+        (ON_ANDROID, {"threads": 4}, '"threads" would not reach the program'),
+        ({"format": "xctest"}, {"iter": 5}, '"iter" would not reach the program'),
+        ({"format": "tflite", "provider": "cuda"}, {}, '"provider" would not reach the program'),
+        ({"format": "gguf"}, {"operators": True}, '"operators" would not reach the program'),
+        ({"format": "gguf"}, {"matrix": {"batch": [1, 8]}}, '"batch" would not reach the program'),
+        (APP, {"warmup": 0}, '"warmup" would not reach the program'),
         (APP, {"env": {"A": "1"}}, '"env" would not reach the app'),
     ],
 )
@@ -285,6 +291,14 @@ def test_what_would_not_reach_the_tool_is_refused(tmp_path, model, model_fields,
     spec = write_spec(tmp_path, {"files": {"model": "model"}, **model_fields}, **test)
     with pytest.raises(UserError, match=re.escape(said)):
         check(spec, program=standin(tmp_path, "tool"))
+
+
+def test_a_matrix_key_may_reach_the_tool_by_a_flag_or_a_files_name(tmp_path):
+    (tmp_path / "q4.gguf").write_text("weights")
+    matrix = {"batch": [1, 8], "size": ["q4"], "launches": [1]}
+    test = {"matrix": matrix, "flags": {"llama-bench": {"batch-size": "{batch}"}}, "operators": False}
+    spec = write_spec(tmp_path, {"format": "gguf", "files": {"m": "{size}.gguf"}}, **test)
+    assert len(plan(spec, program=standin(tmp_path, "llama-bench")).plans[0].cells) == 2
 
 
 def test_only_a_bundle_for_a_phone_is_safe_on_the_agents_host(tmp_path, model):
