@@ -73,7 +73,7 @@ class _Run:
 
 def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "executorch"
-    # Runners made from this one load a model with the same words, and then report in observer lines.
+    # Runners made from this one load with the same words, and report in observer lines.
     expects_times = not log.holds("Observer")
     run = _Run()
     for line in log.lines():
@@ -88,4 +88,5 @@ def read(log: Log, found: Findings) -> None:
     run.report(found, expects_times)
 
 
-FORMAT = Format("executorch-runner", (".pte is loaded", " time(s) in ", " inference took ", " inferences took "), read)
+_MARKS = (".pte is loaded", " time(s) in ", " inference took ", " inferences took ")
+FORMAT = Format("executorch-runner", _MARKS, read)

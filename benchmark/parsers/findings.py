@@ -91,7 +91,8 @@ class Findings:
     def cut_short(self, test: str = "") -> None:
         """The tool began a test, and the output lacks its result."""
         subject = f" of {test}" if test else ""
-        self.fail(f"The output stops before the measured runs{subject} end. Check that the tool ran to its end.")
+        advice = "Check that the tool ran to its end."
+        self.fail(f"The output stops before the measured runs{subject} end. {advice}")
 
     def samples(
         self,

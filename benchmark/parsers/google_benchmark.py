@@ -78,7 +78,8 @@ def read(log: Log, found: Findings) -> None:
                     found.summary(metric, units.pop(key), aggregates.pop(key), case)
                 # The mean comes first. The row of the cv has no unit of time.
                 units.setdefault(key, unit)
-                aggregates.setdefault(key, {"num_runs": entry.repetitions or None})[statistic] = value
+                statistics = aggregates.setdefault(key, {"num_runs": entry.repetitions or None})
+                statistics[statistic] = value
     # These stand only where the repetitions themselves were not written.
     for (case, metric), statistics in aggregates.items():
         found.summary(metric, units[case, metric], statistics, case)
@@ -112,4 +113,5 @@ def _settings(context: object) -> Pairs:
     return pairs({name: value for name, value in stated.items() if isinstance(value, str | int)})
 
 
-FORMAT = Format("google-benchmark", (_JSON_MARK, " Iterations", "BM_", " ns    ", " us    ", " ms    "), read)
+_MARKS = (_JSON_MARK, " Iterations", "BM_", " ns    ", " us    ", " ms    ")
+FORMAT = Format("google-benchmark", _MARKS, read)

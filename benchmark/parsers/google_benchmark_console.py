@@ -13,7 +13,8 @@ _STOPPED = re.compile(r"(?<=\S) ++(ERROR OCCURRED|SKIPPED): '(.*)'")
 _COUNTER = re.compile(rf"({NUMBER})([kKMGTPmunpf]?)(i?)B?(/s|s|%)?")
 # Old versions print these two without their names.
 _OLD_RATES = re.compile(rf"(?<!\S)({NUMBER}[kMGT]?)(B| items)/s")
-_POWERS = {"f": -5, "p": -4, "n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
+_POWERS = {"f": -5, "p": -4, "n": -3, "u": -2, "m": -1}
+_POWERS |= {"": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5}
 _AGGREGATES = ("_mean", "_median", "_stddev", "_cv", "_min", "_max")
 
 Entry = dict[str, object]
@@ -51,7 +52,8 @@ def entries(log: Log, found: Findings) -> Iterator[tuple[Entry, Entry]]:
 def _entry(line: str, figures: re.Match[str], columns: list[str]) -> Entry:
     name, unit = line[: figures.start()], figures[2]
     divisor = 100 if unit == "%" else 1
-    entry: Entry = {"name": name, "real_time": float(figures[1]) / divisor, "cpu_time": float(figures[3]) / divisor}
+    real, cpu = float(figures[1]) / divisor, float(figures[3]) / divisor
+    entry: Entry = {"name": name, "real_time": real, "cpu_time": cpu}
     if unit != "%":
         entry["time_unit"] = unit
     if name.endswith(_AGGREGATES):
@@ -75,7 +77,8 @@ def _counters(text: str, columns: list[str]) -> Entry:
     if not columns:
         for value, kind in _OLD_RATES.findall(text):
             if counter := _COUNTER.fullmatch(value):
-                counters["bytes_per_second" if kind == "B" else "items_per_second"] = _value(counter, is_binary=True)
+                name = "bytes_per_second" if kind == "B" else "items_per_second"
+                counters[name] = _value(counter, is_binary=True)
     return counters
 
 

@@ -1,6 +1,5 @@
 """hyperfine: what it prints, and its exports as JSON, CSV and Markdown."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -11,6 +10,7 @@ from benchmark.core import limits
 from benchmark.core.fields import Message, Number, Scalar
 from benchmark.core.units import stored_unit
 from benchmark.parsers import markdown
+from benchmark.parsers.csv_rows import csv_rows
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import COUNT, NUMBER, Log
@@ -20,7 +20,7 @@ _TIME = re.compile(rf"({NUMBER}) ((?:m|u|[^\s\da-z]{{1,4}}+)?s)\b")
 _HEADING = re.compile(r"Benchmark #?\d++: (.+)")
 _RUNS = re.compile(rf"({COUNT}) runs")
 _MEAN_COLUMN = re.compile(r"Mean \[(\S{0,4}s)\]")
-_CSV_HEADER = "command,mean,stddev,median,user,system,min,max"
+_CSV_MARKS = ("stddev,", "stddev;", "stddev\t", '"stddev",', '"stddev";')
 _FAILED = "Command terminated with non-zero exit code"
 
 
@@ -73,23 +73,15 @@ def _exported(log: Log, found: Findings) -> Iterator[object]:
             for result in results if isinstance(results, list) else [record]:
                 if isinstance(result, dict) and "command" in result:
                     yield result
-    elif log.holds(_CSV_HEADER):
-        yield from _csv_records(log, found)
+    if log.holds(*_CSV_MARKS):
+        for row in csv_rows(log, found, "stddev"):
+            if "command" in row:
+                yield row | {"parameters": _parameters(row)}
 
 
-def _csv_records(log: Log, found: Findings) -> Iterator[object]:
-    columns: list[str] = []
-    for line in log.lines():
-        if line.startswith(_CSV_HEADER):
-            columns = line.split(",")
-        elif columns and "," in line:
-            try:
-                row = dict(zip(columns, next(csv.reader([line])), strict=True))
-            except (ValueError, csv.Error):
-                found.skip(line)
-                continue
-            parameters = {name.removeprefix("parameter_"): row[name] for name in columns[8:]}
-            yield row | {"parameters": parameters}
+def _parameters(row: dict[str, str]) -> dict[str, str]:
+    prefix = "parameter_"
+    return {name.removeprefix(prefix): row[name] for name in row if name.startswith(prefix)}
 
 
 def _report_exported(result: _Exported, found: Findings) -> None:
@@ -151,8 +143,12 @@ def _report_printed(result: _Printed, found: Findings) -> None:
         found.cut_short(result.command)
 
 
+def _is_header(columns: list[str]) -> bool:
+    return len(columns) > 3 and bool(_MEAN_COLUMN.match(columns[1]))
+
+
 def _read_table(log: Log, found: Findings) -> None:
-    for row in markdown.rows(log, found, lambda columns: len(columns) > 3 and bool(_MEAN_COLUMN.match(columns[1]))):
+    for row in markdown.rows(log, found, _is_header):
         command, mean, fastest, slowest, *_ = (*row.values(), "", "", "")
         figures = [markdown.mean_and_stdev(cell) for cell in (mean, fastest, slowest)]
         if not (figures[0] and figures[1] and figures[2]):
@@ -175,4 +171,5 @@ def _unit(printed: str) -> str:
     return printed if printed in ("s", "ms") else "us"
 
 
-FORMAT = Format("hyperfine", ("Time (mean ", "Time (abs ", _FAILED, '"stddev"', _CSV_HEADER, "| Mean ["), read)
+_MARKS = ("Time (mean ", "Time (abs ", _FAILED, '"stddev"', *_CSV_MARKS, "| Mean [")
+FORMAT = Format("hyperfine", _MARKS, read)

@@ -7,7 +7,7 @@ from itertools import chain
 from pydantic import AliasPath, Field
 
 from benchmark.core.fields import Message, Number, Scalar
-from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs, snake_case
+from benchmark.parsers.findings import Case, Findings, Format, Pairs, pairs, snake_case
 from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
 
@@ -68,12 +68,12 @@ def _report(benchmark: _Benchmark, case: Case, found: Findings) -> None:
         if metric.runs:
             found.samples(*_meaning(name), metric.runs, case)
         else:
-            statistics: Statistics = {"p0": metric.minimum, "p50": metric.median, "p100": metric.maximum}
+            statistics = {"p0": metric.minimum, "p50": metric.median, "p100": metric.maximum}
             found.summary(*_meaning(name), statistics, case)
     for name, sampled in benchmark.sampled.items():
         found.samples(*_meaning(name), chain.from_iterable(sampled.runs), case)
     if benchmark.slept:
-        found.note(f"{benchmark.name} paused for {benchmark.slept:g} s, because the device was throttled.")
+        found.note(f"{benchmark.name} paused for {benchmark.slept:g} s: the device was throttled.")
 
 
 def _meaning(name: str) -> tuple[str, str]:

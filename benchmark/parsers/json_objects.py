@@ -12,7 +12,7 @@ from benchmark.parsers.log import Log
 
 _START = re.compile(r'^[ \t\[]*+(?=\{\s{0,200}+")', re.MULTILINE)
 _NEXT = re.compile(r"[\s,]{0,200}+(?=\{)")
-_FURTHER_LINE = re.compile(r"\n[^\S\n]*+\S")
+_CLOSED_OR_FURTHER = re.compile(r"[\]}]|\n[^\S\n]*+\S")
 _decode = json.JSONDecoder().raw_decode
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -29,7 +29,7 @@ def objects(log: Log, found: Findings) -> Iterator[dict[str, Any]]:
             yield record
             start = _NEXT.match(text, end) or _START.search(text, end)
         elif start.end() >= broken_until:
-            found.skip(log.last_line() if _is_last(text, end) else "")
+            found.skip(log.last_line() if _is_cut(text, end) else "")
             broken_until = end
             start = _START.search(text, start.end() + 1)
         else:  # Going only one level down keeps the cost linear.
@@ -45,9 +45,9 @@ def validated(model: type[Model], records: Iterable[object], found: Findings) ->
             found.skipped += 1
 
 
-def _is_last(text: str, position: int) -> bool:
-    """Whether a position is on the last line that is not blank, or after it."""
-    return not _FURTHER_LINE.search(text, position)
+def _is_cut(text: str, position: int) -> bool:
+    """Whether the text ends where it breaks, or later in that line with nothing closed."""
+    return not _CLOSED_OR_FURTHER.search(text, position)
 
 
 def _object_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:

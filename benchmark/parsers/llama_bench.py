@@ -1,12 +1,11 @@
 """llama.cpp's `llama-bench`, as JSON, JSON lines, CSV or Markdown."""
 
-import csv
 import re
-from collections.abc import Iterator
 
 from pydantic import ConfigDict, Field, PositiveFloat
 
 from benchmark.core.fields import Count, Message, Number
+from benchmark.parsers.csv_rows import csv_rows
 from benchmark.parsers.findings import Case, Findings, Format
 from benchmark.parsers.gpus import GpuFaults
 from benchmark.parsers.json_objects import objects, validated
@@ -14,7 +13,7 @@ from benchmark.parsers.llama_bench_table import case_of, rate_metrics, read_tabl
 from benchmark.parsers.log import Log
 
 _FAILURE = re.compile(r"(?:main|llama_bench): error: (failed to .{1,300})")
-_CSV_MARKS = (",avg_ts,", ',"avg_ts",')
+_CSV_MARKS = ("avg_ts,", "avg_ts;", "avg_ts\t", '"avg_ts",', '"avg_ts";')
 
 
 class _Test(Message):
@@ -35,7 +34,7 @@ class _Test(Message):
     samples_ts: object = None
 
     def times_prompt(self) -> bool:
-        """ik_llama.cpp can generate after a prompt that it does not time. Only some builds say so."""
+        """ik_llama.cpp can generate after an untimed prompt. Only some builds say so."""
         if self.test:
             return not self.test.startswith("tg")
         if not (self.n_prompt and self.n_gen and self.avg_ns):
@@ -53,8 +52,8 @@ class _Test(Message):
         return f"{name} @ d{self.n_depth}" if self.n_depth else name
 
     def case(self) -> Case:
-        extra = self.model_extra or {}
-        settings = {key: value for key, value in extra.items() if isinstance(value, str | int | float)}
+        extra = (self.model_extra or {}).items()
+        settings = {key: value for key, value in extra if isinstance(value, str | int | float)}
         return case_of(self.name(), self.model_type, settings)
 
 
@@ -70,7 +69,7 @@ def read(log: Log, found: Findings) -> None:
 
 
 def _read_records(log: Log, found: Findings) -> None:
-    # Records are buffered and errors are not, so their order does not tell which tests a fault spoilt.
+    # Records are buffered and errors are not, so a fault may have spoilt any of the tests.
     faults = GpuFaults()
     if any(map(faults.take, log.lines())):
         found.fail(f"The GPU failed while the tests ran: {faults.of_result()}")
@@ -80,7 +79,7 @@ def _read_records(log: Log, found: Findings) -> None:
         for test in validated(_Test, records, found):
             _report(test, found)
     if log.holds(*_CSV_MARKS):
-        for test in validated(_Test, _csv_records(log, found), found):
+        for test in validated(_Test, csv_rows(log, found, "avg_ts"), found):
             _report(test, found)
 
 
@@ -99,17 +98,4 @@ def _report(test: _Test, found: Findings) -> None:
         found.summary("latency", "ns", {"mean": test.avg_ns, "stdev": test.stddev_ns}, case)
 
 
-def _csv_records(log: Log, found: Findings) -> Iterator[dict[str, str]]:
-    columns: list[str] = []
-    for line in log.lines():
-        if "avg_ts" in line and any(mark in line for mark in _CSV_MARKS):
-            columns = line.replace('"', "").split(",")
-        # The tool quotes every cell, and a spreadsheet only those that need it.
-        elif columns and (line.startswith('"') or line.count(",") >= len(columns) - 1):
-            try:
-                yield dict(zip(columns, next(csv.reader([line], strict=True)), strict=True))
-            except (ValueError, csv.Error):
-                found.skip(line)
-
-
-FORMAT = Format("llama-bench", ("t/s |", "t/s|", '"avg_ts"', ",avg_ts,", " ± "), read)
+FORMAT = Format("llama-bench", ("t/s |", "t/s|", '"avg_ts"', *_CSV_MARKS, " ± "), read)

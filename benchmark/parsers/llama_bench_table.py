@@ -12,20 +12,25 @@ from benchmark.parsers.log import Log
 _TEST = re.compile(r"(?:pp|tg) ?\d++(?:\+tg ?\d++)?(?: ?@ ?(?:d|pp)\d++)?")
 _BUILD = re.compile(r"build: ([0-9a-f]{6,40}) \(\d++\)")
 # These follow from the model or change with every test, so they tell nothing apart.
-_NOT_SETTINGS = {"model", "test", "t/s", "size", "params", "model_size", "model_n_params", "test_time"}
-# MNN and llama-benchy print tables of the same look, and have parsers of their own.
-_OTHERS_COLUMNS = {"modelSize", "ttfr (ms)"}
+_NOT_SETTINGS = {"model", "test", "t/s", "size", "params"}
+_NOT_SETTINGS |= {"model_size", "model_n_params", "test_time"}
+# MNN, llama-benchy and sweeps print tables of the same look, and have parsers of their own.
+_OTHERS_COLUMNS = {"modelSize", "ttfr (ms)", "S_TG t/s"}
 # No start of the tool prints as many, so they need not wait for one build line.
 _ROWS_PER_TABLE = 10_000
 
 
 def case_of(name: str, model: str, settings: Mapping[str, Scalar]) -> Case:
-    keys = (key for key in settings if key not in _NOT_SETTINGS and not key.startswith(("avg_", "stddev_")))
-    return Case(name, model, settings=pairs({key: settings[key] for key in keys}))
+    kept = {key: value for key, value in settings.items() if _is_setting(key)}
+    return Case(name, model, settings=pairs(kept))
+
+
+def _is_setting(key: str) -> bool:
+    return key not in _NOT_SETTINGS and not key.startswith(("avg_", "stddev_"))
 
 
 def rate_metrics(test: str) -> tuple[str, ...]:
-    """Every test's rate is its `tokens_per_second`. That of a prompt alone is a prefill rate too."""
+    """Every test's rate is its `tokens_per_second`. A lone prompt's is a prefill rate too."""
     if "tg" in test:
         return ("tokens_per_second",)
     return ("tokens_per_second", "prefill_tokens_per_second")
@@ -61,7 +66,7 @@ class _Tables:
             self._columns, self._is_ours, self._faults = [], True, GpuFaults()
         elif any(cell.lower() == "test" or "t/s" in cell for cell in row):
             self._take_header(row)
-        elif self._is_ours and self._columns and (markdown.is_cut(line) or (row and "±" in row[-1])):
+        elif self._is_ours and self._columns and _is_broken_row(line, row):
             self._found.skip(line)
 
     def end(self, build: str = "") -> None:
@@ -81,9 +86,11 @@ class _Tables:
         self._columns = columns
         named = set(columns)
         has_shape = columns[-1] == "t/s" or {"t/s", "size", "params"} <= named
-        self._is_ours = self._is_empty = has_shape and "test" in named and not named & _OTHERS_COLUMNS
-        if not (self._is_ours or named & _OTHERS_COLUMNS or "S_TG t/s" in named):
-            self._found.note(f"A table with the columns {', '.join(columns)} is not llama-bench's, and is left out.")
+        has_own_parser = bool(named & _OTHERS_COLUMNS)
+        self._is_ours = self._is_empty = has_shape and "test" in named and not has_own_parser
+        if not (self._is_ours or has_own_parser):
+            listed = ", ".join(columns)
+            self._found.note(f"The table of {listed} is not llama-bench's, and is left out.")
 
     def _take_row(self, line: str, cells: list[str]) -> None:
         if not self._is_ours:
@@ -105,7 +112,12 @@ class _Tables:
             self.end()
 
 
+def _is_broken_row(line: str, cells: list[str]) -> bool:
+    return markdown.is_cut(line) or (bool(cells) and "±" in cells[-1])
+
+
 def _unheaded(count: int) -> list[str]:
     """The columns of rows that were copied without their header."""
     fixed = ["model", "size", "params", "backend"]
-    return [*(fixed + [f"column_{n + 1}" for n in range(len(fixed), count)])[: count - 2], "test", "t/s"]
+    numbered = [f"column_{n + 1}" for n in range(len(fixed), count)]
+    return [*(fixed + numbered)[: count - 2], "test", "t/s"]

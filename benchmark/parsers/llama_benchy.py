@@ -15,7 +15,7 @@ _OTHERS = {
 
 
 def read(log: Log, found: Findings) -> None:
-    for row in markdown.rows(log, found, lambda columns: "ttfr (ms)" in columns and "test" in columns):
+    for row in markdown.rows(log, found, lambda columns: {"ttfr (ms)", "test"} <= set(columns)):
         case = Case(row["test"], row.get("model", ""))
         rate = "prefill_tokens_per_second" if "pp" in row["test"] else "tokens_per_second"
         metrics = {column: (prefix + rate, "1/s") for column, prefix in _RATES.items()}

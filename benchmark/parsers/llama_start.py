@@ -6,8 +6,14 @@ from pathlib import PureWindowsPath
 from benchmark.parsers.findings import Pairs, pairs
 from benchmark.parsers.gpus import GgmlGpus, GpuFaults
 
-_MODEL = re.compile(r"loaded meta data with [^/\\]{1,80}? from (.{1,500}?) \(version|^model ++: (\S++)$")
-_BUILD = re.compile(r"^(?:main: )?build ?[:=] \d++ \((\w{6,40}+)\)|^build(?:_info)? *+: b\d++-(\w{6,40}+)")
+_MODEL = re.compile(
+    r"loaded meta data with [^/\\]{1,80}? from (.{1,500}?) \(version"
+    r"|^model ++: (\S++)$"  # llama-cli's banner
+)
+_BUILD = re.compile(
+    r"(?:main: )?build ?[:=] \d++ \((\w{6,40}+)\)"
+    r"|build(?:_info)? *+: b\d++-(\w{6,40}+)"  # llama-cli's banner
+)
 _THREADS = re.compile(r"^system_info: n_threads = (\d{1,9}+)")
 _OFFLOADED = re.compile(r"offloaded (\d{1,9}+)/\d++ layers to GPU")
 

@@ -1,4 +1,4 @@
-"""ik_llama.cpp's `llama-sweep-bench` and llama.cpp's `llama-batched-bench`, as Markdown or JSON lines."""
+"""ik_llama.cpp's `llama-sweep-bench` and llama.cpp's `llama-batched-bench`."""
 
 import re
 from collections.abc import Mapping
@@ -11,7 +11,8 @@ from benchmark.parsers.findings import Case, Findings, Format, pairs
 from benchmark.parsers.llama_start import Start
 from benchmark.parsers.log import Log
 
-_SETTING = re.compile(r"\b(n_batch|n_ubatch|flash_attn|is_pp_shared|n_gpu_layers|n_threads)(?: =|\":) (-?\d{1,9}+)")
+_SETTINGS = "n_batch|n_ubatch|flash_attn|is_pp_shared|n_gpu_layers|n_threads"
+_SETTING = re.compile(rf'\b({_SETTINGS})(?: =|":) (-?\d{{1,9}}+)')
 
 
 class _Row(Message):
@@ -23,7 +24,7 @@ class _Row(Message):
     decoding: Number = Field(validation_alias=AliasChoices("S_TG t/s", "speed_tg"))
 
     def params(self) -> Mapping[str, int]:
-        """A sweep's N_KV is what the cache held before the test, and a batch's what it holds after."""
+        """A sweep's N_KV is the cache's size before the test, and a batch's its size after."""
         if self.sequences is None:
             return {"context_depth": self.cached}
         return {"batch_size": self.sequences}
@@ -54,7 +55,8 @@ def _report(row: _Row, start: Start, settings: dict[str, int], found: Findings) 
         found.fail(f"The GPU failed while {name} ran: {fault}")
         return
     case = Case(name, start.model, pairs(row.params()), start.settings(**settings))
-    for metric, rate in (("prefill_tokens_per_second", row.prefill), ("tokens_per_second", row.decoding)):
+    rates = {"prefill_tokens_per_second": row.prefill, "tokens_per_second": row.decoding}
+    for metric, rate in rates.items():
         if rate:
             found.value(metric, "1/s", rate, case)
 

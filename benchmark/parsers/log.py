@@ -14,7 +14,7 @@ COUNT = r"\d{1,18}+"
 
 
 class Log:
-    """The lines of a log, without their prefixes. Lines keep their numbers, unless several containers wrote them."""
+    """A log's lines without their prefixes. They keep their numbers, unless they were mixed."""
 
     def __init__(self, pieces: Iterable[str]) -> None:
         """Each piece ends where a line does."""

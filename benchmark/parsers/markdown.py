@@ -12,6 +12,8 @@ _RULE = re.compile(r"[-|:+ ]++")
 # A pattern in a cell may hold bars, but has no spaces beside them.
 _SPACED_BAR = re.compile(r"(?<=\s)\||\|(?=\s)")
 
+IsHeader = Callable[[list[str]], bool]
+
 
 def cells(line: str, expected: int = 0) -> list[str]:
     """The cells of a row. Any other line, and the rule under a header, has none."""
@@ -35,7 +37,7 @@ def mean_and_stdev(cell: str) -> Statistics | None:
     return {"mean": float(match[1]), "stdev": float(match[2]) if match[2] else None}
 
 
-def rows(log: Log, found: Findings, is_header: Callable[[list[str]], bool]) -> Iterator[dict[str, str]]:
+def rows(log: Log, found: Findings, is_header: IsHeader) -> Iterator[dict[str, str]]:
     """The rows of one tool's tables, each by its columns."""
     table = Table(found, is_header)
     for line in log.lines():
@@ -47,7 +49,7 @@ def rows(log: Log, found: Findings, is_header: Callable[[list[str]], bool]) -> I
 class Table:
     """One tool's tables, fed a line at a time."""
 
-    def __init__(self, found: Findings, is_header: Callable[[list[str]], bool]) -> None:
+    def __init__(self, found: Findings, is_header: IsHeader) -> None:
         self._found = found
         self._is_header = is_header
         self._columns: list[str] = []

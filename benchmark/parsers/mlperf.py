@@ -14,7 +14,7 @@ _NUMBER = re.compile(NUMBER)
 _STATISTICS = {"min": "p0", "max": "p100", "mean": "mean"}
 _STATISTICS |= {percent: f"p{percent}" for percent in ("50", "90", "95", "99")}
 _TIMES = {"latency": "latency", "first token latency": "time_to_first_token"}
-# LoadGen divides all the tokens by all the time, prompts included, so that rate is not one of decoding.
+# The rates of tokens are over the whole time, prompts included, and so are not those of decoding.
 _RATES = {
     "qps w/o loadgen overhead": "throughput",
     "samples per second": "throughput",
@@ -43,7 +43,7 @@ def read(log: Log, found: Findings) -> None:
 
 
 def _is_cut(label: str, value: str, fields: dict[str, str]) -> bool:
-    """Whether a last line holds the least time, which others always follow, or has fewer digits than that."""
+    """The least time is never a whole log's last line, and no other time has fewer digits."""
     if not (time := _TIME.fullmatch(label)):
         return False
     least = fields.get(f"min {time[3].replace(' to ', ' per ')} (ns)", "")
@@ -56,8 +56,9 @@ def _report(fields: dict[str, str], found: Findings) -> None:
     verdict = fields.get("result is")
     case = Case(scenario, settings=pairs({"sut": fields.get("sut name"), "result": verdict}))
     if verdict == "INVALID":
-        unmet = [label.removesuffix(" satisfied") for label, value in fields.items() if value == "NO"]
-        found.fail(f"LoadGen calls the {scenario} run INVALID. Not satisfied: {', '.join(unmet)}.")
+        labels = [label for label, value in fields.items() if value == "NO"]
+        unmet = ", ".join(labels).replace(" satisfied", "")
+        found.fail(f"LoadGen calls the {scenario} run INVALID. Not satisfied: {unmet}.")
     times: dict[str, Statistics] = {}
     for label, figure in figures.items():
         time = _TIME.fullmatch(label)

@@ -7,9 +7,8 @@ from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.gpus import GpuFaults
 from benchmark.parsers.log import COUNT, NUMBER, Log
 
-_ROW = re.compile(
-    rf"\[ - \] (\S.{{0,300}}?) max = *+({NUMBER}) ?ms\s++min = *+({NUMBER}) ?ms\s++avg = *+({NUMBER}) ?ms"
-)
+_MS = rf"= *+({NUMBER}) ?ms"
+_ROW = re.compile(rf"\[ [-–—] \] (\S.{{0,300}}?) max {_MS}\s++min {_MS}\s++avg {_MS}")
 _BACKEND = re.compile(r"Forward type: \**+([\w/]{1,40}+)")
 _SETTING = re.compile(r"(thread|precision|sparsity|enableKleidiAI)=([\d.]{1,20}+)")
 _LOOPS = re.compile(rf"Benchmarking\.\.\. loop = ({COUNT})")
@@ -56,4 +55,4 @@ def _report(row: re.Match[str], case: Case, loops: int | None, fault: str, found
         found.summary("latency", "ms", times, case._replace(net_name=model))
 
 
-FORMAT = Format("mnn", ("[ - ] ", "> Benchmarking... loop"), read)
+FORMAT = Format("mnn", ("[ - ] ", "[ – ] ", "> Benchmarking... loop"), read)

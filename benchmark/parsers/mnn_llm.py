@@ -19,7 +19,8 @@ def read(log: Log, found: Findings) -> None:
         _report(row, found)
     for _, line in log.lines_with(" speed = "):
         if (speed := _SPEED.search(line)) and float(speed[2]):
-            found.samples(_PREFILL if speed[1] == "prefill" else _DECODING, "1/s", [float(speed[2])])
+            metric = _PREFILL if speed[1] == "prefill" else _DECODING
+            found.samples(metric, "1/s", [float(speed[2])])
 
 
 def _report(row: dict[str, str], found: Findings) -> None:

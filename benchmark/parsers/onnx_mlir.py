@@ -6,12 +6,15 @@ from dataclasses import dataclass, field
 from itertools import chain, pairwise
 
 from benchmark.parsers.errors import ParseError
-from benchmark.parsers.findings import Findings, Format, Part
+from benchmark.parsers.findings import Case, Findings, Format, Part, pairs
 from benchmark.parsers.log import NUMBER, Log
 
 _START = "==START-REPORT=="
 _MARK = "==PERF-REPORT=="
 _LINE = re.compile(rf"{_MARK}, *+([^,]++), *+(.{{0,1000}}?), *+(before|after) *+, *+({NUMBER}) *+,")
+
+_VARYING_CALLS = "Some operators' calls vary by run. Times are scaled to the first run's calls."
+_MISSING_NODES = "Some operators are missing from some runs. Only the runs with them count."
 
 Node = tuple[str, str]
 
@@ -36,39 +39,63 @@ class _Series:
     seconds: list[float] = field(default_factory=list)
 
 
-def read(log: Log, found: Findings) -> None:
-    nodes: dict[Node, _Series] = {}
-    totals: list[float] = []
-    whole = 0
-    for run in _whole_runs(log, found):
-        whole += 1
+class _Model:
+    """The runs of one model."""
+
+    def __init__(self, found: Findings) -> None:
+        self._found = found
+        self._nodes: dict[Node, _Series] = {}
+        self._totals: list[float] = []
+        self._whole = 0
+
+    def add(self, run: _Run) -> None:
+        self._whole += 1
+        is_kept = self._whole > self._found.warmup
         for node, calls in run.calls.items():
-            series = nodes.get(node) or nodes.setdefault(node, _Series(calls))
+            series = self._nodes.get(node) or self._nodes.setdefault(node, _Series(calls))
             if calls != series.calls:
-                found.note("Some operators' calls vary from run to run. Times are scaled to the first run's calls.")
-            if whole > found.warmup:
+                self._found.note(_VARYING_CALLS)
+            if is_kept:
                 series.seconds.append(run.seconds[node] / calls)
-        if whole > found.warmup:
-            totals.append(sum(run.seconds.values()))
-    if not whole:
-        return
-    if not totals:
-        raise ParseError(
-            f"A warm-up of {found.warmup} leaves none of the log's whole runs ({whole}). Give at most {whole - 1}."
+        if is_kept:
+            self._totals.append(sum(run.seconds.values()))
+
+    def report(self, case: Case) -> None:
+        found, whole, kept = self._found, self._whole, len(self._totals)
+        if not kept:
+            fault = f"A warm-up of {found.warmup} leaves none of the log's whole runs ({whole})."
+            raise ParseError(f"{fault} Give at most {whole - 1}.")
+        cut = kept // 4
+        trimmed = f", without the {cut} fastest and the {cut} slowest" if cut else ""
+        found.note(
+            f"Runs: {whole} read, {found.warmup} dropped as warm-up, {kept} kept. "
+            f"The trimmed mean takes the middle {kept - 2 * cut}{trimmed}."
         )
-    cut = len(totals) // 4
-    found.note(
-        f"Runs: {whole} read, {found.warmup} dropped as warm-up, {len(totals)} kept. The trimmed mean takes the "
-        f"middle {len(totals) - 2 * cut}" + (f", without the {cut} fastest and the {cut} slowest." if cut else ".")
-    )
-    found.conditions["framework"] = "onnx-mlir"
-    found.samples("latency", "s", totals)
-    for (op_type, name), series in nodes.items():
-        if len(series.seconds) < len(totals):
-            found.note("Some operators are missing from some runs. Their statistics cover the runs that have them.")
-        if series.seconds:
-            values = [seconds * series.calls for seconds in series.seconds]
-            found.samples("latency", "s", values, part=Part("operator", name or op_type, op_type), calls=series.calls)
+        found.samples("latency", "s", self._totals, case)
+        for (op_type, name), series in self._nodes.items():
+            if len(series.seconds) < kept:
+                found.note(_MISSING_NODES)
+            if series.seconds:
+                values = [seconds * series.calls for seconds in series.seconds]
+                part = Part("operator", name or op_type, op_type)
+                found.samples("latency", "s", values, case, part, series.calls)
+
+
+def read(log: Log, found: Findings) -> None:
+    # The runtime appends to its file, and names no model. One model's runs begin or end alike.
+    models: list[_Model] = []
+    by_edge: dict[tuple[str, Node], _Model] = {}
+    for run in _whole_runs(log, found):
+        first, last = ("first", next(iter(run.calls))), ("last", next(reversed(run.calls)))
+        model = by_edge.get(first) or by_edge.get(last)
+        if not model:
+            model = _Model(found)
+            models.append(model)
+        by_edge[first] = by_edge[last] = model
+        model.add(run)
+    for number, model in enumerate(models, 1):
+        found.conditions["framework"] = "onnx-mlir"
+        model.report(Case(params=pairs({"model": number if len(models) > 1 else None})))
 
 
 def _whole_runs(log: Log, found: Findings) -> Iterator[_Run]:
@@ -76,12 +103,18 @@ def _whole_runs(log: Log, found: Findings) -> Iterator[_Run]:
     for number, (run, following) in enumerate(pairwise(chain(_runs(log, found), [None])), 1):
         assert run is not None
         # A model with a branch may skip nodes, but every run ends with the same one.
-        short = previous and len(run.calls) < len(previous.calls) and next(reversed(previous.calls)) not in run.calls
+        short = previous and _is_start_of(run, previous)
         if not run.ends_with_after or run.open > run.broken_lines or (short and not following):
             found.note(f"Run {number}{'' if following else ', the last,'} is cut off and was dropped.")
         else:
             yield run
             previous = run
+
+
+def _is_start_of(run: _Run, whole: _Run) -> bool:
+    is_same_model = next(iter(whole.calls)) in run.calls
+    has_end = next(reversed(whole.calls)) in run.calls
+    return is_same_model and len(run.calls) < len(whole.calls) and not has_end
 
 
 def _runs(log: Log, found: Findings) -> Iterator[_Run]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 from sys import intern
 
 from pydantic import AliasPath, Field
@@ -12,7 +13,8 @@ from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
 
 _SUFFIX = "_kernel_time"
-_WITH_SUBGRAPHS = {"Loop", "If", "Scan", "SequenceMap", "BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}
+_WITH_SUBGRAPHS = {"Loop", "If", "Scan", "SequenceMap"}
+_WITH_SUBGRAPHS |= {"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}
 # A node of these providers ends when its work is queued, not when it is done.
 _QUEUEING = ("CUDA", "ROCM", "Dml", "WebGpu", "Js")
 
@@ -76,7 +78,7 @@ class _Session:
     def report(self, found: Findings, number: int | None) -> None:
         providers = ",".join(sorted(self.providers - {""}))
         case = Case(params=pairs({"profile": number}), settings=pairs({"provider": providers}))
-        calls = sorted((call for own in self._calls.values() for call in own), key=lambda call: call.start)
+        calls = sorted(chain(*self._calls.values()), key=lambda call: call.start)
         if self.runs:
             found.samples("latency", "us", self.runs, case, WHOLE)
             # The profiler stops recording at its limit of events, which may be within a run.
@@ -106,4 +108,5 @@ def read(log: Log, found: Findings) -> None:
     session.report(found, number if number > 1 else None)
 
 
-FORMAT = Format("onnxruntime-profile", ('"model_run"', '"session_initialization"', '_kernel_time"'), read)
+_MARKS = ('"model_run"', '"session_initialization"', '_kernel_time"')
+FORMAT = Format("onnxruntime-profile", _MARKS, read)

@@ -9,21 +9,21 @@ from benchmark.parsers.operator_tables import OperatorTables, Row
 
 _TIME = rf"({NUMBER}) ?(ms|us)"
 # Until 2021 "Latency" itself had the one figure, which is the median.
-_FIGURE = re.compile(
-    rf"(?:(?:Latency )?\(?(\d{{1,3}}+) percentile\)?|(latency|median|average|avg|min|max)):\s*+{_TIME}", re.I
-)
-_STEP = re.compile(rf"(First inference|(?:Read|Compile|Load|Import) (?:model|network)) took {_TIME}")
+_PERCENTILE = r"(?:Latency )?\(?(\d{1,3}+) percentile\)?"
+_FIGURE = re.compile(rf"(?:{_PERCENTILE}|(latency|median|average|avg|min|max)):\s*+{_TIME}", re.I)
+_STEP = re.compile(rf"(First inference|(?:Read|Compile|Load|Import) \w{{5,7}}+) took {_TIME}")
 _COUNT = re.compile(rf"Count:\s++({COUNT}) iterations")
 _THROUGHPUT = re.compile(rf"Throughput:\s++({NUMBER}) FPS")
 _REQUESTS = re.compile(rf"Start inference (a?sync)\w*+(?:, ({COUNT}) inference requests)?")
-_SETTING = re.compile(r"(Execution Devices|PERFORMANCE_HINT|INFERENCE_NUM_THREADS|Model batch size): *+(.+)")
 _BUILD = re.compile(r"Build \.{5,}+ (\S++)")
 _COMMAND = re.compile(r"benchmark_app\b.{0,500}? -m (\S++)")
 _LAYER = re.compile(
-    rf"(\S++)\s++(?:Status\.)?EXECUTED\s++layerType: (\S++).{{0,200}}?realTime( \(ms\))?: ({NUMBER})(?=\s)"
+    r"(\S++)\s++(?:Status\.)?EXECUTED\s++layerType: (\S++)"  # The name and the type.
+    rf".{{0,200}}?realTime( \(ms\))?: ({NUMBER})(?=\s)"
 )
 
-_STATISTICS = {"latency": "p50", "median": "p50", "average": "mean", "avg": "mean", "min": "p0", "max": "p100"}
+_STATISTICS = {"latency": "p50", "median": "p50", "average": "mean", "avg": "mean"}
+_STATISTICS |= {"min": "p0", "max": "p100"}
 _STATISTICS |= {percent: f"p{percent}" for percent in ("10", "50", "90", "95", "99")}
 _STEPS = {"First": "first_inference_time", "Read": "read_time"}
 _SETTINGS = {
@@ -32,6 +32,7 @@ _SETTINGS = {
     "INFERENCE_NUM_THREADS": "threads",
     "Model batch size": "batch_size",
 }
+_SETTING = re.compile(rf"({'|'.join(_SETTINGS)}): *+(.+)")
 _FIRST_STEP = "Parsing and validating input arguments"
 
 
@@ -61,7 +62,8 @@ class _Run:
         elif count := _COUNT.match(line):
             self.began, self.count = True, int(count[1])
         elif setting := _SETTING.match(line):
-            self.settings[_SETTINGS[setting[1]]] = setting[2].strip("[] ").replace("'", "").split("Mode.")[-1]
+            value = setting[2].strip("[] ").replace("'", "")
+            self.settings[_SETTINGS[setting[1]]] = value.removeprefix("PerformanceMode.")
         elif "Start inference" in line and (requests := _REQUESTS.search(line)):
             self.settings |= {"api": requests[1], "requests": requests[2] or ""}
         elif build := _BUILD.match(line):
@@ -96,8 +98,8 @@ class _Run:
         for group, latency in self.latencies.items():
             if latency:
                 runs = None if group else self.count
-                shapes = group.lstrip("0123456789. ")
-                found.summary("latency", "us", latency | {"num_runs": runs}, case._replace(identifier=shapes))
+                of_shapes = case._replace(identifier=group.lstrip("0123456789. "))
+                found.summary("latency", "us", latency | {"num_runs": runs}, of_shapes)
         if throughput:
             found.value("throughput", "1/s", throughput, case)
         for metric, us in self.steps.items():

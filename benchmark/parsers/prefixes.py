@@ -4,7 +4,8 @@ import re
 
 _DATE = r"(?:\d{4}[-/])?\d\d[-/]\d\d"
 _TIME = r"\d\d:\d\d:\d\d(?:[.,:]\d++)?(?:Z|[-+]\d\d:?\d\d)?"
-_PLACE = r"(?:[A-Z]:)?[\w./\\+-]{1,200}+(?:(?<=\.cc|\.cu|\.mm|\.py)|(?<=\.[ch]pp)|(?<=\.[ch])): ?\d++"
+_IS_SOURCE = r"(?:(?<=\.cc|\.cu|\.mm|\.py)|(?<=\.[ch]pp)|(?<=\.[ch]))"
+_PLACE = rf"(?:[A-Z]:)?[\w./\\+-]{{1,200}}+{_IS_SOURCE}: ?\d++"
 _LEVEL = r"(?:INFO|VERBOSE|DEBUG|WARNING|WARN|ERROR)"
 _DAY_NAME = r"(?:[A-Z][a-z]{2},? )?(?:[A-Z][a-z]{2} [ \d]\d|\d\d [A-Z][a-z]{2} \d{4})"
 # GitLab's stream, and that of the files in which Kubernetes keeps a container's output.
@@ -49,7 +50,10 @@ _ESCAPES = re.compile(
     r"|[\]_][^\x07\x1b\n]{0,2000}+(?:\x07|\x1b\\))"  # titles, links and Buildkite's stamps
 )
 # The same, after an editor or a web page has shown or dropped the escape character.
-_SHOWN_COLOURS = re.compile(r"(?:\^\[|[␛←\ufffd])\[[0-9;]{0,20}+[mK]|\[(?:[0-9;]{1,20}+m(?!s?\])|m(?![\w\]])|0K)")
+_SHOWN_COLOURS = re.compile(
+    r"(?:\^\[|[␛←\ufffd])\[[0-9;]{0,20}+[mK]"  # shown
+    r"|\[(?:[0-9;]{1,20}+m(?!s?\])|m(?![\w\]])|0K)"  # dropped, but not "[10ms]" or "[mem KB]"
+)
 _SHOWN_STAMPS = re.compile(r"(?:\^\[|[␛\ufffd])?_bk;t=\d{13}(?:\^G|[\x07␇\ufffd])?")
 _RETURNS = re.compile(r"\r\r*+\n?")
 

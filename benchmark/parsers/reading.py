@@ -100,7 +100,7 @@ def _join(readings: list[Parsed], warmup: int) -> Parsed:
 
 
 def _told_apart(readings: list[Parsed]) -> list[Parsed]:
-    """Where the tools of several runtimes wrote one log, each one's conditions are its parameters."""
+    """In a log of several runtimes' tools, each one's conditions are its parameters."""
     tools = [reading for reading in readings if reading.measurements and _runtime(reading)]
     if len(set(map(_runtime, tools))) < 2:
         return readings

@@ -9,6 +9,7 @@ _TITLE = "Performance counter statistics"
 _EVENT = r"(?P<event>[A-Za-z][\w:./-]{0,150}+)"
 _TEXT_ROW = re.compile(rf"(?:^|\s)(?P<count>\d[\d,]{{0,30}}+(?:\.\d{{1,20}}+)?)(?P<ms>\(ms\))?\s++{_EVENT}\s*+(?:#|$)")
 _CSV_ROW = re.compile(rf"(?:^|,)(?P<count>\d{{1,30}}+(?:\.\d{{1,20}}+)?)(?P<ms>\(ms\))?,{_EVENT},")
+_SHARE = re.compile(r"\((\d{1,3})%\),?$")
 _TOTAL = re.compile(rf"Total test time[:,] ?({NUMBER})")
 
 # By metric, unit, and the core or thread where the rows are split.
@@ -42,9 +43,13 @@ def read(log: Log, found: Findings) -> None:
             place = _place(line[: row.start()], places, "," if pattern is _CSV_ROW else None)
             # An event that stands in two groups is counted twice.
             key = snake_case(row["event"]), "ms" if row["ms"] else "count", place
-            counts.setdefault(key, float(row["count"].replace(",", "")))
-            if line.endswith(("%)", "%),")) and "(100%)" not in line:
-                found.note("Some events were counted for only part of the time, and their counts are not scaled up.")
+            count = counts.setdefault(key, float(row["count"].replace(",", "")))
+            share = _SHARE.search(line[-8:])
+            if share and 0 < int(share[1]) < 100:
+                counts.setdefault((f"{key[0]}_scaled", *key[1:]), count * 100 / int(share[1]))
+                found.note(
+                    'Some events were counted for only part of the time. Their "_scaled" metrics estimate the whole.'
+                )
         elif line[0].isdigit():
             found.skip(line)
     _report(counts, found)

@@ -51,4 +51,5 @@ def read(log: Log, found: Findings) -> None:
         found.cut_short()
 
 
-FORMAT = Format("speed-benchmark", ("seconds per iter:", " ms/iter", "Time per operator type", "Main runs."), read)
+_MARKS = ("seconds per iter:", " ms/iter", "Time per operator type", "Main runs.")
+FORMAT = Format("speed-benchmark", _MARKS, read)

@@ -10,7 +10,7 @@ _APPLIED = re.compile(r"applied (\w{1,40}) delegate", re.IGNORECASE)
 _UNUSED = re.compile(r"Though (\w{1,40}) delegate|Failed to apply (\w{1,40}) delegate")
 _DECORATION = re.compile(r"^TFLITE|[ _]?DELEGATE(?:V\d)?$")
 # The runtime gives these up without naming the delegate, which is the one last created.
-_GIVEN_UP = ("only supports static-sized tensors", "Failed to apply the default TensorFlow Lite delegate")
+_GIVEN_UP = ("only supports static-sized tensors", "Failed to apply the default TensorFlow Lite")
 _FLEX = "FLEX"
 
 
@@ -21,7 +21,7 @@ class Delegates:
         self._created: dict[str, None] = {}
         self._ran: dict[str, None] = {}
         self._declined: dict[str, None] = {}
-        # The runtime's name for the delegate that has just taken nodes. The tool may then give its own.
+        # The runtime's name for the delegate that has just taken nodes. The tool may rename it.
         self._replacing = ""
 
     def take(self, line: str) -> None:

@@ -1,4 +1,4 @@
-"""TensorRT's `trtexec`: the summary of version 8 and later, the forms before it, and the layers' profile."""
+"""TensorRT's `trtexec`: its summary in each version's form, and its layers' profile."""
 
 import re
 from pathlib import PureWindowsPath
@@ -20,20 +20,23 @@ _METRICS = {
 _STATISTICS = {"min": "p0", "max": "p100", "mean": "mean", "median": "p50"}
 _STATISTICS |= {percent: f"p{percent}" for percent in ("10", "50", "90", "95", "99")}
 
-_BANNER = re.compile(r"&&&& (RUNNING|PASSED|FAILED) TensorRT\.trtexec(?: \[TensorRT v(\d++)\])?[^#]*+#? ?(.*)")
+_BANNER = re.compile(
+    r"&&&& (RUNNING|PASSED|FAILED) TensorRT\.trtexec"
+    r"(?: \[TensorRT v(\d++)\])?[^#]*+#? ?(.*)"  # The version, and the command.
+)
 _FIGURE = re.compile(rf"(?:(min|max|mean|median)|percentile\(([\d.]++)%\)) = ({NUMBER}) ms")
 # Version 7 has a line for each figure, under a heading.
 _OWN_LINE = re.compile(rf"(min|max|mean|median|percentile): ({NUMBER}) ms(?: at ([\d.]++)%)?")
 # Versions 5 and 6 have only the means of groups of runs.
-_GROUP = re.compile(rf"Average over ({COUNT}) runs is ({NUMBER}) ms \(host walltime is ({NUMBER}) ms")
+_GROUP = re.compile(rf"Average over (\d++) runs is ({NUMBER}) ms \(host walltime is ({NUMBER}) ms")
 _THROUGHPUT = re.compile(rf"[Tt]hroughput: ({NUMBER}) qps")
 _QUERIES = re.compile(rf"Timing trace has ({COUNT}) queries")
-# A layer's total, mean, median and percent. Older versions put the name first, and may lack the median.
+# A layer's total, mean, median and percent. Older versions put the name first.
 _NAME_LAST = re.compile(rf"{NUMBER} ++(?P<ms>{NUMBER}) ++{NUMBER} ++{NUMBER} ++(?P<name>\S.*)")
 _NAME_FIRST = re.compile(rf"(?<=\S) ++\d++\.\d\d ++(?P<ms>{NUMBER})(?: ++{NUMBER}){{1,2}}$")
 _MODEL_FLAGS = ("--onnx", "--loadEngine", "--uff", "--deploy")
 # These do not change what is measured.
-_OTHER_FLAGS = ("--save", "--export", "--dump", "--verbose", "--timingCache", "--separateProfileRun")
+_OTHER_FLAGS = ("--save", "--export", "--dump", "--verbose", "--timingCache", "--separateProfile")
 
 
 class _Run:
@@ -149,6 +152,5 @@ def _statistics(figures: str) -> Statistics:
     return statistics
 
 
-FORMAT = Format(
-    "trtexec", ("TensorRT.trtexec", "Latency: min = ", "Host Latency", "(host walltime is ", "=== Profile ("), read
-)
+_MARKS = ("TensorRT.trtexec", "Latency: min =", "Host Latency", "(host walltime", "=== Profile (")
+FORMAT = Format("trtexec", _MARKS, read)

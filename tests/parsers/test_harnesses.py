@@ -29,11 +29,12 @@ def test_hyperfine_s_json_has_the_samples_and_outranks_its_console():
     "log",
     [
         'command,mean,stddev,median,user,system,min,max\n"./infer a,b",0.002,0.0005,0.002,0,0,0.001,0.003\n',
+        '"max"; "command"; "mean"; "stddev"; "min"; "notes"\n;;;;;\n0.003; "./infer a,b"; 0.002; 0.0005; 0.001; x\n',
         "| Command | Mean [ms] | Min [ms] | Max [ms] | Relative |\n| `./infer a,b` | 2.0 ± 0.5 | 1.0 | 3.0 | 1.00 |\n",
     ],
 )
 def test_hyperfine_s_tables_are_read(log):
-    result = one(parse(log), identifier="./infer a,b")
+    result = one(parse(log), identifier="./infer a,b", params={})
     assert (result.mean, result.stdev, result.p0, result.p100) == (2000, 500, 1000, 3000)
 
 

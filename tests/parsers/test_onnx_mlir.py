@@ -64,3 +64,11 @@ def test_the_run_script_s_iterations_are_samples():
     parsed = parse(LOGS["onnx-mlir-run"])
     assert (one(parsed).values, one(parsed, "warmup_time").values) == ([2000, 4000], [500_000])
     assert one(parse("Statistics (excluding warmup): min 1e-3, max 3e-3, mean 2e-3, stdev 1e-4")).p100 == 3000
+
+
+def test_two_models_that_were_appended_to_one_file_are_not_pooled():
+    node = "==PERF-REPORT==, onnx.Gemm, lone, {}, 0.500000, 1.0\n"
+    other = "==START-REPORT==\n" + node.format("before") + node.format("after")
+    parsed = parse(LOGS["onnx-mlir"] + other * 2)
+    assert one(parsed, params={"model": 1}).values == one(parse(LOGS["onnx-mlir"])).values
+    assert one(parsed, params={"model": 2}).values == [500_000, 500_000]

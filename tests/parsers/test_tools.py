@@ -104,11 +104,12 @@ def test_ncnn_s_order_is_min_max_avg():
     assert rows == [({"num_threads": 2}, 1000, 3000, 2000, 4), ({"num_threads": 1}, 4000, 6000, 5000, 8)]
 
 
-def test_simpleperf_s_counts_are_not_scaled_and_it_says_so():
+def test_simpleperf_s_counts_of_part_of_the_time_are_also_given_scaled():
     parsed = parse(LOGS["simpleperf"])
     assert {m.metric: m.summary.mean for m in parsed.measurements} == {
         "cpu_cycles": 2e9,
         "cache_misses_u": 5000,
+        "cache_misses_u_scaled": approx(5000 / 0.6),
         "task_clock": 750_500,
         "total_time": 1.5e6,
     }
