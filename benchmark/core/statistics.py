@@ -8,6 +8,7 @@ from benchmark.core.fields import Count, Message, Number
 
 # The one number that stands for a summary is the first of these that it has.
 TYPICAL_STATISTICS = ("p50", "trimmed_mean", "mean")
+_AS_SAMPLE = (*TYPICAL_STATISTICS, "p100")
 
 
 class Summary(Message):
@@ -41,7 +42,7 @@ PERCENTILE = re.compile(r"p(100|[0-9][0-9]?(?:\.[0-9]{1,6})?)")
 
 def as_sample(statistics: Mapping[str, float | None]) -> float | None:
     """What a run that gave only a summary counts as among other runs. A peak has only a p100."""
-    return _first_known(statistics, (*TYPICAL_STATISTICS, "p100"))
+    return _first_known(statistics, _AS_SAMPLE)
 
 
 def _first_known(statistics: Mapping[str, float | None], names: Sequence[str]) -> float | None:

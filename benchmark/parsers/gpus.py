@@ -28,7 +28,8 @@ class GpuFaults:
 
     def take(self, line: str) -> bool:
         """Whether the line tells of a fault."""
-        if not _FAULT.search(line):
+        may_be_fault = "fail" in line or "rror" in line or "ERROR" in line
+        if not (may_be_fault and _FAULT.search(line)):
             return False
         if not _LOST.search(self._fault):
             self._fault = line
@@ -40,7 +41,7 @@ class GpuFaults:
     def of_result(self) -> str:
         """The fault that spoils the result which has just been printed, if there is one."""
         fault = self._fault
-        if not _LOST.search(fault):
+        if fault and not _LOST.search(fault):
             self._fault = ""
         return fault
 
@@ -54,7 +55,8 @@ class GgmlGpus:
 
     def take(self, line: str) -> bool:
         """Whether the line names a GPU, or says that none could be used."""
-        if not (gpu := _GGML_GPU.search(line)):
+        may_be_gpu = "ggml_" in line or ":gpu:" in line or line.startswith(("Vulkan", "Device"))
+        if not (may_be_gpu and (gpu := _GGML_GPU.search(line))):
             return False
         self.end_run()
         name = gpu[gpu.lastgroup].strip() if gpu.lastgroup else "none"

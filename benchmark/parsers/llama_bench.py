@@ -61,7 +61,7 @@ def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "llama.cpp"
     if log.holds('"avg_ts"', *_CSV_MARKS):
         _read_records(log, found)
-    if log.holds("|"):
+    if log.holds("|") and log.holds("test", "pp", "tg"):
         read_tables(log, found)
     for _, line in log.lines_with(": error: failed to "):
         if failure := _FAILURE.search(line):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from benchmark.core.fields import Scalar
 from benchmark.parsers import markdown
@@ -25,6 +26,7 @@ def case_of(name: str, model: str, settings: Mapping[str, Scalar]) -> Case:
     return Case(name, model, settings=pairs(kept))
 
 
+@lru_cache(maxsize=1024)
 def _is_setting(key: str) -> bool:
     return key not in _NOT_SETTINGS and not key.startswith(("avg_", "stddev_"))
 

@@ -19,13 +19,19 @@ class Log:
     def __init__(self, pieces: Iterable[str]) -> None:
         """Each piece ends where a line does."""
         self._pieces = untangled(pieces, clean)
+        self._outlines = [_outline(piece) for piece in self._pieces]
 
     @classmethod
     def of(cls, text: str) -> "Log":
         return cls(_cut(text))
 
     def holds(self, *marks: str) -> bool:
-        return any(mark in piece for piece in self._pieces for mark in marks)
+        for mark in marks:
+            words = _without_digits(mark)
+            for piece, outline in zip(self._pieces, self._outlines, strict=True):
+                if (outline is None or words in outline) and mark in piece:
+                    return True
+        return False
 
     def lines(self) -> Iterator[str]:
         """Every line that is not blank, stripped."""
@@ -55,6 +61,19 @@ class Log:
 
     def text(self) -> str:
         return "".join(self._pieces)
+
+
+def _outline(piece: str) -> bytes | None:
+    """A piece's different lines, less their digits, unless that is much of the piece.
+
+    A long log repeats a few lines with other figures, so this is a quick place to rule a mark out.
+    """
+    outline = b"\n".join(set(_without_digits(piece).split(b"\n")))
+    return outline if len(outline) < len(piece) / 8 else None
+
+
+def _without_digits(text: str) -> bytes:
+    return text.encode(errors="replace").translate(None, b"0123456789")
 
 
 def _cut(text: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ _EVENT = r"(?P<event>[A-Za-z][\w:./-]{0,150}+)"
 _TEXT_ROW = re.compile(rf"(?:^|\s)(?P<count>\d[\d,]{{0,30}}+(?:\.\d{{1,20}}+)?)(?P<ms>\(ms\))?\s++{_EVENT}\s*+(?:#|$)")
 _CSV_ROW = re.compile(rf"(?:^|,)(?P<count>\d{{1,30}}+(?:\.\d{{1,20}}+)?)(?P<ms>\(ms\))?,{_EVENT},")
 _SHARE = re.compile(r"\((\d{1,3})%\),?$")
+_PART_TIME = 'Some events were counted part of the time. Their "_scaled" metrics are estimates.'
 _TOTAL = re.compile(rf"Total test time[:,] ?({NUMBER})")
 
 # By metric, unit, and the core or thread where the rows are split.
@@ -47,9 +48,7 @@ def read(log: Log, found: Findings) -> None:
             share = _SHARE.search(line[-8:])
             if share and 0 < int(share[1]) < 100:
                 counts.setdefault((f"{key[0]}_scaled", *key[1:]), count * 100 / int(share[1]))
-                found.note(
-                    'Some events were counted for only part of the time. Their "_scaled" metrics estimate the whole.'
-                )
+                found.note(_PART_TIME)
         elif line[0].isdigit():
             found.skip(line)
     _report(counts, found)

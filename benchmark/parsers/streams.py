@@ -20,7 +20,8 @@ def untangled(pieces: Iterable[str], clean: Callable[[str], str]) -> list[str]:
     by_container: dict[str, list[str]] = {}
     container = ""
     for piece in _rejoined(pieces):
-        names = set(_CONTAINER.findall("\n" + piece))
+        may_have_names = "|" in piece or "[pod/" in piece
+        names = set(_CONTAINER.findall("\n" + piece)) if may_have_names else set()
         if len(names) > 1:
             for name, text in _by_container(piece).items():
                 by_container.setdefault(name, []).append(clean(text))
@@ -37,7 +38,7 @@ def _rejoined(pieces: Iterable[str]) -> Iterable[str]:
         if '{"log":"' in piece:
             piece = _DOCKER_RECORD.sub(_unwrapped, piece)
         piece = waiting + piece
-        if any(mark in piece for mark in ("O+", "E+", " stdout P ", " stderr P ")):
+        if any(mark in piece for mark in ("O+", "E+", "stdout P", "stderr P")):
             piece = _join_parts(piece)
         last = piece.rstrip("\n").rfind("\n") + 1
         if not last:  # One long line must not be copied again with every piece.
