@@ -10,7 +10,7 @@ from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
 from benchmark.core.fields import Count, Label, Message, Name, Number, Scalar, Text
 from benchmark.core.metrics import MaybeBetter, metric_name
-from benchmark.core.statistics import UNITLESS, Summary, summarize, variation
+from benchmark.core.statistics import UNITLESS, Summary, as_sample, summarize, variation
 from benchmark.core.units import stored_unit
 
 NET = "NET"
@@ -140,5 +140,5 @@ def pool(measurements: Iterable[Measurement]) -> list[Measurement]:
 
 
 def _samples(measurement: Measurement) -> list[float]:
-    typical = measurement.summary.typical if measurement.summary else None
+    typical = as_sample(vars(measurement.summary)) if measurement.summary else None
     return measurement.values or ([] if typical is None else [typical])

@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
 from benchmark.core import limits
+from benchmark.core.measurement import pool
 from benchmark.parsers import ParseError, parse
 from tests.parsers.reading import LOGS, one, results
 
@@ -98,3 +101,13 @@ def test_milliseconds_that_old_pytorch_labelled_us_give_way_to_its_mean():
     parsed = parse(sample(12) + sample(13) + LOGS["speed-benchmark"])
     assert (one(parsed).mean, one(parsed).values) == (12_500, None)
     assert "labelled us" in parsed.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("summary", "sample"),
+    [({"mean": 9, "p50": 5}, 5), ({"mean": 9, "trimmed_mean": 6}, 6), ({"mean": 9}, 9), ({"p100": 12}, 12)],
+)
+def test_summaries_count_alike_within_a_log_and_across_launches(summary, sample):
+    log = f"PyTorchObserver {json.dumps({'metric': 'latency', 'unit': 'us', 'summary': summary})}\n"
+    (launches,) = pool(parse(log).measurements * 2)
+    assert one(parse(log * 2)).values == launches.values == [sample, sample]

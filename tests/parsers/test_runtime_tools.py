@@ -94,6 +94,7 @@ def test_mnn_s_order_is_max_min_avg():
     parsed = parse(LOGS["mnn"])
     assert figures(one(parsed, net_name="tiny")) == (1000, None, 2000, 3000, 10)
     assert parsed.conditions["backend"] == "OpenCL"
+    assert parse(LOGS["mnn"].replace(" - ", " – ")) == parsed
 
 
 def test_mnn_s_backend_is_the_one_that_ran():
