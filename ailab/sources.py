@@ -3,19 +3,14 @@
 import hashlib
 import os
 from dataclasses import dataclass, field
-from datetime import date
 from pathlib import Path
 
-from ailab.home import home
+from ailab import downloads
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.spec.files import FileEntry, is_url
 from benchmark.core.units import format_quantity
-from lab_agent.deadline import Deadline
-from lab_agent.url_files import download, verify
-
-# Someone is watching, and can interrupt it.
-_DOWNLOAD_SECONDS = 86400
+from lab_agent.url_files import verify
 
 
 @dataclass
@@ -76,22 +71,9 @@ class Sources:
         return self._digests[path, algorithm]
 
     def _download(self, entry: FileEntry) -> Path:
-        # The sums are part of the name, so a file that changed at its address is fetched again once they are updated.
-        name = hashlib.sha256(f"{entry.location} {entry.md5} {entry.sha256}".encode()).hexdigest()
-        path = home() / "downloads" / name
-        first_use = path not in self._downloads
-        self._downloads.add(path)
-        if path.exists():
-            if first_use and not (entry.md5.strip() or entry.sha256):
-                self.notes.append(
-                    f"{entry.location} has no checksum, so the copy of {date.fromtimestamp(path.stat().st_mtime)} "
-                    f"is used. For a new one, give its sha256 or remove {path}."
-                )
-            return path
-        path.parent.mkdir(exist_ok=True)
-        partial = path.with_suffix(f".{os.getpid()}")
-        try:
-            download(entry, partial, Deadline(_DOWNLOAD_SECONDS))
-            return partial.replace(path)
-        finally:
-            partial.unlink(missing_ok=True)
+        path = downloads.copy_of(entry)
+        # Once is enough for all the cells that name it.
+        if path not in self._downloads:
+            self.notes += downloads.bring_up_to_date(entry)
+            self._downloads.add(path)
+        return path

@@ -2,9 +2,11 @@
 
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
@@ -13,6 +15,13 @@ from benchmark.core.spec.files import FileEntry, is_url, map_files
 from lab_agent.bench import TRANSFER_SECONDS, Bench
 from lab_agent.cache import FileCache
 from lab_agent.deadline import Deadline
+
+if TYPE_CHECKING:
+    from requests import Response
+
+
+class SourceAway(UserError):
+    """An address's server gave no answer, or could not serve just now."""
 
 
 def with_downloads(cell: Cell, bench: Bench) -> Cell:
@@ -56,9 +65,13 @@ def _keep(sha256: str, chunks: Iterator[bytes], bench: Bench) -> None:
 
 def download(entry: FileEntry, path: Path, deadline: Deadline) -> str:
     """Write what the entry's URL holds to `path`, check it, and give its SHA-256."""
+    return save(entry, _chunks(entry.location, deadline), path)
+
+
+def save(entry: FileEntry, chunks: Iterator[bytes], path: Path) -> str:
     sums = {"md5": hashlib.md5(usedforsecurity=False), "sha256": hashlib.sha256()}
     with path.open("wb") as file:
-        for chunk in _chunks(entry.location, deadline):
+        for chunk in chunks:
             for digest in sums.values():
                 digest.update(chunk)
             file.write(chunk)
@@ -79,21 +92,33 @@ def verify(entry: FileEntry, name: object, sum_of: Callable[[str], str]) -> None
 
 
 def _chunks(url: str, deadline: Deadline) -> Iterator[bytes]:
+    with ask(url, {}) as answer:
+        for chunk in answer.iter_content(2**16):
+            deadline.remaining()
+            yield chunk
+
+
+@contextmanager
+def ask(url: str, headers: Mapping[str, str]) -> Iterator["Response"]:
+    """An answer whose body has not been read yet."""
     import requests
 
+    answer = None
     with requests.Session() as session:
         # Else ~/.netrc, which may hold the lab's token, would be consulted for a stranger's address.
         session.trust_env = False
         session.proxies = requests.utils.get_environ_proxies(url)
         session.verify = os.environ.get("REQUESTS_CA_BUNDLE") or True
         try:
-            with session.get(url, stream=True, timeout=(5, 60)) as answer:
+            with session.get(url, headers=headers, stream=True, timeout=(5, 60)) as answer:
+                said = f"{url} answers {answer.status_code} {answer.reason}."
+                if answer.status_code >= 500 or answer.status_code == 429:
+                    raise SourceAway(said)
                 if not answer.ok:
-                    raise UserError(f"{url} answers {answer.status_code} {answer.reason}.")
-                for chunk in answer.iter_content(2**16):
-                    deadline.remaining()
-                    yield chunk
+                    raise UserError(said)
+                yield answer
         except (requests.RequestException, ValueError) as error:
-            raise UserError(
-                f"{url} cannot be downloaded ({type(error).__name__}). Check it, or name a local copy."
-            ) from None
+            said = f"{url} cannot be downloaded ({type(error).__name__}). Check it, or name a local copy."
+            if answer is None and isinstance(error, requests.ConnectionError | requests.Timeout):
+                raise SourceAway(said) from None
+            raise UserError(said) from None

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-from datetime import datetime
 
 import pytest
 
@@ -213,23 +212,6 @@ def test_a_wrong_checksum_gives_both_sums(write):
     error = refusal(write(input_files={"x": {"location": "in.bin", "md5": "0" * 32}}))
     assert "0" * 32 in error
     assert hashlib.md5(b"data").hexdigest() in error
-
-
-def test_a_reused_download_with_no_checksum_is_pointed_out_once(write, tmp_path, monkeypatch):
-    monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
-    monkeypatch.setattr("ailab.sources.download", lambda entry, path, deadline: path.write_text("data"))
-    url = "http://127.0.0.1:1/latest.onnx"
-    path = write(input_files={"x": url}, **THREADS)
-    first = plan(path)
-    (copy,) = first.paths.values()
-    os.utime(copy, (0, datetime(2024, 3, 5, 12).timestamp()))
-    assert first.notes == []
-    assert plan(path).notes == [
-        f"{url} has no checksum, so the copy of 2024-03-05 is used. For a new one, give its sha256 or remove {copy}."
-    ]
-    for name in ("md5", "sha256"):
-        path = write(input_files={"x": {"location": url, name: hashlib.new(name, b"data").hexdigest()}})
-        assert plan(path).notes == plan(path).notes == []
 
 
 def test_the_server_learns_a_files_hash_and_not_its_place(write, tmp_path):
