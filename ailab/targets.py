@@ -15,7 +15,7 @@ from benchmark.core.spec.meta import filled, with_meta
 from benchmark.core.spec.node import Node
 from benchmark.core.spec.sections import Spec
 from benchmark.core.spec.typos import refuse_typos
-from lab_agent.frameworks import spec_for_model
+from lab_agent.frameworks import BARE_FORMATS, spec_for_model
 
 SPEC_SUFFIXES = (".json", ".yaml", ".yml")
 
@@ -82,7 +82,10 @@ def _document(path: Path, notes: list[str]) -> Mapping[str, JsonValue]:
     if path.suffix.lower() not in SPEC_SUFFIXES:
         if bare := spec_for_model(path):
             return bare
-        raise UserError(f"is neither a spec ({', '.join(SPEC_SUFFIXES)}) nor a model that a built-in runner takes.")
+        raise UserError(
+            f"is neither a spec ({', '.join(SPEC_SUFFIXES)}) nor a model that runs with none "
+            f"({', '.join(BARE_FORMATS)}). For another format, write a spec."
+        )
     document = read_document(path, notes)
     if not isinstance(document, dict):
         raise UserError('should hold a mapping with "model" and "tests", or a suite\'s "benchmarks".')

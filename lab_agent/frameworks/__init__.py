@@ -29,9 +29,19 @@ FRAMEWORKS: dict[str, Framework] = {
 }
 # These are steered by their environment, which an author's own commands need as much.
 _WITH_OWN_COMMANDS = ("mace", "onnx-mlir")
-_BARE_FORMATS = {".onnx": "onnx", ".tflite": "tflite", ".prototxt": "caffe", ".pte": "executorch", ".gguf": "gguf"}
+BARE_FORMATS = {
+    ".onnx": "onnx",
+    ".ort": "onnx",
+    ".tflite": "tflite",
+    ".prototxt": "caffe",
+    ".pte": "executorch",
+    ".gguf": "gguf",
+}
 # What finds the files that belong with a bare model.
-_COMPANIONS: dict[str, Callable[[Path], Mapping[str, str]]] = {"onnx": onnx.companions, "caffe": caffe.companions}
+_COMPANIONS: dict[str, Callable[[Path], Mapping[str, str]]] = {
+    ".onnx": onnx.companions,
+    ".prototxt": caffe.companions,
+}
 
 
 def recipe_for(cell: Cell) -> Recipe:
@@ -48,7 +58,8 @@ def recipe_for(cell: Cell) -> Recipe:
 
 def spec_for_model(path: Path) -> Mapping[str, JsonValue] | None:
     """The spec that benchmarks a bare model file, or None if this is no such file."""
-    if not (model_format := _BARE_FORMATS.get(path.suffix.lower())) or not path.is_file():
+    suffix = path.suffix.lower()
+    if not (model_format := BARE_FORMATS.get(suffix)) or not path.is_file():
         return None
     try:
         with path.open("rb") as file:
@@ -57,7 +68,7 @@ def spec_for_model(path: Path) -> Mapping[str, JsonValue] | None:
             raise UserError("is empty. Export or download it again.")
         if head.startswith(b"version https://git-lfs"):
             raise UserError("is a Git LFS pointer, not the model. Run: git lfs pull")
-        companions = _COMPANIONS[model_format](path) if model_format in _COMPANIONS else {}
+        companions = _COMPANIONS[suffix](path) if suffix in _COMPANIONS else {}
     except OSError as error:
         raise UserError(f"cannot be read: {error.strerror}.") from None
     names = {"model": path.name, **companions}

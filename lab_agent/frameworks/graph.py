@@ -17,4 +17,7 @@ def model_graph(cell: Cell) -> tuple[str, str] | None:
     if model_format not in KEYS:
         return None
     keys = [key for key in KEYS[model_format] if key in files] or (list(files) if len(files) == 1 else [])
-    return (files[keys[0]].filename, model_format) if keys else None
+    # ONNX Runtime's own format is not ONNX's protobuf.
+    if not keys or files[keys[0]].filename.lower().endswith(".ort"):
+        return None
+    return files[keys[0]].filename, model_format
