@@ -9,6 +9,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from benchmark import files, models, queue, series, statements
+from benchmark.core.admission import admitted
 from benchmark.core.batch import Batch, Revision
 from benchmark.core.errors import UserError
 from benchmark.core.identifiers import identifier_of
@@ -61,7 +62,9 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
 
 
 def _measurements(batch: Batch) -> list[Measurement]:
-    groups = group_by_subject(measurement.normalized() for measurement in batch.results)
+    # An attempt's results have been through a parser, and must fare as those of a local run do.
+    results = admitted(batch) if batch.attempt is None else batch.results
+    groups = group_by_subject(measurement.normalized() for measurement in results)
     for group in groups:
         if len(group) > 1:
             raise UserError(f"results: {group[0].type} {group[0].metric} is there twice. Put its values in one result.")

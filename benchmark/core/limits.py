@@ -13,6 +13,7 @@ ROWS_PER_BATCH = 20_000
 CELLS_PER_JOB = 1_000
 JOBS_PER_SUBMISSION = 5_000
 LAUNCHES = 10_000
+LABEL_LENGTH = 200
 NAME_LENGTH = 1_000
 TEXT_LENGTH = 100_000
 # Sums and squares of millions of values this large still fit a float.

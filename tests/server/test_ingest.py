@@ -17,7 +17,7 @@ def test_statistics_are_computed_from_the_samples_in_the_stored_unit(api):
 
 def test_every_bit_of_a_sample_is_kept(api):
     values = [0.1, 1 / 3, 2**53 + 2.0, -5e-324]
-    api.store(latency(*values))
+    api.store(latency(*values, metric="latency_change"))
     assert api.results()[0]["values"] == values
 
 

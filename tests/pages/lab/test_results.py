@@ -45,7 +45,7 @@ def test_a_long_run_is_thinned_without_losing_a_spike():
 
 @pytest.mark.parametrize("values", [(0, 0), (5, 5), (-1e100, 1e100), (1, 1 + 2e-16), (0, 5e-324)])
 def test_any_samples_can_be_drawn(api, read, values):
-    text = read(f"results/{store(api, latency(*values))[0]}")
+    text = read(f"results/{store(api, latency(*values, metric='latency_change'))[0]}")
     assert "Samples 2" in text
     assert "NaN" not in text
     assert "Infinity" not in text
