@@ -24,6 +24,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
         super().__init__(*arguments, **options)
         self._turn = ExitStack()
 
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        connection = super().get_new_connection(conn_params)
+        lookups.add_functions(connection)
+        return connection
+
     def _start_transaction_under_autocommit(self) -> None:
         with ExitStack() as turn:
             if not _first_in_line.acquire(timeout=self.settings_dict["OPTIONS"]["timeout"]):
