@@ -6,11 +6,10 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
-from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
-from benchmark import outages, queue, retention
+from benchmark import leases, outages, queue, retention, stranded
 from benchmark.history import confirmation, scan, watches, webhook
 from benchmark.models import Duty
 from benchmark.storage import StorageAway
@@ -27,6 +26,7 @@ def _keep_history() -> None:
 # Name: the seconds from one run to the next, and what to run. A run that outlasts them may overlap the next.
 DUTIES: dict[str, tuple[float, Callable[[], object]]] = {
     "history": (5, _keep_history),
+    "stranded jobs": (5, stranded.end_jobs),
     "webhook": (5, webhook.send_due),
     "retention": (6 * 3600, retention.sweep),
 }
@@ -34,7 +34,7 @@ DUTIES: dict[str, tuple[float, Callable[[], object]]] = {
 
 def start() -> None:
     queue.extend_leases()
-    threading.Thread(target=_expire_leases, name="leases", daemon=True).start()
+    threading.Thread(target=leases.watch, name="leases", daemon=True).start()
     for name in DUTIES:
         threading.Thread(target=_repeat, args=[name], name=name, daemon=True).start()
 
@@ -56,30 +56,9 @@ def _repeat(name: str) -> None:
                 duty()
         except Exception as error:
             if isinstance(error, StorageAway) or outages.is_outage(error):
+                leases.note_failure(error)
                 logger.warning("The duty %s is put off: %s", name, str(error).partition("\n")[0])
             else:
                 logger.exception("The duty %s failed, and will be tried again.", name)
-        finally:
-            connection.close_if_unusable_or_obsolete()
-
-
-def _expire_leases() -> None:
-    """Needs no turns: ending an attempt twice is not possible."""
-    pause = min(1, settings.AILAB_LEASE_SECONDS / 8)
-    last_look = time.time()
-    while True:
-        time.sleep(pause)
-        try:
-            # This process was suspended, or the database was away: agents may have called and not been heard.
-            if time.time() - last_look > pause + settings.AILAB_LEASE_SECONDS / 2:
-                queue.extend_leases()
-            last_look = time.time()
-            queue.expire()
-        except Exception as error:
-            if outages.is_outage(error):
-                last_look = 0
-                logger.warning("Leases cannot be checked: %s", str(error).partition("\n")[0])
-            else:
-                logger.exception("Leases cannot be checked.")
         finally:
             connection.close_if_unusable_or_obsolete()

@@ -12,7 +12,7 @@ from django.db.models import Exists, Max, OuterRef, Q, QuerySet, Subquery, TextF
 from django.db.models.functions import Cast
 from django.utils import timezone
 
-from benchmark import queue, statements, wake
+from benchmark import queue, statements, stranded, wake
 from benchmark.core.agent_wire import REPLACED, UNREGISTERED, Report
 from benchmark.core.device import DeviceInfo
 from benchmark.core.selection import Candidate
@@ -95,6 +95,7 @@ def forget(serial: str) -> list[DeviceView]:
     if not (forgotten := describe(devices)):
         raise Conflict(f'"{serial}" is still attached. Unplug it or stop its agent first, or put it in maintenance.')
     _retire(devices)
+    stranded.end_jobs()
     return forgotten
 
 

@@ -2,12 +2,18 @@
 
 import errno
 import sqlite3
+import tempfile
+from pathlib import Path
 
 from django.db import Error as DatabaseFault
 from django.db import InterfaceError, OperationalError, connection
+from django.utils import timezone
+
+from benchmark.models import Duty
 
 MESSAGE = "The server's database is away or its disk is full."
 
+_LEAST_ROOM = 2**20
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
 _OF_SQLITE = (
     sqlite3.SQLITE_BUSY,
@@ -46,3 +52,15 @@ def is_outage(error: BaseException) -> bool:
     if connection.vendor == "postgresql":
         return isinstance(error, OperationalError | InterfaceError)
     return isinstance(error, OperationalError)
+
+
+def test_database() -> None:
+    """Raises unless the database takes a write."""
+    row = Duty(name="write test", due_at=timezone.now())
+    Duty.objects.bulk_create([row], update_conflicts=True, unique_fields=["name"], update_fields=["due_at"])
+
+
+def test_folder(folder: Path) -> None:
+    """Raises unless the folder has room. Only a write shows a quota, or a disk that has turned read-only."""
+    with tempfile.TemporaryFile(dir=folder) as file:
+        file.write(bytes(_LEAST_ROOM))

@@ -2,6 +2,7 @@
 
     QUEUE → CLAIMED → RUNNING → DONE, USER_ERROR, TIMEOUT or FAILED
       ↑________|_________|      the lab's fault, while attempts are left
+    QUEUE → FAILED              no device is left for it
     any unfinished state → KILLED
 
 Rows are locked in one order, attempt before job, so that no two transitions can deadlock.
@@ -205,6 +206,16 @@ def cancel(jobs: QuerySet[Job], actor: Actor, reason: str = "") -> int:
         agents = live_attempts().filter(job__in=jobs).values_list("agent", flat=True)
         wake.notify(*map(wake.agent_topic, set(agents)))
     return len(unfinished)
+
+
+def give_up(waiting: QuerySet[Job], reason: str) -> None:
+    """Fail queued jobs that can never start."""
+    if not waiting.exists():
+        return
+    outcome = Outcome(status=Status.FAILED, error=reason).model_dump(mode="json")
+    with transaction.atomic():
+        for job in waiting.defer("plan").order_by("pk").select_for_update(of=("self",)):
+            _move(job, Status.FAILED, error=reason, outcome=outcome, ended_at=timezone.now())
 
 
 def _end(attempt: Attempt, outcome: Outcome, reported: bool, final: bool = False) -> None:

@@ -7,8 +7,10 @@ from django.http import HttpResponse
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from pydantic import BaseModel
 from rest_framework.negotiation import BaseContentNegotiation
+from rest_framework.request import Request
 from rest_framework.views import APIView
 
+from benchmark import leases
 from benchmark.access import absolute_url
 from benchmark.core.wire import Problem
 from benchmark.models import Role, Token
@@ -29,6 +31,12 @@ class Endpoint(APIView):
     content_negotiation_class = _AlwaysJson
     # The roles, besides admin, that may write here.
     writers: tuple[Role, ...] = ()
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # An agent may be heard before anything else has seen that an outage is over.
+        if request.method == "POST" and isinstance(request.auth, Token) and request.auth.role != Role.USER:
+            leases.make_good()
 
     @property
     def token(self) -> Token:

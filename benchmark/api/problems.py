@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from benchmark import outages
+from benchmark import leases, outages
 from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
 from benchmark.core.wire import Problem
@@ -42,6 +42,7 @@ def as_problem(error: Exception, context: object) -> Response:
         logger.error("%s", error)
         return _problem(503, "The server's file storage is away or full. Its log says why. Try again.")
     if outages.is_outage(error):
+        leases.note_failure(error)
         logger.error("A request could not be served: %s", error)
         return _problem(503, f"{outages.MESSAGE} Send the same request again.")
     logger.error("A request met a fault of the server's own.", exc_info=error)

@@ -1,5 +1,6 @@
 """FAI-PEP's routes: the actions, uploads and downloads, and its body at store-result."""
 
+import os
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -114,6 +115,14 @@ class Actions(Endpoint):
         reporting.done(self.form(forms.Done), self.token)
 
 
+class _NamelessFile(TemporaryFileUploadHandler):
+    """A server that is killed in mid-upload leaves no partial file."""
+
+    def new_file(self, *args: Any, **kwargs: Any) -> None:
+        super().new_file(*args, **kwargs)
+        os.unlink(self.file.temporary_file_path())
+
+
 class Upload(Endpoint):
     schema = None
     writers = (Role.USER, Role.AGENT)
@@ -121,7 +130,7 @@ class Upload(Endpoint):
     def post(self, request: Request) -> HttpResponse:
         files.check_size(int(request.META.get("CONTENT_LENGTH") or 0))
         connections.release()
-        request._request.upload_handlers = [TemporaryFileUploadHandler(request._request)]
+        request._request.upload_handlers = [_NamelessFile(request._request)]
         if not (sent := _multipart(request._request).FILES.get("file")):
             raise UserError('file is missing. Send a multipart form with the file in a field named "file".')
         stored = files.receive(sent.chunks())

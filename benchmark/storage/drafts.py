@@ -2,15 +2,12 @@
 
 import fcntl
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from django.conf import settings
-
-# A draft this young may not have been locked yet.
-_NEW_SECONDS = 60
+from filelock import FileLock
 
 
 @contextmanager
@@ -19,19 +16,23 @@ def draft() -> Iterator[Path]:
     remove_abandoned()
     folder = settings.AILAB_HOME / "incoming"
     folder.mkdir(exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=folder, delete=False) as file:
-        try:
+    with ExitStack() as stack:
+        with _sole_access():
+            file = stack.enter_context(tempfile.NamedTemporaryFile(dir=folder, delete=False))
+            stack.callback(Path(file.name).unlink, missing_ok=True)
             fcntl.flock(file, fcntl.LOCK_EX)
-            yield Path(file.name)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+        yield Path(file.name)
 
 
 def remove_abandoned() -> None:
     """Those whose process was killed, and so no longer holds their lock."""
-    for path in (settings.AILAB_HOME / "incoming").glob("*"):
-        with suppress(OSError):
-            if path.stat().st_mtime < time.time() - _NEW_SECONDS:
-                with path.open("rb") as file:
-                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    path.unlink()
+    with suppress(OSError), _sole_access():
+        for path in (settings.AILAB_HOME / "incoming").glob("*"):
+            with suppress(OSError), path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                path.unlink()
+
+
+def _sole_access() -> FileLock:
+    """Else a draft could be taken for abandoned between its making and its lock."""
+    return FileLock(settings.AILAB_HOME / "incoming.lock")

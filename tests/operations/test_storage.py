@@ -154,8 +154,7 @@ def test_the_draft_of_a_killed_upload_goes_and_that_of_a_slow_one_stays():
     with drafts.draft() as slow:
         killed = slow.with_name("killed")
         killed.touch()
-        for path in (slow, killed):
-            os.utime(path, (0, 0))
+        os.utime(slow, (0, 0))
         with drafts.draft():
             assert slow.exists() and not killed.exists()
 

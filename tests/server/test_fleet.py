@@ -2,6 +2,7 @@
 
 import pytest
 
+from benchmark.duties import DUTIES
 from tests.rig.api import device, latency
 
 OLD, NEW = device("p", "Pixel-14"), device("p", "Pixel-15")
@@ -68,3 +69,29 @@ def test_a_device_that_has_left_can_be_forgotten_until_it_returns(rack):
     assert "No device has" in str(forget(404))
     rack.report(OLD, device())
     assert listed(rack) == [("Pixel-14", "idle"), ("box", "idle")]
+
+
+def test_a_job_ends_with_a_reason_once_its_last_device_is_forgotten(api):
+    api.report(device("a"), device("b"))
+    for_a, for_b, for_any = (api.new_job(devices=[selector]) for selector in ("a", "b", "box"))
+    api.report(device("c", "other"))
+
+    def states():
+        return [api.job(job)["status"] for job in (for_a, for_b, for_any)]
+
+    api.post("devices/forget", {"hash": "a"}, who="agent")
+    assert states() == ["FAILED", "QUEUE", "QUEUE"]
+    assert "forgotten" in api.job(for_a)["error"]
+    api.post("devices/forget", {"hash": "b"}, who="agent")
+    assert states() == ["FAILED"] * 3
+
+
+def test_a_job_that_was_running_on_a_forgotten_device_ends_too(rack):
+    job = rack.new_job()
+    rack.update(rack.take())
+    rack.report(device())
+    rack.post("devices/forget", {"hash": "p"}, who="agent")
+    rack.claim()
+    assert rack.job(job)["status"] == "QUEUE"
+    DUTIES["stranded jobs"][1]()
+    assert rack.job(job)["status"] == "FAILED"

@@ -2,11 +2,11 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import IntegrityError, OperationalError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from benchmark import queue
+from benchmark import leases, queue
 from benchmark.models import Attempt, Device, Job
 from tests.rig.api import device, latency, plan
 
@@ -275,3 +275,14 @@ def test_a_claim_sorts_no_line_though_the_statistics_are_from_before_it(api):
         for sql in looks:
             cursor.execute(f"EXPLAIN {'QUERY PLAN' * (connection.vendor == 'sqlite')} {sql}")
             assert set(re.findall(r"job_(?:sets|line|turns|status)", str(cursor.fetchall()))) == {"job_sets"}
+
+
+def test_an_agent_that_is_heard_first_after_an_outage_keeps_its_lease(api):
+    api.report()
+    job = api.new_job()
+    attempt = api.take()
+    Attempt.objects.update(lease_until=timezone.now())
+    leases.note_failure(OperationalError("database is locked"))
+    assert api.get("/healthz", status=503)["error"] == "The database takes no writes."
+    api.finish(attempt)
+    assert (api.job(job)["status"], api.job(job)["attempts"]) == ("DONE", 1)
