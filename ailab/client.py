@@ -4,7 +4,8 @@ import hashlib
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 from urllib.parse import parse_qs, urlsplit
@@ -43,16 +44,18 @@ from benchmark.core.wire import (
     SubmissionRequest,
     SubmissionView,
 )
-from lab_agent.connection import Unreachable
+from lab_agent.connection import Outage, Unreachable
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
+Page = TypeVar("Page", AlertList, JobList, ResultPage)
 
 _POLL_SECONDS = 10
 # A wait that has begun outlasts a server's absence of this long, such as a restart.
 _PATIENCE = 120
 _FIRST_CONTACT_SECONDS = 5
-_PAGE_RESULTS = 1000
+_PAGE_ROWS = 1000
+_NEWEST_JOBS = 100
 
 
 def _ignore(*arguments: object) -> None:
@@ -96,6 +99,7 @@ class Client:
         priority: int = 0,
         expect_every: float | None = None,
         on_upload: Callable[[str, int, int], None] = _ignore,
+        on_trouble: Callable[[str], None] = _ignore,
     ) -> SubmissionView:
         """Upload the files that the server lacks, and queue the jobs. `on_upload` gets a name, bytes sent and size."""
         work = work if isinstance(work, Work) else plan(work)
@@ -113,7 +117,13 @@ class Client:
             lacking = set(self.connection.post("/api/v1/submissions/check", Hashes, request).hashes)
             paths = {sha256: path for sha256, path in work.paths.items() if sha256 in lacking}
             names = {sha256: name for one in work.plans for sha256, name in one.files().items()}
-            self.connection.upload(paths, lambda sha256, sent, size: on_upload(names[sha256], sent, size))
+
+            def show_progress(sha256: str, sent: int, size: int) -> None:
+                on_upload(names[sha256], sent, size)
+
+            # Each file has the whole patience, since one may take longer than that to send.
+            for sha256, path in paths.items():
+                _patiently(partial(self.connection.upload, {sha256: path}, show_progress), on_trouble)
         # The server answered a moment ago, and it may have taken the request whose answer is lost.
         return _patiently(lambda: self.connection.post("/api/v1/submissions", SubmissionView, request), seconds=5)
 
@@ -142,17 +152,26 @@ class Client:
             # Each answer lists every job, so a long list is asked for less often; and a crowded server answers at once.
             time.sleep(0.5 if progress.version == asked["seen"] else len(progress.jobs) / 1000)
             asked["seen"] = progress.version
-        return _patiently(lambda: self._report(submission.user_identifier, set(states)), on_trouble)
+        return _patiently(lambda: self._report(submission), on_trouble)
 
     def submission(self, user_identifier: str) -> SubmissionView:
-        return self._read("/api/v1/submissions", SubmissionView, user_identifier=user_identifier)
+        self.whoami()
+        return self.connection.get("/api/v1/submissions", SubmissionView, {"user_identifier": user_identifier})
 
     def job(self, job: int) -> JobView:
         return self._read(_job_path(job), JobView)
 
     def jobs(self, **filters: object) -> list[JobView]:
-        """The newest jobs, by `status`, `user`, `user_identifier`, `device`, `queue` and `limit`."""
-        return self._read("/api/v1/jobs", JobList, **filters).jobs
+        """The newest jobs, by `status`, `user`, `user_identifier`, `device`, `queue` and `limit`.
+
+        With no limit it gives all of a submission's jobs, or else a hundred.
+        """
+        most = None if filters.get("user_identifier") else _NEWEST_JOBS
+        if filters.get("limit") is not None:
+            most = whole_number(filters["limit"], "limit", least=1)
+        self.whoami()
+        pages = self._pages("/api/v1/jobs", JobList, filters | {"limit": min(most or _PAGE_ROWS, _PAGE_ROWS)})
+        return list(islice(chain.from_iterable(page.jobs for page in pages), most))
 
     def logs(self, job: int, *, follow: bool = False) -> Iterator[str]:
         """A job's log so far, or with `follow`, until the job has ended."""
@@ -170,7 +189,7 @@ class Client:
         most = None if filters.get("limit") is None else whole_number(filters["limit"], "limit", least=1)
         self.whoami()
         # To the server, `limit` is the size of a page.
-        return islice(self._results(filters | {"limit": min(most or _PAGE_RESULTS, _PAGE_RESULTS)}), most)
+        return islice(self._results(filters | {"limit": min(most or _PAGE_ROWS, _PAGE_ROWS)}), most)
 
     def store(self, batch: Batch) -> Stored:
         """Store results that were measured elsewhere."""
@@ -181,17 +200,17 @@ class Client:
         target = Path(to).resolve()
         if target.exists() and not target.is_file():
             raise UserError(f"{to} is not a regular file. Give the path of a file to write.")
-        partial, digest = target.with_name(f".ailab-{secrets.token_hex(8)}.part"), hashlib.sha256()
+        draft, digest = target.with_name(f".ailab-{secrets.token_hex(8)}.part"), hashlib.sha256()
         try:
-            with partial.open("xb") as file:
+            with draft.open("xb") as file:
                 for piece in self.connection.download(sha256):
                     digest.update(piece)
                     file.write(piece)
             if digest.hexdigest() != sha256:
                 raise LabError(f"The file {sha256} came with another hash. Try again, or check the server's storage.")
-            partial.replace(target)
+            draft.replace(target)
         finally:
-            partial.unlink(missing_ok=True)
+            draft.unlink(missing_ok=True)
 
     def devices(self) -> list[DeviceView]:
         return self._read("/api/v1/devices", DeviceList).devices
@@ -209,8 +228,10 @@ class Client:
         return self.connection.post(f"{_job_path(job)}/noise", NoiseReport)
 
     def alerts(self, *, everything: bool = False) -> list[AlertView]:
-        """The newest alerts that are open, or with `everything`, also those acknowledged or dismissed."""
-        return self._read("/api/v1/alerts", AlertList, all=everything).alerts
+        """The open alerts, newest first, or with `everything`, also those acknowledged or dismissed."""
+        self.whoami()
+        pages = self._pages("/api/v1/alerts", AlertList, {"all": everything})
+        return list(chain.from_iterable(page.alerts for page in pages))
 
     def acknowledge(self, alert: int) -> AlertView:
         number = whole_number(alert, "`alert`, an alert's `id`,")
@@ -235,15 +256,21 @@ class Client:
             log = _patiently(lambda: self.connection.get(path, LogView, asked))
 
     def _results(self, filters: Mapping[str, object]) -> Iterator[Result]:
-        while True:
-            page = self.connection.get("/api/v1/results", ResultPage, filters)
+        for page in self._pages("/api/v1/results", ResultPage, filters):
             yield from page.results
+
+    def _pages(self, path: str, gives: type[Page], filters: Mapping[str, object]) -> Iterator[Page]:
+        while True:
+            page = self.connection.get(path, gives, filters)
+            yield page
             if not page.next:
                 return
             # Only the query is taken from the link: the token goes to the server that it was given for.
             filters = parse_qs(urlsplit(page.next).query, keep_blank_values=True)
 
-    def _report(self, user_identifier: str, job_ids: set[int]) -> RunReport:
+    def _report(self, submission: SubmissionView) -> RunReport:
+        user_identifier = submission.user_identifier
+        job_ids = {job.id for job in submission.jobs}
         view = self.connection.get("/api/v1/submissions", SubmissionView, {"user_identifier": user_identifier})
         results: dict[int | None, list[Result]] = {}
         for result in self._results({"user_identifier": user_identifier, "sort": "id", "limit": 5000}):
@@ -262,10 +289,11 @@ def _patiently(call: Callable[[], T], on_trouble: Callable[[str], None] = _ignor
     while True:
         try:
             return call()
-        except Unreachable:
+        except Unreachable as error:
             if give_up is None:
                 give_up = time.monotonic() + seconds
-                on_trouble(f"The server has gone away. Waiting up to {seconds:g} s for it to come back.")
+                trouble = str(error) if isinstance(error, Outage) else "The server has gone away."
+                on_trouble(f"{trouble} Waiting up to {seconds:g} s for it to come back.")
             if time.monotonic() > give_up:
                 raise
             time.sleep(0.25)

@@ -26,6 +26,10 @@ class Unreachable(LabError):
     """The server did not answer, or could not serve. The request may have been carried out all the same."""
 
 
+class Outage(Unreachable):
+    """The server answers that its database or its storage is away or full."""
+
+
 class ServerFault(LabError):
     """The server met a fault of its own, which the same request would meet again."""
 
@@ -46,9 +50,6 @@ class Connection:
         self._local = threading.local()
 
     def get(self, path: str, gives: type[M], parameters: Mapping[str, Any] | None = None, seconds: float = 0) -> M:
-        if len(f"{path}?{urlencode(parameters or {}, doseq=True)}") > limits.ADDRESS_BYTES:
-            most = limits.ADDRESS_BYTES >> 10
-            raise UserError(f"A query may have {most} KiB at most. Ask for fewer values at a time.")
         return self._read(self._request("GET", path, seconds, params=parameters), gives)
 
     def post(self, path: str, gives: type[M], message: BaseModel | None = None, seconds: float = 0) -> M:
@@ -75,10 +76,16 @@ class Connection:
                 )
 
     def download(self, sha256: str) -> Iterator[bytes]:
-        with self._request("GET", f"/api/v1/files/{sha256}", 0, stream=True) as answer, self._reaching():
+        return self.stream(f"/api/v1/files/{sha256}")
+
+    def stream(self, path: str, parameters: Mapping[str, Any] | None = None) -> Iterator[bytes]:
+        with self._request("GET", path, 0, params=parameters, stream=True) as answer, self._reaching():
             yield from answer.iter_content(2**20)
 
     def _request(self, method: str, path: str, seconds: float, **options: Any) -> requests.Response:
+        if len(f"{path}?{urlencode(options.get('params') or {}, doseq=True)}") > limits.ADDRESS_BYTES:
+            most = limits.ADDRESS_BYTES >> 10
+            raise UserError(f"A query may have {most} KiB at most. Ask for fewer values at a time.")
         # While a body is being sent, the first of the two limits applies to each write.
         connect = _ANSWER_SECONDS if method == "PUT" else _CONNECT_SECONDS
         with self._reaching():
@@ -99,7 +106,7 @@ class Connection:
         if answer.status_code == 500:
             raise ServerFault(problem.error)
         if answer.status_code > 500:
-            raise Unreachable(problem.error)
+            raise Outage(problem.error)
         raise Refused(problem.error, answer.status_code, problem.code)
 
     def _foreign_error(self, answer: requests.Response) -> LabError | Refused:
@@ -151,6 +158,8 @@ class Connection:
                 else:
                     said = f"{self.url} does not answer in HTTPS. If it serves plain HTTP, use http:// in AILAB_SERVER."
                 raise Unreachable(said) from None
+            if isinstance(error, requests.exceptions.ChunkedEncodingError):
+                raise Unreachable(f"The answer of {self.url} broke off. Try again, or see its log.") from None
             if isinstance(error, requests.Timeout):
                 raise Unreachable(f"The server at {self.url} does not answer. Check it, or set AILAB_SERVER.") from None
             raise Unreachable(

@@ -107,6 +107,7 @@ class Destination:
                 priority=self.priority,
                 expect_every=self.expect_every,
                 on_upload=display.upload,
+                on_trouble=say,
             )
         if self.identifier and submission.created < len(submission.jobs):
             say(f"Submission {self.identifier} already has this work. To run it again, give another --id.")

@@ -15,6 +15,8 @@ from lab_agent.connection import Refused
 
 T = TypeVar("T")
 
+_NEWEST = 50
+
 _job_option = click.option("--job", type=Count(1), help="A job's number, where NAME would be unclear.")
 _id_option = click.option(
     "--id", "identifier", metavar="ID", help="A submission's identifier, where NAME would be unclear."
@@ -34,13 +36,26 @@ _id_option = click.option(
 @click.option("--user", metavar="NAME", help="Only this user's.")
 @click.option("--device", metavar="KIND", help="Only those for this kind of device.")
 @click.option("--queue", metavar="NAME", help="Only those in this queue.")
-@click.option("--limit", default=50, type=Count(1, 5000), help="The most to list. Default: 50.")
+@click.option("--limit", type=Count(1), help=f"The most to list. Default: {_NEWEST}, but all of a submission's.")
 @json_option
-def jobs(name: str | None, identifier: str | None, status: tuple[str, ...], as_json: bool, **filters: object) -> None:
+def jobs(
+    name: str | None,
+    identifier: str | None,
+    status: tuple[str, ...],
+    limit: int | None,
+    as_json: bool,
+    **filters: object,
+) -> None:
     """List the newest jobs, or those of the submission ID."""
     client = Client()
-    found = client.jobs(user_identifier=name or identifier, status=",".join(status), **filters)
-    _show(found, as_json)
+    if not (limit or name or identifier):
+        limit = _NEWEST
+    filters |= {"user_identifier": name or identifier, "status": ",".join(status)}
+    # One more shows whether any are left out.
+    found = client.jobs(**filters, limit=limit and limit + 1)
+    _show(found[:limit], as_json)
+    if limit and len(found) > limit:
+        say(f"These are the newest {limit:,}. Raise --limit for more.")
     if name and not found:
         explain_number(client, name, f"`ailab logs --job {name}` or `ailab results --job {name}`")
 

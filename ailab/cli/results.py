@@ -1,6 +1,10 @@
 """`ailab results`."""
 
+import codecs
+import csv
+import io
 import sys
+from collections.abc import Iterator, Mapping
 from itertools import chain, islice
 
 import click
@@ -8,12 +12,14 @@ import click
 from ailab.arguments import whole_number
 from ailab.cli.jobs import explain_number
 from ailab.cli.options import Count
-from ailab.cli.output import json_option, say, show_json
+from ailab.cli.output import json_option, say, show_json, show_table
 from ailab.cli.tables import show_results
 from ailab.client import Client
 from benchmark.core.executorch_records import FailedJob, v3_records
 from benchmark.core.result import Result
-from benchmark.core.spreadsheet import csv_lines
+from benchmark.core.spreadsheet import unguarded
+from benchmark.core.statistics import STATISTICS, UNITLESS
+from benchmark.core.units import format_number, format_quantity
 
 _TABLE_ROWS = 50
 
@@ -69,18 +75,25 @@ def results(
     if form == "table" and not asked.keys() & {"scope", "type", "op_type"}:
         asked["scope"] = ["net"]
     client = Client()
-    found = client.results(**asked, limit=limit)
+    is_exported = form == "csv" or (form == "table" and any(asked.get("columns", ())))
+    # The server writes those rows itself, so the first only shows whether there are any.
+    found = client.results(**asked, limit=1 if is_exported else limit)
     first = list(islice(found, 1))
     found = chain(first, found)
     if form == "csv":
-        sys.stdout.writelines(csv_lines(found))
+        sys.stdout.writelines(_exported(client, asked, limit))
     elif form == "json":
         show_json({"results": list(found)})
     elif form == "executorch-v3":
         _show_records(client, list(found), asked)
-    elif rows := list(found):
-        show_results(rows, always=["Model", "Device"])
-        if capped and len(rows) == limit:
+    elif first:
+        if is_exported:
+            count = _show_columns("".join(_exported(client, asked, limit)))
+        else:
+            rows = list(found)
+            show_results(rows, always=["Model", "Device"])
+            count = len(rows)
+        if capped and count == limit:
             say(f"These are the first {limit}. Raise --limit for any more.")
     if not first:
         wanted = " ".join(f"{key}={value}" for key in asked if key != "sort" for value in asked[key])
@@ -89,10 +102,32 @@ def results(
             explain_number(client, words[0], f"--job {words[0]}")
 
 
+def _exported(client: Client, asked: Mapping[str, list[str]], limit: int | None) -> Iterator[str]:
+    pieces = client.connection.stream("/api/v1/results.csv", {**asked, "limit": limit})
+    return codecs.iterdecode(pieces, "utf-8")
+
+
+def _show_columns(exported: str) -> int:
+    """Print the columns that were asked for, and give the number of rows."""
+    reader = csv.DictReader(io.StringIO(exported, newline=""))
+    header = [name for name in reader.fieldnames or () if name != "unit"]
+    rows = [[_cell(name, row[name], row["unit"]) for name in header] for row in reader]
+    show_table(header, rows, right=[name for name in header if name in STATISTICS])
+    return len(rows)
+
+
+def _cell(column: str, text: str, unit: str) -> str:
+    if not text or column not in STATISTICS:
+        return unguarded(text) or "–"
+    if column in UNITLESS:
+        return format_number(float(text))
+    return format_quantity(float(text), unit)
+
+
 def _show_records(client: Client, found: list[Result], asked: dict[str, list[str]]) -> None:
     """A job that failed has a record too, so that its absence from a dashboard is not taken for success."""
     jobs = [client.job(int(job)) for job in asked.get("job", ())]
-    jobs += [job for name in asked.get("user_identifier", ()) for job in client.jobs(user_identifier=name, limit=5000)]
+    jobs += [job for name in asked.get("user_identifier", ()) for job in client.jobs(user_identifier=name)]
     failed = {job.id: job for job in jobs if job.status.exit_status}.values()
     systems = {device.kind: f"{device.facts.os} {device.facts.os_version}".strip() for device in client.devices()}
     show_json(

@@ -1,6 +1,7 @@
 """Results in and out."""
 
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
+from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 
 from benchmark import ingest, query
@@ -10,6 +11,7 @@ from benchmark.core.addresses import result_path
 from benchmark.core.batch import Batch
 from benchmark.core.wire import ResultPage, Stored
 from benchmark.models import Role
+from benchmark.query import export
 
 
 class StoreResult(Endpoint):
@@ -31,3 +33,11 @@ class Results(Endpoint):
         """Results, by the filters of the visualize page: any column by its name, `sort` and `limit`."""
         page = query.page(dict(request.query_params.lists()))
         return answer(ResultPage(results=page.results, next=self.next_page(page.cursor)))
+
+
+class ResultsCsv(Endpoint):
+    @documented("export_results", OpenApiTypes.STR)
+    def get(self, request: Request) -> StreamingHttpResponse:
+        """The same results as one CSV file, with the `columns` asked for. `limit` caps the whole file."""
+        asked = query.read(dict(request.query_params.lists()))
+        return StreamingHttpResponse(export.as_csv(asked, asked.limit), content_type=export.CSV)

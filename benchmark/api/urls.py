@@ -35,6 +35,7 @@ urlpatterns = [
     path("alerts", history.Alerts.as_view()),
     path("alerts/<id:alert>/acknowledge", history.AcknowledgeAlert.as_view()),
     path("results", results.Results.as_view()),
+    path("results.csv", results.ResultsCsv.as_view()),
     path("devices", devices.Devices.as_view()),
     path("devices/maintenance", devices.DeviceMaintenance.as_view()),
     path("devices/forget", devices.ForgetDevice.as_view()),

@@ -33,9 +33,10 @@ def match_plans(plans: Sequence[Plan], selectors: Sequence[str], candidates: Seq
         kinds.setdefault(info.kind, []).append(info)
     if len(plans) * len(kinds) > limits.JOBS_PER_SUBMISSION:
         raise UserError(f"That would make more than {limits.JOBS_PER_SUBMISSION:,} jobs. Submit them in parts.")
+    alike = {kind: _alike(infos) for kind, infos in kinds.items()}
     matches = []
     for plan in plans:
-        able = {kind: [info for info in infos if not plan.unmet_by(info)] for kind, infos in kinds.items()}
+        able = {kind: _able(plan, groups) for kind, groups in alike.items()}
         if not any(able.values()):
             reasons = "; ".join(f"on {kind} it {plan.unmet_by(infos[0])}" for kind, infos in list(kinds.items())[:10])
             raise UserError(f"No selected device can run {plan.name}: {reasons}.")
@@ -43,8 +44,24 @@ def match_plans(plans: Sequence[Plan], selectors: Sequence[str], candidates: Seq
         for kind, infos in able.items():
             whole_kind = not selectors or any(_names_kind(selector, kinds[kind][0]) for selector in selectors)
             if infos:
-                matches.append(Match(plan, kind, infos, demanding or not whole_kind or infos != kinds[kind]))
+                matches.append(Match(plan, kind, infos, demanding or not whole_kind or len(infos) < len(kinds[kind])))
     return _sharing_error_rate(matches)
+
+
+def _alike(infos: Sequence[DeviceInfo]) -> list[list[DeviceInfo]]:
+    """Groups that no plan can tell apart, so that a large suite is not tried on each of a thousand phones."""
+    groups: dict[str, list[DeviceInfo]] = {}
+    for info in infos:
+        groups.setdefault(info.model_dump_json(exclude={"hash", "readings"}), []).append(info)
+    return list(groups.values())
+
+
+def _able(plan: Plan, groups: Sequence[list[DeviceInfo]]) -> list[DeviceInfo]:
+    able = []
+    for group in groups:
+        if not plan.unmet_by(group[0]):
+            able += group
+    return able
 
 
 def describe_devices(candidates: Sequence[Candidate]) -> str:

@@ -35,6 +35,16 @@ def _cell(value: object) -> object:
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False) if value else ""
     # A spreadsheet would run such text as a formula. Numbers, negative ones too, stay numbers.
-    if isinstance(value, str) and (value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r"))):
+    if isinstance(value, str) and _is_formula(value):
         return f"'{value}"
     return value
+
+
+def unguarded(cell: str) -> str:
+    """A cell's text as it was stored."""
+    text = cell.removeprefix("'")
+    return text if _is_formula(text) else cell
+
+
+def _is_formula(text: str) -> bool:
+    return text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))

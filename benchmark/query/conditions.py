@@ -3,7 +3,7 @@
 import json
 import operator
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -15,7 +15,7 @@ from django.db.models.lookups import In
 from benchmark import models
 from benchmark.query.columns import Column, Table, find_column
 from benchmark.query.form import Query
-from benchmark.query.parameters import satisfies
+from benchmark.query.parameters import one_of, satisfies
 from benchmark.query.rules import Group, Rule
 from benchmark.query.values import Period, Quantity, read_value
 
@@ -102,12 +102,31 @@ def _conditions(query: Query) -> Iterator[Condition]:
 
 
 def _any_of(column: Column, values: tuple[str, ...]) -> Condition:
-    rules = [Rule(column.name, "equal", (value,)) for value in values]
     if column.kind == "parameter":
-        return _parameter(rules)
+        return _parameter(one_of(column.name, values))
+    if column.kind in ("quantity", "number"):
+        return _any_number(column, values)
     if column.kind in ("text", "integer") and column.name != "commit":
         return Condition(column.table, Q(**{f"{column.field}__in": [read_value(column, text) for text in values]}))
-    parts = [_compiled(rule) for rule in rules]
+    return _any_part([_compiled(Rule(column.name, "equal", (value,))) for value in values])
+
+
+def _any_number(column: Column, values: tuple[str, ...]) -> Condition:
+    by_unit: dict[str, list[object]] = {}
+    for text in values:
+        value = read_value(column, text)
+        if isinstance(value, Quantity):
+            by_unit.setdefault(value.unit, []).append(value.value)
+        else:
+            by_unit.setdefault("", []).append(value)
+    parts = []
+    for unit, numbers in by_unit.items():
+        part = Condition(column.table, Q(**{f"{column.field}__in": numbers}))
+        parts.append(_joined("and", [part, Condition("series", Q(unit=unit))]) if unit else part)
+    return _any_part(parts)
+
+
+def _any_part(parts: list[Condition]) -> Condition:
     if len(parts) > _MOST_IN_A_CHAIN:
         # SQLite limits how long a chain of ORs may be. A test that every row passes makes Django bracket each part.
         chains = (_joined("or", parts[at : at + _MOST_IN_A_CHAIN]) for at in range(0, len(parts), _MOST_IN_A_CHAIN))
@@ -127,7 +146,7 @@ def _compiled(rule: Rule | Group) -> Condition:
         return _joined(rule.join, [_compiled(part) for part in rule.rules])
     column = find_column(rule.column)
     if column.kind == "parameter":
-        return _parameter([rule])
+        return _parameter(lambda params: satisfies(params, rule))
     values = [read_value(column, text) for text in rule.values]
     operators = ("greater_or_equal", "less_or_equal") if rule.operator == "between" else (rule.operator,)
     q = Q(*(_compared(column.field, _LOOKUPS[name], value) for name, value in zip(operators, values, strict=True)))
@@ -150,11 +169,11 @@ def _compared(field: str, lookup: str, value: object) -> Q:
     return Q(**{f"{field}__{lookup}": value})
 
 
-def _parameter(alternatives: list[Rule]) -> Condition:
+def _parameter(fits: Callable[[Mapping[str, object]], bool]) -> Condition:
     """A lab has few sets of parameters, so they are judged here, where databases' ideas of JSON do not differ."""
     text = Cast("params", TextField())
     known = models.Series.objects.values_list(text, flat=True).distinct()
-    fitting = [params for params in known if any(satisfies(json.loads(params), rule) for rule in alternatives)]
+    fitting = [params for params in known if fits(json.loads(params))]
     return Condition("series", Q(In(text, fitting)))
 
 

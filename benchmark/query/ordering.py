@@ -3,7 +3,7 @@
 SQLite has no statistics here and PostgreSQL misjudges LIMIT, so each function chooses the index to start from.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -54,6 +54,18 @@ def first(query: Query, count: int, selection: Selection | None = None) -> list[
     Ties go newest first, but those of a statistic in the order stored, which spares the sort most of its work.
     """
     selection = selection or Selection.of(query)
+    keys = _keys(query, selection)
+    return _first(selection, keys, _position(keys, query.cursor), count)
+
+
+def every(query: Query, most: int | None = None) -> Iterator[int]:
+    """The ids of all results in the same order, from one statement that is read a piece at a time."""
+    selection = Selection.of(query)
+    rows = _in_order(selection, _keys(query, selection))
+    return rows.values_list("id", flat=True)[:most].iterator()
+
+
+def _keys(query: Query, selection: Selection) -> list[_Key]:
     column = query.sort_column
     keys = [_Key(column, query.descending)] if query.sort else []
     if not query.sort or column.table != "result":
@@ -61,7 +73,7 @@ def first(query: Query, count: int, selection: Selection | None = None) -> list[
         keys += [_Key(_BATCH, True)] * bool(by_batch) + [_Key(COLUMNS["id"], True)]
     elif column != COLUMNS["id"]:
         keys.append(_Key(COLUMNS["id"], False))
-    return _first(selection, keys, _position(keys, query.cursor), count)
+    return keys
 
 
 def _position(keys: Sequence[_Key], cursor: int | None) -> Sequence[object]:
@@ -128,6 +140,10 @@ def _by_parent(selection: Selection, keys: Sequence[_Key], after: Sequence[objec
 
 
 def _sorted(selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int) -> list[Found]:
+    return _read(_in_order(selection, keys).filter(_after(keys, after)), count)
+
+
+def _in_order(selection: Selection, keys: Sequence[_Key]) -> QuerySet[models.Result]:
     order = [key.order(key.column.path) for key in keys]
     if selection.on("batch") or selection.on("series"):
         rows = selection.results("batch" if selection.on("batch") else "series")
@@ -135,7 +151,7 @@ def _sorted(selection: Selection, keys: Sequence[_Key], after: Sequence[object],
         order[-1] = OrderBy(F("id") + 0, keys[-1].descending)
     else:
         rows = selection.results(scanning=bool(selection.conditions) and _is_common(selection.scopes))
-    return _read(rows.filter(_after(keys, after)).order_by(*order), count)
+    return rows.order_by(*order)
 
 
 def _is_common(scopes: Sequence[str]) -> bool:

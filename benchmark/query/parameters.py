@@ -2,7 +2,7 @@
 
 import json
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from benchmark.query.columns import PARAMETER
@@ -44,6 +44,20 @@ def satisfies(params: Mapping[str, object], rule: Rule) -> bool:
     numbers = [_number(text) for text in texts]
     as_numbers = None not in numbers and not (rule.operator == "equal" and isinstance(params[name], str))
     return bool(_COMPARISONS[rule.operator](*(numbers if as_numbers else texts))) != rule.negated
+
+
+def one_of(column: str, values: Collection[str]) -> Callable[[Mapping[str, object]], bool]:
+    """As a rule of equality with each value would judge, in one step however many they are."""
+    name, texts = column.removeprefix(PARAMETER), set(values)
+    numbers = set(map(_number, texts)) - {None}
+
+    def fits(params: Mapping[str, object]) -> bool:
+        if name not in params:
+            return False
+        text = as_text(params[name])
+        return text in texts or (not isinstance(params[name], str) and _number(text) in numbers)
+
+    return fits
 
 
 def _number(text: str) -> float | None:

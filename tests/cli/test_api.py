@@ -43,7 +43,7 @@ METHODS = {
     "set_maintenance": "device_hash on reason",
     "store": "batch",
     "submission": "user_identifier",
-    "submit": "work * devices user_identifier revision queue priority expect_every on_upload",
+    "submit": "work * devices user_identifier revision queue priority expect_every on_upload on_trouble",
     "wait": "submission * on_change on_trouble",
     "whoami": "",
 }

@@ -156,7 +156,7 @@ def typed(lab, monkeypatch):
 
 
 def test_a_limit_caps_the_results(lab, typed, monkeypatch):
-    monkeypatch.setattr("ailab.client._PAGE_RESULTS", 1)
+    monkeypatch.setattr("ailab.client._PAGE_ROWS", 1)
     assert [len(list(lab.client.results(user_identifier="770077", limit=most))) for most in (2, None)] == [2, 3]
     for words in ("limit=2", "--limit 2", "limit=2 --limit 3", "limit=3 --limit 2"):
         assert len(json.loads(typed(f"results 770077 --json {words}").stdout)["results"]) == 2

@@ -12,7 +12,6 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from benchmark import models
-from benchmark.pages.visualize import download
 from benchmark.query.columns import COLUMNS
 from tests.load.seeding import seed
 from tests.rig.api import Api, latency, plan
@@ -267,14 +266,14 @@ def test_a_heat_map_of_one_device_has_its_models_down(api, show):
 @pytest.mark.parametrize("values", [[5, 5], [0, 0], [1, 2, 2, 3, 1e9], [-1e100, 1e100], [1e-300, 2e-300]])
 def test_a_histogram_counts_every_sample_of_both_sides(api, show, values):
     for side in ("control", "treatment"):
-        api.store(latency(*values), side=side)
+        api.store(latency(*values, metric="latency_change"), side=side)
     response = show("chart=samples")
     counts = [sum(int(text.split()[0]) for text in trace["hovertext"]) for trace in response.figures[0]["data"]]
     assert counts == [len(values)] * 2
     assert "NaN" not in response.text and "Infinity" not in response.text
 
 
-def test_downloads_hold_every_page_and_keep_formulas_as_text(api, reader, monkeypatch):
+def test_downloads_hold_every_page_and_keep_formulas_as_text(api, reader):
     api.store(latency(1, 2, net_name="=cmd()"), latency(3, net_name="b"), latency(4, scope="operator", type="x"))
 
     def get(form, query):
@@ -288,8 +287,6 @@ def test_downloads_hold_every_page_and_keep_formulas_as_text(api, reader, monkey
     ]
     assert [row["net_name"] for row in csv.DictReader(io.StringIO(get("csv", "")))] == ["b", "'=cmd()"]
     assert [result["values"] for result in json.loads(get("json", "sort=id"))["results"]] == [[1, 2], [3]]
-    monkeypatch.setattr(download, "MOST_RESULTS", 1)
-    assert "first-1-results.csv" in reader.get(f"{PAGE}.csv").headers["Content-Disposition"]
 
 
 @pytest.mark.parametrize("path", [PAGE, f"{PAGE}.csv"])

@@ -54,6 +54,7 @@ CALLS = [
     *(read(f"/api/v1/{path}") for path in ("whoami", "jobs", "alerts", "results", "devices", "files/{file}")),
     *(read(f"/api/v1/{path}") for path in ("jobs/{job}", "jobs/{job}/log", "submissions/{submission}/progress")),
     read("/api/v1/submissions?user_identifier=s1"),
+    read("/api/v1/results.csv"),
     read("/metrics"),
     read("/media/{file}/name"),
     *(read(f"/benchmark/{page}") for page in ("visualize", "visualize.csv", "queue", "devices", "alerts", "tokens")),

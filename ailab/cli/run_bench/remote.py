@@ -76,6 +76,7 @@ def submit(flags: Flags, work: Work, identifier: str, revision: Revision) -> Run
             revision=revision,
             queue=queue_named(flags.job_queue),
             on_upload=display.upload,
+            on_trouble=say,
         )
     if submission.created < len(submission.jobs):
         say(f"Submission {identifier} already has this work. To run it again, give another --user_identifier.")

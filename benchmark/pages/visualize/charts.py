@@ -59,8 +59,9 @@ def make_charts(query: Query, newest: list[Found]) -> Charts:
     x = query.x if query.x in axes else "".join(axes[:1])
     charts = [chart for panel in shown if (chart := _chart(query, kind, panel, x, is_alone=len(found) == 1))]
     notes = [] if charts else [_NOTHING[kind]]
-    if kind != "history" and len(newest) == reach(query):
-        notes.append(f"Charts show the latest run of each benchmark among the newest {len(newest):,} results.")
+    if len(newest) == reach(query):
+        what = "the benchmarks that are" if kind == "history" else "the latest run of each benchmark"
+        notes.append(f"Charts show {what} among the newest {len(newest):,} results.")
     return Charts(kind, charts, " ".join([*notes, _left_out(found[len(shown) :])]).strip(), axes=axes, x=x)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from benchmark import models
 from benchmark.core.statistics import STATISTICS
@@ -11,7 +10,8 @@ from benchmark.core.units import format_statistic
 from benchmark.pages.glossary import MEANINGS
 from benchmark.pages.links import PATH, address, result_page, shorten
 from benchmark.pages.visualize.defaults import in_full, is_one_run
-from benchmark.query.columns import PARAMETER, Column, find_column
+from benchmark.query.columns import Column, find_column
+from benchmark.query.export import value_of
 from benchmark.query.form import Query
 from benchmark.query.history import TYPICAL_STATISTICS
 from benchmark.query.parameters import as_text, describe
@@ -54,13 +54,6 @@ def make_table(query: Query, ids: Sequence[int]) -> Table:
     links: dict[tuple[str, str], str] = {}
     rows = [[_cell(query, result, column, links) for column in columns] for result in results]
     return Table([column.name for column in columns], [_header(query, column) for column in columns], rows)
-
-
-def value_of(result: models.Result, column: Column) -> Any:
-    row = result if column.table == "result" else getattr(result, column.table)
-    if column.kind == "parameter":
-        return result.series.params.get(column.name.removeprefix(PARAMETER))
-    return getattr(row, "job_id" if column.name == "job" else column.field)
 
 
 def _suitable(query: Query, results: Sequence[models.Result]) -> list[str]:

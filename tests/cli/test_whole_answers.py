@@ -1,0 +1,33 @@
+"""Commands give all that was asked for, and say what is not new."""
+
+from ailab import Batch, plan
+from tests.rig import api
+from tests.rig.lab import write_spec
+
+
+def test_columns_shape_the_csv_and_the_table(lab):
+    results = [api.latency(1500, net_name="=big", params={"size": 8}), api.latency(2, net_name="small")]
+    lab.client.store(Batch(results=results, user_identifier="columns", command="bench --fast"))
+    asked = ["results", "columns", "columns=model,p50,params.size,command"]
+    assert lab.ailab(*asked, "--csv").stdout.splitlines() == [
+        "model,p50,params.size,command,metric,unit",
+        "'=big,1500.0,8,bench --fast,latency,us",
+        "small,2.0,,bench --fast,latency,us",
+    ]
+    header, row = lab.ailab(*asked, "--limit", 1).stdout.splitlines()
+    assert header.split() == ["model", "p50", "params.size", "command", "metric"]
+    assert row.split() == ["=big", "1.5", "ms", "8", "bench", "--fast", "latency"]
+    assert "is not a column" in lab.ailab("results", "columns=nonsense", "--csv", status=2).stderr
+
+
+def test_jobs_lists_a_whole_submission_and_says_when_it_stops_short(own_lab, tmp_path):
+    own_lab.start_server()
+    own_lab.kill(own_lab.start_agent())
+    work = plan(write_spec(tmp_path))
+    work.plans.extend(work.plans * 59)
+    own_lab.client.submit(work, user_identifier="sixty")
+    whole = own_lab.ailab("jobs", "sixty")
+    assert (whole.stdout.count("sixty"), whole.stderr) == (60, "")
+    newest = own_lab.ailab("jobs")
+    assert newest.stdout.count("sixty") == 50
+    assert "the newest 50" in newest.stderr
