@@ -9,11 +9,11 @@ from operator import attrgetter
 from benchmark import models, statements
 from benchmark.core.batch import Batch
 from benchmark.core.measurement import Measurement, Params, Subject
-from benchmark.core.params import dimensions
 
 _FROM_BATCH = ("framework", "group", "device", "device_hash")
 _subject = attrgetter(*Subject.model_fields)
 _SHAPE = re.compile(r"\[[\d, ]*\]")
+_DECLARED_SHAPE = re.compile(r"\[([^\[\]]*)\]")
 # The first release listed no more inputs than this.
 _LISTED_SHAPES = 8
 
@@ -55,7 +55,7 @@ def _carry_on(batch: Batch, new: Mapping[str, Measurement]) -> None:
     Only a run of the model can tell those names, so no migration could.
     """
     lead = next((measurement for measurement in new.values() if measurement.scope == "net"), None)
-    if not (lead and dimensions(batch.conditions)):
+    if not (lead and _axes(batch.conditions)):
         return
     params = _earlier_params(batch, lead)
     if params is None:
@@ -76,13 +76,19 @@ def _earlier_params(batch: Batch, lead: Measurement) -> Params | None:
         # The migration gave `inputs` to points whose shapes were all that told them apart.
         known = {name: value for name, value in earlier.params.items() if name != "inputs"}
         lacking = lead.params.keys() - known.keys()
-        if not (known.items() <= lead.params.items() and lacking <= dimensions(batch.conditions).keys()):
+        if not (known.items() <= lead.params.items() and lacking <= _axes(batch.conditions)):
             continue
         points = earlier.results.filter(batch__side="").order_by("-pk")
         last = points.values_list("batch__conditions", flat=True).first()
-        if last and not dimensions(last) and _shapes(last) == _shapes(batch.conditions):
+        if last and not _axes(last) and _shapes(last) == _shapes(batch.conditions):
             return dict(earlier.params)
     return None
+
+
+def _axes(conditions: Mapping[str, object]) -> set[str]:
+    """As the model declares them. A runner reports these where some are free, and the first release's never did."""
+    declared = _DECLARED_SHAPE.findall(str(conditions.get("model_inputs", "")))
+    return {axis for shape in declared for axis in shape.split(", ")}
 
 
 def _shapes(conditions: Mapping[str, object]) -> list[str]:

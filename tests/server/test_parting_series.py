@@ -46,8 +46,7 @@ def run(client, value, params, **conditions):
 
 def run_tokens(client, value, tokens, **settings):
     dimensions = {"batch": 1, "tokens": tokens}
-    conditions = {f"dimension.{name}": size for name, size in dimensions.items()}
-    run(client, value, settings | dimensions, inputs=f"ids [1, {tokens}]", **conditions)
+    run(client, value, settings | dimensions, inputs=f"ids [1, {tokens}]", model_inputs="ids [batch, tokens]")
 
 
 def lines():
