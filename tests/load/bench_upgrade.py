@@ -63,7 +63,7 @@ def measure(lab, database, results):
 
 
 def main():
-    results = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
+    results = int(sys.argv[1]) if sys.argv[1:] else 200_000
     with tempfile.TemporaryDirectory() as folder, Postgres(fsync="on") as postgres:
         for database, url in (("SQLite", ""), ("PostgreSQL", postgres.database())):
             with Lab(Path(folder, database), DATABASE_URL=url, AILAB_STORAGE_URL="") as lab:
