@@ -27,7 +27,7 @@ def submit_calibration(client: Client, work: Work, selectors: Sequence[str], pai
         raise UserError(f"No device that is online is selected. {describe_devices(candidates)}")
     cell, identifier = work.plans[0].cells[0], new_identifier()
     cell = cell.model_copy(update={"test": cell.test.model_copy(update={"budget": {}})})
-    options = CompareOptions(margin=_MARGIN, max_pairs=pairs, seed=coin_seed())
+    options = CompareOptions(margin=_MARGIN, max_pairs=pairs, seed=coin_seed(), measure_identical=True)
     twice = Work([Plan(control=[cell], cells=[cell], compare=options)], work.paths)
     for device in chosen:
         client.submit(twice, devices=[device.hash], user_identifier=identifier, queue=device.queue)

@@ -1,42 +1,35 @@
-"""Plans an A/B comparison of two variants, and gathers what comparisons found."""
+"""Plans an A/B comparison of two variants."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
-from typing import Self
+from typing import Literal
 
 from pydantic import ValidationError
 
 from ailab.arguments import Settings, settings_as_text
-from ailab.planning import Work
-from ailab.targets import read_target
+from ailab.folders import Unmatched, twins_in_folders
+from ailab.planning import Work, plan_specs, refuse_unused
+from ailab.targets import SpecFile, read_target
 from ailab.variants import plan_variant
+from benchmark.core.batch import Revision
 from benchmark.core.errors import UserError, explain
 from benchmark.core.identifiers import coin_seed
 from benchmark.core.plan import CompareOptions, Plan
-from benchmark.core.result import Result
 from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.sections import Spec
-from benchmark.core.verdicts.comparison import Comparison
-from benchmark.core.verdicts.looks import ERROR_RATE, fewest_pairs
-from benchmark.core.verdicts.subjects import alternatives
-from benchmark.core.wire import RunReport
+from benchmark.core.verdicts.looks import ERROR_RATE, TYPICAL_SHARE, fewest_pairs
+from benchmark.core.verdicts.rules import Margins
 from lab_agent.frameworks.builtin import BARE
 
+Undecided = Literal["fail", "pass"]
 
-class CompareReport(RunReport):
-    """A run's report with its comparisons at the top, the primary metrics first. Stored runs have no jobs."""
 
-    comparisons: list[Comparison]
-
-    @classmethod
-    def of(cls, report: RunReport) -> Self:
-        found = [comparison for job in report.jobs if job.outcome for comparison in job.outcome.comparisons]
-        return cls(**dict(report) | {"comparisons": sorted(found, key=lambda comparison: not comparison.primary)})
-
-    @property
-    def exit_status(self) -> int:
-        return max(super().exit_status, int(any(comparison.is_regression for comparison in self.comparisons)))
+@dataclass
+class ComparisonWork(Work):
+    unmatched: list[Unmatched] = field(default_factory=list)
 
 
 def plan_comparison(
@@ -46,85 +39,96 @@ def plan_comparison(
     treatment: str | Path | None = None,
     control_settings: Settings | None = None,
     treatment_settings: Settings | None = None,
+    control_revision: Revision | None = None,
     program: str | Path | None = None,
     settings: Settings | None = None,
     root: str | Path | None = None,
-    margin: float = 2,
-    max_pairs: int = 40,
+    margin: float | None = None,
+    max_pairs: int | None = None,
+    max_time: float | None = None,
+    undecided: Undecided = "fail",
+    min_similarity: float | None = None,
     metric: str = "",
     seed: int | None = None,
-) -> Work:
-    """The work of an A/B comparison. A side is a program or a model, its own settings, or both.
+) -> ComparisonWork:
+    """The work of an A/B comparison. A side is a program, a model or a folder, its own settings, or both.
 
-    `margin` is in percent, as `--margin` is. `metric` replaces each test's primary metric.
+    `margin` is in percent, as `--margin` is, and `max_time` in seconds. `metric` replaces each test's primary metric.
     """
-    if not 0 < margin < 1000:
+    limits = {"max_pairs": max_pairs, "max_time": max_time, "min_similarity": min_similarity}
+    options = _options(margin, undecided, seed, limits)
+    target, program = _path(target), _path(program)
+    files = [_path(control), _path(treatment)]
+    sets = [settings_as_text(settings) | settings_as_text(own) for own in (control_settings, treatment_settings)]
+
+    if twins := twins_in_folders(target, *files):
+        specs = twins.treatment
+        before = _plan_all(twins.control, program, sets[0], root)
+        after = _plan_all(twins.treatment, program, sets[1], root)
+    else:
+        before = plan_variant(target, files[0], program=program, settings=sets[0], root=root)
+        after = plan_variant(target, files[1], program=program, settings=sets[1], root=root)
+        specs = read_target(target) if target else []
+    tests = _count_tests(before, after)
+
+    revision = {"control_revision": control_revision} if control_revision else {}
+    plans = []
+    for old, new, spec in zip_longest(before.plans, after.plans, specs):
+        pairs = [_alike(*pair, spec.spec if spec else None) for pair in zip(old.cells, new.cells, strict=True)]
+        controls = [_gated_by(metric, cell) for cell, _ in pairs]
+        cells = [_gated_by(metric, cell) for _, cell in pairs]
+        plans.append(Plan(control=controls, cells=cells, compare=options, **revision))
+    unmatched = twins.unmatched if twins else []
+    notes = list(dict.fromkeys(before.notes + after.notes))
+    notes += [f"{model.name} is {model.reason}, so it is not compared." for model in unmatched]
+    if max_pairs and max_pairs < (fewest := fewest_pairs(ERROR_RATE * TYPICAL_SHARE / tests)):
+        notes.append(f"--max-pairs {max_pairs} is too few for any verdict: it takes at least {fewest}.")
+    return ComparisonWork(plans, before.paths | after.paths, notes, unmatched)
+
+
+def _options(
+    margin: float | None, undecided: Undecided, seed: int | None, limits: Mapping[str, float | None]
+) -> CompareOptions:
+    if margin is not None and not 0 < margin < 1000:
         raise UserError(f"margin is a percentage above 0 and below 1000, as in 2 or 0.5, and not {margin:g}.")
+    if undecided not in ("fail", "pass"):
+        raise UserError(f'undecided is "fail" or "pass", and not {undecided!r:.40}.')
+    margins = Margins.of(margin)
+    given: dict[str, object] = {name: limit for name, limit in limits.items() if limit is not None}
+    given |= {"margin": margins.usual, "accuracy_margin": margins.accuracy}
+    given |= {"undecided_passes": undecided == "pass", "seed": coin_seed() if seed is None else seed}
     try:
-        options = CompareOptions(margin=margin / 100, max_pairs=max_pairs, seed=coin_seed() if seed is None else seed)
+        return CompareOptions.model_validate(given)
     except ValidationError as error:
         raise UserError(explain(error)) from None
-    before, after = (
-        plan_variant(
-            Path(target) if target else None,
-            Path(file) if file else None,
-            program=Path(program) if program else None,
-            settings=settings_as_text(settings) | settings_as_text(own),
-            root=root,
-        )
-        for file, own in ((control, control_settings), (treatment, treatment_settings))
-    )
+
+
+def _path(given: str | Path | None) -> Path | None:
+    return Path(given) if given else None
+
+
+def _plan_all(
+    specs: Sequence[SpecFile], program: Path | None, settings: Mapping[str, str], root: str | Path | None
+) -> Work:
+    work = plan_specs(specs, program=program, settings=settings, root=root)
+    refuse_unused(settings, specs, work)
+    return work
+
+
+def _count_tests(before: Work, after: Work) -> int:
     sizes = [[len(plan.cells) for plan in work.plans] for work in (before, after)]
     if sizes[0] != sizes[1]:
         raise UserError(
             f"The two sides' tests do not pair up: the control has {sum(sizes[0])} and the treatment {sum(sizes[1])}. "
             "A key of the matrix that is set for one side must be set for the other too."
         )
-    specs = [file.spec for file in read_target(Path(target))] if target else []
-    plans = []
-    for old, new, spec in zip_longest(before.plans, after.plans, specs):
-        # The sides' files get the same names, since a longer command line alone can move a program's timing.
-        twins = [_models_alike(*twin) for twin in zip(old.cells, new.cells, strict=True)]
-        if spec:
-            twins = [_programs_alike(*twin, spec) for twin in twins]
-        controls, cells = ([_gated_by(metric, cell) for cell in side] for side in zip(*twins, strict=True))
-        plans.append(Plan(control=controls, cells=cells, compare=options))
-    notes = list(dict.fromkeys(before.notes + after.notes))
-    if all(plan.cells == plan.control for plan in plans):
-        notes.append("Both sides have the same files and settings, so this measures only noise.")
-    if options.max_pairs < (fewest := fewest_pairs(ERROR_RATE / sum(sizes[0]))):
-        notes.append(f"--max-pairs {options.max_pairs} is too few for any verdict: it takes at least {fewest}.")
-    return Work(plans, before.paths | after.paths, notes)
+    return sum(sizes[0])
 
 
-def compare_stored(
-    control: Sequence[Result], treatment: Sequence[Result], margin: float = 2, metric: str = ""
-) -> list[Comparison]:
-    """Each kind of device with itself; or, where each run was on one kind, that with the other."""
-    from benchmark.core.verdicts.stored import compare_results
-
-    before, after = _by_device(control), _by_device(treatment)
-    if len(before) == len(after) == 1:
-        sides = list(zip(before.values(), after.values(), strict=True))
-    elif not (sides := [(before[kind], results) for kind, results in after.items() if kind in before]):
-        raise UserError(f"The runs share no kind of device ({', '.join(before)}; {', '.join(after)}). Use --devices.")
-    found = [
-        one for side in sides for one in compare_results(*side, margin=margin / 100, metric=metric, family=len(sides))
-    ]
-    if not found:
-        raise UserError("The runs measured nothing in common: their tests, parameters, metrics or units differ.")
-    if not any(comparison.primary for comparison in found):
-        raise UserError(f"The runs share no {metric or 'latency'}.{alternatives(metric, found)} Choose with --metric.")
-    return sorted(found, key=lambda comparison: not comparison.primary)
-
-
-def _by_device(results: Sequence[Result]) -> dict[str, list[Result]]:
-    """A run that was itself a comparison stands for its treatment."""
-    kinds: dict[str, list[Result]] = {}
-    for result in results:
-        if result.side != "control":
-            kinds.setdefault(result.device, []).append(result)
-    return kinds
+def _alike(control: Cell, treatment: Cell, spec: Spec | None) -> tuple[Cell, Cell]:
+    """The sides' files get the same names, since a longer command line alone can move a program's timing."""
+    control, treatment = _models_alike(control, treatment)
+    return _programs_alike(control, treatment, spec) if spec else (control, treatment)
 
 
 def _programs_alike(control: Cell, treatment: Cell, spec: Spec) -> tuple[Cell, Cell]:
@@ -137,8 +141,7 @@ def _programs_alike(control: Cell, treatment: Cell, spec: Spec) -> tuple[Cell, C
     name = next(own, f"program{suffix or ''}")
 
     def renamed(cell: Cell) -> Cell:
-        program = {abi: entry.model_copy(update={"filename": name}) for abi, entry in cell.program.items()}
-        return _changed(cell, program=program)
+        return _changed(cell, program={abi: _renamed(entry, name) for abi, entry in cell.program.items()})
 
     return renamed(control), renamed(treatment)
 
@@ -152,12 +155,14 @@ def _models_alike(control: Cell, treatment: Cell) -> tuple[Cell, Cell]:
         return control, treatment
 
     def renamed(cell: Cell) -> Cell:
-        files = cell.model.files | {
-            "model": cell.model.files["model"].model_copy(update={"filename": f"model{suffix}"})
-        }
+        files = cell.model.files | {"model": _renamed(cell.model.files["model"], f"model{suffix}")}
         return _changed(cell, model=cell.model.model_copy(update={"files": files}))
 
     return renamed(control), renamed(treatment)
+
+
+def _renamed(entry: FileEntry, name: str) -> FileEntry:
+    return entry.model_copy(update={"filename": name, "given_as": entry.given_as or entry.filename})
 
 
 def _gated_by(metric: str, cell: Cell) -> Cell:

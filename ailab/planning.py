@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ailab.arguments import Settings, settings_as_text
+from ailab.inputs import inputs_used, with_inputs
 from ailab.sources import Sources
 from ailab.targets import SpecFile, blaming, read_target
 from benchmark.core.budgets import refuse_unclear_budgets
@@ -100,7 +101,7 @@ def _find_program(program: str | Path | None) -> None:
 
 
 def _cells(file: SpecFile, program: str | Path | None, settings: Mapping[str, str]) -> list[Cell]:
-    spec = file.spec
+    spec, settings = with_inputs(file.spec, settings)
     if program:
         given = FileEntry(filename=Path(program).name, location=os.path.abspath(program))
         spec = spec.model_copy(update={"program": {ANY_ABI: given}})
@@ -203,5 +204,6 @@ def refuse_unused(settings: Mapping[str, str], specs: Sequence[SpecFile], work: 
     for cell in (cell for one in work.plans for cell in one.cells):
         recipe = recipe_for(cell)
         known |= {*cell.params, *filter(recipe.reads, settings), *PLACEHOLDER.findall(" ".join(recipe.commands))}
+        known |= inputs_used(cell, recipe.commands)
     if unused := [key for key in settings if key not in known]:
         raise UserError(f'--set {unused[0]}: nothing in the spec uses "{unused[0]}".{did_you_mean(unused[0], known)}')

@@ -76,7 +76,6 @@ def _same_suffix(spec: Spec, file: Path) -> list[str]:
 
 
 def _with_model(target: SpecFile, file: Path) -> Spec:
-    """The file takes the name of the one it replaces, by which the spec's commands may know it."""
     spec = target.spec
     keys = _same_suffix(spec, file) or ([] if spec.model.kind == BARE else list(spec.model.files))
     if not keys:
@@ -86,10 +85,14 @@ def _with_model(target: SpecFile, file: Path) -> Spec:
             f"{target.path}: {file} could replace any of model.files {', '.join(keys)}. Give that entry a location "
             'such as "{weights}", and compare with --control-set weights=... and --treatment-set weights=...'
         )
-    key = keys[0] if len(keys) == 1 else "model"
+    return with_model_file(spec, keys[0] if len(keys) == 1 else "model", file)
+
+
+def with_model_file(spec: Spec, key: str, file: Path) -> Spec:
+    """The file takes the name of the one it replaces, by which the spec's commands may know it."""
     replaced = spec.model.files[key].filename
     name = replaced if Path(replaced).suffix == file.suffix else file.name
-    given = {key: FileEntry(filename=name, location=os.path.abspath(file))}
+    given = {key: FileEntry(filename=name, location=os.path.abspath(file), given_as=file.name)}
     if is_bare_model(file):
         for extra, entry in read_target(file)[0].spec.model.files.items():
             if entry.filename != file.name:

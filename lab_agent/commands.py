@@ -22,6 +22,10 @@ class TimedOut(UserError):
     """A command outran the spec's time-out."""
 
 
+class _Refused(UserError):
+    """One of the lab's own runners or launchers ended with a line that says it all."""
+
+
 def shown(command: Command) -> str:
     return " ".join([*map(shlex.quote, command.wrapper), command.text])
 
@@ -44,15 +48,23 @@ def run_command(
             ) from None
         finally:
             output = transcript.close()
-        fault = None if args.ignore_status else failure(ended.status, output)
-        if not fault:
-            return ended, output, time.monotonic() - started
-        # The lab's own runners and launchers end with one line that says it all.
-        if ended.status == 1 and (refusal := _REFUSAL.search(output[-20_000:])):
-            raise UserError(refusal[1])
-        if tries_left:
-            bench.say(f"{name} {fault.splitlines()[0]} Trying again.")
+        seconds = time.monotonic() - started
+        try:
+            require_success(name, ended.status, output, args)
+            break
+        except UserError as fault:
+            if isinstance(fault, _Refused) or not tries_left:
+                raise
+            bench.say(f"{str(fault).splitlines()[0]} Trying again.")
             bench.sleep(args.retry_sleep)
+    return ended, output, seconds
+
+
+def require_success(name: str, status: int, output: str, args: PlatformArgs) -> None:
+    if args.ignore_status or not (fault := failure(status, output)):
+        return
+    if status == 1 and (refusal := _REFUSAL.search(output[-20_000:])):
+        raise _Refused(refusal[1])
     raise UserError(f"{name} {fault}")
 
 

@@ -9,7 +9,7 @@ from benchmark.core.errors import LabError, UserError
 from benchmark.core.measurement import Measurement
 from benchmark.core.outcome import BudgetCheck, CellOutcome, Outcome
 from benchmark.core.plan import CompareOptions, Plan
-from benchmark.core.result import MaybeSide
+from benchmark.core.result import MaybeSide, Side
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.unhonoured import unhonoured
 from benchmark.core.status import Status, worst
@@ -19,6 +19,8 @@ from lab_agent.bench import Bench
 from lab_agent.commands import TimedOut
 from lab_agent.deadline import Expired, Stopped
 from lab_agent.diagnosis import lab_fault
+from lab_agent.execution.identical import are_identical, identical_comparison
+from lab_agent.launch import Task
 from lab_agent.trial import Trial
 from lab_agent.url_files import with_downloads
 
@@ -27,23 +29,34 @@ from lab_agent.url_files import with_downloads
 class _Findings:
     """What the cells have come to so far."""
 
+    # By side, where it is known.
+    commits: dict[Side, str]
     cells: list[CellOutcome] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     budgets: list[BudgetCheck] = field(default_factory=list)
 
     def outcome(self, status: Status, error: str) -> Outcome:
+        comparisons = map(self._with_commits, self.comparisons)
         return Outcome(
             status=status,
             error=error[: limits.TEXT_LENGTH],
             cells=self.cells,
-            comparisons=sorted(self.comparisons, key=lambda comparison: not comparison.primary),
+            comparisons=sorted(comparisons, key=lambda comparison: not comparison.primary),
             budgets=self.budgets,
         )
+
+    def _with_commits(self, comparison: Comparison) -> Comparison:
+        builds = {}
+        for side, commit in self.commits.items():
+            if build := getattr(comparison, f"{side}_build"):
+                builds[f"{side}_build"] = build.model_copy(update={"commit": commit})
+        return comparison.model_copy(update=builds)
 
 
 def execute(plan: Plan, bench: Bench) -> Outcome:
     """A cell that fails by its own fault loses no other; the lab's fault, or a stop, ends the attempt."""
-    findings = _Findings()
+    control_commit = plan.control_revision.commit if plan.control_revision else ""
+    findings = _Findings({"control": control_commit, "treatment": bench.commit})
     errors: list[str] = []
     try:
         for cell, control in zip_longest(plan.cells, plan.control):
@@ -86,16 +99,21 @@ def _run_cell(
     paired, excuse = None, next((failure.reason for failure in expected if not failure.budget), "")
     try:
         cell, control = with_downloads(cell, bench), control and with_downloads(control, bench)
-        if control and options:
+        if control and options and not options.measure_identical and are_identical(bench, control, cell):
+            bench.say("Both sides have the same bytes and settings, so they are not compared.")
+            findings.comparisons.append(identical_comparison(bench, control, cell, options))
+            if not cell.test.budget:
+                return ended(Status.DONE)
+        elif control and options:
             # Only a comparison pays for numpy's start-up.
-            from lab_agent.pairs import PairedTrial
+            from lab_agent.execution.comparison import PairedTrial
 
             paired = PairedTrial(bench, control, cell, options)
-        trials = list(paired.trials.values()) if paired else [Trial(bench, cell)]
+        trials = list(paired.trials.values()) if paired else [Trial(bench, cell, "treatment" if control else "")]
         results = paired.run() if paired else _measure(trials[0])
     except UserError as fault:
         status = Status.TIMEOUT if isinstance(fault, TimedOut) else Status.USER_ERROR
-        return ended(status, str(fault), side=(paired and paired.failed) or "", reason=excuse)
+        return ended(status, str(fault), side=paired.failed if paired else "", reason=excuse)
     finally:
         findings.comparisons += paired.comparisons if paired else []
 
@@ -119,7 +137,7 @@ def _measure(trial: Trial) -> list[Measurement]:
         for _ in range(trial.cell.launches):
             found += trial.launch()
         if trial.recipe.profile_commands:
-            found += trial.launch(profiled=True)
+            found += trial.launch(Task.PROFILE)
         found += trial.conclude()
     except UserError:
         # The launches that finished were measured well, and are kept.

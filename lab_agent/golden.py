@@ -25,7 +25,7 @@ def compare_with_golden(workspace: Workspace) -> list[Measurement]:
         try:
             if not (path := workspace.pull(name)):
                 raise UserError(f'the launch did not write "{name}" in its folder.')
-            figures = agreement(*_read_both(workspace, path, golden), golden.top_k)
+            figures = agreement(*read_with_golden(workspace, path, golden), golden.top_k)
         except (Refusal, UserError) as fault:
             raise UserError(f"golden.{key}: {fault}") from None
         subject = key if len(test.golden) > 1 else NET
@@ -65,7 +65,7 @@ def agreement(actual: "Tensor", expected: "Tensor", top_k: int) -> dict[str, flo
     return figures
 
 
-def _read_both(workspace: Workspace, output: Path, golden: Golden) -> tuple["Tensor", "Tensor"]:
+def read_with_golden(workspace: Workspace, output: Path, golden: Golden) -> tuple["Tensor", "Tensor"]:
     from lab_agent.frameworks.runners.tensors import TEXT_SUFFIXES, read_tensor
 
     entry = golden.file

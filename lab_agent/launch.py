@@ -1,6 +1,7 @@
 """One start of a cell's commands on a device, as probes see it."""
 
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from benchmark.core.fields import Scalar
 from benchmark.core.measurement import Measurement
@@ -10,6 +11,15 @@ from lab_agent.devices.base import Command, Exit
 
 # The condition in which a probe or a preprocess step says why the device was not fit when a launch began.
 UNSETTLED = "unsettled_note"
+
+
+class Task(Enum):
+    """What a launch is for. Only MEASURE gives numbers for the whole model."""
+
+    MEASURE = auto()
+    PROFILE = auto()
+    DESCRIBE = auto()
+    REHEARSE = auto()
 
 
 @dataclass
@@ -23,7 +33,9 @@ class Launch:
     bench: Bench
     cell: Cell
     commands: list[Command]
-    profiled: bool = False
+    # Where the commands run, on the device.
+    folder: str
+    task: Task = Task.MEASURE
     # The Android package that the commands start, if they start one.
     app: str = ""
     exits: list[Exit] = field(default_factory=list)
@@ -32,6 +44,8 @@ class Launch:
     output: str = ""
     # What the program itself reported.
     reported: list[Measurement] = field(default_factory=list)
+    # What the steps on the host reported, and what the launch's files held.
+    collected: list[Measurement] = field(default_factory=list)
     measurements: list[Measurement] = field(default_factory=list)
     # Over several launches, a name that ends in "_before" keeps its first value, a flag stays set once it is set,
     # and any other keeps its last value.

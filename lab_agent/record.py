@@ -1,10 +1,10 @@
 """What is known of one cell's launches besides their samples, and the batch that they make together."""
 
-import hashlib
 import uuid
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 from pydantic import ValidationError
 
@@ -12,12 +12,25 @@ from benchmark.core import limits
 from benchmark.core.batch import Batch
 from benchmark.core.errors import UserError, explain
 from benchmark.core.fields import Scalar
-from benchmark.core.measurement import Measurement, pool
+from benchmark.core.measurement import Measurement, Subject, pool
+from benchmark.core.params import DIMENSION, measuring_settings, work_params
 from benchmark.core.result import MaybeSide
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import is_url
 from lab_agent.bench import Bench
+from lab_agent.builds import build_files, model_hash
 from lab_agent.frameworks.recipe import Recipe
+
+_MOST_DIMENSIONS = 20
+
+
+S = TypeVar("S", bound=Subject)
+
+
+def with_params(subject: S, params: Mapping[str, Scalar]) -> S:
+    """Its own parameters come first, and keep their values."""
+    added = {name: value for name, value in params.items() if name not in subject.params}
+    return subject.model_copy(update={"params": subject.params | added})
 
 
 class Record:
@@ -28,18 +41,27 @@ class Record:
         self._side = side
         facts = bench.device.info.facts
         self.conditions: dict[str, Scalar] = {"os": f"{facts.os} {facts.os_version}".strip(), "build": facts.build}
-        if cell.settings:
-            self.conditions["settings"] = " ".join(f"{key}={value}" for key, value in sorted(cell.settings.items()))
+        if settings := measuring_settings(cell):
+            self.conditions["settings"] = settings
         if cell.test.statistics:
             self.conditions["statistics"] = ",".join(cell.test.statistics)
+        self._dimensions: dict[str, Scalar] = {}
         self.command = ""
         # Where the last launch's files lie on the host, by name.
         self.artifacts: dict[str, Path] = {}
 
+    @property
+    def params(self) -> dict[str, Scalar]:
+        """What tells this work from other work on the same model, besides the matrix."""
+        dimensions = dict(list(self._dimensions.items())[:_MOST_DIMENSIONS])
+        return work_params(self._cell, self._recipe.reads, dimensions)
+
     def note(self, conditions: Mapping[str, Scalar]) -> None:
         """Take in a launch's conditions, as Launch.conditions describes."""
         for key, value in conditions.items():
-            if not (self.conditions.get(key) is True or (key.endswith("_before") and key in self.conditions)):
+            if key.startswith(DIMENSION):
+                self._dimensions[key] = value
+            elif not (self.conditions.get(key) is True or (key.endswith("_before") and key in self.conditions)):
                 self.conditions[key] = value
 
     def named(self, measurements: Iterable[Measurement]) -> list[Measurement]:
@@ -57,6 +79,7 @@ class Record:
                     "identifier": identifier(measurement),
                     "net_name": cell.model.name,
                     "params": measurement.params | cell.params,
+                    "better": cell.test.declared_direction(measurement.metric) or measurement.better,
                 }
             )
             for measurement in measurements
@@ -66,11 +89,14 @@ class Record:
         """Pool the launches' measurements, and hand them to the recorder with the artifacts."""
         model, info = self._cell.model, self._bench.device.info
         model_files = {name: sha256 for entry in model.files.values() for name, sha256 in entry.contents.items()}
-        model_hash = hashlib.sha256("".join(sorted(model_files.values())).encode()).hexdigest() if model_files else ""
         graph, graph_format = self._recipe.graph or ("", "")
         hashes = model_files | self._keep_artifacts(graph)
         if not (pooled := pool(measurements)):
             return []
+        params = self.params
+        pooled = [with_params(found, params) for found in pooled]
+        for file in build_files(self._bench, self._cell):
+            self.conditions |= file.as_conditions()
         try:
             batch = Batch(
                 key=uuid.uuid4().hex,
@@ -79,7 +105,7 @@ class Record:
                 time=datetime.now(UTC),
                 framework=self._recipe.framework,
                 group=model.group,
-                model_hash=model_hash,
+                model_hash=model_hash(self._cell),
                 side=self._side,
                 command=self.command[: limits.TEXT_LENGTH],
                 conditions=self.conditions,

@@ -1,6 +1,7 @@
 """Launches one cell on one device, as often as it is asked to."""
 
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from benchmark.core import limits
@@ -14,15 +15,20 @@ from lab_agent.admission import admit
 from lab_agent.bench import CALL_SECONDS, TRANSFER_SECONDS, Bench
 from lab_agent.commands import read_output, run_command, shown
 from lab_agent.deadline import Deadline
-from lab_agent.devices.base import Command
+from lab_agent.devices.base import Command, LocalFile
 from lab_agent.diagnosis import last_lines
 from lab_agent.frameworks import recipe_for
+from lab_agent.frameworks.builtin import DESCRIPTION, TENSORS
 from lab_agent.golden import compare_with_golden
-from lab_agent.launch import Launch
-from lab_agent.probes import PROBES
+from lab_agent.launch import Launch, Task
+from lab_agent.probes import PROBES, Probe
 from lab_agent.record import Record
 from lab_agent.workspace import Workspace
 
+# Tells a program in a comparison which side it is: 0 or 1.
+SIDE_VARIABLE = "AIBENCH_TREATMENT_GROUP"
+# All that is wanted of a built-in runner after such a launch.
+_LEFT_BY = {Task.DESCRIBE: DESCRIPTION, Task.REHEARSE: TENSORS}
 _EXAMPLE = """PyTorchObserver {"type": "NET", "metric": "latency", "unit": "ms", "value": 1.5}"""
 
 
@@ -38,6 +44,9 @@ class Trial:
         self.record = Record(bench, cell, self.recipe, side)
         # What the output says has failed, beside the parts that gave results.
         self.failures: list[str] = []
+        self.is_at_fault = False
+        # What the last launch called each of the test's output_files.
+        self.output_names: dict[str, str] = {}
         self._broken_lines = 0
         # The output of the last launch, if it held no samples.
         self._unsampled: str | None = None
@@ -47,25 +56,68 @@ class Trial:
         self.workspace.stage_host()
         return self.record.named(self._on_host(self.cell.model.preprocess, "model.preprocess"))
 
-    def launch(self, profiled: bool = False) -> list[Measurement]:
+    def launch(self, task: Task = Task.MEASURE) -> list[Measurement]:
         """Start the program afresh. A profiled launch gives only its operators."""
-        test, device = self.cell.test, self.bench.device
-        found = self._on_host(test.preprocess, "preprocess")
-        launch = Launch(self.bench, self.cell, self._commands(profiled), profiled, self.recipe.app)
-        try:
-            device.stage(self.workspace.device_files(), self.bench.deadline(TRANSFER_SECONDS))
+        return self.finish(self.run(task))
+
+    def run(self, task: Task) -> Launch:
+        """All of a launch that needs the device, which it has to itself."""
+        launch = self.begin(task)
+        with staged(self.bench, self.workspace.device_files()):
             self.bench.sleep(self.cell.platform_args.sleep_before_run)
-            with ExitStack() as probes:
-                for probe in PROBES:
-                    probes.enter_context(probe(launch))
-                self._run(launch)
-            found += launch.reported + self._collect(profiled)
-        finally:
-            # The job may have been stopped, which must not stop this. A device that fails here fails the next call too.
-            with suppress(AilabError):
-                device.clear(Deadline(CALL_SECONDS))
-        found += self._on_host(test.postprocess, "postprocess")
-        if profiled:
+            with probed(launch, PROBES):
+                self._start_commands(launch)
+                self.read(launch)
+            self.collect(launch)
+        return launch
+
+    def begin(self, task: Task, subfolder: str = "") -> Launch:
+        self.workspace.subfolder = subfolder
+        found = self._on_host(self.cell.test.preprocess, "preprocess")
+        commands, folder = self._commands(task), self.workspace.folder
+        return Launch(self.bench, self.cell, commands, folder, task, self.recipe.app, collected=found)
+
+    def read(self, launch: Launch) -> None:
+        """Find the samples in what the commands printed, or left in a file."""
+        cell, recipe = self.cell, self.recipe
+        if launch.task == Task.DESCRIBE:
+            return
+        if launch.task == Task.MEASURE:
+            self.record.command = "\n".join(map(shown, launch.commands))
+        texts = [_read(path) for path in map(self.workspace.pull, recipe.result_files) if path]
+        parser = cell.test.parser or recipe.parser
+        # Where the results come in a file, the output may still hold observer lines, but not in the file's format.
+        for text in texts:
+            launch.reported += self._take(read_output(self.bench, text, parser, recipe.warmup))
+        warmup = 0 if recipe.result_files else recipe.warmup
+        parsed = read_output(self.bench, launch.output, None if texts else parser, warmup, cell.model.converter)
+        in_files = {measurement.key for measurement in launch.reported}
+        launch.reported += [measurement for measurement in self._take(parsed) if measurement.key not in in_files]
+
+    def collect(self, launch: Launch) -> None:
+        """Fetch the launch's files, while its folder is still on the device."""
+        workspace = self.workspace
+        if launch.task in _LEFT_BY and self.recipe.describe_commands:
+            workspace.pull(_LEFT_BY[launch.task])
+            return
+        if launch.task == Task.PROFILE and self.recipe.describe_commands:
+            self._keep_artifacts()
+            return
+        if launch.task == Task.MEASURE:
+            launch.collected += compare_with_golden(workspace)
+        for key, output in self.cell.test.output_files.items():
+            name = self.output_names[key] = workspace.output_name(output)
+            if not (path := workspace.pull(name)):
+                raise UserError(f'{self.name} did not write output_files.{key} ("{name}") in its folder.')
+            if output.upload:
+                self.record.artifacts[name] = path
+            if output.converter:
+                launch.collected += self._take(read_output(self.bench, _read(path), converter=output.converter))
+        self._keep_artifacts()
+
+    def finish(self, launch: Launch) -> list[Measurement]:
+        found = launch.reported + launch.collected + self._on_host(self.cell.test.postprocess, "postprocess")
+        if launch.task == Task.PROFILE:
             return self.record.named(measurement for measurement in found if measurement.scope != "net")
         # A model's postprocess may report for all launches at once.
         self._unsampled = None if any(measurement.is_numeric for measurement in found) else launch.output
@@ -83,64 +135,61 @@ class Trial:
             self._refuse_unsampled()
         return self.record.named(found)
 
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Note that an error from within is this trial's, and not the other side's."""
+        try:
+            yield
+        except UserError:
+            self.is_at_fault = True
+            raise
+
     @property
-    def _name(self) -> str:
+    def name(self) -> str:
+        """What an error calls its program."""
         if program := self.workspace.program:
-            # A comparison's two programs go by one file name, which may be that of the other side.
-            return "The program" if self.side else program.filename
+            return program.given_as or program.filename
         return "The command" if self.cell.commands else "The runner"
 
     def _refuse_unsampled(self) -> None:
         if self._unsampled is not None:
             raise UserError(
-                f'{self._name} printed no samples. Print lines like {_EXAMPLE}, or name its format in "parser".'
+                f'{self.name} printed no samples. Print lines like {_EXAMPLE}, or name its format in "parser".'
                 + last_lines(self._unsampled)
             )
 
-    def _commands(self, profiled: bool) -> list[Command]:
-        names, folder = self.workspace.placeholders(), self.bench.device.folder
-        env = {name: names.text(value) for name, value in {**self.recipe.env, **self.cell.env}.items()}
+    def _commands(self, task: Task) -> list[Command]:
+        recipe, names = self.recipe, self.workspace.placeholders()
+        env = {name: names.text(value) for name, value in {**recipe.env, **self.cell.env}.items()}
         if self.cell.model.libraries:
-            env["LD_LIBRARY_PATH"] = ":".join(filter(None, [folder, env.get("LD_LIBRARY_PATH")]))
+            is_mac = self.bench.device.info.facts.os == "macOS"
+            variable = "DYLD_LIBRARY_PATH" if is_mac else "LD_LIBRARY_PATH"
+            env[variable] = ":".join(filter(None, [self.workspace.folder, env.get(variable)]))
         if self.side:
-            env["AIBENCH_TREATMENT_GROUP"] = str(int(self.side == "treatment"))
-        templates = self.recipe.profile_commands if profiled else self.recipe.commands
-        return [Command(names.shell(template), dict(env)) for template in self.cell.with_extra_args(templates)]
+            env[SIDE_VARIABLE] = str(int(self.side == "treatment"))
+        by_task = {
+            Task.PROFILE: recipe.profile_commands,
+            Task.DESCRIBE: recipe.describe_commands,
+            Task.REHEARSE: recipe.rehearsal_commands,
+        }
+        templates = self.cell.with_extra_args(by_task.get(task) or recipe.commands)
+        return [Command(names.shell(template), dict(env)) for template in templates]
 
-    def _run(self, launch: Launch) -> None:
-        cell, recipe = self.cell, self.recipe
+    def _start_commands(self, launch: Launch) -> None:
+        cell = self.cell
         for number, command in enumerate(launch.commands, start=1):
-            name = self._name if len(launch.commands) == 1 else f"Command {number}"
+            name = self.name if len(launch.commands) == 1 else f"Command {number}"
             ended, output, seconds = run_command(
                 self.bench, self.bench.device, command, name, cell.timeout, cell.platform_args
             )
             launch.exits.append(ended)
             launch.seconds.append(seconds)
             launch.output += output
-        if not launch.profiled:
-            self.record.command = "\n".join(map(shown, launch.commands))
-        texts = [_read(path) for path in map(self.workspace.pull, recipe.result_files) if path]
-        parser = cell.test.parser or recipe.parser
-        # Where the results come in a file, the output may still hold observer lines, but not in the file's format.
-        for text in texts:
-            launch.reported += self._take(read_output(self.bench, text, parser, recipe.warmup))
-        warmup = 0 if recipe.result_files else recipe.warmup
-        parsed = read_output(self.bench, launch.output, None if texts else parser, warmup, cell.model.converter)
-        in_files = {measurement.key for measurement in launch.reported}
-        launch.reported += [measurement for measurement in self._take(parsed) if measurement.key not in in_files]
 
-    def _collect(self, profiled: bool) -> list[Measurement]:
-        found = [] if profiled else compare_with_golden(self.workspace)
-        for key, output in self.cell.test.output_files.items():
-            name = self.workspace.output_name(output)
-            if not (path := self.workspace.pull(name)):
-                raise UserError(f'{self._name} did not write output_files.{key} ("{name}") in its folder.')
-            if output.upload:
+    def _keep_artifacts(self) -> None:
+        for name in self.recipe.artifacts:
+            if path := self.workspace.pull(name):
                 self.record.artifacts[name] = path
-            if output.converter:
-                found += self._take(read_output(self.bench, _read(path), converter=output.converter))
-        self.record.artifacts |= {name: path for name in self.recipe.artifacts if (path := self.workspace.pull(name))}
-        return found
 
     def _on_host(self, steps: Steps | None, name: str) -> list[Measurement]:
         if not steps:
@@ -156,8 +205,8 @@ class Trial:
         if not parsed:
             return []
         if parsed.failures and not any(measurement.is_numeric for measurement in parsed.measurements):
-            raise UserError(f"{self._name} reported a failure: {parsed.failures[0]}")
-        self.failures += (f"{self._name} reported a failure: {failure}" for failure in parsed.failures)
+            raise UserError(f"{self.name} reported a failure: {parsed.failures[0]}")
+        self.failures += (f"{self.name} reported a failure: {failure}" for failure in parsed.failures)
         if parsed.skipped:
             self._broken_lines += parsed.skipped
             self.record.note({"output_note": f"Broken lines of the output were skipped: {self._broken_lines:,}."})
@@ -166,6 +215,25 @@ class Trial:
             {key: value for key, value in parsed.conditions.items() if key not in ("device", "os", "build")}
         )
         return list(parsed.measurements)
+
+
+@contextmanager
+def staged(bench: Bench, files: Sequence[LocalFile]) -> Iterator[None]:
+    try:
+        bench.device.stage(files, bench.deadline(TRANSFER_SECONDS))
+        yield
+    finally:
+        # The job may have been stopped, which must not stop this. A device that fails here fails the next call too.
+        with suppress(AilabError):
+            bench.device.clear(Deadline(CALL_SECONDS))
+
+
+@contextmanager
+def probed(launch: Launch, probes: Sequence[Probe]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for probe in probes:
+            stack.enter_context(probe(launch))
+        yield
 
 
 def _read(path: Path) -> str:

@@ -1,8 +1,9 @@
 """Where a cell's files lie, on the device and on the agent's host."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
@@ -26,6 +27,15 @@ class Workspace:
         self.program = cell.program_for(bench.device.info)
         # The launch's number, from 0.
         self.index = 0
+        # Where two launches share the device's folder, this one's own within it.
+        self.subfolder = ""
+        # The lab's own files that go with each launch, by name.
+        self.lab_files = dict(recipe.files)
+
+    @property
+    def folder(self) -> str:
+        """The launch's, on the device."""
+        return str(PurePosixPath(self.bench.device.folder, self.subfolder))
 
     @cached_property
     def entries(self) -> dict[str, FileEntry]:
@@ -39,7 +49,7 @@ class Workspace:
         return named | {f"input_files.{key}": entry for key, entry in cell.test.input_files.items()}
 
     def placeholders(self, on_host: bool = False) -> Placeholders:
-        folder = self.host.folder if on_host else self.bench.device.folder
+        folder = self.host.folder if on_host else self.folder
         given = self._folders() | {"BUILDDIR": folder} | dict(self.recipe.values)
         if python := self.host.python if on_host else self.bench.device.python:
             given["python"] = python
@@ -71,20 +81,26 @@ class Workspace:
         entries = [entry for name, entry in self.entries.items() if f"{{{name}}}" in commands]
         entries += [*filter(None, [self.program, cell.test.asan]), *cell.model.files.values(), *cell.model.libraries]
         entries += cell.test.input_files.values()
-        files = self._stored(entries) + [LocalFile(name, path) for name, path in self.recipe.files.items()]
+        files = self._stored(entries) + [LocalFile(name, path) for name, path in self.lab_files.items()]
         for entry in (entry for entry in entries if entry.is_generated):
             if not self.host_path(entry).is_file():
                 raise UserError(f'No preprocess command made "{entry.location}", which the launch needs.')
             files.append(LocalFile(self._name(entry), self.host_path(entry)))
-        return list({file.name: file for file in files}.values())
+        distinct = {file.name: file for file in files}.values()
+        return [replace(file, name=self._on_device(file.name)) for file in distinct]
 
     def pull(self, name: str) -> Path | None:
         """Copy a file from the launch's folder to the host's, if the launch left it."""
-        path = Path(self.host.folder, name)
+        path = self.pulled(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         # The name may be a link into the file cache, which must not be written through.
         path.unlink(missing_ok=True)
-        return path if self.bench.device.pull(name, path, self.bench.deadline(TRANSFER_SECONDS)) else None
+        is_there = self.bench.device.pull(self._on_device(name), path, self.bench.deadline(TRANSFER_SECONDS))
+        return path if is_there else None
+
+    def pulled(self, name: str) -> Path:
+        """Where `pull` puts a file."""
+        return Path(self.host.folder, name)
 
     def output_name(self, output: OutputFile) -> str:
         if output.location.startswith("{TGTDIR}"):
@@ -94,6 +110,9 @@ class Workspace:
     def host_path(self, entry: FileEntry) -> Path:
         name = self._inside(entry.location.partition("}")[2].lstrip("/")) if entry.is_generated else self._name(entry)
         return Path(self.host.folder, name)
+
+    def _on_device(self, name: str) -> str:
+        return str(PurePosixPath(self.subfolder, name))
 
     def _name(self, entry: FileEntry | OutputFile) -> str:
         return self._inside(entry.filename)
@@ -106,7 +125,7 @@ class Workspace:
 
     def _folders(self) -> dict[str, str]:
         device, host = self.bench.device, self.host.folder
-        folders = {"TGTDIR": f"{device.folder}/", "HOSTDIR": host, "TEMPDIR": host}
+        folders = {"TGTDIR": f"{self.folder}/", "HOSTDIR": host, "TEMPDIR": host}
         return folders | {"DEVICEHASH": device.info.hash, "INDEX": str(self.index)}
 
     def _stored(self, entries: list[FileEntry]) -> list[LocalFile]:

@@ -13,9 +13,11 @@ from ailab.cli.output import json_option, say, show, show_json
 from ailab.commits.bisecting import Bisection, Step, bisect_commits
 from ailab.commits.builds import Builder
 from ailab.commits.repository import Repository
-from ailab.comparing import CompareReport, plan_comparison
+from ailab.comparing import plan_comparison
 from ailab.summaries.sections import comparison_sections
+from ailab.verdicts import CompareReport
 from benchmark.core.errors import UserError
+from benchmark.core.status import REGRESSED, gravest_exit
 
 
 @without("--id", "--commit", "--no-wait", "--expect-every")
@@ -33,15 +35,14 @@ def bisect(
     program: Path | None,
     settings: dict[str, str],
     root: Path | None,
-    margin: float,
-    max_pairs: int,
-    metric: str,
+    verdict: dict[str, Any],
     as_json: bool,
     **where: Any,
 ) -> int:
     """Name the first commit after GOOD, up to BAD, that is slower than GOOD.
 
-    TARGET is the spec or the model that a built program runs. The exit status is 1 if BAD is slower.
+    TARGET is the spec or the model that a built program runs. The exit status is 1 if BAD is slower,
+    and 4 if that can be neither shown nor ruled out.
     """
     destination, repository = Destination(**where), builder.repository
     start = repository.resolve(good)
@@ -56,9 +57,8 @@ def bisect(
             program=program,
             settings=settings,
             root=root,
-            margin=margin,
-            max_pairs=max_pairs,
-            metric=metric,
+            control_revision=repository.revision(control, destination.branch),
+            **verdict,
         )
         return CompareReport.of(destination.run(work, repository.revision(treatment, destination.branch)))
 
@@ -70,7 +70,9 @@ def bisect(
         show_json(found)
     else:
         _show(found, repository)
-    return int(bool(found.suspects))
+    if found.suspects:
+        return REGRESSED
+    return gravest_exit(comparison.exit_status for comparison in found.comparisons)
 
 
 def _show(found: Bisection, repository: Repository) -> None:

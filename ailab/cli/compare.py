@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from ailab.cli.conclusion import show_errors, show_report, show_sections, write_summaries
+from ailab.cli.conclusion import conclude
 from ailab.cli.destination import Destination, destination_options
 from ailab.cli.options import (
+    LABELS,
     PATH,
     VERDICT,
     WHAT,
@@ -20,27 +21,44 @@ from ailab.cli.options import (
     target_options,
     verdict_options,
 )
-from ailab.cli.output import json_option, show_json
-from ailab.comparing import CompareReport, compare_stored, plan_comparison
-from ailab.summaries.sections import comparison_sections
+from ailab.cli.output import json_option
+from ailab.comparing import plan_comparison
+from ailab.revision import find_revision
+from ailab.verdicts import CompareReport, compare_stored
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
 from benchmark.core.identifiers import coin_seed
 from benchmark.core.result import Result
 from benchmark.core.selection import selects
+from benchmark.core.verdicts.matching import Asked
+
+
+def _parse_similarity(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not -1 <= value <= 1:
+        raise click.BadParameter(f"write {value:g} as a cosine similarity from -1 to 1, as in 0.99.")
+    return value
 
 
 @click.command(cls=LongCommand, context_settings={"allow_extra_args": True})
 @click.argument("target", required=False, type=PATH)
-@option(WHAT, "--control", metavar="FILE", help="The old program or model. Default: the spec's own.")
-@option(WHAT, "--treatment", metavar="FILE", help="The new program or model. Default: the spec's own.")
+@option(WHAT, "--control", metavar="PATH", help="The old program, model or folder. Default: the spec's own.")
+@option(WHAT, "--treatment", metavar="PATH", help="The new program, model or folder. Default: the spec's own.")
 @settings_option("--control-set", help="As --set, for the control alone.")
 @settings_option("--treatment-set", help="As --set, for the treatment alone.")
 @option(WHAT, "--stored", is_flag=True, help="Run nothing: --control and --treatment name two stored submissions.")
 @target_options
 @verdict_options
+@option(
+    VERDICT,
+    "--min-similarity",
+    type=float,
+    metavar="X",
+    callback=_parse_similarity,
+    help="End with 1 if the cosine similarity of the sides' outputs is below this, as in 0.99.",
+)
 @option(VERDICT, "--seed", type=Count(0, 2**32 - 1), help="Repeat an earlier comparison's order of launches.")
 @destination_options
+@option(LABELS, "--control-commit", metavar="SHA", help="The control's commit. --commit is the treatment's.")
 @summary_options
 @json_option
 def compare(
@@ -50,10 +68,10 @@ def compare(
     control_set: dict[str, str],
     treatment_set: dict[str, str],
     stored: bool,
-    margin: float,
-    max_pairs: int,
-    metric: str,
+    verdict: dict[str, Any],
+    min_similarity: float | None,
     seed: int | None,
+    control_commit: str | None,
     markdown: Path | None,
     junit: Path | None,
     program: Path | None,
@@ -62,50 +80,48 @@ def compare(
     as_json: bool,
     **where: Any,
 ) -> int:
-    """Say whether the treatment is slower than the control: two programs, two models or two settings.
+    """Say whether the treatment is slower than the control: two programs, models, folders or settings.
 
-    TARGET is a spec, a suite or a model file. Two model files need none. The exit status is 1 on `slower`.
+    TARGET is a spec, a suite or a model file. Two model files, or two folders of them, need none. The
+    exit status is 1 on `slower`, and 4 if a slowdown can be neither shown nor ruled out.
     """
     if extra := click.get_current_context().args:
         raise click.UsageError(f'"{extra[0]}" is one argument too many. Name the sides: --control OLD --treatment NEW.')
     destination = Destination(**where)
     if stored:
-        if not (control and treatment) or any([target, control_set, treatment_set, program, settings, where["local"]]):
-            raise click.UsageError(
-                "--stored runs nothing. Give only --control ID and --treatment ID of a server's runs."
-            )
-        before, after = _stored(control, destination.devices), _stored(treatment, destination.devices)
-        found = compare_stored(before, after, margin, metric)
-        report = CompareReport(user_identifier=treatment, result_url=None, jobs=[], comparisons=found)
-    else:
-        if "" in (control, treatment):
-            raise click.UsageError("--control or --treatment is empty. Is a variable not set?")
-        if not (control or treatment or control_set or treatment_set):
-            raise click.UsageError("Say what differs: --control and --treatment, or --control-set and --treatment-set.")
-        work = plan_comparison(
-            target,
-            control=control,
-            treatment=treatment,
-            control_settings=control_set,
-            treatment_settings=treatment_set,
-            program=program,
-            settings=settings,
-            root=root,
-            margin=margin,
-            max_pairs=max_pairs,
-            metric=metric,
-            seed=coin_seed(destination.identifier) if seed is None else seed,
+        if not (control and treatment) or any([target, program, settings, destination.local]):
+            raise click.UsageError("--stored runs nothing. Give --control ID and --treatment ID of a server's runs.")
+        if min_similarity is not None:
+            raise click.UsageError("--min-similarity needs the sides' outputs, which stored runs do not keep.")
+        report = compare_stored(
+            _stored(control, destination.devices),
+            _stored(treatment, destination.devices),
+            margin=verdict["margin"],
+            metric=verdict["metric"],
+            asked=Asked(control_set, treatment_set),
+            undecided_passes=verdict["undecided"] == "pass",
         )
-        report = CompareReport.of(destination.run(work))
-    if as_json:
-        show_json(report)
-    elif stored:
-        show_sections(comparison_sections(report.comparisons))
-    else:
-        show_report(report)
-    show_errors(report)
-    write_summaries(report, markdown, junit)
-    return report.exit_status
+        return conclude(report, as_json, markdown, junit)
+
+    if "" in (control, treatment):
+        raise click.UsageError("--control or --treatment is empty. Is a variable not set?")
+    if not (control or treatment or control_set or treatment_set):
+        raise click.UsageError("Say what differs: --control and --treatment, or --control-set and --treatment-set.")
+    work = plan_comparison(
+        target,
+        control=control,
+        treatment=treatment,
+        control_settings=control_set,
+        treatment_settings=treatment_set,
+        control_revision=find_revision(control_commit) if control_commit else None,
+        program=program,
+        settings=settings,
+        root=root,
+        min_similarity=min_similarity,
+        seed=coin_seed(destination.identifier) if seed is None else seed,
+        **verdict,
+    )
+    return conclude(CompareReport.of(destination.run(work), work.unmatched), as_json, markdown, junit)
 
 
 def _stored(identifier: str, devices: Sequence[str]) -> list[Result]:

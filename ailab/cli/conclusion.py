@@ -7,7 +7,10 @@ import click
 
 from ailab.cli.output import plain, say, show, show_json, show_table
 from ailab.cli.tables import show_summary
-from ailab.summaries.sections import Section, outcome_sections
+from ailab.summaries.overview import overview, worst_first
+from ailab.summaries.sections import Section, comparison_sections, outcome_sections
+from ailab.summaries.tensors import tensor_sections
+from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
 from benchmark.core.wire import JobReport, RunReport
 
@@ -28,7 +31,15 @@ def conclude(report: RunReport, as_json: bool, markdown: Path | None = None, jun
 
 
 def show_report(report: RunReport) -> None:
-    for job in report.jobs:
+    whole = CompareReport.of(report)
+    jobs = report.jobs
+    if whole.comparisons and len((table := overview(whole)).rows) > 1:
+        show_sections([table])
+        # The overview says all there is to say of identical sides.
+        jobs = [job for job in worst_first(jobs) if job.results or job.status != Status.DONE]
+    if not report.jobs:
+        show_sections(comparison_sections(whole.comparisons))
+    for job in jobs:
         show()
         status = click.style(job.status, fg=_COLOURS.get(job.status, "red"), bold=True)
         click.echo(f"{click.style(plain(f'{job.name} on {job.device}'), bold=True)}: {status}")
@@ -36,6 +47,7 @@ def show_report(report: RunReport) -> None:
             show_summary(job.results)
         if job.outcome:
             show_sections(outcome_sections(job.outcome))
+        show_sections(tensor_sections(job.results))
         for note in dict.fromkeys(_notes(job)):
             show(f"Note: {note}")
     if report.result_url:
@@ -62,11 +74,10 @@ def show_sections(sections: Iterable[Section]) -> None:
 def write_summaries(report: RunReport, markdown: Path | None, junit: Path | None) -> None:
     if not (markdown or junit):
         return
-    from ailab.comparing import CompareReport
     from ailab.summaries.junit import junit as as_junit
     from ailab.summaries.markdown import markdown as as_markdown
 
-    whole = report if isinstance(report, CompareReport) else CompareReport.of(report)
+    whole = CompareReport.of(report)
     for path, render in ((markdown, as_markdown), (junit, as_junit)):
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ailab.arguments import selector_list
+from benchmark.core.spec.expand import INPUT
 from benchmark.core.units import parse_quantity
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -76,6 +78,17 @@ def _parse_settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def _note_inputs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> None:
+    inputs = _parse_settings(ctx, param, pairs)
+    ctx.meta[INPUT] = {INPUT + name: data for name, data in inputs.items()}
+
+
+def _with_inputs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+    """--input NAME=DATA is short for --set input.NAME=DATA."""
+    inputs: dict[str, str] = ctx.meta.get(INPUT, {})
+    return _parse_settings(ctx, param, pairs) | inputs
+
+
 def _parse_address(ctx: click.Context, param: click.Parameter, address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
@@ -89,11 +102,13 @@ def parse_duration(ctx: click.Context, param: click.Parameter, text: str | None)
         return None
     microseconds, unit = parse_quantity(text)
     if unit != "us":
-        raise click.BadParameter(f'write "{text}" with a unit of time, such as 12h or 7d.')
+        raise click.BadParameter(f'write "{text}" with a unit of time, such as 90s, 5min or 12h.')
     return microseconds / 1e6
 
 
-def _parse_margin(ctx: click.Context, param: click.Parameter, text: str) -> float:
+def _parse_margin(ctx: click.Context, param: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
     try:
         if 0 < (margin := float(text.strip().removesuffix("%"))) < 1000:
             return margin
@@ -124,33 +139,67 @@ def settings_option(*names: str, help: str) -> Decorator:
 
 target_options = together(
     option(WHAT, "--program", type=PATH, metavar="FILE", help="The benchmark program: {program} in the spec."),
-    settings_option(
+    option(
+        WHAT,
         "--set",
         "settings",
+        multiple=True,
+        metavar="KEY=VALUE",
+        callback=_with_inputs,
         help="Fill a placeholder, fix a dynamic dimension, or set iter, warmup, launches or timeout. May be repeated.",
+    ),
+    option(
+        WHAT,
+        "--input",
+        multiple=True,
+        metavar="NAME=DATA",
+        callback=_note_inputs,
+        is_eager=True,
+        expose_value=False,
+        help="Real data for one of the model's inputs: a file, or values. May be repeated.",
     ),
     option(
         WHAT, "--root-model-dir", "root", type=PATH, metavar="DIR", help="What // stands for in a spec's locations."
     ),
 )
-verdict_options = together(
+_verdict_options = together(
     option(
         VERDICT,
         "--margin",
-        default="2",
         metavar="PCT",
         callback=_parse_margin,
-        help="The smallest change that matters, in percent. Default: 2.",
+        help="The smallest change that matters, in percent. Default: 2, or 0.1 for an accuracy.",
     ),
     option(
         VERDICT,
-        "--max-pairs",
-        default=40,
-        type=Count(1, 1000),
-        help="Give up as inconclusive after so many pairs of launches. Default: 40.",
+        "--max-time",
+        metavar="TIME",
+        callback=parse_duration,
+        help="Give a test up as inconclusive after so long, as in 90s. Default: 3min, or 40 pairs if longer.",
+    ),
+    option(VERDICT, "--max-pairs", type=Count(1, 1000), help="Give it up after so many pairs of launches."),
+    option(
+        VERDICT,
+        "--undecided",
+        type=click.Choice(["fail", "pass"]),
+        default="fail",
+        help="Whether a slowdown that is not ruled out ends with 4, or with 0. Default: fail.",
     ),
     option(VERDICT, "--metric", default="", metavar="NAME", help="What gates. Default: the test's, else latency."),
 )
+
+
+def verdict_options(command: Callable[..., int]) -> Callable[..., int]:
+    """Gives the command a `verdict`: the arguments for `plan_comparison` that these options stand for."""
+
+    @wraps(command)
+    def gathered(**given: Any) -> int:
+        verdict = {name: given.pop(name) for name in ("margin", "max_time", "max_pairs", "undecided", "metric")}
+        return command(verdict=verdict, **given)
+
+    return _verdict_options(gathered)
+
+
 summary_options = together(
     click.option("--markdown", **_NEW_FILE, help="Write a summary for a pull request."),
     click.option("--junit", **_NEW_FILE, help="Write JUnit XML for a CI service."),

@@ -5,10 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from ailab.comparing import CompareReport
+from ailab.verdicts import CompareReport
 from benchmark.core.errors import LabError, UserError
 from benchmark.core.fields import Message
-from benchmark.core.metrics import less_is_better
 from benchmark.core.verdicts.comparison import Comparison, Verdict
 from benchmark.core.verdicts.wording import describe
 
@@ -96,8 +95,8 @@ def _error(report: CompareReport) -> str:
 
 def _marked(control: str, commit: str, report: CompareReport, regressions: Sequence[Comparison]) -> Step:
     """Only what is slower at the bad commit is followed."""
-    primaries = {(one.device, one.key): one for one in report.comparisons if one.primary}
-    followed = [(primaries.get((whole.device, whole.key)), whole) for whole in regressions]
+    primaries = [comparison for comparison in report.comparisons if comparison.primary]
+    followed = [(_counterpart(whole, primaries), whole) for whole in regressions]
     doubtful = [found for found, whole in followed if not (found and _is_clear_of(found, whole))]
     mark: Mark
     if slower := [found for found in doubtful if found and found.is_regression]:
@@ -105,7 +104,7 @@ def _marked(control: str, commit: str, report: CompareReport, regressions: Seque
     elif doubtful:
         mark, reason = "skipped", describe(doubtful[0]) if doubtful[0] else _error(report) or "It gave no verdict."
     else:
-        shown = [found for found, _ in followed if found] or list(primaries.values())
+        shown = [found for found, _ in followed if found] or primaries
         mark, reason = "good", describe(shown[0]) if shown else "It gave no verdict."
     return Step(
         control=control,
@@ -118,9 +117,25 @@ def _marked(control: str, commit: str, report: CompareReport, regressions: Seque
     )
 
 
+def _counterpart(whole: Comparison, primaries: Sequence[Comparison]) -> Comparison | None:
+    """The same test's verdict at another commit. Sides that were not run have no dimensions, and name no metric."""
+    for found in primaries:
+        is_same_test = found.device == whole.device and _is_of_test(found, whole.identifier)
+        shared = found.params.keys() & whole.params.keys()
+        if not is_same_test or any(found.params[key] != whole.params[key] for key in shared):
+            continue
+        if found.identical or found.key[3:] == whole.key[3:]:
+            return found
+    return None
+
+
+def _is_of_test(found: Comparison, identifier: str) -> bool:
+    """A program's output may hold several benchmarks, each named after its test and itself."""
+    return found.identifier == identifier or (found.identical and identifier.startswith(f"{found.identifier}/"))
+
+
 def _is_clear_of(found: Comparison, whole: Comparison) -> bool:
     """On a noisy device unchanged code ends inconclusive. It is good if it cannot hold half of the whole slowdown."""
     if found.verdict != Verdict.INCONCLUSIVE:
         return found.verdict != Verdict.SLOWER
-    worst = found.high if less_is_better(found.metric, found.unit) else found.low
-    return worst is not None and worst / whole.change < 0.5
+    return found.worst_change is not None and found.worst_change / whole.change < 0.5

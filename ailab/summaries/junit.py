@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
-from ailab.comparing import CompareReport
+from ailab.summaries.overview import worst_first
+from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
 from benchmark.core.verdicts import wording
-from benchmark.core.verdicts.comparison import Comparison, Verdict
+from benchmark.core.verdicts.comparison import Comparison
 from benchmark.core.verdicts.subjects import title
 from benchmark.core.wire import JobReport
 
@@ -24,10 +25,13 @@ class _Case(NamedTuple):
 
 
 def junit(report: CompareReport) -> str:
-    suites = [(f"{job.name} on {job.device}", list(_job_cases(job))) for job in report.jobs]
+    suites = [(f"{job.name} on {job.device}", list(_job_cases(job))) for job in worst_first(report.jobs)]
     for device in dict.fromkeys(() if suites else (comparison.device for comparison in report.comparisons)):
         cases = _verdict_cases([comparison for comparison in report.comparisons if comparison.device == device])
         suites.append((f"Stored runs on {device}", list(cases)))
+    if report.unmatched:
+        unmatched = [_Case(model.name, "skipped", f"It is {model.reason}.") for model in report.unmatched]
+        suites.append(("Not compared", unmatched))
     root = ElementTree.Element("testsuites", _totals("ailab", [case for _, cases in suites for case in cases]))
     for name, found in suites:
         suite = ElementTree.SubElement(root, "testsuite", _totals(name, found))
@@ -71,12 +75,21 @@ def _job_cases(job: JobReport) -> Iterator[_Case]:
 
 
 def _verdict_cases(comparisons: Sequence[Comparison]) -> Iterator[_Case]:
-    for one in (comparison for comparison in comparisons if comparison.primary):
-        lines = [wording.describe(one), wording.advice(one), "" if one.interleaved else wording.NOT_INTERLEAVED]
-        changed = one.operators.responsible[:10] if one.operators else []
-        lines += [f"Operator {change.name}: {wording.percent(change.change)}" for change in changed]
-        name, message = f"{wording.label(one)}: {title(one)}", "\n".join(filter(None, lines))
-        if one.verdict == Verdict.INCONCLUSIVE:
-            yield _Case(name, "skipped", message)
+    for comparison in comparisons:
+        if not comparison.primary:
+            continue
+        name, message = f"{wording.label(comparison)}: {title(comparison)}", _account(comparison)
+        if comparison.exit_status:
+            yield _Case(name, "failure", message)
         else:
-            yield _Case(name, "failure" if one.is_regression else "passed", message)
+            yield _Case(name, "skipped" if comparison.is_undecided else "passed", message)
+
+
+def _account(comparison: Comparison) -> str:
+    lines = [wording.describe(comparison), *wording.remarks(comparison)]
+    for side, build in (("Control", comparison.control_build), ("Treatment", comparison.treatment_build)):
+        if build:
+            lines.append(f"{side}: {build}")
+    for change in comparison.operators.responsible[:10] if comparison.operators else ():
+        lines.append(f"Operator {change.name}: {wording.percent(change.change)}")
+    return "\n".join(lines)

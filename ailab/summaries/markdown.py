@@ -5,13 +5,15 @@ from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from ailab.comparing import CompareReport
+from ailab.summaries.overview import overview, worst_first
 from ailab.summaries.sections import Section, Table, comparison_sections, outcome_sections
+from ailab.summaries.tensors import tensor_sections
+from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
-from benchmark.core.verdicts.comparison import Verdict
+from benchmark.core.verdicts.comparison import Comparison, gravity
 from benchmark.core.verdicts.subjects import title
-from benchmark.core.verdicts.wording import label
+from benchmark.core.verdicts.wording import label, word
 from benchmark.core.wire import JobReport
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -22,10 +24,10 @@ _PLAIN = re.compile(r"(?:[^\W_]|[ ,;%+=()/'–→×-]|(?<=\w)_(?=[^\W_])|[.:](?!
 
 
 def markdown(report: CompareReport) -> str:
-    blocks = [f"## {_headline(report)}"]
+    blocks = [f"## {_headline(report)}", _section(overview(report))]
     if not report.jobs:
         blocks += map(_section, comparison_sections(report.comparisons))
-    for job in sorted(report.jobs, key=lambda job: -job.exit_status):
+    for job in worst_first(report.jobs):
         blocks += _job(job)
     kept, size = [], 0
     for block in blocks:
@@ -39,16 +41,28 @@ def markdown(report: CompareReport) -> str:
 
 
 def _headline(report: CompareReport) -> str:
-    verdicts = Counter(comparison.verdict for comparison in report.comparisons if comparison.primary)
+    primaries = sorted((comparison for comparison in report.comparisons if comparison.primary), key=gravity)
+    verdicts = Counter(map(_verdict, primaries))
     checks = [check for job in report.jobs if job.outcome for check in job.outcome.budgets]
     broken = sum(check.fails for check in checks)
     failed = sum(job.status.exit_status > 0 for job in report.jobs)
     parts = [f"{failed} of {len(report.jobs)} jobs failed"] if failed else []
-    parts += [f"{verdicts[one]} {one}" if verdicts.total() > 1 else one for one in Verdict if verdicts[one]]
+    for verdict, count in verdicts.items():
+        parts.append(f"{count} {verdict}" if len(primaries) > 1 else verdict)
+    if differing := sum(comparison.answers_differ or comparison.is_dissimilar for comparison in primaries):
+        parts.append(f"the answers differ in {differing}" if len(primaries) > 1 else "but the answers differ")
+    if report.unmatched:
+        parts.append(f"{len(report.unmatched)} not compared")
     if checks:
         parts.append(f"{broken} of {len(checks)} budgets broken")
     finished = all(job.status == Status.DONE for job in report.jobs)
     return f"Benchmark: {', '.join(parts) or ('done' if finished else 'submitted')}"
+
+
+def _verdict(comparison: Comparison) -> str:
+    if comparison.is_undecided and not comparison.undecided_passes:
+        return "inconclusive (gate not passed)"
+    return "same (identical)" if comparison.identical else word(comparison)
 
 
 def _job(job: JobReport) -> Iterator[str]:
@@ -60,6 +74,7 @@ def _job(job: JobReport) -> Iterator[str]:
     whole = [result for result in job.results if result.scope == "net" and not result.side]
     if rows := [[label(one), title(one), format_quantity(one.typical, one.unit)] for one in whole]:
         yield _section(Table("Medians", ["Test", "Metric", "Result"], rows))
+    yield from map(_section, tensor_sections(job.results))
 
 
 def _section(section: Section) -> str:

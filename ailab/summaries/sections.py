@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from benchmark.core.outcome import BudgetCheck, Outcome
-from benchmark.core.units import format_quantity
+from benchmark.core.units import format_quantity, format_statistic
 from benchmark.core.verdicts import wording
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange
 from benchmark.core.verdicts.subjects import title
@@ -32,18 +32,16 @@ def comparison_sections(comparisons: Sequence[Comparison]) -> Iterator[Section]:
     others = [comparison for comparison in comparisons if not comparison.primary]
     if not primaries:
         return
-    several = len(primaries) > 1
+    yield from _builds(primaries)
     yield _verdicts(f"Verdict, at a margin of {primaries[0].margin * 100:g}%", primaries)
-    if not primaries[0].interleaved:
-        yield wording.NOT_INTERLEAVED
     remarks: dict[str, list[Comparison]] = {}
     for comparison in primaries:
-        for remark in filter(None, [wording.advice(comparison), comparison.note, _dropped(comparison)]):
+        for remark in filter(None, [*wording.remarks(comparison), _dropped(comparison)]):
             remarks.setdefault(remark, []).append(comparison)
     for remark, about in remarks.items():
         yield remark if len(about) == len(primaries) else f"{', '.join(map(wording.label, about))}: {remark}"
     for comparison in primaries:
-        yield from _operators(comparison, f" of {wording.label(comparison)}" if several else "")
+        yield from _operators(comparison, f" of {wording.label(comparison)}" if len(primaries) > 1 else "")
     if others:
         yield _verdicts("Other metrics, which do not gate", others)
 
@@ -60,23 +58,34 @@ def outcome_sections(outcome: Outcome) -> Iterator[Section]:
             yield f"{wording.label(cell)}: {cell.note}"
 
 
+def _builds(primaries: Sequence[Comparison]) -> Iterator[Table]:
+    """The tests of one job, or of one stored run, need not share their files."""
+    rows: dict[tuple[str, str], None] = {}
+    for comparison in primaries:
+        for side, build in (("control", comparison.control_build), ("treatment", comparison.treatment_build)):
+            if build:
+                rows[side, str(build)] = None
+    if any(build != "–" for _, build in rows):
+        yield Table("Builds", ["Side", "Build"], list(rows))
+
+
 def _verdicts(caption: str, comparisons: Sequence[Comparison]) -> Table:
     # A job's heading names its device; stored runs have no job.
     device = [] if comparisons[0].interleaved else ["Device"]
     count = "Pairs" if comparisons[0].interleaved else "Launches"
     rows = [
         [
-            wording.label(one),
-            *([one.device] if device else []),
-            title(one),
-            one.verdict.value,
-            wording.percent(one.change),
-            wording.interval(one),
-            format_quantity(one.control, one.unit),
-            format_quantity(one.treatment, one.unit),
-            str(one.pairs),
+            wording.label(comparison),
+            *([comparison.device] if device else []),
+            title(comparison),
+            wording.headline(comparison),
+            wording.change(comparison),
+            wording.interval(comparison),
+            format_quantity(comparison.control, comparison.unit),
+            format_quantity(comparison.treatment, comparison.unit),
+            str(comparison.pairs),
         ]
-        for one in comparisons
+        for comparison in comparisons
     ]
     header = ["Test", *device, "Metric", "Verdict", "Change", "Interval", "Control", "Treatment", count]
     return Table(caption, header, rows)
@@ -120,6 +129,6 @@ def _changes(caption: str, changes: Sequence[OperatorChange]) -> Table:
 
 def _budget(check: BudgetCheck) -> list[str]:
     reason = f": {check.expected}" if check.broken and check.expected else ""
-    value = format_quantity(check.value, check.unit)
+    value = format_statistic(check.statistic, check.value, check.unit)
     state = wording.budget_state(check) + reason
     return [wording.label(check), title(check), check.statistic, value, wording.budget_limit(check), state]

@@ -57,10 +57,6 @@ def required_direction(metric: str, unit: str = "", declared: MaybeBetter = "") 
     raise UserError(ask_for_direction(metric))
 
 
-def less_is_better(metric: str, unit: str = "") -> bool:
-    return direction(metric, unit) != "higher"
-
-
 def ask_for_direction(metric: str) -> str:
     """Ends with the line to paste into a YAML spec."""
     is_plain = re.fullmatch(r"[A-Za-z_][\w.-]*", metric)

@@ -11,8 +11,8 @@ from benchmark.core.errors import UserError
 from benchmark.core.fields import Message
 from benchmark.core.verdicts.comparison import Comparison
 
-# Standard errors that a change needs in order to pass a comparison's last look nine times in ten: 2.81 + 1.28.
-_STANDARD_ERRORS = 4.09
+# Standard errors that a change needs in order to pass a comparison's last look nine times in ten: 3.02 + 1.28.
+_STANDARD_ERRORS = 4.3
 # The usual 40 pairs, of which the signed-rank test uses 95.5%.
 _PAIRS = 40 * 0.955
 _SMALLEST_DRIFT = 0.05
@@ -39,7 +39,7 @@ def measure_noise(comparison: Comparison, past: Sequence[float], job: int, time:
     launches = [value for pair in comparison.samples for value in (pair.control, pair.treatment)]
     if len(comparison.samples) < 5 or min(launches) <= 0:
         raise UserError("A noise report needs at least five pairs of launches, with values above zero.")
-    within_pairs = stdev(math.log(pair.treatment / pair.control) for pair in comparison.samples)
+    within_pairs = stdev(math.log1p(pair.own_change or 0) for pair in comparison.samples)
     noise, typical = stdev(map(math.log, launches)), median(launches)
     drift = typical / median(past) - 1 if past else None
     # Launches of one sitting are alike, so their own spread is the least that two sittings may differ by.

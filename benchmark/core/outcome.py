@@ -5,7 +5,7 @@ from pydantic import Field, field_validator
 from benchmark.core.fields import Label, Message, Name, Number, Text
 from benchmark.core.measurement import Params, Subject
 from benchmark.core.result import MaybeSide
-from benchmark.core.status import Status
+from benchmark.core.status import REGRESSED, Status, gravest_exit
 from benchmark.core.verdicts.comparison import Comparison
 
 
@@ -54,5 +54,6 @@ class Outcome(Message):
 
     @property
     def exit_status(self) -> int:
-        regressed = any(comparison.is_regression for comparison in self.comparisons)
-        return max(self.status.exit_status, int(regressed or any(check.fails for check in self.budgets)))
+        verdicts = [comparison.exit_status for comparison in self.comparisons]
+        budgets = [REGRESSED for check in self.budgets if check.fails]
+        return gravest_exit([self.status.exit_status, *verdicts, *budgets])

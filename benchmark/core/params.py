@@ -7,16 +7,17 @@ from collections.abc import Callable, Mapping
 from benchmark.core.fields import Scalar
 from benchmark.core.measurement import Params
 from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.expand import INPUT
 from benchmark.core.spec.node import from_text
 from benchmark.core.spec.placeholders import PLACEHOLDER, SHELL_PIECES
 
 # These say how the work is measured, or where its program lies.
 _OF_MEASURING = (
-    *("iter", "warmup", "launches", "timeout", "operators", "turns"),
+    *("iter", "warmup", "launches", "timeout", "operators", "take_turns"),
     *("energy", "counters", "pin", "fixed_clocks", "python", "program"),
 )
 # A runner reports the size of each named dimension as a condition that begins so.
-_DIMENSION = "dimension."
+DIMENSION = "dimension."
 _SETTING = re.compile(r"(?:^| )(\w[\w.-]*)=")
 _PATH = re.compile(r"[/\\]|\.[A-Za-z]\w{0,9}$")
 
@@ -26,14 +27,14 @@ def work_params(cell: Cell, reads: Callable[[str], bool], conditions: Mapping[st
     used = {*_placeholders(cell), *SHELL_PIECES}
     params: Params = {}
     for name, text in cell.settings.items():
-        if name not in _OF_MEASURING and (name in used or reads(name)):
+        if name not in _OF_MEASURING and (name in used or reads(name) or name.startswith(INPUT)):
             params[name] = from_text(text)
     return params | dimensions(conditions)
 
 
 def dimensions(conditions: Mapping[str, Scalar]) -> Params:
-    names = [name for name in conditions if name.startswith(_DIMENSION)]
-    return {name.removeprefix(_DIMENSION): conditions[name] for name in names}
+    names = [name for name in conditions if name.startswith(DIMENSION)]
+    return {name.removeprefix(DIMENSION): conditions[name] for name in names}
 
 
 def measuring_settings(cell: Cell) -> str:

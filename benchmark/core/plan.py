@@ -11,13 +11,37 @@ from benchmark.core.errors import field_path
 from benchmark.core.fields import Message
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import is_url
+from benchmark.core.verdicts.looks import MOST_PAIRS
+from benchmark.core.verdicts.rules import ACCURACY_MARGIN, MARGIN, Margins
+
+USUAL_PAIRS, USUAL_SECONDS = 40, 180
 
 
 class CompareOptions(Message):
-    margin: float = Field(0.02, gt=0, lt=10, description="The smallest change that matters, as a fraction")
-    max_pairs: int = Field(40, ge=1, le=1000)
+    """With neither limit, a test gets USUAL_SECONDS, or USUAL_PAIRS if they take longer."""
+
+    margin: float = Field(MARGIN, gt=0, lt=10, description="The smallest change that matters, as a fraction")
+    accuracy_margin: float = Field(ACCURACY_MARGIN, gt=0, lt=10, description="The same, where an accuracy gates")
+    max_pairs: int | None = Field(None, ge=1, le=MOST_PAIRS)
+    max_time: float | None = Field(None, gt=0, le=30 * 86400, description="Seconds for each test")
+    undecided_passes: bool = False
+    min_similarity: float | None = Field(None, ge=-1, le=1, description="Of the two sides' outputs")
+    measure_identical: bool = Field(False, description="Run sides that have the same bytes and settings too")
     seed: int = Field(0, ge=0, lt=2**63, description="Of the coin that orders each pair")
     family: int = Field(1, ge=1, le=10**7, description="How many comparisons of one command share the error rate")
+
+    @property
+    def margins(self) -> Margins:
+        return Margins(self.margin, self.accuracy_margin)
+
+    def is_spent(self, pairs: int, seconds: float) -> bool:
+        """Whether the last pair has been launched, given how many there were and what they took."""
+        if pairs >= (self.max_pairs or MOST_PAIRS):
+            return True
+        after_one_more = seconds + seconds / pairs
+        if self.max_time:
+            return after_one_more > self.max_time
+        return not self.max_pairs and pairs >= USUAL_PAIRS and after_one_more > USUAL_SECONDS
 
 
 class Plan(Message):
@@ -68,7 +92,10 @@ class Plan(Message):
             args = cell.platform_args
             commands = len(cell.commands) + sum(len(steps.own_commands) for steps in cell.host_steps) + 2
             launch = commands * args.retry * (cell.timeout + args.retry_sleep) + args.sleep_before_run + 3600
-            total += (launch + cell.model.cooldown) * (
-                2 * self.compare.max_pairs if self.compare else cell.launches + 1
-            )
+            launches = cell.launches + 1
+            if self.compare:
+                # Rehearsals, dropped pairs and profiled pairs are never more than twice the rest.
+                launches = 3 * (self.compare.max_pairs or USUAL_PAIRS) + 3
+                total += self.compare.max_time or USUAL_SECONDS
+            total += (launch + cell.model.cooldown) * launches
         return min(total, 365 * 86400)

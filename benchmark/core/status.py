@@ -3,6 +3,10 @@
 from collections.abc import Iterable
 from enum import StrEnum
 
+# The exit statuses of a gate. Those of errors are 2 and 3.
+REGRESSED, UNDECIDED = 1, 4
+_EXITS_FROM_BEST = (0, UNDECIDED, REGRESSED, 2, 3)
+
 
 class Status(StrEnum):
     QUEUE = "QUEUE"
@@ -29,3 +33,11 @@ UNFINISHED = (Status.QUEUE, Status.CLAIMED, Status.RUNNING)
 
 def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=list(Status).index, default=Status.DONE)
+
+
+def gravest_exit(exit_statuses: Iterable[int]) -> int:
+    return max(exit_statuses, key=exit_rank, default=0)
+
+
+def exit_rank(exit_status: int) -> int:
+    return _EXITS_FROM_BEST.index(exit_status)

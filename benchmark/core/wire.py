@@ -12,7 +12,7 @@ from benchmark.core.noise import NoiseReport
 from benchmark.core.outcome import Outcome
 from benchmark.core.plan import Plan
 from benchmark.core.result import Result
-from benchmark.core.status import Status
+from benchmark.core.status import Status, gravest_exit
 
 DEFAULT_QUEUE = "default"
 
@@ -68,7 +68,7 @@ class JobView(JobState):
 
     @property
     def exit_status(self) -> int:
-        return max(self.status.exit_status, self.outcome.exit_status if self.outcome else 0)
+        return gravest_exit([self.status.exit_status, self.outcome.exit_status if self.outcome else 0])
 
 
 class JobList(Message):
@@ -97,7 +97,7 @@ class RunReport(Message):
 
     @property
     def exit_status(self) -> int:
-        return max((job.exit_status for job in self.jobs), default=0)
+        return gravest_exit(job.exit_status for job in self.jobs)
 
 
 class LogView(Message):

@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, Json, JsonValue
 from benchmark.core.batch import Revision, Time
 from benchmark.core.fields import Label, Message, Name, Text
 from benchmark.core.identifiers import coin_seed
-from benchmark.core.plan import CompareOptions
+from benchmark.core.plan import USUAL_PAIRS, CompareOptions
 from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.node import Texts, as_text
 from benchmark.core.spec.sections import ANY_ABI, Spec
@@ -63,8 +63,11 @@ class Benchmarks(Message):
 
 
 def compare_options(user_identifier: str) -> CompareOptions:
-    """The seed follows from the identifier, so that a request that is sent again asks for the same job."""
-    return CompareOptions(seed=coin_seed(user_identifier))
+    """The seed follows from the identifier, so that a request that is sent again asks for the same job.
+
+    Its tools expect results of both sides, even where they are one build.
+    """
+    return CompareOptions(seed=coin_seed(user_identifier), max_pairs=USUAL_PAIRS, measure_identical=True)
 
 
 def queue_named(job_queue: str) -> str:

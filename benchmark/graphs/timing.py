@@ -31,8 +31,8 @@ class Timing(Message):
 
 
 def with_findings(timings: Sequence[Timing], findings: OperatorFindings) -> list[Timing]:
-    """The treatment's timings, with a verdict on each that changed significantly or that the control lacks."""
-    judged = [(found, "slower" if found.added > 0 else "faster") for found in findings.changed]
+    """The treatment's timings, with a verdict on each that explains the change or that the control lacks."""
+    judged = [(found, "slower" if found.added > 0 else "faster") for found in findings.responsible]
     judged += [(found, "new") for found in findings.unmatched if found.control is None]
     changes = {
         (found.name, found.op_type): {"verdict": verdict, "change": found.change, "added": found.added}

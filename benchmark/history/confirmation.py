@@ -36,7 +36,8 @@ def begin(alert: Alert) -> None:
         _conclude(alert, Alert.Cause.UNCONFIRMED, "Unconfirmed: the builds on either side are not stored.")
         return
     try:
-        options = CompareOptions(seed=coin_seed())
+        # One build on both sides still tells whether the device has changed.
+        options = CompareOptions(seed=coin_seed(), measure_identical=True)
         plan = Plan(
             control=[_cell(earlier, series)],
             cells=[_cell(later, series)],
@@ -92,6 +93,7 @@ def _finding(alert: Alert) -> tuple[Alert.Cause, str]:
         return Alert.Cause.CODE, f"{_culprit(job)} changed. {verdict}{_operators(comparison)}"
     if comparison.verdict == Verdict.INCONCLUSIVE and _allows(comparison, alert.before, alert.after):
         return Alert.Cause.UNCONFIRMED, f"Unconfirmed: the device is too noisy to tell. {verdict}"
+    assert comparison.control is not None
     now, then = (format_quantity(value, series.unit) for value in (comparison.control, alert.before))
     if abs(comparison.control - alert.after) < abs(comparison.control - alert.before):
         return Alert.Cause.DEVICE, f"The device changed: the old build now gives {now}, not {then}. {verdict}"

@@ -23,7 +23,7 @@ from benchmark.migrations._digests import SHARED, Row, digest, params_as_sent
 Works = dict[int, tuple[Row, str]]
 
 _OF_MEASURING = (
-    *("iter", "warmup", "launches", "timeout", "operators", "turns"),
+    *("iter", "warmup", "launches", "timeout", "operators"),
     *("energy", "counters", "pin", "fixed_clocks", "python", "program"),
 )
 _SHELL_PIECES = ("command_args", "arguments", "pep_extra_args")

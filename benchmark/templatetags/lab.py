@@ -19,7 +19,7 @@ from benchmark.pages.glossary import STATES
 from benchmark.pages.links import submission_page
 
 register = template.Library()
-for _name in ("percent", "label", "interval", "advice", "budget_state", "budget_limit"):
+for _name in ("percent", "label", "headline", "change", "interval", "similarity", "budget_state", "budget_limit"):
     register.filter(_name, getattr(wording, _name))
 register.filter("basename", posixpath.basename)
 register.filter("subject", subjects.title)
@@ -42,8 +42,13 @@ def state(status: str) -> str:
 
 
 @register.filter
-def tone(verdict: Verdict) -> str:
-    return _TONES[verdict]
+def tone(comparison: Comparison) -> str:
+    """Green is kept for a gain that gives the same answers."""
+    if comparison.is_dissimilar:
+        return "bad"
+    if comparison.verdict != Verdict.SLOWER and (comparison.answers_differ or comparison.is_undecided):
+        return "active"
+    return _TONES[comparison.verdict]
 
 
 @register.filter
@@ -81,7 +86,7 @@ def added(microseconds: float) -> str:
 
 @register.filter
 def pair_change(pair: Pair) -> str:
-    return wording.percent(pair.treatment / pair.control - 1 if pair.control > 0 else None)
+    return wording.percent(pair.own_change)
 
 
 @register.filter
@@ -103,4 +108,4 @@ def whisker(one: Comparison) -> str:
     reach = 1.08 * max(abs(low), abs(high), abs(one.change), 2 * one.margin)
     places = [f"{50 + 50 * change / reach:.1f}%" for change in (-one.margin, low, one.change, high)]
     style = "--margin: {}; --low: {}; --change: {}; --high: {}".format(*places)
-    return format_html('<span class="whisker {}" style="{}" aria-hidden="true"></span>', tone(one.verdict), style)
+    return format_html('<span class="whisker {}" style="{}" aria-hidden="true"></span>', tone(one), style)

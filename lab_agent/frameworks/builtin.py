@@ -5,19 +5,24 @@ from pathlib import Path
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
-from benchmark.core.spec.expand import SETTABLE
+from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.expand import INPUT, SETTABLE
 from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
 from lab_agent.frameworks.command_line import flags, path_of, words
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.runners.options import DESCRIPTION_FILE, GRAPH_FILE, RESULTS_FILE, TENSORS_FILE, TWIN_FILE
 
 # The package's name in the launch's folder, where the runners also leave their files.
 PACKAGE = "_runner"
 # The `model.kind` of a model that was given with no spec.
 BARE = "bare"
 _SOURCE = Path(__file__).with_name("runners")
-_SHARED = ("__init__", "__main__", "harness", "refusal", "shapes", "tensors", "protobuf")
+_RUNTIMES = ("onnx", "litert", "caffe", "executorch")
+RESULTS, GRAPH, DESCRIPTION, TWIN, TENSORS = (
+    f"{PACKAGE}/{path.name}" for path in (RESULTS_FILE, GRAPH_FILE, DESCRIPTION_FILE, TWIN_FILE, TENSORS_FILE)
+)
 _SIZES = re.compile(r"[-\d\s.,x×\[\]()]+")
 
 
@@ -46,25 +51,39 @@ def runner_recipe(
         "set": asked,
         "offer": offered,
         "input": {key: path_of(entry) for key, entry in test.input_files.items()},
+        "value": _values(cell),
         "output": {key: path_of(output) for key, output in test.output_files.items()} | outputs,
     }
     pairs = [f"--{flag}={key}={value}" for flag, values in named.items() for key, value in values.items()]
     command = words(python or "{python}", "-Bm", PACKAGE, runtime, *arguments, *flags(counts), *pairs)
     profiles = options.switch("operators", default=True) and profiles
     graph = graph if profiles else None
-    sources = [*(_SOURCE / f"{name}.py" for name in _SHARED), *_SOURCE.glob(f"{runtime}_*.py")]
+    others = tuple(f"{other}_" for other in _RUNTIMES if other != runtime)
+    sources = [path for path in sorted(_SOURCE.glob("*.py")) if not path.name.startswith(others)]
+
+    def reads(name: str) -> bool:
+        return options.reads(name) or name in asked or name in offered or name.startswith(INPUT)
+
     return Recipe(
         framework=framework,
         commands=[command],
         profile_commands=[f"{command} --profile"] if profiles else [],
+        describe_commands=[f"{command} --describe"],
+        rehearsal_commands=[f"{command} --rehearse"],
         files={f"{PACKAGE}/{path.name}": path for path in sources},
         parser="observer",
-        result_files=[f"{PACKAGE}/results.log"],
+        result_files=[RESULTS],
         artifacts=[graph[0]] if graph else [],
         outputs=outputs,
         graph=graph,
-        reads=lambda name: options.reads(name) or name in asked or name in offered,
+        reads=reads,
     )
+
+
+def _values(cell: Cell) -> dict[str, str]:
+    """What --input gave that is no file."""
+    given = {key.removeprefix(INPUT): text for key, text in cell.settings.items() if key.startswith(INPUT)}
+    return {name: text for name, text in given.items() if name not in cell.test.input_files}
 
 
 def _sizes(options: Options) -> tuple[dict[str, str], dict[str, str]]:
@@ -82,6 +101,8 @@ def _sizes(options: Options) -> tuple[dict[str, str], dict[str, str]]:
         text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
         typed = name in cell.settings or name in cell.params
         # With no spec, no setting can be meant for a placeholder.
-        if name not in taken and (_SIZES.fullmatch(text) or (typed and cell.model.kind == BARE)):
+        if name in taken or name.startswith(INPUT):
+            continue
+        if _SIZES.fullmatch(text) or (typed and cell.model.kind == BARE):
             (asked if typed and name not in used else offered)[name] = text
     return asked, offered

@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import inside_folder
-from lab_agent.frameworks.builtin import PACKAGE, runner_recipe
+from lab_agent.frameworks.builtin import GRAPH, runner_recipe
 from lab_agent.frameworks.command_line import flags, spaced_flags, words
 from lab_agent.frameworks.graph import KEYS
 from lab_agent.frameworks.options import Options
@@ -17,7 +17,7 @@ def recipe(cell: Cell) -> Recipe:
     options = Options(cell)
     model, provider = options.main_file(*KEYS["onnx"]), options.text("provider")
     if not options.wants_binary("onnxruntime"):
-        arguments, graph = [model, *flags({"provider": provider})], (f"{PACKAGE}/graph.onnx", "onnx")
+        arguments, graph = [model, *flags({"provider": provider})], (GRAPH, "onnx")
         return runner_recipe(options, "onnx", "onnxruntime", arguments, profiles=True, graph=graph)
     given = {
         "m": "times",

@@ -18,6 +18,10 @@ class Recipe:
     commands: Sequence[str]
     # A further launch, whose operator times are kept and whose other numbers are not: profiling changes timing.
     profile_commands: Sequence[str] = ()
+    # Only a built-in runner has these, and it can also take turns. The first writes down what its
+    # model takes, and the second runs it briefly and keeps its inputs and outputs.
+    describe_commands: Sequence[str] = ()
+    rehearsal_commands: Sequence[str] = ()
     values: Mapping[str, str] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
     # The lab's own files, such as a runner, that are pushed beside the spec's.

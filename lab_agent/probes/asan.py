@@ -22,7 +22,7 @@ def address_sanitizer(launch: Launch) -> Iterator[None]:
     for command in launch.commands:
         # LD_PRELOAD splits at spaces, which the folder's path may hold, so the runtime is found by its name.
         firsts = {
-            "LD_LIBRARY_PATH": launch.bench.device.folder,
+            "LD_LIBRARY_PATH": launch.folder,
             "LD_PRELOAD": runtime.filename,
             "ASAN_OPTIONS": _OPTIONS,
         }

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from benchmark.core.measurement import Measurement
 from benchmark.parsers.findings import snake_case
 from lab_agent.commands import read_output
-from lab_agent.launch import Launch
+from lab_agent.launch import Launch, Task
 from lab_agent.probes.counter_events import Events, choose_events
 from lab_agent.probes.reach import out_of_reach
 from lab_agent.probes.sysfs import is_android
@@ -29,7 +29,7 @@ _NEVER_IN_USER_SPACE = ("context-switches:u", "cs:u", "cpu-migrations:u", "migra
 @contextmanager
 def count_events(launch: Launch) -> Iterator[None]:
     asked, bench = launch.cell.test.counter_groups, launch.bench
-    if not asked or launch.profiled:
+    if not asked or launch.task != Task.MEASURE:
         yield
         return
     tool = "simpleperf" if is_android(bench.device) else "perf"
@@ -40,7 +40,7 @@ def count_events(launch: Launch) -> Iterator[None]:
     notes = [f"No counters stored: {reason}."] if reason else []
     if events.unsupported:
         notes.append(f"Not supported or not permitted on this device: {', '.join(events.unsupported)}.")
-    report, status = (f"{bench.device.folder}/.counters{suffix}" for suffix in ("", "-status"))
+    report, status = (f"{launch.folder}/.counters{suffix}" for suffix in ("", "-status"))
     if events.groups:
         stat = [tool, "stat", *_options(tool, events.groups), "-o", report]
         launch.commands[-1].wrapper += ["sh", "-c", _GIVE_STATUS, status, *stat, "sh", "-c", _KEEP_STATUS, status]

@@ -10,7 +10,7 @@ from benchmark.core.measurement import NET, Measurement
 from benchmark.core.spec.probes import MeterName
 from lab_agent.bench import CALL_SECONDS, Bench
 from lab_agent.deadline import Deadline
-from lab_agent.launch import Launch
+from lab_agent.launch import Launch, Task
 from lab_agent.probes import sysfs
 from lab_agent.probes.battery import LEVEL_FILES, battery_in
 from lab_agent.probes.collection import OVER
@@ -31,7 +31,7 @@ _LEAST_SHARE, _CLEAN_SHARE = 0.5, 0.9
 @contextmanager
 def measure_energy(launch: Launch) -> Iterator[None]:
     test = launch.cell.test
-    if not test.meter or launch.profiled:
+    if not test.meter or launch.task != Task.MEASURE:
         yield
         return
     meter, refusal = None, ""

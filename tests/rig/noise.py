@@ -10,9 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmark.core.verdicts.judge import Rule, judge_in_turn
-from benchmark.core.verdicts.looks import plan_looks
+from benchmark.core.verdicts.judge import judge_pairs
+from benchmark.core.verdicts.looks import TYPICAL_SHARE, plan_looks
 from benchmark.core.verdicts.operators import Operator
+from benchmark.core.verdicts.rules import Rule
 
 PAIRS = 40
 
@@ -44,10 +45,20 @@ def heavy_tailed(random, count):
     return 1000 * np.exp(0.03 * random.standard_t(2, count).clip(-100, 100)) * stalls
 
 
+def judge_at_looks(control, treatment, family=1):
+    """The verdict of the first look that gives one, or else of the last pair."""
+    for look in plan_looks(len(control), family):
+        seen = slice(look.pairs)
+        found = judge_pairs(control[seen], treatment[seen], look.error * TYPICAL_SHARE, Rule())
+        if found.verdict != "inconclusive":
+            break
+    return found
+
+
 def compare(device, random, slowdown=0.0, family=1):
     launches = device(random, 2 * PAIRS).reshape(PAIRS, 2)
     control, treatment = random.permuted(launches, axis=1).T
-    return judge_in_turn(control.tolist(), (treatment * (1 + slowdown)).tolist(), plan_looks(PAIRS, family), Rule())
+    return judge_at_looks(control.tolist(), (treatment * (1 + slowdown)).tolist(), family)
 
 
 def verdicts(device, trials, slowdown=0.0, family=1):

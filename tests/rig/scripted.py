@@ -28,3 +28,31 @@ def write_spec(path="spec.json", *tests, model=None, **fields):
     tests = [{"command": "{program} {INDEX}", **test} for test in tests or [{}]]
     Path(path).write_text(json.dumps({"model": {"name": "net", **(model or {})}, "tests": tests, **fields}))
     return path
+
+
+def write_turn_taker(path, value=1000, before="", each_turn=""):
+    """A program that follows the protocol of turns.
+
+    Its samples are the shell expression `value`, of `run`, which counts its iterations, and of
+    `step`, which counts them within a turn.
+    """
+    Path(path).write_text(
+        f"""#!/bin/sh
+run=0
+measure() {{
+  step=0
+  while [ $step -lt $1 ]; do
+    {report(f"$(({value}))")}
+    step=$((step + 1)) run=$((run + 1))
+  done
+}}
+{before}
+[ -n "$AILAB_TURNS" ] || {{ measure 20; exit; }}
+while echo ready >&3 && read -r count; do
+  {each_turn or ":"}
+  measure "$count"
+done
+"""
+    )
+    Path(path).chmod(0o755)
+    return path

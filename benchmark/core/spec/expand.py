@@ -16,7 +16,9 @@ from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Spec, Test
 
 # Fields of a test that a setting or a matrix key of the same name replaces.
-SETTABLE = ("iter", "warmup", "launches", "timeout", "pin", "fixed_clocks", "energy", "counters")
+SETTABLE = ("iter", "warmup", "launches", "timeout", "pin", "fixed_clocks", "energy", "counters", "take_turns")
+# Begins the key of a setting that gives an input its data, as --input does.
+INPUT = "input."
 # Exclusions may thin a product out, but one this large is a mistake however many there are.
 _LARGEST_PRODUCT = 10 * limits.CELLS_PER_JOB
 

@@ -63,6 +63,7 @@ class FileEntry(_Entry):
     sha256: Annotated[Sha256, BeforeValidator(_in_lower_case)] | None = None
     members: dict[FileName, Sha256] | None = None
     target: Text = ""
+    given_as: Name = Field("", description="The file's own name, where a comparison gave it another")
 
     @property
     def is_generated(self) -> bool:

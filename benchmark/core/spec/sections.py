@@ -108,6 +108,7 @@ class Test(_Commands, ProbeFields, BudgetFields, GoldenFields):
     warmup: Iterations = -1
     launches: Launches | None = None
     timeout: Timeout | None = None
+    take_turns: bool | None = Field(None, description="In a comparison. Default: if a built-in runner is used")
     parser: Name = ""
     files: Files = Field(default_factory=dict)
     input_files: Files = Field(default_factory=dict)

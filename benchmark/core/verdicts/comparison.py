@@ -1,12 +1,16 @@
 """What a comparison found, as jobs store it and as commands, pages and alerts read it."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 from pydantic import Field
 
 from benchmark.core.fields import Count, Message, Name, Number, Text
 from benchmark.core.measurement import Subject
+from benchmark.core.metrics import direction
 from benchmark.core.result import Side
+from benchmark.core.status import REGRESSED, UNDECIDED
+from benchmark.core.verdicts.builds import Build
 
 
 class Verdict(StrEnum):
@@ -33,17 +37,31 @@ class Judgement(Message):
     margin: Number
     pairs: Count = Field(description="For stored runs, the launches of the side that has fewer")
     pairs_needed: Count | None = Field(None, description="About how many would settle an inconclusive verdict")
-    control: Number = Field(description="The median of its launches")
-    treatment: Number
+    control: Number | None = Field(description="The median of its launches, if there were any")
+    treatment: Number | None
     note: Text = ""
 
 
 class Pair(Message):
-    """The median of one launch of each side."""
+    """One launch of each side, each as one number."""
 
     control: Number
     treatment: Number
     first: Side
+    change: Number | None = Field(None, description="Where they took turns: from turn to turn")
+
+    @property
+    def own_change(self) -> float | None:
+        if self.change is not None:
+            return self.change
+        return self.treatment / self.control - 1 if self.control > 0 else None
+
+
+class Outputs(Message):
+    """How far the two sides' answers to the same inputs agree, for the output that agrees least."""
+
+    cosine_similarity: Number
+    max_abs_error: Number
 
 
 class DroppedPair(Message):
@@ -90,6 +108,71 @@ class Comparison(Judgement, Subject):
     dropped: list[DroppedPair] = Field(default_factory=list)
     operators: OperatorFindings | None = None
 
+    control_build: Build | None = None
+    treatment_build: Build | None = None
+    identical: bool = Field(False, description="The sides have the same bytes and settings, and were not run")
+    turns: bool = Field(False, description="The two launches of each pair took turns")
+    turns_note: Text = Field("", description="Why they did not")
+    seconds_needed: Number | None = Field(None, description="For `pairs_needed`, where a time budget ended it")
+    undecided_passes: bool = False
+
+    outputs: Outputs | None = None
+    answers_differ: bool = False
+    outputs_note: Text = Field("", description="Which output that is, or why none was compared")
+    min_similarity: Number | None = None
+
     @property
     def is_regression(self) -> bool:
         return self.primary and self.verdict == Verdict.SLOWER
+
+    @property
+    def worst_change(self) -> float | None:
+        """The end of the interval that lies towards `slower`."""
+        return self.low if self._more_is_better else self.high
+
+    @property
+    def is_undecided(self) -> bool:
+        """It gates, has no verdict, and may still be worse by the margin."""
+        if not self.primary or self.verdict != Verdict.INCONCLUSIVE:
+            return False
+        if self.worst_change is None:
+            return True
+        if self._more_is_better:
+            return (1 + self.worst_change) * (1 + self.margin) <= 1
+        return self.worst_change >= self.margin
+
+    @property
+    def is_dissimilar(self) -> bool:
+        if not self.outputs or self.min_similarity is None:
+            return False
+        return self.outputs.cosine_similarity < self.min_similarity
+
+    @property
+    def exit_status(self) -> int:
+        if self.is_regression or self.is_dissimilar:
+            return REGRESSED
+        return UNDECIDED if self.is_undecided and not self.undecided_passes else 0
+
+    @property
+    def _more_is_better(self) -> bool:
+        return direction(self.metric, self.unit, self.better) == "higher"
+
+
+def gravity(comparison: Comparison) -> tuple[int, float]:
+    """Sorts the worst first."""
+    faults = [
+        comparison.is_regression,
+        comparison.is_dissimilar,
+        comparison.is_undecided,
+        comparison.answers_differ,
+        comparison.verdict == Verdict.INCONCLUSIVE,
+        comparison.verdict == Verdict.FASTER,
+        not comparison.identical,
+        True,
+    ]
+    return faults.index(True), -abs(comparison.change)
+
+
+def gravest(comparisons: Iterable[Comparison]) -> Comparison | None:
+    primaries = (comparison for comparison in comparisons if comparison.primary)
+    return min(primaries, key=gravity, default=None)

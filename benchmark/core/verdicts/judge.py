@@ -2,40 +2,41 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from statistics import fmean, median
 
 import numpy as np
 
 from benchmark.core import limits
 from benchmark.core.verdicts.comparison import Judgement, Verdict
-from benchmark.core.verdicts.looks import Look, fewest_pairs
+from benchmark.core.verdicts.looks import fewest_pairs
 from benchmark.core.verdicts.ranks import Floats, Shift, paired_shift, unpaired_shift
+from benchmark.core.verdicts.rules import Rule
 
 # A change of exactly the margin reaches it, however its logarithm was rounded.
 _ROUNDING = 1e-12
 _NO_RATIO = "Some values are zero or negative, so the change is a difference over the values' usual size."
 
 
-@dataclass(frozen=True)
-class Rule:
-    margin: float = 0.02
-    less_is_better: bool = True
+def judge_pairs(
+    control: Sequence[float],
+    treatment: Sequence[float],
+    error: float,
+    rule: Rule,
+    changes: Sequence[float | None] = (),
+) -> Judgement:
+    """One look at launches that were made in pairs, wrong in each direction with a chance of at most `error`.
 
+    A pair that took turns has a change of its own, which is steadier than the ratio of its launches.
+    """
 
-def judge_pairs(control: Sequence[float], treatment: Sequence[float], error: float, rule: Rule) -> Judgement:
-    """One look at launches that were made in pairs, wrong in each direction with a chance of at most `error`."""
-    return _judge(control, treatment, error, rule, lambda c, t: paired_shift(t - c, error), fewest_pairs(error))
+    def shift_of(before: Floats, after: Floats) -> Shift:
+        differences = after - before
+        for number, change in enumerate(changes if _are_ratios(control, treatment) else ()):
+            if change is not None:
+                differences[number] = math.log1p(change)
+        return paired_shift(differences, error)
 
-
-def judge_in_turn(control: Sequence[float], treatment: Sequence[float], looks: Sequence[Look], rule: Rule) -> Judgement:
-    """The verdict of the first look that settles it, or else of the last look that the pairs so far reach."""
-    reached = [look for look in looks if look.pairs <= len(control)] or [Look(len(control), looks[0].error)]
-    for look in reached:
-        judgement = judge_pairs(control[: look.pairs], treatment[: look.pairs], look.error, rule)
-        if judgement.verdict != Verdict.INCONCLUSIVE:
-            break
-    return judgement
+    return _judge(control, treatment, error, rule, shift_of, fewest_pairs(error))
 
 
 def judge_unpaired(control: Sequence[float], treatment: Sequence[float], error: float, rule: Rule) -> Judgement:
@@ -52,7 +53,7 @@ def _judge(
     shift_of: Callable[[Floats, Floats], Shift],
     fewest: int,
 ) -> Judgement:
-    is_ratio = min(*control, *treatment) > 0
+    is_ratio = _are_ratios(control, treatment)
     if is_ratio:
         shift, margin = shift_of(np.log(control), np.log(treatment)), math.log1p(rule.margin)
     else:
@@ -79,6 +80,10 @@ def _judge(
         treatment=median(treatment),
         note="" if is_ratio else _NO_RATIO,
     )
+
+
+def _are_ratios(control: Sequence[float], treatment: Sequence[float]) -> bool:
+    return min(*control, *treatment) > 0
 
 
 def _verdict(shift: Shift, margin: float, less_is_better: bool) -> Verdict:

@@ -2,74 +2,110 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import accumulate, pairwise
-from statistics import median
 
-from benchmark.core.metrics import less_is_better
+from benchmark.core.errors import UserError
 from benchmark.core.result import Result
+from benchmark.core.verdicts.builds import Build, own_settings
 from benchmark.core.verdicts.comparison import Comparison
-from benchmark.core.verdicts.judge import Rule, judge_unpaired
+from benchmark.core.verdicts.judge import judge_unpaired
+from benchmark.core.verdicts.launches import mean_value, summary_value
 from benchmark.core.verdicts.looks import ERROR_RATE
-from benchmark.core.verdicts.subjects import named, usual_primaries
+from benchmark.core.verdicts.matching import Matching, StoredTest
+from benchmark.core.verdicts.rules import Margins, has_direction, rule_for
+from benchmark.core.verdicts.subjects import alternatives, named, usual_primaries
 
 # The exact interval's cost grows with the cube of this. A longer run is thinned evenly.
 MOST_LAUNCHES = 100
 
 
-def compare_results(
-    control: Sequence[Result], treatment: Sequence[Result], *, margin: float = 0.02, metric: str = "", family: int = 1
-) -> list[Comparison]:
+@dataclass(frozen=True)
+class Judged:
+    """A comparison, and the results from which it came."""
+
+    comparison: Comparison
+    control: list[Result]
+    treatment: list[Result]
+
+
+def judge_stored(matching: Matching, margins: Margins, metric: str = "", family: int = 1) -> list[Judged]:
     """One comparison for each thing that both sides measured in one unit, the primary metrics first.
 
-    Each side is of one kind of device. Where each holds one test, their names need not agree. The error rate is
-    shared among the primary metrics, and among `family` such calls.
+    The error rate is shared among the primary metrics, and among `family` such calls.
     """
-    by_name = any(len({result.key[:2] for result in side}) > 1 for side in (control, treatment))
-    before, after = _by_subject(control, by_name), _by_subject(treatment, by_name)
-    shared = [(before[key], results) for key, results in after.items() if key in before]
-    tests: dict[tuple[str, ...], list[Result]] = {}
-    for _, (subject, *_) in shared:
-        tests.setdefault(subject.key[:3], []).append(subject)
-    primaries = {s.key for test in tests.values() for s in (named(metric, test) if metric else usual_primaries(test))}
-    error = ERROR_RATE / family / max(len(primaries), 1)
-    comparisons = []
-    for old, new in shared:
-        subject = new[0]
-        rule = Rule(margin, less_is_better(subject.metric, subject.unit))
-        comparisons.append(
-            Comparison(
-                **subject.subject_fields(),
-                **dict(judge_unpaired(_thinned(old), _thinned(new), error, rule)),
-                device=" → ".join(dict.fromkeys([old[0].device, subject.device])),
-                primary=subject.key in primaries,
-                interleaved=False,
-            )
-        )
-    return sorted(comparisons, key=lambda comparison: not comparison.primary)
+    tests = [(pair, shared_subjects(pair[0].results, pair[1].results)) for pair in matching.pairs]
+    subjects = [[after[-1] for _, after in shared] for _, shared in tests]
+    if not any(subjects):
+        raise UserError("The runs measured nothing in common: their metrics or units differ.")
+    primaries = set()
+    for of_test in subjects:
+        chosen = named(metric, of_test) if metric else usual_primaries(of_test)
+        primaries |= {subject.key for subject in chosen}
+    if not primaries:
+        hint = alternatives(metric, subjects[0])
+        raise UserError(f"The runs share no {metric or 'latency'}.{hint} Name the metric to compare.")
+
+    error = ERROR_RATE / family / len(primaries)
+    found = []
+    for pair, shared in tests:
+        for before, after in shared:
+            is_primary = after[-1].key in primaries
+            if not (is_primary or has_direction(after[-1])):
+                continue
+            comparison = compare_launches(before, after, margins, error, is_primary)
+            if is_primary:
+                comparison = comparison.model_copy(update=_builds(*pair))
+            found.append(Judged(comparison, before, after))
+    return sorted(found, key=lambda judged: not judged.comparison.primary)
 
 
-def launch_medians(result: Result) -> list[float]:
+def shared_subjects(control: Sequence[Result], treatment: Sequence[Result]) -> list[tuple[list[Result], list[Result]]]:
+    """Of one test on each side: the results of each thing that both measured in one unit."""
+    before, after = _by_subject(control), _by_subject(treatment)
+    return [(before[key], results) for key, results in after.items() if key in before]
+
+
+def compare_launches(
+    control: Sequence[Result], treatment: Sequence[Result], margins: Margins, error: float, is_primary: bool
+) -> Comparison:
+    # Either run may be the one whose spec declared the metric's direction.
+    subject = treatment[-1].model_copy(update={"better": treatment[-1].better or control[-1].better})
+    rule = rule_for(subject, margins, is_primary)
+    judgement = judge_unpaired(used_launches(control), used_launches(treatment), error, rule)
+    return Comparison(
+        **subject.subject_fields(),
+        **dict(judgement),
+        device=" → ".join(dict.fromkeys([control[-1].device, subject.device])),
+        primary=is_primary,
+        interleaved=False,
+    )
+
+
+def used_launches(results: Sequence[Result]) -> list[float]:
+    values = [value for result in results for value in launch_values(result)]
+    return values[:: math.ceil(len(values) / MOST_LAUNCHES) or 1]
+
+
+def launch_values(result: Result) -> list[float]:
     """One number for each launch: iterations of one launch are too alike to count as evidence apart."""
-    if result.values and result.launches:
-        ends = pairwise(accumulate(result.launches, initial=0))
-        return [median(result.values[start:end]) for start, end in ends if end > start]
-    return [] if result.typical is None else [result.typical]
+    if not result.values:
+        value = summary_value(result)
+        return [] if value is None else [value]
+    ends = pairwise(accumulate(result.launches or [len(result.values)], initial=0))
+    return [mean_value(result.values[start:end]) for start, end in ends if end > start]
 
 
-def _by_subject(results: Sequence[Result], by_name: bool) -> dict[tuple[str, ...], list[Result]]:
+def _by_subject(results: Sequence[Result]) -> dict[tuple[str, ...], list[Result]]:
     groups: dict[tuple[str, ...], list[Result]] = {}
     for result in results:
-        if result.typical is not None:
-            groups.setdefault((*result.key[0 if by_name else 2 :], result.unit), []).append(result)
-    return {key: _of_newest_job(group) for key, group in groups.items()}
+        groups.setdefault((*result.key[3:], result.unit), []).append(result)
+    return groups
 
 
-def _of_newest_job(results: list[Result]) -> list[Result]:
-    """An identifier gets a second job for a test only with another build or other settings, which must not pool."""
-    newest = max(result.job or 0 for result in results)
-    return [result for result in results if (result.job or 0) == newest]
-
-
-def _thinned(results: Sequence[Result]) -> list[float]:
-    medians = [value for result in results for value in launch_medians(result)]
-    return medians[:: math.ceil(len(medians) / MOST_LAUNCHES)]
+def _builds(control: StoredTest, treatment: StoredTest) -> dict[str, Build]:
+    builds = {}
+    for side, test, other in (("control", control, treatment), ("treatment", treatment, control)):
+        settings = own_settings(test.params, other.params)
+        builds[f"{side}_build"] = Build.from_conditions(test.lead.conditions, test.lead.commit, settings)
+    return builds

@@ -1,13 +1,21 @@
 """Verdicts and budgets in words, the same in a terminal, a summary, a page and an alert."""
 
+import math
+
 from benchmark.core.measurement import Subject
 from benchmark.core.outcome import BudgetCheck, CellOutcome
 from benchmark.core.spec.cell import cell_label
-from benchmark.core.units import format_quantity
+from benchmark.core.units import format_number, format_statistic
 from benchmark.core.verdicts.comparison import Comparison, Verdict
+from benchmark.core.verdicts.kinds import Kind, kind_of
+from benchmark.core.verdicts.looks import MOST_PAIRS
 from benchmark.core.verdicts.subjects import title
 
 NOT_INTERLEAVED = "These runs were not interleaved, so a device that drifted between them looks like a change."
+_IDENTICAL = "The two sides are identical, in their bytes and their settings, so nothing was compared."
+_MOST_STORED_LAUNCHES = 100
+# For `slower`, and for `faster`.
+_WORDS = {Kind.SPEED: ("slower", "faster"), Kind.SIZE: ("larger", "smaller")}
 
 
 def percent(fraction: float | None) -> str:
@@ -23,15 +31,76 @@ def label(subject: Subject | CellOutcome) -> str:
     return cell_label(subject.identifier, subject.params)
 
 
+def word(comparison: Comparison) -> str:
+    """The verdict in the word that fits its metric: less memory is `smaller`."""
+    if not comparison.verdict.is_change:
+        return comparison.verdict.value
+    worse, better = _WORDS.get(kind_of(comparison), ("worse", "better"))
+    if kind_of(comparison) == Kind.SIZE and comparison.better == "higher":
+        worse, better = better, worse
+    return worse if comparison.verdict == Verdict.SLOWER else better
+
+
+def headline(comparison: Comparison) -> str:
+    """The word, and what must never be read apart from it."""
+    if comparison.identical:
+        return "same (identical)"
+    if comparison.answers_differ or comparison.is_dissimilar:
+        return f"{word(comparison)}, but the answers differ"
+    return word(comparison)
+
+
+def change(comparison: Comparison) -> str:
+    return "–" if comparison.identical else _amount(comparison.change, comparison)
+
+
 def interval(comparison: Comparison) -> str:
-    return "–" if comparison.low is None else f"{percent(comparison.low)} to {percent(comparison.high)}"
+    if comparison.low is None or comparison.high is None or comparison.identical:
+        return "–"
+    return f"{_amount(comparison.low, comparison)} to {_amount(comparison.high, comparison)}"
 
 
 def describe(comparison: Comparison) -> str:
     """Such as `slower: latency +5.1% (+4.0% to +6.3%) in 10 pairs`."""
+    if comparison.identical:
+        return headline(comparison)
     bounds = "" if comparison.low is None else f" ({interval(comparison)})"
-    change = f"{title(comparison)} {percent(comparison.change)}{bounds}"
-    return f"{comparison.verdict}: {change} in {_launches(comparison.pairs, comparison)}"
+    found = f"{title(comparison)} {change(comparison)}{bounds}"
+    return f"{headline(comparison)}: {found} in {_launches(comparison.pairs, comparison)}"
+
+
+def remarks(comparison: Comparison) -> list[str]:
+    """All that a reader must know of a primary metric's verdict, the gravest first."""
+    sentences = [answers(comparison), gate(comparison), advice(comparison), method(comparison), comparison.note]
+    return list(filter(None, sentences))
+
+
+def answers(comparison: Comparison) -> str:
+    if not (outputs := comparison.outputs):
+        return comparison.outputs_note
+    figures = f"cosine similarity {similarity(comparison)}, largest difference {format_number(outputs.max_abs_error)}"
+    if comparison.is_dissimilar:
+        figures += f". That is below --min-similarity {comparison.min_similarity:g}"
+    elif not comparison.answers_differ:
+        return f"The answers agree: {figures}."
+    return f"The answers differ: {figures}. {comparison.outputs_note}".strip()
+
+
+def similarity(comparison: Comparison) -> str:
+    return f"{comparison.outputs.cosine_similarity:.6g}" if comparison.outputs else "–"
+
+
+def gate(comparison: Comparison) -> str:
+    """What an inconclusive verdict means for the exit status."""
+    if comparison.verdict != Verdict.INCONCLUSIVE:
+        return ""
+    loss = "slowdown" if kind_of(comparison) == Kind.SPEED else "change for the worse"
+    feared = f"A {loss} of {comparison.margin * 100:g}%"
+    if not comparison.is_undecided:
+        return f"{feared} is ruled out, so the gate passes."
+    if comparison.undecided_passes:
+        return f"{feared} is not ruled out. The gate passes only because of --undecided pass."
+    return f"{feared} is not ruled out, so the gate does not pass."
 
 
 def advice(comparison: Comparison) -> str:
@@ -39,29 +108,65 @@ def advice(comparison: Comparison) -> str:
     needed = comparison.pairs_needed
     if comparison.verdict != Verdict.INCONCLUSIVE or not needed:
         return ""
-    option = f"--max-pairs {needed}" if comparison.interleaved else f"--set launches={needed}"
+    option = _option_for(needed, comparison)
     if comparison.low is None:
         return f"No verdict is possible with {_launches(comparison.pairs, comparison)}: it takes at least {option}."
-    if needed > (1000 if comparison.interleaved else 100):
+    if needed > (MOST_PAIRS if comparison.interleaved else _MOST_STORED_LAUNCHES):
         return f"It is too noisy to settle at a margin of {comparison.margin * 100:g}%: quiet it, or widen --margin."
     return f"About {_launches(needed, comparison)} would settle it ({option}), or a wider --margin."
 
 
+def method(comparison: Comparison) -> str:
+    """How the two sides were launched."""
+    if comparison.identical:
+        return _IDENTICAL
+    if not comparison.interleaved:
+        return NOT_INTERLEAVED
+    if comparison.turns:
+        return "The two launches of each pair took turns."
+    cause = f", since {comparison.turns_note}" if comparison.turns_note else ""
+    return f"The two launches of each pair went one after the other{cause}."
+
+
 def budget_state(check: BudgetCheck) -> str:
-    return "broken" if check.fails else "broken, as expected" if check.broken else "kept"
+    if not check.broken:
+        return "kept"
+    return "broken" if check.fails else "broken, as expected"
 
 
 def budget_limit(check: BudgetCheck) -> str:
-    return f"{'at most' if check.at_most else 'at least'} {format_quantity(check.limit, check.unit)}"
+    return f"{'at most' if check.at_most else 'at least'} {format_statistic(check.statistic, check.limit, check.unit)}"
 
 
 def describe_budget(check: BudgetCheck) -> str:
     """Such as `latency p50 is 23.1 ms; the budget is at most 20 ms`."""
-    value = format_quantity(check.value, check.unit)
+    value = format_statistic(check.statistic, check.value, check.unit)
     return f"{title(check)} {check.statistic} is {value}; the budget is {budget_limit(check)}"
+
+
+def _amount(fraction: float, comparison: Comparison) -> str:
+    """An accuracy changes by so much, not by so many percent: an error may grow from nothing."""
+    if kind_of(comparison) != Kind.ACCURACY:
+        return percent(fraction)
+    size = abs(comparison.control or comparison.treatment or 0)
+    difference = fraction * size
+    sign = "-" if difference < 0 else "+"
+    return sign + format_number(abs(difference))
+
+
+def _option_for(launches: int, comparison: Comparison) -> str:
+    if not comparison.interleaved:
+        return f"--set launches={launches}"
+    if comparison.seconds_needed is None:
+        return f"--max-pairs {launches}"
+    # With some to spare, since pairs differ in how long they take.
+    seconds = 1.2 * comparison.seconds_needed
+    if seconds < 120:
+        return f"--max-time {math.ceil(seconds)}s"
+    return f"--max-time {math.ceil(seconds / 60)}min"
 
 
 def _launches(count: int, comparison: Comparison) -> str:
     if comparison.interleaved:
-        return f"{count} pair{'s' * (count != 1)}"
-    return f"{count} launch{'es' * (count != 1)} a side"
+        return "1 pair" if count == 1 else f"{count} pairs"
+    return "1 launch a side" if count == 1 else f"{count} launches a side"

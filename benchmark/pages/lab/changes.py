@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 
 from benchmark.core.result import Result
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange
-from benchmark.core.verdicts.stored import compare_results
+from benchmark.core.verdicts.looks import ERROR_RATE
+from benchmark.core.verdicts.rules import Margins
+from benchmark.core.verdicts.stored import compare_launches, shared_subjects
 from benchmark.graphs import Timing
 from benchmark.pages.lab.measured import operators_beside
 from benchmark.pages.lab.result import timing_of
@@ -34,31 +36,31 @@ def changes_between(comparison: Comparison, control: Sequence[Result], treatment
             "No operator was timed on both sides." if looked else "Operators are judged only after a change."
         )
     timings = [timing_of(operator) for result in treatment for operator in operators_beside(result)]
-    count = len(found.changed)
+    count = len(found.responsible)
     remark = f"None of the {found.tested:,} operators that both sides have stands out by itself."
     if count:
         remark = (
             f"{count}{' or more' * (count >= 100)} of {found.tested:,} operators changed in {found.pairs} profiled "
             "pairs. The chance that any is named wrongly is at most 5%."
         )
+    if slight := len(found.changed) - count:
+        remark += f" {slight} more changed, each by under 1% of the time that changed in all."
     if count > _LISTED:
         remark += f" The {_LISTED} largest are listed, and the graph has the others."
-    return Changes(remark, timings, found.changed[:_LISTED], found.changed_types[:_LISTED], found.unmatched)
+    return Changes(remark, timings, found.responsible[:_LISTED], found.changed_types[:_LISTED], found.unmatched)
 
 
 def _of_stored(comparison: Comparison, before: list[Result], after: list[Result]) -> Changes:
     if not (before and after):
         return Changes("No operator was timed on both sides.")
-    # They are all of one test, whose names and parameters may differ between the sides.
-    test = {name: getattr(after[0], name) for name in ("identifier", "net_name", "params")}
-    alike = [operator.model_copy(update=test) for operator in before]
-    compared = compare_results(alike, after, margin=comparison.margin, family=len(after))
+    margins, error = Margins(comparison.margin), ERROR_RATE / len(after)
+    compared = [compare_launches(*sides, margins, error, False) for sides in shared_subjects(before, after)]
     judged = {(one.type, one.op_type): one for one in compared}
     timings, shared, unmatched = [], [], []
     for timing in map(timing_of, after):
         names = {"name": timing.name, "op_type": timing.op_type}
         if one := judged.get((timing.name, timing.op_type)):
-            added, change = one.treatment - one.control, one.change if one.control else None
+            added, change = (one.treatment or 0) - (one.control or 0), one.change if one.control else None
             shared.append(
                 OperatorChange(**names, control=one.control, treatment=one.treatment, added=added, change=change)
             )

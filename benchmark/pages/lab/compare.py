@@ -11,13 +11,13 @@ from pydantic import ValidationError
 from benchmark import models
 from benchmark.core.errors import UserError, explain
 from benchmark.core.verdicts import wording
-from benchmark.core.verdicts.comparison import Comparison
-from benchmark.core.verdicts.stored import launch_medians
+from benchmark.core.verdicts.comparison import Comparison, gravest
+from benchmark.core.verdicts.stored import used_launches
 from benchmark.pages.frame import page
 from benchmark.pages.lab import figures, sides
 from benchmark.pages.lab.changes import changes_between
 from benchmark.pages.lab.conditions import read_conditions
-from benchmark.pages.lab.following import PAGE_ROWS, gravest, standings
+from benchmark.pages.lab.following import PAGE_ROWS, standings
 from benchmark.pages.lab.result import drawn
 from benchmark.pages.lab.sides import Asked, Sides
 from benchmark.refusals import NotFound
@@ -25,7 +25,6 @@ from benchmark.refusals import NotFound
 # How many of the newest batches are looked through for what is recent, so that the archive's size does not matter.
 _RECENT_BATCHES = 20_000
 _RECENT_JOBS = 30
-_MOST_LAUNCHES = 1000
 
 
 @page
@@ -44,7 +43,7 @@ def show(request: HttpRequest) -> HttpResponse:
     control, treatment = found.behind(chosen)
     before, after = [pair.control for pair in chosen.samples], [pair.treatment for pair in chosen.samples]
     if not chosen.interleaved:
-        before, after = ([m for one in side for m in launch_medians(one)] for side in (control, treatment))
+        before, after = used_launches(control), used_launches(treatment)
     ends = {"Control": control[-1:], "Treatment": treatment[-1:]}
     context = {
         "sides": found,
@@ -55,8 +54,8 @@ def show(request: HttpRequest) -> HttpResponse:
         "chosen": chosen,
         "page": Paginator(primaries, PAGE_ROWS).get_page(request.GET.get("page", (row - 1) // PAGE_ROWS + 1)),
         "others": [one for one in found.comparisons if not one.primary and one.key[:3] == chosen.key[:3]][:PAGE_ROWS],
-        "caveat": "" if chosen.interleaved else wording.NOT_INTERLEAVED,
-        "launches": figures.launches(chosen, before[:_MOST_LAUNCHES], after[:_MOST_LAUNCHES]) if before[1:] else None,
+        "remarks": wording.remarks(chosen),
+        "launches": figures.launches(chosen, before, after) if before[1:] else None,
         "changes": changes_between(chosen, control, treatment),
         "ends": [(name, result, read_conditions(result)) for name, last in ends.items() for result in last],
     }

@@ -5,9 +5,19 @@ from dataclasses import dataclass
 from benchmark.core.fields import Scalar
 from benchmark.core.result import Result
 from benchmark.core.units import format_number
+from benchmark.core.verdicts.builds import ROLES, Build
 
 _UNITS = {"temperature": " °C", "battery": "%", "voltage": " V", "waited_seconds": " s"}
-_TITLES = {"os": "System", "asan": "AddressSanitizer", "waited_seconds": "Waited to settle"}
+_TITLES = {
+    "os": "System",
+    "asan": "AddressSanitizer",
+    "waited_seconds": "Waited to settle",
+    "model_inputs": "Declared inputs",
+    "made_up_inputs": "Made-up inputs",
+    "turns": "Took turns",
+}
+# A file's facts share a line.
+_SHOWN_APART = ("incomplete", *(f"{role}_{fact}" for role in ROLES for fact in ("file", "sha256", "bytes")))
 _FIRST = ("os", "build", "temperature", "throttled", "battery", "clocks")
 _INCOMPLETE = "The test failed before all its launches were made. These are the launches that finished."
 
@@ -29,12 +39,13 @@ def read_conditions(result: Result) -> Conditions:
         name = key.removesuffix("_before").removesuffix("_after")
         if key.endswith("note"):
             notes.append(str(value))
-        elif value != "" and key != "incomplete":
+        elif value != "" and key not in _SHOWN_APART:
             values.setdefault(name, []).append(
                 f"{_text(value, _UNITS.get(name, ''))}{key[len(name) :].replace('_', ' ')}"
             )
     device = f"{result.device} ({result.device_hash})" if result.device_hash else result.device
     facts = [("Device", device), ("Framework", result.framework)]
+    facts += [(file.role.capitalize(), str(file)) for file in Build.from_conditions(result.conditions).files]
     facts += [(_title(name), ", ".join(texts)) for name, texts in values.items()]
     marks = {"throttled": "throttled", "unsettled_note": "unsettled", "incomplete": "incomplete", "asan": "ASan"}
     flags = [word for key, word in marks.items() if result.conditions.get(key)]

@@ -54,7 +54,7 @@ def histogram(result: Result) -> Figure:
 
 
 def launches(comparison: Comparison, control: Sequence[float], treatment: Sequence[float]) -> Figure:
-    """The median of each launch of each side."""
+    """Each launch of each side, as the one number that it counts as."""
     values, axis, hover = _scaled([*control, *treatment], comparison.metric, comparison.unit)
     step = "Pair" if comparison.interleaved else "Launch"
     sides: list[tuple[str, Floats, Attributes]] = [
@@ -71,7 +71,7 @@ def launches(comparison: Comparison, control: Sequence[float], treatment: Sequen
         for name, side, marker in sides
     ]
     foot = {"title": {"text": step}, "showgrid": False, "zeroline": False, "dtick": -(-len(values) // 24)}
-    return Figure("The median of each launch of both sides", traces, {"xaxis": foot, "yaxis": axis}, 280)
+    return Figure("Each launch of both sides", traces, {"xaxis": foot, "yaxis": axis}, 280)
 
 
 def _scaled(values: Sequence[float], metric: str, unit: str) -> tuple[Floats, Attributes, str]:

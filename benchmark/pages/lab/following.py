@@ -8,13 +8,12 @@ from django.db.models import Q
 
 from benchmark import jobs, queue
 from benchmark.core.outcome import Outcome
-from benchmark.core.verdicts.comparison import Comparison, Verdict
+from benchmark.core.verdicts.comparison import Comparison, gravest
 from benchmark.models import Job, Submission
 
 PAGE_ROWS = 50
 # Each answer of the progress route lists all of a submission's jobs. The page of a larger one looks again on a timer.
 _FOLLOWED_JOBS = 200
-_GRAVITY = (Verdict.SLOWER, Verdict.FASTER, Verdict.INCONCLUSIVE, Verdict.SAME)
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,6 @@ class Standing:
 def standings(rows: Sequence[Job]) -> list[Standing]:
     reasons = jobs.waiting_reasons(rows)
     return [Standing(job, reasons.get(job.pk, "")) for job in rows]
-
-
-def gravest(comparisons: Sequence[Comparison]) -> Comparison | None:
-    return min(comparisons, key=lambda one: (_GRAVITY.index(one.verdict), -abs(one.change)), default=None)
 
 
 def place_in_line(job: Job) -> int:

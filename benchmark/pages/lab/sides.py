@@ -1,5 +1,6 @@
 """Finds the two sides of a comparison: a job's A/B, two stored runs, or two devices."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Annotated
@@ -11,14 +12,27 @@ from benchmark import jobs, models, query
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Count, Message, Name
 from benchmark.core.outcome import Outcome
-from benchmark.core.result import Result
+from benchmark.core.result import Result, Side
+from benchmark.core.verdicts import matching
 from benchmark.core.verdicts.comparison import Comparison
-from benchmark.core.verdicts.stored import compare_results, launch_medians
-from benchmark.core.verdicts.subjects import alternatives
+from benchmark.core.verdicts.matching import StoredTest, match_tests
+from benchmark.core.verdicts.rules import Margins
+from benchmark.core.verdicts.stored import Judged, judge_stored, launch_values
 from benchmark.pages.lab.measured import by_id, in_scope
 from benchmark.refusals import NotFound
 
 MOST_RESULTS = 2000
+
+
+def _read_settings(text: str) -> dict[str, str]:
+    """As in `threads=1 batch=8`."""
+    words = shlex.split(text)
+    if not all("=" in word[1:] for word in words):
+        raise ValueError("should be written as KEY=VALUE, with spaces between several")
+    return dict(word.split("=", 1) for word in words)
+
+
+Settings = Annotated[dict[Name, Name], BeforeValidator(_read_settings)]
 
 
 class Asked(Message):
@@ -29,7 +43,9 @@ class Asked(Message):
     control_device: Name = ""
     treatment: Name = ""
     treatment_device: Name = ""
-    margin: Annotated[float, BeforeValidator(lambda text: text.removesuffix("%"))] = Field(2, gt=0, lt=1000)
+    control_set: Settings = Field(default_factory=dict)
+    treatment_set: Settings = Field(default_factory=dict)
+    margin: Annotated[float | None, BeforeValidator(lambda text: text.removesuffix("%"))] = Field(None, gt=0, lt=1000)
     metric: Name = ""
     row: int | None = Field(None, ge=1, description="Which of the verdicts is shown in full")
 
@@ -41,23 +57,23 @@ class Asked(Message):
 
 @dataclass(frozen=True)
 class Sides:
-    comparisons: list[Comparison]
-    control: list[Result]
-    treatment: list[Result]
+    judged: list[Judged]
     job: models.Job | None = None
     # The kinds that both runs have, where there are several and one at a time is shown.
     kinds: list[str] = field(default_factory=list)
+    # The tests that only one side has.
+    unmatched: list[tuple[Side, StoredTest]] = field(default_factory=list)
+
+    @property
+    def comparisons(self) -> list[Comparison]:
+        return [judged.comparison for judged in self.judged]
 
     def behind(self, comparison: Comparison) -> tuple[list[Result], list[Result]]:
         """The results of the control and of the treatment from which a verdict came."""
         if self.job:
-            # The sides' tests and models may differ in name, but each cell stored one batch of each in turn.
-            own = [result for result in self.treatment if result.key == comparison.key][:1]
-            before = [r for r in self.control if own and r.key[2:] == comparison.key[2:] and _id(r) < _id(own[0])]
-            return ([r for r in before if r.key == comparison.key] or before)[-1:], own
-        alike = [result for result in self.control if result.key[2:] == comparison.key[2:]]
-        own = [result for result in self.treatment if result.key == comparison.key]
-        return [result for result in alike if result.key == comparison.key] or alike, own
+            return _stored_by(self.job, comparison)
+        judged = next(judged for judged in self.judged if judged.comparison is comparison)
+        return judged.control, judged.treatment
 
 
 def of_job(number: int) -> Sides:
@@ -66,19 +82,15 @@ def of_job(number: int) -> Sides:
     if not any(comparison.primary for comparison in comparisons):
         state = "compared nothing" if job.is_final else "has no verdict yet: it has not ended"
         raise NotFound(f"Job {number} {state}. `ailab compare` makes a job that compares two builds.")
-    rows = models.Result.objects.filter(batch__in=list(job.batches.values_list("pk", flat=True)))
-    rows = rows.filter(series__type__in={one.type for one in comparisons if one.primary})
-    rows = rows.filter(series__metric__in={one.metric for one in comparisons if one.primary})
-    results = sorted(by_id(list(rows.values_list("pk", flat=True))).values(), key=_id)
-    control, treatment = ([result for result in results if result.side == side] for side in ("control", "treatment"))
-    return Sides(comparisons, control, treatment, job)
+    return Sides([Judged(comparison, [], []) for comparison in comparisons], job)
 
 
 def of_stored(asked: Asked) -> Sides:
     # One submission on two devices need be named only once.
     named = (asked.control or asked.treatment, asked.treatment or asked.control)
     devices = (asked.control_device, asked.treatment_device)
-    if named[0] == named[1] and (devices[0] == devices[1] or not all(devices)):
+    are_apart = (all(devices) and devices[0] != devices[1]) or asked.control_set != asked.treatment_set
+    if named[0] == named[1] and not are_apart:
         raise UserError("Choose two submissions, or two devices.")
     before, after = (_stored(*side) if side[0] else _newest(side[1]) for side in zip(named, devices, strict=True))
     kinds = [sorted({result.device for result in side}) for side in (before, after)]
@@ -91,13 +103,31 @@ def of_stored(asked: Asked) -> Sides:
     if named[0] != named[1] and devices[0] == devices[1] != "":
         shared = _shared_kinds(*named) if devices[0] in shared else shared
     family = max(len(shared), 1)
-    found = compare_results(before, after, margin=asked.margin / 100, metric=asked.metric, family=family)
-    if not found:
-        raise UserError("The two sides measured nothing in common: their tests, parameters, metrics or units differ.")
-    if not any(comparison.primary for comparison in found):
-        hint = alternatives(asked.metric, found)
-        raise UserError(f"The two sides share no {asked.metric or 'latency'}.{hint} Name the metric to compare.")
-    return Sides(found, before, after, kinds=shared if family > 1 else [])
+    matched = match_tests(before, after, matching.Asked(asked.control_set, asked.treatment_set))
+    found = judge_stored(matched, Margins.of(asked.margin), asked.metric, family)
+    return Sides(found, kinds=shared if family > 1 else [], unmatched=matched.unmatched)
+
+
+def _stored_by(job: models.Job, comparison: Comparison) -> tuple[list[Result], list[Result]]:
+    rows = models.Result.objects.filter(batch__in=list(job.batches.values_list("pk", flat=True)))
+    rows = rows.filter(series__type=comparison.type, series__metric=comparison.metric)
+    results = sorted(by_id(list(rows.values_list("pk", flat=True))).values(), key=_id)
+    # A comparison has only the parameters that its sides share.
+    candidates = [
+        result
+        for result in results
+        if (result.side, result.identifier) == ("treatment", comparison.identifier)
+        and comparison.params.items() <= result.params.items()
+    ]
+    if not candidates:
+        return [], []
+    treatment = min(candidates, key=lambda result: len(result.params))
+    # The sides' tests and models may differ in name, but each cell stored one batch of each in turn.
+    earlier = [result for result in results if result.side == "control" and _id(result) < _id(treatment)]
+    own = [result for result in earlier if result.time == earlier[-1].time]
+    alike = [result for result in own if comparison.params.items() <= result.params.items()] or own
+    namesakes = [result for result in alike if result.identifier == treatment.identifier]
+    return (namesakes or alike)[-1:], [treatment]
 
 
 def _rows(identifier: str) -> QuerySet[models.Result]:
@@ -136,13 +166,13 @@ def _shared_kinds(control: str, treatment: str) -> list[str]:
 
 
 def _loaded(ids: Sequence[int]) -> list[Result]:
-    """Oldest first. A verdict needs only each launch's median, so the samples are not kept."""
+    """Oldest first. A verdict needs only one number for each launch, so the samples are not kept."""
     return [_by_launch(result) for part in query.in_parts(sorted(ids)) for result in part]
 
 
 def _by_launch(result: Result) -> Result:
-    medians = launch_medians(result)
-    return result.model_copy(update={"values": medians, "launches": [1] * len(medians)})
+    values = launch_values(result)
+    return result.model_copy(update={"values": values, "launches": [1] * len(values)})
 
 
 def _id(result: Result) -> int:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from .refusal import Refusal
-from .shapes import Input
+from .signature import Input
 
 _TOKEN = re.compile(r"""#[^\n]*|"[^"\n]*"|'[^'\n]*'|[{}\[\]]|[^\s{}\[\]:,;#"']+""")
 

@@ -9,9 +9,10 @@ import numpy as np
 
 from .caffe_net import net_inputs
 from .caffe_weights import write_weights
-from .harness import FOLDER, Operator, Runtime
+from .options import FOLDER
 from .refusal import Refusal
-from .shapes import Input
+from .runtime import Operator, Runtime
+from .signature import Input
 from .tensors import Tensor
 
 

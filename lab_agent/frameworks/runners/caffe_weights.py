@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from .protobuf import field, varint
-from .shapes import Input
+from .signature import Input
 
 _LEARNED = ("Convolution", "Deconvolution", "InnerProduct", "BatchNorm", "Scale", "PReLU", "Normalize")
 

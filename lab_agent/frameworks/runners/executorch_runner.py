@@ -9,9 +9,9 @@ import torch
 from executorch.extension.pybindings import portable_lib
 from executorch.runtime import Runtime as ExecuTorch
 
-from .harness import Runtime
 from .refusal import Refusal
-from .shapes import Input
+from .runtime import Runtime
+from .signature import Input
 from .tensors import Tensor
 
 # By c10::ScalarType.

@@ -1,166 +1,143 @@
 """Times any runtime's model in the same way, and writes the samples as observer lines."""
 
-import gc
 import json
 import time
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .refusal import Refusal, refusing
-from .shapes import Input, fix_shapes, listed
-from .tensors import Tensor, made_up, read_tensor, shaped, write_tensor
+from . import cores, timing
+from .feed import MOST_LISTED, Feed, describe, find_tensor, make_feed
+from .made_up import real_values
+from .options import DESCRIPTION_FILE, RESULTS_FILE, TENSORS_FILE, Options
+from .refusal import refusing
+from .runtime import Runtime
+from .signature import Input, listed
+from .tensors import Tensor, write_tensor
 
-FOLDER = Path(__file__).parent
 # With no count given, a slow model stops early: after this many seconds, once it has a few samples.
 _DEFAULT_RUNS, _DEFAULT_SECONDS, _FEWEST_RUNS = 50, 10, 5
-# A profile is held in memory, with an event for each operator of each run.
-_MOST_PROFILED_RUNS = 100
+_REHEARSED_RUNS, _REHEARSAL_SECONDS = 5, 0.2
+# A runtime holds a profile in memory, with an event for each operator of each run.
+_MOST_PROFILED_RUNS, _PROFILE_BYTES = 100, 40 * 10**6
 
-Pairs = Sequence[tuple[str, str]]
-
-
-@dataclass(frozen=True)
-class Options:
-    runtime: str
-    model: str
-    weights: str
-    iter: int | None
-    warmup: int
-    threads: int | None
-    provider: str
-    method: str
-    profile: bool
-    set: Pairs
-    offer: Pairs
-    input: Pairs
-    output: Pairs
+Record = dict[str, object]
 
 
-@dataclass
-class Operator:
-    """`times` has the microseconds of each run, warm-ups included."""
-
-    name: str
-    op_type: str
-    times: list[float] = field(default_factory=list)
-
-
-class Runtime(ABC):
-    """One loaded model. What `load` takes is its load time."""
-
-    title: str
-
-    def __init__(self, options: Options) -> None:
-        self.options = options
-        self.conditions: dict[str, str | int] = {}
-
-    @abstractmethod
-    def describe(self) -> str:
-        """The runtime's name and version."""
-
-    def prepare(self) -> None:  # noqa: B027
-        """What must be done before `load`, and is no part of the load time."""
-
-    @abstractmethod
-    def load(self) -> None: ...
-
-    @abstractmethod
-    def inputs(self) -> list[Input]: ...
-
-    @abstractmethod
-    def bind(self, feed: Mapping[str, Tensor]) -> Callable[[], object]:
-        """A call that runs the model once on these inputs, and does as little else as it can."""
-
-    @abstractmethod
-    def outputs(self) -> Mapping[str, Any]:
-        """The tensors that the bound inputs give, by name."""
-
-    def operators(self) -> list[Operator]:
-        """After the runs of a profiled launch, in the order they ran."""
-        return []
-
-
-def benchmark(kind: Callable[[Options], Runtime], options: Options) -> None:
-    runtime, name = kind(options), Path(options.model).name
+def benchmark(runtime: Runtime) -> None:
+    options = runtime.options
+    name = Path(options.model).name
+    # The first turn is for loading the model, which is timed too.
+    if timing.takes_turns() and timing.wait_for_turn() is None:
+        return
+    threads_before = cores.own_threads()
     with refusing(f"{runtime.title} cannot load {name}"):
         runtime.prepare()
         started = time.perf_counter_ns()
         runtime.load()
         load_time = (time.perf_counter_ns() - started) / 1000
         inputs = runtime.inputs()
-    runtime.conditions |= {"runtime": runtime.describe(), "threads": options.threads or "default"}
-    feed = _feed(runtime, inputs)
-    with refusing(f"{runtime.title} cannot run {name}", "Check its input sizes (--set), or give input_files."):
-        run = runtime.bind(feed)
-        warmups = _time(run, options.warmup)
-        count = options.iter and (min(options.iter, _MOST_PROFILED_RUNS) if options.profile else options.iter)
-        latencies = _time(run, count) if count else _time(run, _DEFAULT_RUNS, _DEFAULT_SECONDS)
-    if options.profile:
-        records = [
-            _samples("latency", one.times[options.warmup :], scope="operator", type=one.name, op_type=one.op_type)
-            for one in runtime.operators()
-        ]
-    else:
-        records = [_samples("latency", latencies), _samples("load_time", [load_time]), _samples("warmup_time", warmups)]
-    _write_outputs(runtime)
-    records = [record for record in records if record["values"]]
-    records += [{"condition": key, "value": value} for key, value in runtime.conditions.items()]
-    (FOLDER / "results.log").write_text("".join(f"PyTorchObserver {json.dumps(record)}\n" for record in records))
-    print(f"{runtime.title} {'profiled' if options.profile else 'timed'} {len(latencies)} runs of {name}.")
+    if options.task == "describe":
+        DESCRIPTION_FILE.write_text(describe(inputs, options))
+        return
+
+    feed = make_feed(inputs, options)
+    with refusing(f"{runtime.title} cannot run {name}", _cure(inputs, feed)):
+        run = runtime.bind(feed.tensors)
+        warmups = _warm_up(run, options, threads_before)
+        latencies = _time(run, options)
+        if options.profile:
+            records = _operator_records(runtime, len(latencies))
+        else:
+            times = {"latency": latencies, "load_time": [load_time], "warmup_time": warmups}
+            records = [_samples(metric, values) for metric, values in times.items() if values]
+            _keep_outputs(runtime, inputs, feed)
+
+    conditions = {"runtime": runtime.describe(), **runtime.conditions, **feed.conditions}
+    records += [{"condition": key, "value": value} for key, value in conditions.items()]
+    with RESULTS_FILE.open("w") as file:
+        file.writelines(f"PyTorchObserver {json.dumps(record)}\n" for record in records)
+    verb = "profiled" if options.profile else "timed"
+    print(f"{runtime.title} {verb} {len(latencies)} runs of {name}.")
 
 
-def _feed(runtime: Runtime, inputs: Sequence[Input]) -> dict[str, Tensor]:
-    options, dtypes = runtime.options, {one.name: one.dtype for one in inputs}
-    paths = {_find(key, list(dtypes), "input"): Path(path) for key, path in options.input}
-    files = {name: read_tensor(path, dtypes[name]) for name, path in paths.items()}
-    loaded = {name: files[name].shape for name, path in paths.items() if path.suffix.lower() == ".npy"}
-    shapes, defaulted = fix_shapes(inputs, dict(options.set), dict(options.offer), loaded)
-    if defaulted:
-        example = f"{defaulted[0]}={','.join(map(str, shapes.get(defaulted[0], [8])))}"
-        runtime.conditions["shape_note"] = (
-            f"Dynamic dimensions were taken as 1: {', '.join(defaulted[:8])}. Choose sizes as in --set {example}."
-        )
-    runtime.conditions["inputs"] = listed([Input(name, dtype, shapes[name]) for name, dtype in dtypes.items()])
-    return {
-        name: shaped(files[name], name, dtype, shapes[name]) if name in files else made_up(name, dtype, shapes[name])
-        for name, dtype in dtypes.items()
-    }
+def _warm_up(run: timing.Run, options: Options, threads_before: set[int]) -> list[float]:
+    def bind_threads() -> None:
+        if timing.takes_turns() or options.task == "rehearse":
+            cores.bind_threads(cores.own_threads() - threads_before)
 
-
-def _time(run: Callable[[], object], count: int, seconds: float = float("inf")) -> list[float]:
-    """The microseconds of each run."""
-    clock, times = time.perf_counter_ns, []
-    end = clock() + seconds * 1e9
-    gc.disable()
-    for _ in range(count):
-        started = clock()
-        run()
-        ended = clock()
-        times.append((ended - started) / 1000)
-        if ended > end and len(times) >= _FEWEST_RUNS:
-            break
-    gc.enable()
+    # More would fill a profile, or make a rehearsal long.
+    count = options.warmup if options.task == "measure" else min(options.warmup, 1)
+    bind_threads()
+    times = timing.time_runs(run, count)
+    # Some runtimes start their workers only in their first run.
+    bind_threads()
     return times
 
 
-def _write_outputs(runtime: Runtime) -> None:
-    outputs = runtime.outputs() if runtime.options.output else {}
+def _time(run: timing.Run, options: Options) -> list[float]:
+    if options.task == "rehearse":
+        return timing.time_runs(run, _REHEARSED_RUNS, timing.after_seconds(_REHEARSAL_SECONDS, 1))
+    if timing.takes_turns() and options.profile:
+        # The lab does not count the first run of a turn.
+        return timing.time_turns(run, timing.after_growing(_PROFILE_BYTES, 2))
+    if timing.takes_turns():
+        return timing.time_turns(run)
+    count = options.iter or _DEFAULT_RUNS
+    limits = [] if options.iter else [timing.after_seconds(_DEFAULT_SECONDS, _FEWEST_RUNS)]
+    if options.profile:
+        count = min(count, _MOST_PROFILED_RUNS)
+        limits.append(timing.after_growing(_PROFILE_BYTES, 1))
+    return timing.time_runs(run, count, lambda runs: any(enough(runs) for enough in limits))
+
+
+def _cure(inputs: Sequence[Input], feed: Feed) -> str:
+    fed = listed([Input(name, "", tensor.shape) for name, tensor in feed.tensors.items()])
+    cure = f"It was given {fed}. Choose other sizes with --set, or give real data with --input."
+    # Such a mask is made for one new token, whatever the model says of its other inputs.
+    decodes = any("past_sequence_length + 1" in given.dims for given in inputs)
+    if decodes and feed.conditions.get("dimension.sequence_length", 1) != 1:
+        return f"{cure} For one step of decoding: --set sequence_length=1"
+    return cure
+
+
+def _operator_records(runtime: Runtime, runs: int) -> list[Record]:
+    records = []
+    for operator in runtime.operators() if runs else ():
+        subject = {"scope": "operator", "type": operator.name, "op_type": operator.op_type}
+        records.append(_samples("latency", operator.times[-runs:], **subject))
+    return records
+
+
+def _keep_outputs(runtime: Runtime, inputs: Sequence[Input], feed: Feed) -> None:
+    # The rehearsal has told their shapes, and asking for them costs a run.
+    if timing.takes_turns() and not runtime.options.output:
+        return
+    outputs = runtime.outputs()
+    tensors = {name: np.asarray(value) for name, value in outputs.items() if hasattr(value, "shape")}
+    shapes = [Input(name, "", tensor.shape) for name, tensor in tensors.items()]
+    if shapes:
+        runtime.conditions["outputs"] = listed(shapes, MOST_LISTED)
     for key, path in runtime.options.output:
+        name = find_tensor(key, list(outputs), "output")
         with refusing(f"The output {key} cannot be written to {Path(path).name}"):
-            write_tensor(Path(path), np.asarray(outputs[_find(key, list(outputs), "output")]))
+            write_tensor(Path(path), np.asarray(outputs[name]))
+    if runtime.options.task == "rehearse":
+        _save_tensors(runtime, inputs, feed, tensors)
 
 
-def _find(key: str, names: Sequence[str], what: str) -> str:
-    """A tensor goes by its name, or by its position from 0."""
-    if name := ({str(position): name for position, name in enumerate(names)} | {name: name for name in names}).get(key):
-        return name
-    raise Refusal(f'The model has no {what} "{key}". Give a position from 0, or one of: {", ".join(names[:20])}.')
+def _save_tensors(runtime: Runtime, inputs: Iterable[Input], feed: Feed, outputs: Mapping[str, Tensor]) -> None:
+    """As real numbers, so that a quantised model can be held against its original."""
+    saved: dict[str, Any] = {}
+    for given in inputs:
+        saved[f"input {given.name}"] = real_values(feed.tensors[given.name], given.quantization)
+    for name, tensor in outputs.items():
+        saved[f"output {name}"] = real_values(tensor, runtime.output_quantization(name))
+    numeric = {name: tensor for name, tensor in saved.items() if tensor.dtype.kind in "biuf"}
+    np.savez(TENSORS_FILE, **numeric)
 
 
-def _samples(metric: str, values: Sequence[float], **subject: str) -> dict[str, object]:
+def _samples(metric: str, values: Sequence[float], **subject: str) -> Record:
     return {"type": "NET", **subject, "metric": metric, "unit": "us", "values": values}

@@ -6,6 +6,7 @@ The onnx package would read a whole 2 GB model into memory, and a board may not 
 import mmap
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from .protobuf import Buffer, field, fields, text
@@ -25,11 +26,21 @@ _WAYS = {
 }
 
 
-def external_files(path: Path) -> list[str]:
-    """The data files that a model names, relative to its folder. Raises ValueError if it is not a protobuf."""
+@contextmanager
+def mapped(path: Path) -> Iterator[Buffer]:
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
         if hasattr(mmap, "MADV_RANDOM"):
             data.madvise(mmap.MADV_RANDOM)
+        yield data
+
+
+def graph_of(model: Buffer) -> slice:
+    return next(content for number, _, content in fields(model, slice(0, len(model))) if number == _GRAPH)
+
+
+def external_files(path: Path) -> list[str]:
+    """The data files that a model names, relative to its folder. Raises ValueError if it is not a protobuf."""
+    with mapped(path) as data:
         return sorted(set(_locations(data, slice(0, len(data)), "model")))
 
 
@@ -39,8 +50,7 @@ def bare_graph(model: bytes, operators: Sequence[tuple[str, str]]) -> bytes:
     `operators` has the name and type of each node in the order they ran, which is that of the file. The profiler makes
     up a name for a node that has none.
     """
-    graph = next(content for number, _, content in fields(model, slice(0, len(model))) if number == _GRAPH)
-    nodes = [content for number, _, content in fields(model, graph) if number == _NODE]
+    nodes = [content for number, _, content in fields(model, graph_of(model)) if number == _NODE]
     named = {text(model, span, _NODE_NAME) for span in nodes}
     made_up: dict[str, deque[str]] = defaultdict(deque)
     for name, op_type in operators:

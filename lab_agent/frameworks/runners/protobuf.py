@@ -31,6 +31,21 @@ def text(data: Buffer, span: slice, wanted: int) -> str:
     return next((data[content].decode() for number, _, content in fields(data, span) if number == wanted), "")
 
 
+def texts(data: Buffer, span: slice, wanted: int) -> list[str]:
+    return [data[content].decode() for number, _, content in fields(data, span) if number == wanted]
+
+
+def integers(data: Buffer, span: slice, wanted: int) -> list[int]:
+    """The values of an int64 field, whether or not they are packed."""
+    values = []
+    for number, _, content in fields(data, span):
+        at = content.start
+        while number == wanted and at < content.stop:
+            value, at = _read_varint(data, at)
+            values.append(value - 2**64 if value >= 2**63 else value)
+    return values
+
+
 def field(number: int, content: bytes) -> bytes:
     """A string, a message or a packed list."""
     return varint(number << 3 | 2) + varint(len(content)) + content

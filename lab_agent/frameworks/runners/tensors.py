@@ -1,4 +1,4 @@
-"""Makes up a model's inputs, and reads and writes tensors as .npy, text or raw bytes."""
+"""Reads and writes tensors as .npy, text or raw bytes."""
 
 import csv
 import math
@@ -16,20 +16,6 @@ Tensor = NDArray[Any]
 TEXT_SUFFIXES = (".txt", ".csv", ".tsv")
 
 
-def made_up(name: str, dtype: str, shape: Sequence[int]) -> Tensor:
-    """The same values in every launch, chosen so that a trained model accepts them."""
-    kind, random = np.dtype(dtype), np.random.default_rng(0)
-    with refusing(f"The input {name} cannot be made with the shape {list(shape)}", "Give smaller sizes."):
-        if kind.kind in "fc":
-            return random.random(shape, dtype=np.float32).astype(kind, copy=False)
-        if kind.kind in "iu" and kind.itemsize == 1 and "mask" not in name.lower():
-            return random.integers(0, 256, shape, dtype=np.uint8).view(kind)
-        if kind.kind in "OSU":
-            return np.full(shape, "text", dtype=object)
-        # Wider integers are indices, lengths or masks, for all of which 1 is valid. A model may have one token type.
-        return np.full(shape, 0 if re.search("type|segment", name.lower()) else 1, dtype=kind)
-
-
 def read_tensor(path: Path, dtype: str, name: str = "") -> Tensor:
     """A .npy file keeps its own type and shape. Text and raw bytes are flat, and of `dtype`.
 
@@ -41,8 +27,12 @@ def read_tensor(path: Path, dtype: str, name: str = "") -> Tensor:
             with path.open("rb") as file:
                 return np.lib.format.read_array(file)
         if name.lower().endswith(TEXT_SUFFIXES):
-            return np.array(list(_values(path.read_text(encoding="utf-8-sig"), np.dtype(dtype).kind)), dtype)
+            return parse_tensor(path.read_text(encoding="utf-8-sig"), dtype)
         return np.frombuffer(bytearray(path.read_bytes()), dtype=dtype)
+
+
+def parse_tensor(text: str, dtype: str) -> Tensor:
+    return np.array(list(_values(text, np.dtype(dtype).kind)), dtype)
 
 
 def _values(text: str, kind: str) -> Iterator[float | str]:
@@ -54,11 +44,19 @@ def _values(text: str, kind: str) -> Iterator[float | str]:
         row = " ".join(line.split()) if separator == " " else line.rstrip(f"{separator} ")
         for cell in next(csv.reader([row], delimiter=separator, skipinitialspace=True)):
             try:
-                yield cell if kind in "OSU" else _whole(cell) if kind in "iu" else float(cell)
+                yield _value(cell, kind)
             except ValueError:
                 wanted = "a whole number, as in 1200" if kind in "iu" else "a number, as in -1200.5"
                 found = f'"{cell:.40}"' if cell else "an empty cell"
                 raise ValueError(f"line {number} has {found} in place of {wanted}") from None
+
+
+def _value(cell: str, kind: str) -> float | str:
+    if kind in "OSU":
+        return cell
+    if kind == "b" and cell.lower() in ("true", "false"):
+        return cell.lower() == "true"
+    return _whole(cell) if kind in "iu" else float(cell)
 
 
 def _whole(cell: str) -> int:
@@ -69,14 +67,14 @@ def _whole(cell: str) -> int:
 
 
 def shaped(tensor: Tensor, name: str, dtype: str, shape: Sequence[int]) -> Tensor:
-    """A file's tensor as the input `name` takes it."""
+    """A given tensor as the input `name` takes it."""
     if tensor.size != math.prod(shape):
         raise Refusal(
-            f"The file for {name} holds {tensor.size:,} values, but its shape {list(shape)} takes "
+            f"The data for {name} holds {tensor.size:,} values, but its shape {list(shape)} takes "
             f"{math.prod(shape):,}. Give the shape with --set {name}=..., or use a .npy file."
         )
     if not np.can_cast(tensor.dtype, dtype, "same_kind"):
-        raise Refusal(f"The file for {name} holds {tensor.dtype}, but the model takes {dtype}.")
+        raise Refusal(f"The data for {name} holds {tensor.dtype}, but the model takes {dtype}.")
     return tensor.astype(dtype, order="C", copy=False).reshape(shape)
 
 

@@ -1,7 +1,9 @@
+import json
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import onnx
@@ -12,19 +14,15 @@ from onnx import TensorProto, helper, numpy_helper
 from ailab.examples import FOLDER, onnx_model
 from ailab.planning import plan
 from benchmark.core.errors import UserError
+from lab_agent.deadline import Deadline
+from lab_agent.devices.process import run_process
 from lab_agent.frameworks import runners
 from tests.agent.frameworks.runs import run, write_spec
 from tests.rig.needs import need
+from tests.rig.onnx_models import FLOAT, save, tensor
 
 CLASSIFIER = FOLDER / "classifier.onnx"
 MINILM = "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model.onnx"
-tensor = helper.make_tensor_value_info
-
-
-def save(path, nodes, inputs, outputs, weights=(), **options):
-    graph = helper.make_graph(nodes, "g", inputs, outputs, weights)
-    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path, **options)
-    return path
 
 
 def heavy_model(path, **options):
@@ -84,7 +82,7 @@ def test_inputs_of_every_common_type_are_made(tmp_path):
     outputs = [tensor(node.output[0], TensorProto.STRING, None) for node in nodes]
     done = run(tmp_path, save(tmp_path / "m.onnx", nodes, inputs, outputs), operators=False)
     assert len(done.net["latency"].values) == 50
-    assert "taken as 1: n." in done.batch.conditions["shape_note"]
+    assert done.net["latency"].params == {"n": 1}
 
 
 def test_a_branch_is_one_operator_and_its_contents_are_not_counted_again(tmp_path):
@@ -110,17 +108,83 @@ def test_a_trained_model_with_integer_inputs_runs(tmp_path):
         model.with_suffix(".part").replace(model)
     done = run(tmp_path, model, iter=2, warmup=1, sequence_length=16, operators=False)
     assert done.batch.conditions["inputs"] == "input_ids [1, 16], attention_mask [1, 16], token_type_ids [1, 16]"
-    assert "taken as 1: batch_size." in done.batch.conditions["shape_note"]
+    assert done.net["latency"].params == {"batch_size": 1, "sequence_length": 16}
+    made_up = "input_ids (random below 30522), attention_mask (all 1), token_type_ids (random below 2)"
+    assert done.batch.conditions["made_up_inputs"] == made_up
 
 
-def test_a_provider_that_ran_nothing_is_not_recorded_as_used(tmp_path):
+def test_a_provider_that_ran_nothing_is_an_error_and_not_a_time_of_the_cpu(tmp_path):
     import onnxruntime
 
     if "AzureExecutionProvider" not in onnxruntime.get_available_providers():
         pytest.skip("this build has no provider that declines ordinary operators")
-    conditions = run(tmp_path, CLASSIFIER, provider="azure", iter=1).batch.conditions
-    assert conditions["provider"] == "CPUExecutionProvider"
-    assert "ran no operator" in conditions["provider_note"]
+    done = run(tmp_path, CLASSIFIER, status="USER_ERROR", provider="azure", iter=1)
+    assert "AzureExecutionProvider took no operator of the model, which would run on CPUExecutionProvider" in done.error
+    assert not done.batches
+
+
+@pytest.fixture
+def runner(monkeypatch):
+    """The runner's module, for what only a GPU would show from outside."""
+    from lab_agent.frameworks.runners import onnx_runner, options
+
+    def loaded(*arguments):
+        monkeypatch.setattr(sys, "argv", ["runner", "onnx", str(CLASSIFIER), *arguments])
+        runtime = onnx_runner.Runner(options.read_options())
+        runtime.prepare()
+        runtime.load()
+        return runtime
+
+    return loaded
+
+
+def test_a_provider_that_fails_during_a_run_is_not_replaced_by_the_cpu(runner):
+    from onnxruntime.capi.onnxruntime_pybind11_state import EPFail
+
+    runtime = runner()
+    run_once = runtime.bind({"features": np.ones((1, 4), np.float32)})
+    runtime.session._sess = Mock(wraps=runtime.session._sess, run=Mock(side_effect=EPFail("the GPU is lost")))
+    with pytest.raises(EPFail):
+        run_once()
+
+
+def test_the_times_of_queueing_a_gpus_work_are_not_stored_as_operator_times(runner, tmp_path):
+    event = {"cat": "Node", "name": "dense_kernel_time", "ts": 0, "dur": 7}
+    event["args"] = {"op_name": "Gemm", "provider": "CUDAExecutionProvider"}
+    (tmp_path / "profile.json").write_text(f"[\n{json.dumps(event)}\n]\n")
+    runtime = runner()
+    runtime.provider = "CUDAExecutionProvider"
+    runtime.session = Mock(end_profiling=lambda: tmp_path / "profile.json")
+    assert runtime.operators() == []
+    assert "No operator times stored" in runtime.conditions["operators_note"]
+
+
+def test_a_profile_of_many_operators_stays_within_twice_the_models_memory_and_100_mb(tmp_path):
+    shutil.copytree(Path(runners.__file__).parent, tmp_path / "runners", ignore=shutil.ignore_patterns("__pycache__"))
+    nodes = [helper.make_node("Sin", [f"t{step}"], [f"t{step + 1}"], f"n{step}") for step in range(3000)]
+    model = save(tmp_path / "m.onnx", nodes, [tensor("t0", FLOAT, [4])], [tensor("t3000", FLOAT, [4])])
+    peaks = []
+    for task in ([], ["--profile"]):
+        ended = run_process(
+            [
+                "sh",
+                "-c",
+                'cd "$0" && exec "$@"',
+                str(tmp_path),
+                sys.executable,
+                "-Bm",
+                "runners",
+                "onnx",
+                str(model),
+                *task,
+            ],
+            Deadline(120),
+            lambda stream, data: None,
+        )
+        assert ended.status == 0
+        peaks.append(ended.peak_memory)
+    assert peaks[1] <= 2 * peaks[0] + 100e6
+    assert (tmp_path / "runners/results.log").read_text().count('"scope": "operator"') == 3000
 
 
 @pytest.mark.parametrize(
@@ -140,7 +204,7 @@ def test_a_setting_for_a_location_is_not_taken_for_a_dimension(tmp_path):
     model = {"format": "onnx", "files": {"model": "{FOLDER}/classifier.onnx"}}
     done = run(tmp_path, write_spec(tmp_path, model), FOLDER=FOLDER, features="3x4", operators=False)
     assert done.batch.conditions["inputs"] == "features [3, 4]"
-    assert "shape_note" not in done.batch.conditions
+    assert done.net["latency"].params == {"features": "3x4", "batch": 3}
 
 
 def test_a_model_that_the_runtime_refuses_is_one_line(tmp_path):

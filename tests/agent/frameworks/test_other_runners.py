@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from ailab import plan_comparison, run_local
 from ailab.examples import FOLDER
 from lab_agent.frameworks.runners.caffe_net import net_inputs
 from lab_agent.frameworks.runners.protobuf import field, varint
@@ -31,24 +32,61 @@ layer { name: "fc" type: "InnerProduct" bottom: "pool" top: "fc" inner_product_p
 """
 
 
-def relu_tflite(path):
+def made(kind, **fields):
+    vars(table := kind()).update(fields)
+    return table
+
+
+def save_tflite(path, kind, tensors, inputs, data=b"", **options):
+    """One operator, whose result is the last tensor. `data` is buffer 1."""
     import flatbuffers
     from ai_edge_litert import schema_py_generated as schema
 
-    def made(kind, **fields):
-        vars(table := kind()).update(fields)
-        return table
-
-    tensors = [made(schema.TensorT, name=name, shape=[1, 3], shapeSignature=[-1, 3]) for name in ("x:0", "y")]
-    operator = made(schema.OperatorT, inputs=[0], outputs=[1])
-    graph = made(schema.SubGraphT, tensors=tensors, inputs=[0], outputs=[1], operators=[operator])
-    relu = schema.BuiltinOperator.RELU
-    codes = [made(schema.OperatorCodeT, builtinCode=relu, deprecatedBuiltinCode=relu)]
-    model = made(schema.ModelT, version=3, operatorCodes=codes, subgraphs=[graph], buffers=[schema.BufferT()])
+    for fields in tensors:
+        if scale := fields.pop("scale", None):
+            fields["quantization"] = made(schema.QuantizationParametersT, scale=[scale], zeroPoint=[-128])
+    operator = made(schema.OperatorT, inputs=list(range(len(tensors) - 1)), outputs=[len(tensors) - 1], **options)
+    graph = made(schema.SubGraphT, inputs=inputs, outputs=operator.outputs, operators=[operator])
+    graph.tensors = [made(schema.TensorT, **fields) for fields in tensors]
+    code = getattr(schema.BuiltinOperator, kind)
+    codes = [made(schema.OperatorCodeT, builtinCode=code, deprecatedBuiltinCode=code)]
+    buffers = [schema.BufferT(), made(schema.BufferT, data=list(data))]
+    model = made(schema.ModelT, version=3, operatorCodes=codes, subgraphs=[graph], buffers=buffers)
     builder = flatbuffers.Builder()
     builder.Finish(model.Pack(builder), b"TFL3")
     path.write_bytes(builder.Output())
     return path
+
+
+def relu_tflite(path, **fields):
+    tensors = [{"name": name, "shape": [1, 3], "shapeSignature": [-1, 3], **fields} for name in ("x:0", "y")]
+    return save_tflite(path, "RELU", tensors, [0])
+
+
+def test_litert_looks_up_indices_that_vary_within_their_table(tmp_path):
+    need(find_spec("ai_edge_litert"), "the extra litert is not installed")
+    from ai_edge_litert import schema_py_generated as schema
+
+    tensors = [
+        {"name": "table", "shape": [5, 1], "buffer": 1},
+        {"name": "ids", "shape": [200], "type": schema.TensorType.INT32},
+        {"name": "rows", "shape": [200, 1]},
+    ]
+    options = {"builtinOptionsType": schema.BuiltinOptions.GatherOptions, "builtinOptions": schema.GatherOptionsT()}
+    save_tflite(tmp_path / "m.tflite", "GATHER", tensors, [1], np.arange(5, dtype=np.float32).tobytes(), **options)
+    spec = write_spec(tmp_path, {"format": "tflite", "files": {"graph": "m.tflite"}}, output_files={"rows": "rows.npy"})
+    assert set(np.load(run(tmp_path, spec, iter=1).artifact("rows.npy")).ravel()) == set(range(5))
+
+
+def test_a_quantised_model_and_its_original_get_the_same_real_numbers(tmp_path):
+    need(find_spec("ai_edge_litert"), "the extra litert is not installed")
+    int8 = 9
+    original = relu_tflite(tmp_path / "float.tflite")
+    quantised = relu_tflite(tmp_path / "int8.tflite", type=int8, scale=1 / 255)
+    (job,) = run_local(plan_comparison(control=original, treatment=quantised, max_pairs=1, settings={"iter": 5})).jobs
+    found = job.outcome.comparisons[0]
+    assert found.turns and not found.answers_differ
+    assert 0 < found.outputs.max_abs_error <= 0.5 / 255
 
 
 def test_litert_runs_a_model_on_given_inputs_and_writes_its_outputs(tmp_path):
@@ -60,7 +98,7 @@ def test_litert_runs_a_model_on_given_inputs_and_writes_its_outputs(tmp_path):
     done = run(tmp_path, spec)
     assert np.fromfile(done.artifact("y.bin"), np.float32).tolist() == [0, 2, 0.5, 3, 0, 1]
     assert (len(done.net["latency"].values), done.batch.graph_format) == (4, "tflite")
-    assert "--set x:0=1,3" in run(tmp_path, tmp_path / "relu.tflite").batch.conditions["shape_note"]
+    assert run(tmp_path, tmp_path / "relu.tflite").batch.conditions["inputs"] == "x:0 [1, 3]"
 
 
 def test_a_caffe_net_without_weights_is_timed_by_layer(tmp_path):
@@ -122,3 +160,17 @@ def test_a_runner_works_on_a_board(tmp_path, rack):
     board = rack.board()
     done = run(tmp_path, FOLDER / "classifier.onnx", platform="ssh", config=board.config(python=sys.executable), iter=3)
     assert [(operator.type, len(operator.values)) for operator in done.operators] == [("dense", 3), ("softmax", 3)]
+
+
+@pytest.mark.parametrize("runtime", ["caffe", "executorch"])
+def test_every_other_runner_takes_turns(tmp_path, runtime):
+    if runtime == "caffe":
+        need(find_spec("cv2"), "the extra caffe is not installed")
+        model, settings = FOLDER / "lenet.prototxt", {}
+    else:
+        need((EXECUTORCH / "model.pte").exists(), "ExecuTorch is not installed: run tests/rig/fetch-executorch.sh")
+        model, settings = EXECUTORCH / "model.pte", {"python": EXECUTORCH / "bin/python"}
+    work = plan_comparison(model, settings=settings | {"iter": 5}, treatment_settings={"threads": 2}, max_pairs=1)
+    (job,) = run_local(work).jobs
+    found = job.outcome.comparisons[0]
+    assert found.turns and found.outputs.cosine_similarity == pytest.approx(1)

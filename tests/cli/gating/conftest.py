@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from ailab.cli import cli, run_command
+from tests.rig.rack import rack  # noqa: F401
 
 
 @pytest.fixture

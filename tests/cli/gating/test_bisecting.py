@@ -3,10 +3,11 @@ import math
 import pytest
 
 from ailab.commits.bisecting import bisect_commits
-from ailab.comparing import CompareReport
+from ailab.verdicts import CompareReport
 from benchmark.core.errors import LabError
 from benchmark.core.verdicts.comparison import Comparison
-from benchmark.core.verdicts.judge import Rule, judge_pairs
+from benchmark.core.verdicts.judge import judge_pairs
+from benchmark.core.verdicts.rules import Rule
 from benchmark.core.wire import JobReport
 
 

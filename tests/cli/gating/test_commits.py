@@ -72,7 +72,7 @@ def test_bisect_names_the_commit_of_the_first_slow_model_file(ailab, project, tm
 def test_bisect_lists_the_suspects_that_a_crashing_commit_hides(ailab, project):
     commits = [project.commit(level) for level in (1000, "#!/bin/sh\nexit 1\n", 1200)]
     shown = ailab("bisect", "HEAD~2", "HEAD", *project.options, "--local", "--max-pairs", 8, status=1).out
-    assert "is one of these" in shown and [commit[:7] in shown for commit in commits] == [False, True, True]
+    assert [commit[:7] in shown.partition("is one of these")[2] for commit in commits] == [False, True, True]
 
 
 def test_bisect_stops_where_there_is_nothing_to_find(ailab, project):

@@ -54,13 +54,13 @@ def test_a_margin_is_in_percent_in_python_as_on_the_command_line(ailab, margin, 
 
 def test_noise_ends_inconclusive_with_what_would_settle_it(ailab):
     sides(1000, 1000, noise=0.05)
-    shown = ailab(*LOCAL, "--max-pairs", 15).out
+    shown = ailab(*LOCAL, "--max-pairs", 15, status=4).out
     assert "inconclusive" in shown and "pairs would settle it (--max-pairs " in shown
 
 
 def test_too_few_pairs_say_so(ailab):
     sides(1000, 9000)
-    shown = ailab(*LOCAL, "--max-pairs", 2)
+    shown = ailab(*LOCAL, "--max-pairs", 2, status=4)
     assert "--max-pairs 2 is too few for any verdict: it takes at least 8" in shown.err
     assert "No verdict is possible with 2 pairs" in shown.out
 
@@ -102,7 +102,7 @@ def test_a_crash_is_a_result_that_names_its_side_and_keeps_the_samples(ailab):
     write_program("new", then='[ "$launch" -lt 3 ] || kill -SEGV $$')
     found = ailab(*LOCAL, "--json", status=2).json
     [job] = found["jobs"]
-    assert "The treatment failed in pair 4: The program crashed with SIGSEGV" in job["error"]
+    assert "The treatment failed in pair 4: new crashed with SIGSEGV" in job["error"]
     assert (job["status"], job["outcome"]["cells"][0]["side"], found["comparisons"]) == ("USER_ERROR", "treatment", [])
     assert [one["num_runs"] for one in job["results"] if (one["side"], one["metric"]) == ("treatment", "latency")] == [
         3

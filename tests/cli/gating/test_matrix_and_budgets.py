@@ -39,7 +39,7 @@ def test_the_matrix_example_runs_every_metric(ailab):
 
 def test_the_comparison_example_runs_both_sides(ailab):
     arguments = ("--local", "--treatment-set", "dtype=float64", "--max-pairs", 1, "--set", "iter=5", "--json")
-    primary = ailab("compare", FOLDER / "softmax.yaml", *arguments).json["comparisons"][0]
+    primary = ailab("compare", FOLDER / "softmax.yaml", *arguments, status=4).json["comparisons"][0]
     assert primary["metric"] == "latency" and primary["control"] > 0 and primary["treatment"] > 0
 
 

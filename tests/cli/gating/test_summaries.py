@@ -3,9 +3,9 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from ailab.comparing import CompareReport
 from ailab.summaries.junit import junit
 from ailab.summaries.markdown import markdown
+from ailab.verdicts import CompareReport
 from benchmark.core.outcome import CellOutcome, Outcome
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange, OperatorFindings
 from benchmark.core.wire import JobReport, RunReport
@@ -47,24 +47,26 @@ def test_users_text_stays_text_in_markdown(name):
     assert [token.type for token in tokens(name)] == [token.type for token in tokens("plain")]
     inline = [child for token in tokens(name) for child in token.children or ()]
     assert {child.type for child in inline} == {"text", "code_inline", "strong_open", "strong_close"}
-    assert sum(" ".join(name.split()) in child.content for child in inline if child.type == "code_inline") == 6
+    assert sum(" ".join(name.split()) in child.content for child in inline if child.type == "code_inline") == 8
 
 
 def test_markdown_leads_with_the_verdicts_and_fits_a_comment():
-    assert markdown(report("net", "DONE")).startswith("## Benchmark: 1 slower, 1 same, 1 inconclusive\n")
+    assert markdown(report("net", "DONE")).startswith(
+        "## Benchmark: 1 slower, 1 inconclusive (gate not passed), 1 same\n"
+    )
     assert len(markdown(report("net", jobs=500))) < 65_536
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_junit_has_a_case_for_each_gate_and_keeps_users_text(name):
     root = ElementTree.fromstring(junit(report(name)).encode())
-    assert root.attrib == {"name": "ailab", "tests": "5", "failures": "1", "errors": "1", "skipped": "2"}
+    assert root.attrib == {"name": "ailab", "tests": "5", "failures": "2", "errors": "1", "skipped": "1"}
     assert [(case.get("name"), case[0].tag) for case in root.iter("testcase")] == [
         ("crash", "error"),
         ("known", "skipped"),
         (f"{name}: latency", "failure"),
         ("steady: latency", "system-out"),
-        ("noisy: latency", "skipped"),
+        ("noisy: latency", "failure"),
     ]
 
 

@@ -9,17 +9,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmark.core.verdicts.comparison import Judgement
-from benchmark.core.verdicts.judge import Rule, judge_in_turn, judge_pairs, judge_unpaired
-from benchmark.core.verdicts.looks import ERROR_RATE, Look, plan_looks
+from benchmark.core.verdicts.judge import judge_pairs, judge_unpaired
+from benchmark.core.verdicts.looks import ERROR_RATE, TYPICAL_SHARE, look_at, plan_looks
 from benchmark.core.verdicts.operators import Operator, judge_operators
 from benchmark.core.verdicts.ranks import paired_shift, unpaired_shift
+from benchmark.core.verdicts.rules import Rule
 from tests.rig import noise
 
-LOOKS = plan_looks(40)
+
+def test_each_look_spends_a_quarter_of_the_error_that_is_left_and_the_last_spends_the_rest():
+    looks = [(look.pairs, round(look.error, 5)) for look in plan_looks(40)]
+    assert looks == [(10, 0.00125), (15, 0.00094), (23, 0.0007), (35, 0.00053), (40, 0.00158)]
 
 
-def test_the_usual_looks_are_at_10_20_and_40_pairs():
-    assert [(look.pairs, round(look.error, 9)) for look in LOOKS] == [(10, 0.001), (20, 0.0015), (40, 0.0025)]
+@given(st.integers(1, 1000), st.integers(1, 10**4))
+def test_the_looks_spend_no_more_wherever_a_time_budget_ends_them(last, family):
+    looks = filter(None, (look_at(pairs, family, pairs == last) for pairs in range(1, last + 1)))
+    assert sum(look.error for look in looks) == pytest.approx(ERROR_RATE / family)
 
 
 @given(st.integers(1, 1000), st.integers(1, 10**7))
@@ -28,7 +34,7 @@ def test_looks_spend_their_share_of_the_error_and_none_comes_before_a_verdict_is
     sizes = [look.pairs for look in looks]
     assert sum(look.error for look in looks) == pytest.approx(ERROR_RATE / family)
     assert sizes == sorted(set(sizes)) and sizes[-1] == max_pairs
-    assert all(0.5**look.pairs <= look.error for look in looks[:-1])
+    assert all(0.5**look.pairs <= look.error * TYPICAL_SHARE for look in looks[:-1])
 
 
 @pytest.mark.parametrize(("error", "count"), [(0.001, 1), (0.005, 5), (0.025, 25)])
@@ -67,7 +73,7 @@ def test_the_unpaired_interval_is_exact_over_every_split():
     ],
 )
 def test_constant_launches_settle_at_the_first_look(control, treatment, verdict, change):
-    found = judge_in_turn([control] * 40, [treatment] * 40, LOOKS, Rule())
+    found = noise.judge_at_looks([control] * 40, [treatment] * 40)
     assert (found.verdict, found.pairs) == (verdict, 10)
     assert (found.low, found.change, found.high) == pytest.approx([change] * 3)
 
@@ -78,9 +84,9 @@ def test_slower_is_worse_in_the_metrics_own_direction():
 
 
 def test_too_few_pairs_give_no_interval_and_say_how_many_it_takes():
-    found = judge_in_turn([1] * 7, [9] * 7, plan_looks(7), Rule())
+    found = noise.judge_at_looks([1] * 7, [9] * 7)
     assert (found.verdict, found.low, found.high, found.pairs_needed) == ("inconclusive", None, None, 8)
-    assert judge_in_turn([1] * 8, [9] * 8, plan_looks(8), Rule()).verdict == "slower"
+    assert noise.judge_at_looks([1] * 8, [9] * 8).verdict == "slower"
 
 
 def test_the_pairs_said_to_be_needed_usually_settle_it():
@@ -89,7 +95,7 @@ def test_the_pairs_said_to_be_needed_usually_settle_it():
         control, treatment = random.lognormal(0, 0.1, (2, 1000)) * [[1], [1.05]]
         first = judge_pairs(control[:20].tolist(), treatment[:20].tolist(), 0.005, Rule())
         if first.verdict == "inconclusive" and (needed := first.pairs_needed) <= 300:
-            again = judge_in_turn(control.tolist(), treatment.tolist(), [Look(needed, 0.005)], Rule())
+            again = judge_pairs(control[:needed].tolist(), treatment[:needed].tolist(), 0.005, Rule())
             settled.append(again.verdict == "slower")
     assert len(settled) > 20 and sum(settled) > len(settled) / 2
 

@@ -1,0 +1,60 @@
+"""Gives a spec's tests the data that `--input` names."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from benchmark.core.errors import UserError
+from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.expand import INPUT
+from benchmark.core.spec.files import FileEntry
+from benchmark.core.spec.sections import Spec
+
+_TENSOR_SUFFIXES = (".npy", ".txt", ".csv", ".tsv", ".bin", ".raw")
+# A built-in runner would read their bytes as raw values.
+_NO_TENSORS = (".npz", ".pb", ".pt", ".json", ".jpg", ".jpeg", ".png", ".bmp", ".wav", ".mp3", ".flac", ".xlsx")
+
+
+def with_inputs(spec: Spec, settings: Mapping[str, str]) -> tuple[Spec, dict[str, str]]:
+    """A file joins each test's input_files. Its setting keeps only its name, which results then carry."""
+    files: dict[str, FileEntry] = {}
+    kept = dict(settings)
+    for key in sorted(key for key in settings if key.startswith(INPUT)):
+        name = key.removeprefix(INPUT)
+        if path := _file(name, settings[key], spec):
+            # Two inputs' files may have one name.
+            files[name] = FileEntry(filename=f"input-{len(files)}/{path.name}", location=os.path.abspath(path))
+            kept[key] = path.name
+    replaced = {key.removeprefix(INPUT) for key in settings if key.startswith(INPUT)}
+    if not replaced:
+        return spec, kept
+    tests = []
+    for test in spec.tests:
+        own = {name: entry for name, entry in test.input_files.items() if name not in replaced}
+        tests.append(test.model_copy(update={"input_files": own | files}))
+    return spec.model_copy(update={"tests": tests}), kept
+
+
+def _file(name: str, data: str, spec: Spec) -> Path | None:
+    """None where the data are values."""
+    if not data.strip():
+        raise UserError(f"--input {name} is empty. Give a file, or values.")
+    path = Path(os.path.expanduser(data))
+    suffix = path.suffix.lower()
+    if not os.path.isfile(path):
+        if suffix in _TENSOR_SUFFIXES + _NO_TENSORS:
+            raise UserError(f"--input {name}: {path} does not exist.")
+        return None
+    if suffix in _NO_TENSORS and not any(test.own_commands or test.arguments for test in spec.tests):
+        raise UserError(f"--input {name}: {path.name} is not a tensor. Save what the model takes with numpy.save.")
+    return path
+
+
+def inputs_used(cell: Cell, commands: Sequence[str]) -> set[str]:
+    """The keys of the settings whose files a program of the user's is given."""
+    text = " ".join([*commands, cell.model_dump_json(exclude={"test": {"input_files"}, "settings": True})])
+    used = set()
+    for name, entry in cell.test.input_files.items():
+        if entry.filename in text or f"{{input_files.{name}}}" in text:
+            used.add(INPUT + name)
+    return used

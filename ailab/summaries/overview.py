@@ -1,0 +1,84 @@
+"""The one table that opens a summary: a row for each model and device, the worst first."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ailab.summaries.sections import Table
+from ailab.verdicts import CompareReport
+from benchmark.core.status import Status, exit_rank
+from benchmark.core.units import format_quantity
+from benchmark.core.verdicts import wording
+from benchmark.core.verdicts.comparison import Comparison, gravest, gravity
+from benchmark.core.verdicts.subjects import title, usual_primaries
+from benchmark.core.wire import JobReport
+
+_OF_COMPARISONS = ("Model", "Device", "Verdict", "Change", "Interval", "Control build", "Treatment build")
+_OF_RUNS = ("Model", "Device", "State", "Metric", "Result")
+
+
+class _Row(NamedTuple):
+    order: tuple[object, ...]
+    cells: list[str]
+
+
+def overview(report: CompareReport) -> Table:
+    if not (report.comparisons or report.unmatched):
+        return Table("Overview", _OF_RUNS, [_of_run(job) for job in worst_first(report.jobs)])
+    rows = [_of_job(job) for job in report.jobs] or _of_stored(report.comparisons)
+    cells = [row.cells for row in sorted(rows, key=lambda row: row.order)]
+    for model in report.unmatched:
+        cells.append([model.name, "–", f"not compared: {model.reason}", "–", "–", "–", "–"])
+    return Table("Overview", _OF_COMPARISONS, cells)
+
+
+def worst_first(jobs: Sequence[JobReport]) -> list[JobReport]:
+    return sorted(jobs, key=lambda job: _order(job.exit_status, _gravest_of(job)))
+
+
+def _of_job(job: JobReport) -> _Row:
+    worst = _gravest_of(job)
+    states = filter(None, [_trouble(job), wording.headline(worst) if worst else ""])
+    cells = [job.name, job.device, "; ".join(states) or "no verdict", *_figures(worst)]
+    return _Row(_order(job.exit_status, worst), cells)
+
+
+def _of_stored(comparisons: Sequence[Comparison]) -> list[_Row]:
+    groups: dict[tuple[str, str], list[Comparison]] = {}
+    for comparison in comparisons:
+        groups.setdefault((comparison.net_name, comparison.device), []).append(comparison)
+    rows = []
+    for names, group in groups.items():
+        if worst := gravest(group):
+            cells = [*names, wording.headline(worst), *_figures(worst)]
+            rows.append(_Row(_order(worst.exit_status, worst), cells))
+    return rows
+
+
+def _of_run(job: JobReport) -> list[str]:
+    state = _trouble(job) or "done"
+    leads = usual_primaries(job.results)
+    if len(leads) != 1:
+        return [job.name, job.device, state, "–", "–"]
+    return [job.name, job.device, state, title(leads[0]), format_quantity(leads[0].typical, leads[0].unit)]
+
+
+def _trouble(job: JobReport) -> str:
+    if job.status != Status.DONE:
+        return job.status
+    budgets = job.outcome.budgets if job.outcome else []
+    return "a budget is broken" if any(check.fails for check in budgets) else ""
+
+
+def _figures(comparison: Comparison | None) -> list[str]:
+    if not comparison:
+        return ["–"] * 4
+    builds = [str(build or "–") for build in (comparison.control_build, comparison.treatment_build)]
+    return [wording.change(comparison), wording.interval(comparison), *builds]
+
+
+def _gravest_of(job: JobReport) -> Comparison | None:
+    return gravest(job.outcome.comparisons) if job.outcome else None
+
+
+def _order(exit_status: int, comparison: Comparison | None) -> tuple[object, ...]:
+    return -exit_rank(exit_status), *(gravity(comparison) if comparison else ())

@@ -1,0 +1,48 @@
+"""The shapes that a model was given and gave back, and which of its inputs were made up."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ailab.summaries.sections import Section, Table
+from benchmark.core.result import Result
+from benchmark.core.verdicts.shapes import tensors
+from benchmark.core.verdicts.wording import label
+
+_MOST_OF_A_KIND = 8
+_MOST_TESTS = 4
+
+
+def tensor_sections(results: Sequence[Result]) -> Iterator[Section]:
+    """One table for each different set of shapes."""
+    tests: dict[tuple[object, ...], list[Result]] = {}
+    for result in results:
+        if result.scope == "net" and result.conditions.get("inputs"):
+            shapes = tuple(result.conditions.get(name) for name in ("inputs", "outputs"))
+            tests.setdefault(shapes, []).append(result)
+    for first, *others in list(tests.values())[:_MOST_TESTS]:
+        caption = "Inputs and outputs"
+        if len(tests) > 1:
+            is_of_one_side = first.side and all(other.side == first.side for other in others)
+            caption += f" of the {first.side}" if is_of_one_side else f" of {label(first)}"
+        yield Table(caption, ["Tensor", "Name", "Shape", "Values"], _rows(first))
+    if len(tests) > _MOST_TESTS:
+        yield f"{len(tests) - _MOST_TESTS} more tests have other shapes, which --json gives."
+
+
+def _rows(result: Result) -> list[list[str]]:
+    rows = []
+    for kind in ("input", "output"):
+        shapes = list(tensors(result.conditions.get(f"{kind}s")).items())
+        for name, sizes in shapes[:_MOST_OF_A_KIND]:
+            values = _origin(name, result) if kind == "input" else ""
+            rows.append([kind, name[:70], f"[{', '.join(sizes)}]", values])
+        if len(shapes) > _MOST_OF_A_KIND:
+            rows.append([kind, f"and {len(shapes) - _MOST_OF_A_KIND} more", "", ""])
+    return rows
+
+
+def _origin(name: str, result: Result) -> str:
+    if "made_up_inputs" not in result.conditions:
+        return ""
+    made_up = re.search(rf"(?:^|, ){re.escape(name)} \((.*?)\)", str(result.conditions["made_up_inputs"]))
+    return f"made up: {made_up[1]}" if made_up else "given"

@@ -1,0 +1,70 @@
+"""Reduces the iterations of a launch, or of a pair that took turns, to one number.
+
+There are two views. The typical iteration is the sharper, but is blind to a change in a few of
+them. The means of five iterations see that, at the price of more noise.
+"""
+
+import math
+from collections.abc import Sequence
+from statistics import fmean, median
+
+import numpy as np
+
+from benchmark.core.statistics import Summary
+
+BLOCK = 5
+# Each iteration is held against those of the other side that lie this near to it in the order.
+_REACH = 2
+# A log ratio this far from the others' centre counts half.
+_WIDTH = 0.025
+_STEPS = 20
+
+
+def mean_value(values: Sequence[float]) -> float:
+    """The median of the means of each five iterations, which one stall does not move."""
+    if len(values) < 2 * BLOCK:
+        return median(values)
+    return median(map(fmean, _blocks(values)))
+
+
+def summary_value(summary: Summary) -> float | None:
+    """The same for a launch that gave no samples."""
+    return summary.typical if summary.mean is None else summary.mean
+
+
+def typical_change(control: Sequence[float], treatment: Sequence[float]) -> float | None:
+    """The treatment over the control, less one, where the ratios of neighbouring iterations lie thickest.
+
+    Iterations that were disturbed scatter widely, so they count for little even if they are half of all.
+    """
+    if min(*control, *treatment) <= 0:
+        return None
+    before, after = np.log(control), np.log(treatment)
+    parts = [after - before]
+    for offset in range(1, _REACH + 1):
+        parts += [after[offset:] - before[:-offset], after[:-offset] - before[offset:]]
+    ratios = np.concatenate(parts)
+    centre = np.median(ratios)
+    for _ in range(_STEPS):
+        weights = 1 / (1 + ((ratios - centre) / _WIDTH) ** 2)
+        centre = np.average(ratios, weights=weights)
+    return _as_change(float(centre))
+
+
+def mean_change(control: Sequence[float], treatment: Sequence[float]) -> float | None:
+    """The same from the means of each five iterations."""
+    if min(*control, *treatment) <= 0 or len(control) < 2 * BLOCK:
+        return typical_change(control, treatment)
+    blocks = zip(_blocks(control), _blocks(treatment), strict=True)
+    return _as_change(median(math.log(fmean(after)) - math.log(fmean(before)) for before, after in blocks))
+
+
+def _as_change(log_ratio: float) -> float | None:
+    # Past this, a change would not survive the way back to its logarithm.
+    return math.expm1(log_ratio) if abs(log_ratio) < 30 else None
+
+
+def _blocks(values: Sequence[float]) -> list[Sequence[float]]:
+    """What is left over joins the last block."""
+    *starts, last = range(0, len(values) - BLOCK + 1, BLOCK)
+    return [values[start : start + BLOCK] for start in starts] + [values[last:]]

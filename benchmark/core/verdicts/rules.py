@@ -1,0 +1,41 @@
+"""The margin and the direction by which a metric is judged."""
+
+from dataclasses import dataclass
+
+from benchmark.core.measurement import Subject
+from benchmark.core.metrics import direction, required_direction
+from benchmark.core.verdicts.kinds import Kind, kind_of
+
+MARGIN = 0.02
+# Accuracy does not vary with a device's load, and 2% of it is a great deal.
+ACCURACY_MARGIN = 0.001
+
+
+@dataclass(frozen=True)
+class Rule:
+    margin: float = MARGIN
+    less_is_better: bool = True
+
+
+@dataclass(frozen=True)
+class Margins:
+    """As fractions. An accuracy that does not gate is always held to ACCURACY_MARGIN."""
+
+    usual: float = MARGIN
+    accuracy: float = ACCURACY_MARGIN
+
+    @classmethod
+    def of(cls, percent: float | None) -> "Margins":
+        """From the user's margin, which holds for whatever gates."""
+        return cls() if percent is None else cls(percent / 100, percent / 100)
+
+
+def has_direction(subject: Subject) -> bool:
+    return bool(direction(subject.metric, subject.unit, subject.better))
+
+
+def rule_for(subject: Subject, margins: Margins, is_primary: bool) -> Rule:
+    less_is_better = required_direction(subject.metric, subject.unit, subject.better) == "lower"
+    if kind_of(subject) != Kind.ACCURACY:
+        return Rule(margins.usual, less_is_better)
+    return Rule(margins.accuracy if is_primary else ACCURACY_MARGIN, less_is_better)

@@ -1,0 +1,98 @@
+"""Refuses to compare two runs whose inputs had different shapes, unless that was the question."""
+
+import re
+import shlex
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from benchmark.core.errors import UserError
+from benchmark.core.fields import Scalar
+
+Conditions = Mapping[str, Scalar]
+# As a built-in runner lists tensors: `ids [1, 128], mask [1, 128]`.
+_TENSOR = re.compile(r"(?:^|, )(.{1,1000}?) \[([^\]]{0,1000})\]")
+_SHOWN = 3
+
+
+class _Input(NamedTuple):
+    name: str
+    sizes: list[str]
+    # As the model declares them: a size, or a dimension's name or formula.
+    dims: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.name} [{', '.join(self.sizes)}]"
+
+    @property
+    def setting(self) -> str:
+        return shlex.quote(f"{self.name}={','.join(self.sizes)}")
+
+
+def require_same_shapes(control: Conditions, treatment: Conditions, asked: Collection[str]) -> None:
+    """`asked` has the keys that were set for one side alone."""
+    differing = _differing(_inputs(control), _inputs(treatment), asked)
+    if not differing:
+        return
+    before, after = (", ".join(map(str, side[:_SHOWN])) for side in zip(*differing, strict=True))
+    options = " ".join(f"--control-set {old.setting} --treatment-set {new.setting}" for old, new in differing[:_SHOWN])
+    raise UserError(
+        f"The two sides do different work: the control takes {before} and the treatment {after}. "
+        f"Give both the same shapes or, if that difference is the question, add: {options}"
+    )
+
+
+def have_same_shapes(control: Conditions, treatment: Conditions, asked: Collection[str]) -> bool:
+    return not _differing(_inputs(control), _inputs(treatment), asked)
+
+
+def tensors(listing: object) -> dict[str, list[str]]:
+    return {name: sizes.split(", ") for name, sizes in _TENSOR.findall(str(listing or ""))}
+
+
+def dimension_names(conditions: Conditions) -> set[str]:
+    """The settings that do no more than choose shapes: inputs' names, and their dimensions'."""
+    names = set()
+    for given in _inputs(conditions):
+        names |= {given.name, *_names_in(given.dims)}
+    return names
+
+
+def _inputs(conditions: Conditions) -> list[_Input]:
+    declared = tensors(conditions.get("model_inputs"))
+    fed = tensors(conditions.get("inputs"))
+    return [_Input(name, sizes, declared.get(name, sizes)) for name, sizes in fed.items()]
+
+
+def _differing(control: list[_Input], treatment: list[_Input], asked: Collection[str]) -> list[tuple[_Input, _Input]]:
+    # Data given to one side decides its shape too.
+    chosen = {key.removeprefix("input.") for key in asked}
+    for given in (*control, *treatment):
+        if given.name in chosen:
+            chosen |= _names_in(given.dims)
+    return [pair for pair in _matched(control, treatment) if not _is_explained(*pair, chosen)]
+
+
+def _matched(control: list[_Input], treatment: list[_Input]) -> list[tuple[_Input, _Input]]:
+    """By name, or by position where an exporter has renamed them all."""
+    by_name = {given.name: given for given in control}
+    shared = [(by_name[given.name], given) for given in treatment if given.name in by_name]
+    return shared or list(zip(control, treatment, strict=False))
+
+
+def _is_explained(control: _Input, treatment: _Input, chosen: set[str]) -> bool:
+    if control.sizes == treatment.sizes or {control.name, treatment.name} & chosen:
+        return True
+    if len(control.sizes) != len(treatment.sizes):
+        return False
+    for axis, sizes in enumerate(zip(control.sizes, treatment.sizes, strict=True)):
+        dims = control.dims[axis : axis + 1] + treatment.dims[axis : axis + 1]
+        is_total = any("total" in dim for dim in dims) and any("seq" in key for key in chosen)
+        if sizes[0] != sizes[1] and not (_names_in(dims) & chosen or is_total):
+            return False
+    return True
+
+
+def _names_in(dims: list[str]) -> set[str]:
+    """A formula such as `past + 1` follows its parts."""
+    names = {*dims, *re.findall(r"\w+", " ".join(dims))}
+    return {name for name in names if not name.isdecimal()}

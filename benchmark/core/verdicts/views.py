@@ -1,0 +1,51 @@
+"""Judges a primary metric by its typical iteration or, where that would hide a change, by its means."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from benchmark.core.verdicts.comparison import Judgement, Pair
+from benchmark.core.verdicts.judge import judge_pairs
+from benchmark.core.verdicts.looks import TYPICAL_SHARE
+from benchmark.core.verdicts.ranks import paired_shift
+from benchmark.core.verdicts.rules import Rule
+
+# How often the views seem to disagree in one direction by chance. That only costs more pairs.
+_DISAGREEMENT_ERROR = 0.025
+_UNEVEN = "Some iterations changed more than others, so the verdict is that of the mean of each five."
+
+
+def judge_samples(samples: Sequence[Pair], error: float, rule: Rule) -> Judgement:
+    control = [pair.control for pair in samples]
+    treatment = [pair.treatment for pair in samples]
+    return judge_pairs(control, treatment, error, rule, [pair.change for pair in samples])
+
+
+def judge_views(
+    typical: Sequence[Pair], means: Sequence[Pair], error: float, rule: Rule
+) -> tuple[Judgement, Sequence[Pair]]:
+    """Also gives the pairs that were used.
+
+    Each view has its own share of the error, so the promise holds whichever of them is chosen.
+    """
+    if not _disagree(typical, means, rule.margin):
+        return judge_samples(typical, error * TYPICAL_SHARE, rule), typical
+    judgement = judge_samples(means, error * (1 - TYPICAL_SHARE), rule)
+    return judgement.model_copy(update={"note": _UNEVEN}), means
+
+
+def _disagree(typical: Sequence[Pair], means: Sequence[Pair], margin: float) -> bool:
+    gaps = []
+    for of_typical, of_means in zip(typical, means, strict=True):
+        changes = of_typical.own_change, of_means.own_change
+        if changes[0] is None or changes[1] is None or min(changes[0], changes[1]) <= -1:
+            return False
+        gaps.append(math.log1p(changes[1]) - math.log1p(changes[0]))
+    gap = paired_shift(np.array(gaps), _DISAGREEMENT_ERROR)
+    if not gap.bounds or gap.bounds[0] <= 0 <= gap.bounds[1]:
+        return False
+    # A smaller gap is not worth the noise, unless it carries the change over the margin.
+    change = abs(float(np.median([pair.own_change or 0 for pair in means])))
+    typical_change = abs(float(np.median([pair.own_change or 0 for pair in typical])))
+    return abs(gap.estimate) >= max(margin, typical_change) / 2 or typical_change < margin <= change

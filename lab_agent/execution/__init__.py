@@ -1,0 +1,1 @@
+"""The ways in which the two sides of a comparison are launched."""

@@ -1,0 +1,68 @@
+"""Settles a comparison whose sides are one and the same, with no launch."""
+
+import mmap
+
+from benchmark.core.plan import CompareOptions
+from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.files import FileEntry, map_files
+from benchmark.core.spec.node import Location
+from benchmark.core.verdicts.builds import Build
+from benchmark.core.verdicts.comparison import Comparison, Verdict
+from lab_agent.bench import Bench
+from lab_agent.builds import build_files
+from lab_agent.frameworks.builtin import BARE
+from lab_agent.trial import SIDE_VARIABLE
+
+
+def are_identical(bench: Bench, control: Cell, treatment: Cell) -> bool:
+    """The same bytes under the same names, the same settings, and no way to learn their side."""
+    return _essence(control) == _essence(treatment) and not _asks_for_its_side(bench, treatment)
+
+
+def identical_comparison(bench: Bench, control: Cell, treatment: Cell, options: CompareOptions) -> Comparison:
+    return Comparison(
+        identifier=treatment.test.identifier,
+        net_name=treatment.model.name,
+        params=treatment.params,
+        metric=treatment.test.primary_metric[:200] or "latency",
+        device=bench.device.info.kind,
+        primary=True,
+        identical=True,
+        verdict=Verdict.SAME,
+        change=0,
+        low=0,
+        high=0,
+        margin=options.margin,
+        pairs=0,
+        control=None,
+        treatment=None,
+        control_build=Build(files=build_files(bench, control, with_sizes=False)),
+        treatment_build=Build(files=build_files(bench, treatment, with_sizes=False)),
+    )
+
+
+def _essence(cell: Cell) -> dict[str, object]:
+    def unnamed(at: Location, entry: FileEntry) -> FileEntry:
+        location = entry.location if entry.is_generated else ""
+        return entry.model_copy(update={"given_as": "", "location": location, "md5": ""})
+
+    # A bare model is named after its file.
+    names = {"model": {"name"}, "test": {"identifier"}} if cell.model.kind == BARE else None
+    return map_files(cell, unnamed).model_dump(exclude=names)
+
+
+def _asks_for_its_side(bench: Bench, cell: Cell) -> bool:
+    """One build can hold both variants, and choose by the variable that names its side."""
+    if SIDE_VARIABLE in cell.model_dump_json(exclude_unset=True):
+        return True
+    # A built-in runner is the only code that runs a bare model.
+    entries = [] if cell.model.kind == BARE and not cell.program else [entry for _, entry in cell.files()]
+    return any(_mentions_side(bench, sha256) for entry in entries for sha256 in entry.contents.values())
+
+
+def _mentions_side(bench: Bench, sha256: str) -> bool:
+    path = bench.fetch(sha256)
+    if not path.stat().st_size:
+        return False
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return data.find(SIDE_VARIABLE.encode()) >= 0

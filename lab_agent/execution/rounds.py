@@ -1,0 +1,108 @@
+"""How long the turns of a pair are, and which of their iterations count."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from benchmark.core import limits
+from benchmark.core.measurement import NET, Measurement
+from benchmark.core.metrics import WARM_UPS
+from benchmark.core.verdicts.launches import BLOCK
+from benchmark.core.verdicts.looks import MOST_PAIRS
+
+# Short enough that a busy neighbour meets both sides alike.
+_TURN_SECONDS = 0.015
+# Below this, a turn has at least three iterations that count, to be worth the one that does not.
+_SHORT_ITERATION_SECONDS = 0.05
+# Two processes differ by their memory layout, which only more pairs average away.
+_LAUNCH_SECONDS = 0.35
+_PROFILED_LAUNCH_SECONDS = 0.1
+# From here on, refilling the caches is too small a part of an iteration to be worth another.
+_COLD_START_MATTERS_BELOW = 0.2
+_FEWEST_ITERATIONS = 2 * BLOCK
+_MOST_ITERATIONS = limits.SAMPLES_PER_RESULT // MOST_PAIRS
+_MOST_PROFILED_ITERATIONS = 20
+_MOST_ROUNDS = 500
+
+
+class Turn(NamedTuple):
+    # Which of the two programs runs.
+    program: int
+    iterations: int
+
+
+@dataclass(frozen=True)
+class Rounds:
+    """In each round, both sides take one turn."""
+
+    # How many iterations count, round by round.
+    counted: Sequence[int]
+    # How many go before those in each turn, to refill the caches that the other side has emptied.
+    warmup: int
+
+    def turns(self, coin: random.Random) -> Iterator[Turn]:
+        for counted in self.counted:
+            first = int(coin.random() < 0.5)
+            yield Turn(first, self.warmup + counted)
+            yield Turn(1 - first, self.warmup + counted)
+
+    def counts(self) -> list[bool]:
+        """For each iteration of one side, whether it counts."""
+        flags = []
+        for counted in self.counted:
+            flags += [False] * self.warmup + [True] * counted
+        return flags
+
+
+def plan_rounds(seconds: float, iterations: int | None, profiled: bool, coin: random.Random) -> Rounds:
+    """`seconds` is what an iteration takes, and `iterations` how many of them the user asked for."""
+    seconds = max(seconds, 1e-6)
+    left = _total(seconds, iterations, profiled)
+    usual = max(round(_TURN_SECONDS / seconds), 3 if seconds < _SHORT_ITERATION_SECONDS else 1)
+    # Even a brief launch has several rounds, and a very long one not too many.
+    length = max(min(usual, left // BLOCK), left // _MOST_ROUNDS, 1)
+    counted = []
+    while left:
+        # Turns of one length would leave out the same step of any pattern that fits them.
+        counted.append(min(length + coin.randrange(2), left))
+        left -= counted[-1]
+    return Rounds(counted, warmup=int(seconds < _COLD_START_MATTERS_BELOW))
+
+
+def _total(seconds: float, iterations: int | None, profiled: bool) -> int:
+    if profiled:
+        fitting = max(math.ceil(_PROFILED_LAUNCH_SECONDS / seconds), BLOCK)
+        return min(fitting, iterations or fitting, _MOST_PROFILED_ITERATIONS)
+    fitting = BLOCK * math.ceil(_LAUNCH_SECONDS / seconds / BLOCK)
+    return iterations or min(max(fitting, _FEWEST_ITERATIONS), _MOST_ITERATIONS)
+
+
+def keep_counted(measurements: Sequence[Measurement], counts: Sequence[bool], made: int) -> list[Measurement]:
+    """Of what was measured in each of the `made` iterations, the samples that `counts` keeps.
+
+    The whole model's other iterations are warm-ups, and are stored as such.
+    """
+    kept = []
+    warmups: list[float] = []
+    for measurement in measurements:
+        if len(measurement.values) != made or measurement.metric in WARM_UPS:
+            kept.append(measurement)
+            continue
+        flagged = list(zip(measurement.values, counts, strict=False))
+        values = [value for value, is_counted in flagged if is_counted]
+        if (measurement.type, measurement.metric, measurement.unit) == (NET, "latency", "us"):
+            warmups = [value for value, is_counted in flagged if not is_counted]
+        if values:
+            kept.append(measurement.model_copy(update={"values": values, "launches": []}))
+    return _with_warmups(kept, warmups) if warmups else kept
+
+
+def _with_warmups(measurements: list[Measurement], warmups: list[float]) -> list[Measurement]:
+    added = Measurement(metric="warmup_time", unit="us", values=warmups)
+    for number, own in enumerate(measurements):
+        if (own.key, own.unit) == (added.key, added.unit) and own.values:
+            measurements[number] = added.model_copy(update={"values": own.values + warmups})
+            return measurements
+    return [*measurements, added]

@@ -1,0 +1,86 @@
+"""Times a model's runs: all at once, or in turns with the other side of a comparison."""
+
+import gc
+import os
+import resource
+import sys
+import time
+from collections.abc import Callable
+
+from .options import TURNS_VARIABLE
+
+Run = Callable[[], object]
+# Says after each run, given how many there have been, whether that is enough.
+Enough = Callable[[int], bool]
+
+_ANSWERS = 3
+_IDLE_CHECK_SECONDS = 0.0005
+# OpenMP's threads spin longest, for a fifth of a second.
+_LONGEST_SPIN_SECONDS = 0.3
+
+
+def takes_turns() -> bool:
+    return TURNS_VARIABLE in os.environ
+
+
+def time_runs(run: Run, count: int, enough: Enough = lambda runs: False) -> list[float]:
+    """The microseconds of each run."""
+    clock = time.perf_counter_ns
+    times: list[float] = []
+    gc.disable()
+    for _ in range(count):
+        started = clock()
+        run()
+        times.append((clock() - started) / 1000)
+        if enough(len(times)):
+            break
+    gc.enable()
+    return times
+
+
+def time_turns(run: Run, enough: Enough = lambda runs: False) -> list[float]:
+    """Run as often as each line of the input says, and sleep between the lines."""
+    times: list[float] = []
+
+    def enough_in_turn(runs: int) -> bool:
+        return enough(len(times) + runs)
+
+    while not (times and enough(len(times))):
+        if (count := wait_for_turn()) is None:
+            break
+        times += time_runs(run, count, enough_in_turn)
+    return times
+
+
+def wait_for_turn() -> int | None:
+    """Its number of runs, or None if there are no more turns."""
+    _wait_until_idle()
+    os.write(_ANSWERS, b"ready\n")
+    line = sys.stdin.readline()
+    return int(line) if line else None
+
+
+def after_seconds(seconds: float, fewest: int) -> Enough:
+    end = time.monotonic() + seconds
+    return lambda runs: runs >= fewest and time.monotonic() > end
+
+
+def after_growing(size: int, fewest: int) -> Enough:
+    """Once the process's peak memory is so many bytes above what it is now."""
+    limit = _peak_memory() + size
+    return lambda runs: runs >= fewest and _peak_memory() > limit
+
+
+def _peak_memory() -> int:
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak if sys.platform == "darwin" else peak * 1024
+
+
+def _wait_until_idle() -> None:
+    """A runtime's workers spin for a while after a run, on the cores that the other side needs."""
+    give_up = time.monotonic() + _LONGEST_SPIN_SECONDS
+    while time.monotonic() < give_up:
+        used = time.process_time()
+        time.sleep(_IDLE_CHECK_SECONDS)
+        if time.process_time() - used < _IDLE_CHECK_SECONDS / 2:
+            return
