@@ -25,6 +25,7 @@ from benchmark.core.spec.typos import placeholders_in, refuse_typos
 from benchmark.core.spec.unhonoured import unhonoured
 from lab_agent.frameworks import recipe_for
 from lab_agent.frameworks.dropped import refuse_dropped
+from lab_agent.frameworks.onnx_perf_test_sizes import with_sizes
 
 _STARTS_PROGRAM = re.compile(r"""(^|[;&|(\n])[ \t]*(exec +)?["']?\{program\}""")
 
@@ -60,7 +61,9 @@ def plan_specs(
     for file in specs:
         with blaming(file.path):
             cells = _cells(file, program, settings)
-            plans.append(Plan(cells=[_resolved(cell, file.path.parent, sources) for cell in cells]))
+            resolved = [_resolved(cell, file.path.parent, sources) for cell in cells]
+            used = placeholders_in(file.spec)
+            plans.append(Plan(cells=[with_sizes(cell, sources.paths, used) for cell in resolved]))
             notes += [f"{file.path}: {note}." for note in _doubts(file, cells)]
     return Work(plans, sources.paths, notes + sources.notes)
 

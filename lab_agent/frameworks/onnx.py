@@ -6,8 +6,9 @@ from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import inside_folder
 from lab_agent.frameworks.builtin import GRAPH, runner_recipe
-from lab_agent.frameworks.command_line import flags, spaced_flags, words
+from lab_agent.frameworks.command_line import flags
 from lab_agent.frameworks.graph import KEYS
+from lab_agent.frameworks.onnx_perf_test import perf_test_recipe
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 from lab_agent.frameworks.runners.onnx_file import external_files
@@ -19,17 +20,7 @@ def recipe(cell: Cell) -> Recipe:
     if not options.wants_binary("onnxruntime"):
         arguments, graph = [model, *flags({"provider": provider})], (GRAPH, "onnx")
         return runner_recipe(options, "onnx", "onnxruntime", arguments, profiles=True, graph=graph)
-    given = {
-        "m": "times",
-        "r": options.count("iter", 1) or 50,
-        "x": options.count("threads", 1),
-        "e": provider.lower().removesuffix("executionprovider"),
-        # Made-up inputs, and percentiles.
-        "I": True,
-        "s": True,
-    } | options.own_flags("onnxruntime")
-    command = words("{program}", *spaced_flags(given, dash="-"), model)
-    return Recipe(framework="onnxruntime", commands=[command], parser="onnxruntime", reads=options.reads)
+    return perf_test_recipe(options, model)
 
 
 def companions(path: Path) -> dict[str, str]:

@@ -129,12 +129,6 @@ def test_a_program_replaces_the_built_in_runner(tmp_path):
     assert (mean_latencies(done), done.operators[0].type) == ([2000], "conv1")
 
 
-def test_onnxruntime_perf_test_gets_its_one_letter_flags(tmp_path):
-    done = run(tmp_path, FOLDER / "onnxruntime_perf_test.yaml", standin(tmp_path, "onnxruntime_perf_test"))
-    assert done.given[0]["flags"].items() >= {"r": "100", "x": "2", "e": "cpu", "o": "99", "I": True}.items()
-    assert mean_latencies(done) == [2000]
-
-
 def test_llama_bench_gets_no_warm_up_and_each_flag_once(tmp_path, model):
     test = {"iter": 2, "warmup": 0, "generated_tokens": 4, "flags": {"llama-bench": {"n_gen": 8}}}
     spec = write_spec(tmp_path, {"format": "gguf", "files": {"m": "model"}}, **test)

@@ -1,0 +1,121 @@
+"""Sizes a model's inputs for onnxruntime_perf_test, which makes every free dimension 1 in silence.
+
+The rules are those of the built-in runner, so both measure the same work.
+"""
+
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from benchmark.core.errors import UserError
+from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.placeholders import Placeholders
+from benchmark.core.spec.sections import Input as GivenInput
+from lab_agent.frameworks import recipe_for
+from lab_agent.frameworks.command_line import path_of
+from lab_agent.frameworks.graph import KEYS
+from lab_agent.frameworks.onnx_perf_test import flagged_sizes, typed_sizes
+from lab_agent.frameworks.options import Options
+from lab_agent.frameworks.runners.onnx_file import graph_of, mapped
+from lab_agent.frameworks.runners.protobuf import fields, text
+from lab_agent.frameworks.runners.refusal import Refusal
+from lab_agent.frameworks.runners.shapes import Sizing
+from lab_agent.frameworks.runners.signature import Input
+
+# Field numbers of onnx.proto.
+_INITIALIZER, _INPUT, _TENSOR_NAME = 5, 11, 8
+_NAME_FOR_F = re.compile(r"[^\s:]+")
+
+
+def with_sizes(cell: Cell, paths: Mapping[str, Path], used: Collection[str]) -> Cell:
+    """A cell of that tool with every free dimension in its flags, and any other cell as it is.
+
+    `paths` has the cell's files by their hashes, and `used` the placeholders of its spec.
+    """
+    if cell.commands or recipe_for(cell).parser != "onnxruntime":
+        return cell
+    options = Options(cell)
+    own = options.own_flags("onnxruntime")
+    # With these the author has taken charge of the shapes.
+    if own.keys() & {"F", "data_shape"} or own.get("I") is False:
+        return cell
+    settings = typed_sizes(cell)
+    model_inputs = _read_inputs(_model_path(options, paths))
+    if not model_inputs:
+        if unused := settings.keys() - used:
+            raise UserError(f"The model's inputs cannot be read, so give {min(unused)} by the flag f.")
+        return cell
+    settings |= flagged_sizes(Placeholders(cell, {}).text(str(own.get("f", ""))))
+    shapes = _settle(cell, model_inputs, settings, used)
+    dimensions = _free_dimensions(model_inputs, shapes)
+    named = list(filter(_NAME_FOR_F.fullmatch, dimensions))
+    own["f"] = " ".join(f"{name}:{dimensions[name]}" for name in named)
+    inputs = {}
+    if len(named) < len(dimensions):
+        # Only the newest builds can size an axis that has no plain name.
+        inputs = {name: GivenInput(shapes=[shape]) for name, shape in shapes.items()}
+    test = cell.test.model_copy(update={"inputs": inputs, "flags": {"onnxruntime": own}})
+    return cell.model_copy(update={"test": test})
+
+
+def _model_path(options: Options, paths: Mapping[str, Path]) -> Path | None:
+    """None for a model that a preprocess step makes."""
+    on_device = options.main_file(*KEYS["onnx"])
+    for entry in options.cell.model.files.values():
+        if path_of(entry) == on_device:
+            return paths.get(entry.sha256 or "")
+    return None
+
+
+def _settle(
+    cell: Cell,
+    model_inputs: list[Input],
+    settings: Mapping[str, str],
+    used: Collection[str],
+) -> dict[str, list[int]]:
+    sizing = Sizing(model_inputs)
+    settings = {**Options(cell).input_shapes(), **settings}
+    try:
+        sizing.refuse_unknown(settings.keys() - used)
+        sizing.take_settings(settings)
+        return sizing.settle()
+    except Refusal as refusal:
+        raise UserError(str(refusal)) from None
+
+
+def _free_dimensions(model_inputs: list[Input], shapes: Mapping[str, list[int]]) -> dict[str, int]:
+    sizes = {}
+    for given in model_inputs:
+        for dim, size in zip(given.dims, shapes[given.name], strict=False):
+            # An axis with no name is 1 unless the tool is told otherwise.
+            if isinstance(dim, str) and (dim or size != 1):
+                sizes[dim] = size
+    return sizes
+
+
+def _read_inputs(model: Path | None) -> list[Input]:
+    """Empty for a file that is no ONNX protobuf, such as one in ORT's own format."""
+    if not model:
+        return []
+    # Other runs should not wait for the onnx package to load.
+    from google.protobuf.message import DecodeError
+    from onnx import ValueInfoProto
+
+    values, weights = [], set()
+    try:
+        with mapped(model) as data:
+            for number, _, content in fields(data, graph_of(data)):
+                if number == _INPUT:
+                    values.append(ValueInfoProto.FromString(data[content]))
+                elif number == _INITIALIZER:
+                    weights.add(text(data, content, _TENSOR_NAME))
+    except (ValueError, StopIteration, DecodeError):
+        return []
+    inputs = []
+    for value in values:
+        # Older models list their weights among the inputs.
+        if value.name not in weights:
+            axes = value.type.tensor_type.shape.dim
+            dims = [axis.dim_value if axis.dim_value > 0 else axis.dim_param for axis in axes]
+            inputs.append(Input(value.name, "", dims))
+    return inputs
