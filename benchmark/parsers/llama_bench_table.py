@@ -20,13 +20,15 @@ _OTHERS_COLUMNS = {"modelSize", "ttfr (ms)", "S_TG t/s"}
 # No start of the tool prints as many, so they need not wait for one build line.
 _ROWS_PER_TABLE = 10_000
 
+# Each cell after its column.
+Cells = tuple[tuple[str, str], ...]
+
 
 def case_of(name: str, model: str, settings: Mapping[str, Scalar]) -> Case:
     kept = {key: value for key, value in settings.items() if _is_setting(key)}
     return Case(name, model, settings=pairs(kept))
 
 
-@lru_cache(maxsize=1024)
 def _is_setting(key: str) -> bool:
     return key not in _NOT_SETTINGS and not key.startswith(("avg_", "stddev_"))
 
@@ -54,7 +56,7 @@ class _Tables:
         self._is_ours = True
         self._is_empty = False
         # Rows wait for the build's line.
-        self._rows: list[tuple[dict[str, str], Statistics]] = []
+        self._rows: list[tuple[Cells, str, Statistics]] = []
 
     def take(self, line: str) -> None:
         row = markdown.cells(line, len(self._columns))
@@ -74,10 +76,9 @@ class _Tables:
     def end(self, build: str = "") -> None:
         if self._is_empty:
             self._found.cut_short()
-        for row, rate in self._rows:
-            name = row["test"].replace("pp ", "pp").replace("tg ", "tg")
-            case = case_of(name, row.get("model", ""), {"build_commit": build} | row)
-            for metric in rate_metrics(name):
+        for stated, gpu, rate in self._rows:
+            case = _case_of_row(stated, gpu, build)
+            for metric in rate_metrics(case.identifier):
                 self._found.summary(metric, "1/s", rate, case)
         self._rows, self._is_empty = [], False
 
@@ -108,10 +109,18 @@ class _Tables:
             self._found.fail(f"The GPU failed while {row['test']} ran: {fault}")
         else:
             # What a fork prints after the rate is measured too, and so is no setting.
-            stated = {column: row[column] for column in (*columns[: columns.index("t/s")], "test")}
-            self._rows.append(({"gpu": self._gpus.of_result()} | stated, rate))
+            before_rate = zip(columns, cells[: columns.index("t/s")], strict=False)
+            stated = (*before_rate, ("test", row["test"]))
+            self._rows.append((stated, self._gpus.of_result(), rate))
         if len(self._rows) == _ROWS_PER_TABLE:
             self.end()
+
+
+@lru_cache(maxsize=1024)
+def _case_of_row(stated: Cells, gpu: str, build: str) -> Case:
+    row = dict(stated)
+    name = row["test"].replace("pp ", "pp").replace("tg ", "tg")
+    return case_of(name, row.get("model", ""), {"build_commit": build, "gpu": gpu} | row)
 
 
 def _is_broken_row(line: str, cells: list[str]) -> bool:
