@@ -13,6 +13,7 @@ from django.db.models.functions import Cast, Coalesce
 
 from benchmark import models
 from benchmark.core.params import read_settings
+from benchmark.core.statistics import TYPICAL_STATISTICS
 
 # Of one series. Older ones are reached with `until`.
 MOST_RESULTS = 200_000
@@ -28,7 +29,6 @@ _SEGMENT = {
 # Of the settings that are no params, these can move a result. The others cannot, or show in a condition above.
 _MOVING_SETTINGS = ("iter", "warmup", "energy")
 # A result's one number: its median, or the nearest thing to it that the tool gave.
-TYPICAL_STATISTICS = ("p50", "trimmed_mean", "mean")
 TYPICAL = Coalesce(*TYPICAL_STATISTICS)
 COMMIT_ORDER = Coalesce("batch__commit_time", "batch__time")
 

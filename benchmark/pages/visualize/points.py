@@ -10,12 +10,13 @@ from django.db.models import Case, F, Func, TextField, Value, When
 from django.db.models.functions import Cast
 
 from benchmark import models
+from benchmark.core.statistics import TYPICAL_STATISTICS
 from benchmark.core.units import display_unit
 from benchmark.pages.glossary import MEANINGS
 from benchmark.pages.links import Link, shorten
 from benchmark.pages.plotting import Figure
 from benchmark.query.columns import COLUMNS, PARAMETER
-from benchmark.query.history import TYPICAL, TYPICAL_STATISTICS
+from benchmark.query.history import TYPICAL
 from benchmark.query.ordering import Found
 from benchmark.query.parameters import as_text
 

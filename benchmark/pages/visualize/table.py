@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from benchmark import models
-from benchmark.core.statistics import STATISTICS
+from benchmark.core.statistics import STATISTICS, TYPICAL_STATISTICS
 from benchmark.core.units import format_statistic
 from benchmark.pages.glossary import MEANINGS
 from benchmark.pages.links import PATH, address, result_page, shorten
@@ -13,7 +13,6 @@ from benchmark.pages.visualize.defaults import in_full, is_one_run
 from benchmark.query.columns import Column, find_column
 from benchmark.query.export import value_of
 from benchmark.query.form import Query
-from benchmark.query.history import TYPICAL_STATISTICS
 from benchmark.query.parameters import as_text, describe
 from benchmark.templatetags.ailab import moment
 
