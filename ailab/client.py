@@ -98,10 +98,14 @@ class Client:
         queue: str = DEFAULT_QUEUE,
         priority: int = 0,
         expect_every: float | None = None,
+        again: bool = False,
         on_upload: Callable[[str, int, int], None] = _ignore,
         on_trouble: Callable[[str], None] = _ignore,
     ) -> SubmissionView:
-        """Upload the files that the server lacks, and queue the jobs. `on_upload` gets a name, bytes sent and size."""
+        """Upload the files that the server lacks, and queue the jobs. `on_upload` gets a name, bytes sent and size.
+
+        With `again`, work that the identifier already has is measured anew.
+        """
         work = work if isinstance(work, Work) else plan(work)
         request = SubmissionRequest(
             user_identifier=user_identifier or new_identifier(),
@@ -110,6 +114,7 @@ class Client:
             queue=queue,
             priority=priority,
             expect_every=expect_every,
+            again=secrets.token_hex(8) if again else None,
             **dict(revision or Revision()),
         )
         self.whoami()
@@ -270,12 +275,15 @@ class Client:
 
     def _report(self, submission: SubmissionView) -> RunReport:
         user_identifier = submission.user_identifier
-        job_ids = {job.id for job in submission.jobs}
+        reused = {job.id: job.reused for job in submission.jobs}
         view = self.connection.get("/api/v1/submissions", SubmissionView, {"user_identifier": user_identifier})
         results: dict[int | None, list[Result]] = {}
         for result in self._results({"user_identifier": user_identifier, "sort": "id", "limit": 5000}):
             results.setdefault(result.job, []).append(result)
-        jobs = [JobReport(**dict(job), results=results.get(job.id, [])) for job in view.jobs if job.id in job_ids]
+        jobs = []
+        for job in view.jobs:
+            if job.id in reused:
+                jobs.append(JobReport(**dict(job) | {"reused": reused[job.id], "results": results.get(job.id, [])}))
         return RunReport(user_identifier=user_identifier, result_url=view.result_url, jobs=jobs)
 
 

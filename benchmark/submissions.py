@@ -16,14 +16,21 @@ from benchmark.history import watches
 from benchmark.models import Device, Job, Submission
 from benchmark.refusals import Conflict
 
+# So much of a job's digest names its work. The rest tells apart the times that it was asked for again.
+_WORK_DIGITS = 48
+
 
 @dataclass(frozen=True)
 class Submitted:
-    """`jobs` are all that the request stands for; `created` counts those that were not there before."""
+    """`jobs` are all that the request stands for; `reused` has the ids of those that were there before."""
 
     submission: Submission
     jobs: list[Job]
-    created: int
+    reused: set[int]
+
+    @property
+    def created(self) -> int:
+        return len(self.jobs) - len(self.reused)
 
 
 def submit(request: SubmissionRequest, user: str, kind: str = "") -> Submitted:
@@ -74,7 +81,7 @@ def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match
         _require_own(submission, user)
         repeats: Counter[str] = Counter()
         wanted = [_job(request, submission, match, repeats) for match in matches]
-        known = {job.digest: job for job in submission.jobs.defer("plan")}
+        known = _known(submission, wanted, request.again)
         new = [(job, match) for job, match in zip(wanted, matches, strict=True) if job.digest not in known]
         _enqueue(new)
         Job.files.through.objects.bulk_create(
@@ -84,7 +91,15 @@ def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match
         )
         if request.expect_every:
             watches.expect([job for job, _ in new], request.expect_every)
-    return Submitted(submission, [known.get(job.digest, job) for job in wanted], len(new))
+    reused = {job.pk for job in known.values()}
+    return Submitted(submission, [known.get(job.digest, job) for job in wanted], reused)
+
+
+def _known(submission: Submission, wanted: Sequence[Job], again: str | None) -> dict[str, Job]:
+    """The stored job that stands for each wanted one, by the latter's digest: the latest with the same work."""
+    digits = None if again else _WORK_DIGITS
+    stored = {job.digest[:digits]: job for job in submission.jobs.defer("plan").order_by("pk")}
+    return {job.digest: stored[job.digest[:digits]] for job in wanted if job.digest[:digits] in stored}
 
 
 def _enqueue(new: Sequence[tuple[Job, Match]]) -> None:
@@ -102,9 +117,12 @@ def _job(request: SubmissionRequest, submission: Submission, match: Match, repea
     asked = json.dumps([plan, match.kind, request.devices, request.queue, request.commit], sort_keys=True)
     # A suite may list one spec twice, and means it.
     repeats[asked] += 1
+    digest = hashlib.sha256(f"{repeats[asked]} {asked}".encode()).hexdigest()
+    if request.again:
+        digest = digest[:_WORK_DIGITS] + hashlib.sha256(request.again.encode()).hexdigest()[_WORK_DIGITS:]
     return Job(
         submission=submission,
-        digest=hashlib.sha256(f"{repeats[asked]} {asked}".encode()).hexdigest(),
+        digest=digest,
         name=match.plan.name,
         user=submission.user,
         commit=request.commit,

@@ -30,6 +30,8 @@ from benchmark.core.wire import DEFAULT_QUEUE, JobReport, RunReport, SubmissionV
 if TYPE_CHECKING:
     from ailab.client import Client
 
+_MOST_NAMED = 10
+
 # The options from which a Destination is made.
 destination_options = together(
     devices_option,
@@ -44,6 +46,7 @@ destination_options = together(
         help="Alert if this benchmark starts to fail, or does not report for so long, as in 36h.",
     ),
     option(LABELS, "--id", "identifier", metavar="ID", help="Name the submission. Default: a random number."),
+    option(LABELS, "--again", is_flag=True, help="Measure anew, though --id already has this work."),
     option(LABELS, "--commit", metavar="SHA", help="The commit that is measured. Default: the git checkout's."),
     option(LABELS, "--branch", metavar="NAME", help="The branch that the results are filed under."),
     option(LOCAL, "--local", is_flag=True, help="Run on this machine's own devices."),
@@ -58,6 +61,7 @@ destination_options = together(
 class Destination:
     devices: list[str]
     identifier: str | None = None
+    again: bool = False
     commit: str | None = None
     branch: str | None = None
     queue: str = DEFAULT_QUEUE
@@ -106,15 +110,23 @@ class Destination:
                 queue=self.queue,
                 priority=self.priority,
                 expect_every=self.expect_every,
+                again=self.again,
                 on_upload=display.upload,
                 on_trouble=say,
             )
-        if self.identifier and submission.created < len(submission.jobs):
-            say(f"Submission {self.identifier} already has this work. To run it again, give another --id.")
+        # Otherwise a job can only have been made by this same request, whose first answer was lost.
+        is_repeatable = self.identifier and not self.again
+        reuse = describe_reuse(submission, "add --again") if is_repeatable else ""
         if self.no_wait:
+            if reuse:
+                say(reuse)
             jobs = [JobReport(**dict(job)) for job in submission.jobs]
             return RunReport(user_identifier=submission.user_identifier, result_url=submission.result_url, jobs=jobs)
-        return follow_submission(client, submission)
+        report = follow_submission(client, submission)
+        if reuse:
+            # After the progress, so that it stands right above the numbers.
+            say(reuse)
+        return report
 
     def _run_here(self, work: Work, revision: Revision) -> RunReport:
         from ailab.local import run_local
@@ -135,6 +147,25 @@ class Destination:
                 on_change=display.job,
                 on_log=echo,
             )
+
+
+def describe_reuse(submission: SubmissionView, cure: str) -> str:
+    """Says which of a submission's numbers are not new. Empty if all are."""
+    reused = [job for job in submission.jobs if job.reused]
+    if not reused:
+        return ""
+    known = f"Submission {submission.user_identifier} already has this work"
+    if len(reused) < len(submission.jobs):
+        numbers = ", ".join(str(job.id) for job in reused[:_MOST_NAMED])
+        more = f" and {len(reused) - _MOST_NAMED:,} more" if len(reused) > _MOST_NAMED else ""
+        known += f" in {counted(len(reused), 'job')} ({numbers}{more})"
+    ends = [job.ended_at for job in reused if job.ended_at]
+    if not ends:
+        return f"Note: {known}, which is still under way. To measure it once more, {cure}."
+    return (
+        f"Note: {known}, so it was not measured again. Its numbers are stored ones, "
+        f"from {min(ends).astimezone():%F %R %Z}. To measure anew, {cure}."
+    )
 
 
 def follow_submission(client: "Client", submission: SubmissionView) -> RunReport:

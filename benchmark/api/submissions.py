@@ -1,6 +1,7 @@
 """Submitting work, following it and cancelling it."""
 
 import hashlib
+from collections.abc import Collection
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -31,9 +32,12 @@ class _Seen(Waiting):
 class _SubmissionEndpoint(Endpoint):
     writers = (Role.USER,)
 
-    def view(self, submission: Submission, rows: QuerySet[Job], created: int = 0) -> HttpResponse:
+    def view(
+        self, submission: Submission, rows: QuerySet[Job], created: int = 0, reused: Collection[int] = ()
+    ) -> HttpResponse:
         url = absolute_url(self.request._request, result_path(submission.user_identifier))
-        listed = jobs.describe(rows.order_by("pk"))
+        described = jobs.describe(rows.order_by("pk"))
+        listed = [job.model_copy(update={"reused": job.id in reused}) for job in described]
         return answer(
             SubmissionView(
                 id=submission.pk,
@@ -50,7 +54,8 @@ class Submissions(_SubmissionEndpoint):
     def post(self, request: Request) -> HttpResponse:
         """Queue one job for each plan and selected kind of device. Upload the plans' files first."""
         done = submissions.submit(self.body(SubmissionRequest), self.token.user)
-        return self.view(done.submission, Job.objects.filter(pk__in=[job.pk for job in done.jobs]), done.created)
+        rows = Job.objects.filter(pk__in=[job.pk for job in done.jobs])
+        return self.view(done.submission, rows, done.created, done.reused)
 
     @documented("find_submission", SubmissionView, query=_Named)
     def get(self, request: Request) -> HttpResponse:

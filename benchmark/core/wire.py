@@ -30,6 +30,9 @@ class SubmissionRequest(Revision):
     expect_every: float | None = Field(
         None, ge=1, le=366 * 86400, description="Alert if these jobs start to fail, or none is done for so many seconds"
     )
+    again: Label | None = Field(
+        None, description="Any new text, to queue work that the identifier already has. The same text does so once"
+    )
 
 
 class JobState(Message):
@@ -65,6 +68,7 @@ class JobView(JobState):
     queued_at: datetime | None = None
     ended_at: datetime | None = None
     artifacts: list[Artifact] = Field(default_factory=list)
+    reused: bool = Field(False, description="The submission already had this job, so this request did not run it")
 
     @property
     def exit_status(self) -> int:

@@ -21,8 +21,8 @@ FUNCTIONS = {
     "check": "target * program settings root",
     "onnx_model": "name",
     "plan": "target * program settings root",
-    "plan_comparison": "target * control treatment control_settings treatment_settings program settings root "
-    "margin max_pairs metric seed",
+    "plan_comparison": "target * control treatment control_settings treatment_settings control_revision "
+    "program settings root margin max_pairs max_time undecided min_similarity metric seed",
     "read_log": "path * format warmup",
     "run_local": "work * platform devices config out user_identifier revision on_change on_log",
 }
@@ -43,7 +43,7 @@ METHODS = {
     "set_maintenance": "device_hash on reason",
     "store": "batch",
     "submission": "user_identifier",
-    "submit": "work * devices user_identifier revision queue priority expect_every on_upload on_trouble",
+    "submit": "work * devices user_identifier revision queue priority expect_every again on_upload on_trouble",
     "wait": "submission * on_change on_trouble",
     "whoami": "",
 }

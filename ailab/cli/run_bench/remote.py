@@ -7,6 +7,7 @@ from urllib.parse import urlencode, urlsplit
 
 from requests.utils import get_netrc_auth
 
+from ailab.cli.destination import describe_reuse
 from ailab.cli.output import say, show
 from ailab.cli.run_bench.flags import Flags
 from ailab.cli.run_bench.screen import StatusLines
@@ -78,8 +79,8 @@ def submit(flags: Flags, work: Work, identifier: str, revision: Revision) -> Run
             on_upload=display.upload,
             on_trouble=say,
         )
-    if submission.created < len(submission.jobs):
-        say(f"Submission {identifier} already has this work. To run it again, give another --user_identifier.")
+    if reuse := describe_reuse(submission, "give another --user_identifier"):
+        say(reuse)
     show(f"Result URL => {submission.result_url}")
     if flags.async_submit:
         return None
