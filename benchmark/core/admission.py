@@ -54,21 +54,23 @@ def _check_signs(at: str, result: Measurement) -> None:
     for name in _SPREADS:
         if given.get(name, 0) < 0:
             raise UserError(f"{at}.summary.{name}: should not be negative (it is {given[name]:g}).")
-    if not _is_unsigned(result):
-        return
     amounts = [value for name, value in given.items() if name not in UNITLESS]
     lowest = min(result.values + amounts, default=0)
-    if lowest < 0:
-        amount = f"{lowest:g} {result.unit:.80}".strip()
-        raise UserError(
-            f"{at}: {result.metric} cannot be negative (it has {amount}). Leave out what was not measured, "
-            f"or name a difference as one, as in {result.metric}_change."
-        )
+    if lowest < 0 and is_unsigned(result.metric, result.unit):
+        raise UserError(f"{at}: {negative_refusal(result.metric, result.unit, lowest)}")
 
 
-def _is_unsigned(result: Measurement) -> bool:
-    metric = metric_name(result.metric).lower()
-    if metric in _UNSIGNED_METRICS:
+def is_unsigned(metric: str, unit: str) -> bool:
+    name = metric_name(metric).lower()
+    if name in _UNSIGNED_METRICS:
         return True
-    unit, _ = stored_unit(result.unit)
-    return unit in _UNSIGNED_UNITS and not _DIFFERENCE.search(metric)
+    stored, _ = stored_unit(unit)
+    return stored in _UNSIGNED_UNITS and not _DIFFERENCE.search(name)
+
+
+def negative_refusal(metric: str, unit: str, value: float) -> str:
+    amount = f"{value:g} {unit:.80}".strip()
+    return (
+        f"{metric:.80} cannot be negative (it has {amount}). Leave out what was not measured, "
+        f"or name a difference as one, as in {metric:.80}_change."
+    )

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from benchmark.core import limits
+from benchmark.core.admission import is_unsigned, negative_refusal
 from benchmark.core.measurement import NET
 from benchmark.core.statistics import STATISTICS
 from benchmark.parsers.errors import ParseError
@@ -83,14 +84,14 @@ def _read_metric(record: Record, found: Findings) -> None:
         raise TypeError(record)
     part = part_named(name, op_type, record.get("scope") or "")
     if "value" in record:
-        found.samples(metric, unit, (_number(record["value"], part, metric),), part=part, calls=calls)
+        found.samples(metric, unit, (_number(record["value"], part, metric, unit),), part=part, calls=calls)
     elif isinstance(values := record.get("values"), list) and values:
-        found.samples(metric, unit, [_number(value, part, metric) for value in values], part=part, calls=calls)
+        found.samples(metric, unit, [_number(value, part, metric, unit) for value in values], part=part, calls=calls)
     elif "summary" in record:
         given = dict(record["summary"]) | {"num_runs": record.get("num_runs")}
         known = [name for name in STATISTICS if given.get(name) is not None]
         found.summary(
-            metric, unit, {name: _number(given[name], part, metric) for name in known}, part=part, calls=calls
+            metric, unit, {name: _number(given[name], part, metric, unit) for name in known}, part=part, calls=calls
         )
     else:
         found.text(metric, unit, _text(record["info_string"]), part=part)
@@ -120,7 +121,7 @@ def _text(value: object) -> str:
     return str(value)
 
 
-def _number(value: Any, part: Part, metric: str) -> float:
+def _number(value: Any, part: Part, metric: str, unit: str) -> float:
     if isinstance(value, bool):
         raise TypeError(value)
     number = float(value)
@@ -130,6 +131,8 @@ def _number(value: Any, part: Part, metric: str) -> float:
             f"{part.type:.80} {metric:.80} has the value {number}, which {fault}. "
             "Have the program print a real value, or leave the line out."
         )
+    if number < 0 and is_unsigned(metric, unit):
+        raise ParseError(f"{part.type:.80} {negative_refusal(metric, unit, number)}")
     return number
 
 

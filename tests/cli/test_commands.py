@@ -243,9 +243,9 @@ def test_a_terminal_gets_a_live_line(lab, tmp_path):
 
 
 def test_text_stays_text_in_csv(lab, tmp_path):
-    negative = SAMPLE.replace("7", "-7")
+    negative = SAMPLE.replace("7", "-7").replace("latency", "drift")
     identifier = lab.client.run(write_spec(tmp_path, negative, name="=1+1", identifier="@x")).user_identifier
-    row = next(csv.DictReader(lab.ailab("results", identifier, "metric=latency", "--csv").stdout.splitlines()))
+    row = next(csv.DictReader(lab.ailab("results", identifier, "metric=drift", "--csv").stdout.splitlines()))
     assert (row["net_name"], row["identifier"], row["p50"]) == ("'=1+1", "'@x", "-7.0")
     assert "-7 us" in lab.ailab("results", identifier).stdout
 

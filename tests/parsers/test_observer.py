@@ -111,3 +111,10 @@ def test_summaries_count_alike_within_a_log_and_across_launches(summary, sample)
     log = f"PyTorchObserver {json.dumps({'metric': 'latency', 'unit': 'us', 'summary': summary})}\n"
     (launches,) = pool(parse(log).measurements * 2)
     assert one(parse(log * 2)).values == launches.values == [sample, sample]
+
+
+def test_a_negative_time_is_refused_with_its_line_unless_it_is_a_difference():
+    with pytest.raises(ParseError, match=r"Line 2: NET latency cannot be negative \(it has -5 us\)"):
+        parse(sample(1) + sample(-5))
+    (change,) = parse(line(metric='"latency_change"', unit='"us"', value=-5)).measurements
+    assert change.values == [-5]
