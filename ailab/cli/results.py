@@ -18,8 +18,8 @@ from ailab.client import Client
 from benchmark.core.executorch_records import FailedJob, v3_records
 from benchmark.core.result import Result
 from benchmark.core.spreadsheet import unguarded
-from benchmark.core.statistics import STATISTICS, UNITLESS
-from benchmark.core.units import format_number, format_quantity
+from benchmark.core.statistics import STATISTICS
+from benchmark.core.units import format_statistic
 
 _TABLE_ROWS = 50
 
@@ -119,9 +119,7 @@ def _show_columns(exported: str) -> int:
 def _cell(column: str, text: str, unit: str) -> str:
     if not text or column not in STATISTICS:
         return unguarded(text) or "–"
-    if column in UNITLESS:
-        return format_number(float(text))
-    return format_quantity(float(text), unit)
+    return format_statistic(column, float(text), unit)
 
 
 def _show_records(client: Client, found: list[Result], asked: dict[str, list[str]]) -> None:
