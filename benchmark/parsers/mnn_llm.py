@@ -9,7 +9,7 @@ from benchmark.parsers.log import NUMBER, Log
 _PREFILL, _DECODING = "prefill_tokens_per_second", "tokens_per_second"
 _RATE_COLUMNS = ("t/s", "speed(tok/s)")
 _NOT_SETTINGS = {"model", "modelSize", "test", "llm_demo", "loadingTime(s)", *_RATE_COLUMNS}
-_LENGTHS = re.compile(r"prompt=(\d++)(?:<br>|\s)*+decode=(\d++)")
+_LENGTHS = re.compile(r"prompt=(\d++)(?>(?:<br>|\s)*)decode=(\d++)")
 _SPEED = re.compile(rf"(prefill|decode) speed = ({NUMBER}) tok/s")
 
 

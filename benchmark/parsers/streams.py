@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable
 _GITLAB = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]{8,20}+Z ([0-9a-f]{2}[OE])([+ ])")
 # Kubernetes marks a line that the next one of its stream continues with "P".
 _KUBERNETES = re.compile(r"\d{4}-\d\d-\d\dT[\d:.+Z-]{8,30}+ (stdout|stderr) ([PF]) ")
-_DOCKER_RECORD = re.compile(r'^\{"log":("(?:[^"\\\n]++|\\.)*+"),"stream":.*+\n?', re.MULTILINE)
+_DOCKER_RECORD = re.compile(r'^\{"log":("(?>(?:[^"\\\n]++|\\.)*)"),"stream":.*+\n?', re.MULTILINE)
 # How docker compose and kubectl name the container of a line. The first may be in colour.
 _CONTAINER = re.compile(
-    r"\n(?:\x1b\[[\d;]{0,20}+m){0,3}+(\w[\w.-]{0,100}+(?<=[-_]\d)(?= ++\|)|\[pod/[\w./-]{1,400}+\])"
+    r"\n(?>(?:\x1b\[[\d;]{0,20}+m){0,3})(\w[\w.-]{0,100}+(?<=[-_]\d)(?= ++\|)|\[pod/[\w./-]{1,400}+\])"
 )
 
 
