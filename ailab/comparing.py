@@ -50,18 +50,19 @@ def plan_comparison(
     min_similarity: float | None = None,
     metric: str = "",
     seed: int | None = None,
+    measure_identical: bool = False,
 ) -> ComparisonWork:
     """The work of an A/B comparison. A side is a program, a model or a folder, its own settings, or both.
 
     `margin` is in percent, as `--margin` is, and `max_time` in seconds. `metric` replaces each test's primary metric.
     """
     limits = {"max_pairs": max_pairs, "max_time": max_time, "min_similarity": min_similarity}
-    options = _options(margin, undecided, seed, limits)
+    options = _options(margin, undecided, seed, limits | {"measure_identical": measure_identical})
     target, program = _path(target), _path(program)
     files = [_path(control), _path(treatment)]
     sets = [settings_as_text(settings) | settings_as_text(own) for own in (control_settings, treatment_settings)]
 
-    if twins := twins_in_folders(target, *files):
+    if twins := twins_in_folders(target, files[0], files[1], program):
         specs = twins.treatment
         before = _plan_all(twins.control, program, sets[0], root)
         after = _plan_all(twins.treatment, program, sets[1], root)

@@ -45,14 +45,16 @@ class Twins:
             self.unmatched.append(Unmatched(name=name, side=""))
 
 
-def twins_in_folders(target: Path | None, control: Path | None, treatment: Path | None) -> Twins | None:
+def twins_in_folders(
+    target: Path | None, control: Path | None, treatment: Path | None, program: Path | None
+) -> Twins | None:
     """None unless the sides are folders that hold models. A folder may also be a model itself."""
     folders = [folder for folder in (control, treatment) if folder]
     if not folders or not all(folder.is_dir() for folder in folders):
         return None
     if target:
         specs = read_target(target)
-        twins = _of_suite(specs, control, treatment)
+        twins = _of_suite(specs, control, treatment, program)
         if len(specs) == 1 and [model.side for model in twins.unmatched] == [""]:
             return None
     elif control and treatment:
@@ -96,7 +98,7 @@ def _bare_spec(file: Path, name: str) -> SpecFile:
     return SpecFile(file, spec.model_copy(update={"model": model}))
 
 
-def _of_suite(specs: list[SpecFile], control: Path | None, treatment: Path | None) -> Twins:
+def _of_suite(specs: list[SpecFile], control: Path | None, treatment: Path | None, program: Path | None) -> Twins:
     sides = [_Folder(folder) if folder else None for folder in (control, treatment)]
     twins = Twins()
     for file in specs:
@@ -105,54 +107,72 @@ def _of_suite(specs: list[SpecFile], control: Path | None, treatment: Path | Non
         before, after = (side.version_of(file, by_model) if side else file for side in sides)
         if not all(sides) and not (before and after) and not by_model:
             before = after = None
+        if before and after:
+            _require_whole(file, [side for side in sides if side], program)
         twins.add(file.spec.model.name, before, after)
     return twins
+
+
+def _require_whole(file: SpecFile, folders: list["_Folder"], program: Path | None) -> None:
+    """The spec's own copy must not stand in for a file that a failed build left out."""
+    spec = file.spec
+    entries = [*spec.program.values(), *spec.programs.values(), *spec.model.libraries]
+    if spec.model.kind != BARE:
+        entries += spec.model.files.values()
+    for entry in entries:
+        found = [folder.find(file, entry) for folder in folders]
+        if any(found) and not all(found):
+            lacking = folders[found.index(None)].path
+            raise UserError(f"{lacking} lacks {entry.filename}, which {file.path} needs and the other folder has.")
+        if program and any(found) and entry in spec.program.values():
+            raise UserError(f"--program would replace {found[-1]}, which is to be compared. Leave it out.")
 
 
 class _Folder:
     """Holds one side's versions of the files that specs name."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        self.path = path
         # What each file that was found stands for.
         self._replaced: dict[Path, Path] = {}
 
     def has_model(self, file: SpecFile) -> bool:
-        return any(self._find(file, entry) for entry in file.spec.model.files.values())
+        return any(self.find(file, entry) for entry in file.spec.model.files.values())
 
     def version_of(self, file: SpecFile, by_model: bool) -> SpecFile | None:
         if by_model and not self.has_model(file):
             return None
         spec = file.spec
         if spec.model.kind == BARE:
-            found = self._find(file, spec.model.files["model"])
+            found = self.find(file, spec.model.files["model"])
             return _bare_spec(found, spec.model.name) if found else None
         spec = self._with_code(file)
         for key, entry in file.spec.model.files.items():
-            if (found := self._find(file, entry)) and key in spec.model.files:
+            if (found := self.find(file, entry)) and key in spec.model.files:
                 spec = with_model_file(spec, key, found)
         return SpecFile(file.path, spec, file.notes) if spec != file.spec or by_model else None
 
     def _with_code(self, file: SpecFile) -> Spec:
         def version(entry: FileEntry) -> FileEntry:
-            found = self._find(file, entry)
+            found = self.find(file, entry)
             return FileEntry(filename=entry.filename, location=os.path.abspath(found)) if found else entry
 
         spec = file.spec
-        if spec.program:
-            spec = spec.model_copy(update={"program": {abi: version(entry) for abi, entry in spec.program.items()}})
+        for field_name, entries in (("program", spec.program), ("programs", spec.programs)):
+            if entries:
+                spec = spec.model_copy(update={field_name: {key: version(entry) for key, entry in entries.items()}})
         if spec.model.libraries:
             model = spec.model.model_copy(update={"libraries": list(map(version, spec.model.libraries))})
             spec = spec.model_copy(update={"model": model})
         return spec
 
-    def _find(self, file: SpecFile, entry: FileEntry) -> Path | None:
+    def find(self, file: SpecFile, entry: FileEntry) -> Path | None:
         """The longest end of the file's own path that exists in this folder, or else its name."""
         location = entry.filename if is_url(entry.location) else entry.location or entry.filename
         wanted = Path(os.path.abspath(file.path.parent / location))
         ends = [Path(*wanted.parts[start:]) for start in range(1, len(wanted.parts))]
         for end in [*ends, Path(entry.filename)]:
-            if not (found := self._path / end).exists():
+            if not (found := self.path / end).exists():
                 continue
             if (other := self._replaced.setdefault(found, wanted)) != wanted:
                 raise UserError(

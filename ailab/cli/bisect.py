@@ -78,7 +78,9 @@ def bisect(
 def _show(found: Bisection, repository: Repository) -> None:
     show_sections(comparison_sections(found.comparisons))
     show()
-    if not found.suspects:
+    if not found.suspects and found.steps[0].mark == "skipped":
+        show("It is not known whether the bad commit is slower than the good one, so it was not bisected.")
+    elif not found.suspects:
         show("The bad commit was not found slower than the good one, so there is nothing to bisect.")
     elif commit := found.first_slow:
         show(f"First slow commit: {repository.describe(commit)}", bold=True)

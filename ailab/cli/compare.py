@@ -30,7 +30,9 @@ from benchmark.core.errors import UserError
 from benchmark.core.identifiers import coin_seed
 from benchmark.core.result import Result
 from benchmark.core.selection import selects
+from benchmark.core.status import Status
 from benchmark.core.verdicts.matching import Asked
+from benchmark.core.wire import JobView
 
 
 def _parse_similarity(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -95,7 +97,7 @@ def compare(
             raise click.UsageError("--min-similarity needs the sides' outputs, which stored runs do not keep.")
         report = compare_stored(
             _stored(control, destination.devices),
-            _stored(treatment, destination.devices),
+            _stored(treatment, destination.devices, must_be_whole=True),
             margin=verdict["margin"],
             metric=verdict["metric"],
             asked=Asked(control_set, treatment_set),
@@ -124,19 +126,34 @@ def compare(
     return conclude(CompareReport.of(destination.run(work), work.unmatched), as_json, markdown, junit)
 
 
-def _stored(identifier: str, devices: Sequence[str]) -> list[Result]:
+def _stored(identifier: str, devices: Sequence[str], must_be_whole: bool = False) -> list[Result]:
     from ailab.client import Client
 
     client = Client()
     results = list(client.results(user_identifier=identifier, scope="net"))
+    jobs = client.jobs(user_identifier=identifier) if must_be_whole else []
     if devices:
         known = {(device.kind, device.hash): device.info for device in client.devices()}
         # An imported result's device is known by no more than its names.
         places = {(result.device, result.device_hash) for result in results}
+        places |= {(job.device, job.device_hash) for job in jobs}
         infos = [known.get(at) or DeviceInfo.model_construct(kind=at[0], hash=at[1], platform="") for at in places]
         chosen = {(info.kind, info.hash) for info in infos if any(selects(one, info) for one in devices)}
         results = [result for result in results if (result.device, result.device_hash) in chosen]
+        jobs = [job for job in jobs if (job.device, job.device_hash) in chosen]
+    _require_done(jobs)
     if not results:
         on = f" on {', '.join(devices)}" if devices else ""
         raise UserError(f'No results are stored under the identifier "{identifier}"{on}. `ailab jobs` lists the runs.')
     return results
+
+
+def _require_done(jobs: Sequence[JobView]) -> None:
+    """What a failed job has left is no reason to pass. A later job of its model and device replaces it."""
+    newest = {(job.name, job.device): job for job in sorted(jobs, key=lambda job: job.id)}
+    for job in newest.values():
+        if job.status != Status.DONE:
+            raise UserError(
+                f"The treatment's results are not whole: job {job.id}, {job.name} on {job.device}, is {job.status}. "
+                "Run it again, or leave it out with --devices."
+            )

@@ -103,6 +103,8 @@ def _marked(control: str, commit: str, report: CompareReport, regressions: Seque
         mark, reason = "slow", describe(slower[0])
     elif doubtful:
         mark, reason = "skipped", describe(doubtful[0]) if doubtful[0] else _error(report) or "It gave no verdict."
+    elif undecided := [found for found in primaries if found.is_undecided and not regressions]:
+        mark, reason = "skipped", describe(undecided[0])
     else:
         shown = [found for found, _ in followed if found] or primaries
         mark, reason = "good", describe(shown[0]) if shown else "It gave no verdict."

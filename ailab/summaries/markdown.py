@@ -11,9 +11,9 @@ from ailab.summaries.tensors import tensor_sections
 from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
-from benchmark.core.verdicts.comparison import Comparison, gravity
+from benchmark.core.verdicts.comparison import gravity
 from benchmark.core.verdicts.subjects import title
-from benchmark.core.verdicts.wording import label, word
+from benchmark.core.verdicts.wording import gate_word, label
 from benchmark.core.wire import JobReport
 
 # GitHub refuses a comment of more than 65,536 characters.
@@ -42,7 +42,7 @@ def markdown(report: CompareReport) -> str:
 
 def _headline(report: CompareReport) -> str:
     primaries = sorted((comparison for comparison in report.comparisons if comparison.primary), key=gravity)
-    verdicts = Counter(map(_verdict, primaries))
+    verdicts = Counter(map(gate_word, primaries))
     checks = [check for job in report.jobs if job.outcome for check in job.outcome.budgets]
     broken = sum(check.fails for check in checks)
     failed = sum(job.status.exit_status > 0 for job in report.jobs)
@@ -57,12 +57,6 @@ def _headline(report: CompareReport) -> str:
         parts.append(f"{broken} of {len(checks)} budgets broken")
     finished = all(job.status == Status.DONE for job in report.jobs)
     return f"Benchmark: {', '.join(parts) or ('done' if finished else 'submitted')}"
-
-
-def _verdict(comparison: Comparison) -> str:
-    if comparison.is_undecided and not comparison.undecided_passes:
-        return "inconclusive (gate not passed)"
-    return "same (identical)" if comparison.identical else word(comparison)
 
 
 def _job(job: JobReport) -> Iterator[str]:

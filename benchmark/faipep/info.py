@@ -65,9 +65,11 @@ class Benchmarks(Message):
 def compare_options(user_identifier: str) -> CompareOptions:
     """The seed follows from the identifier, so that a request that is sent again asks for the same job.
 
-    Its tools expect results of both sides, even where they are one build.
+    Its tools expect results of both sides, even where they are one build, and know no status for an undecided gate.
     """
-    return CompareOptions(seed=coin_seed(user_identifier), max_pairs=USUAL_PAIRS, measure_identical=True)
+    return CompareOptions(
+        seed=coin_seed(user_identifier), max_pairs=USUAL_PAIRS, measure_identical=True, undecided_passes=True
+    )
 
 
 def queue_named(job_queue: str) -> str:

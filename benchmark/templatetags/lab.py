@@ -11,15 +11,28 @@ from django.utils.html import format_html
 
 from benchmark.core.device import Facts
 from benchmark.core.measurement import Subject
+from benchmark.core.result import Result
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts import subjects, wording
+from benchmark.core.verdicts.builds import Build
 from benchmark.core.verdicts.comparison import Comparison, Pair, Verdict
 from benchmark.pages.glossary import STATES
 from benchmark.pages.links import submission_page
 
 register = template.Library()
-for _name in ("percent", "label", "headline", "change", "interval", "similarity", "budget_state", "budget_limit"):
+for _name in (
+    "percent",
+    "label",
+    "headline",
+    "badge",
+    "gate",
+    "change",
+    "interval",
+    "similarity",
+    "budget_state",
+    "budget_limit",
+):
     register.filter(_name, getattr(wording, _name))
 register.filter("basename", posixpath.basename)
 register.filter("subject", subjects.title)
@@ -56,6 +69,12 @@ def test_name(subject: Subject) -> str:
     """The model and the test, or only the test where they are called alike."""
     model = "" if subject.net_name == subject.identifier else subject.net_name
     return " · ".join(filter(None, [model, wording.label(subject).strip()]))
+
+
+@register.filter
+def build_of(result: Result) -> str:
+    build = Build.from_conditions(result.conditions, result.commit)
+    return str(build) if build.files else ""
 
 
 @register.filter

@@ -9,6 +9,7 @@ import numpy as np
 
 from benchmark.core import limits
 from benchmark.core.verdicts.comparison import Outputs
+from benchmark.core.verdicts.shapes import paired_names
 from lab_agent.frameworks.builtin import TENSORS
 from lab_agent.frameworks.runners.refusal import Refusal
 from lab_agent.frameworks.runners.tensors import Tensor, read_tensor
@@ -69,12 +70,12 @@ def compare_answers(control: Answers, treatment: Answers) -> Agreement:
     if not (control.outputs and treatment.outputs):
         return Agreement()
     inputs = _distances(control.inputs, treatment.inputs)
-    are_all_paired = len(inputs) == len(control.inputs) == len(treatment.inputs)
-    if not are_all_paired or any(distance.relative > _SAME_INPUT for distance in inputs.values()):
+    are_as_many = len(control.inputs) == len(treatment.inputs)
+    if not are_as_many or any(distance.relative > _SAME_INPUT for distance in inputs.values()):
         return Agreement(note="The outputs were not compared, since the sides take different inputs.")
     distances = _distances(control.outputs, treatment.outputs)
     if not distances:
-        return Agreement(note="The outputs were not compared, since the sides have none in common.")
+        return Agreement(note="The outputs were not compared, since they hold no finite value.")
 
     name = min(distances, key=lambda name: (round(distances[name].cosine, 9), -distances[name].relative))
     worst = distances[name]
@@ -89,11 +90,16 @@ def compare_answers(control: Answers, treatment: Answers) -> Agreement:
 
 
 def _distances(control: Tensors, treatment: Tensors) -> dict[str, _Distance]:
-    """By name, or by position where an exporter has renamed them all."""
-    names = [(name, name) for name in treatment if name in control]
-    if not names and len(control) == len(treatment):
-        names = list(zip(control, treatment, strict=True))
-    return {after: _distance(control[before], treatment[after]) for before, after in names}
+    """For each of the control's tensors, by its name."""
+    twins = dict(paired_names(control, treatment))
+    distances = {}
+    for name, tensor in control.items():
+        if name not in twins:
+            size = _largest(np.nan_to_num(tensor.astype(np.float64), posinf=0, neginf=0))
+            distances[name] = _Distance(0, min(size, limits.MAGNITUDE), 1, "is missing from the treatment")
+        elif np.isfinite(tensor).any() or np.isfinite(treatment[twins[name]]).any():
+            distances[name] = _distance(tensor, treatment[twins[name]])
+    return distances
 
 
 def _distance(control: Tensor, treatment: Tensor) -> _Distance:

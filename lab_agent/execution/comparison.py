@@ -11,7 +11,7 @@ from benchmark.core.result import MaybeSide, Side
 from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts import series
 from benchmark.core.verdicts.builds import Build, own_settings
-from benchmark.core.verdicts.comparison import Comparison, Verdict
+from benchmark.core.verdicts.comparison import Comparison, Verdict, with_lost_accuracy
 from benchmark.core.verdicts.looks import look_at
 from benchmark.core.verdicts.series import Key, LaunchedPair
 from benchmark.core.verdicts.subjects import named
@@ -27,6 +27,7 @@ from lab_agent.trial import Trial
 
 # With fewer, no operator can stand out among many.
 _FEWEST_PROFILED_PAIRS = 8
+_PROFILED_PAIRS_IN_TURNS = 10
 
 
 class PairedTrial:
@@ -78,9 +79,9 @@ class PairedTrial:
         agreement = self._agreement()
         primaries, error = self._decide(keys, pairs)
 
-        others = series.judge_others(keys, pairs, error, self.options.margins)
-        self.comparisons = [self._gating(primary, agreement, pairs) for primary in primaries]
-        self.comparisons += map(self._with_origin, others)
+        others = list(map(self._with_origin, series.judge_others(keys, pairs, error, self.options.margins)))
+        primaries = [self._gating(primary, agreement, pairs) for primary in primaries]
+        self.comparisons = [with_lost_accuracy(primary, others) for primary in primaries] + others
         self._explain(keys, pairs)
 
     def _agreement(self) -> Agreement:
@@ -114,8 +115,9 @@ class PairedTrial:
         if all(trial.recipe.profile_commands for trial in self.trials.values()):
             budgets = self.trials["treatment"].cell.test.budget
             if changed:
-                # A change that took many pairs to see in the whole takes as many to see in its parts.
-                pairs = self._profile(min(len(pairs), USUAL_PAIRS))
+                # Without turns, a change that took many pairs to see takes as many to find in its parts.
+                most = USUAL_PAIRS if self._pairs.rehearsal.obstacle else _PROFILED_PAIRS_IN_TURNS
+                pairs = self._profile(min(len(pairs), most))
             elif not all(named(name, self._pairs.found["treatment"]) for name in budgets):
                 # A budget may be an operator's.
                 self._pairs.launch(Task.PROFILE)

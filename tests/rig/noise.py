@@ -1,6 +1,7 @@
 """Simulated devices, and what the verdict makes of them.
 
 launches.txt holds 400 consecutive launches of one unchanged ShuffleNet on a shared host: 20 latencies in us a line.
+turns.txt holds pairs of one unchanged model that took turns beside a busy neighbour, as bench_turns records them.
 """
 
 import math
@@ -10,12 +11,17 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark.core.measurement import Measurement
+from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts.judge import judge_pairs
 from benchmark.core.verdicts.looks import TYPICAL_SHARE, plan_looks
 from benchmark.core.verdicts.operators import Operator
 from benchmark.core.verdicts.rules import Rule
+from benchmark.core.verdicts.series import LaunchedPair, read_launch
+from benchmark.core.verdicts.views import judge_views
 
 PAIRS = 40
+CELL = Cell(model={"name": "net"}, test={})
 
 
 @cache
@@ -64,6 +70,35 @@ def compare(device, random, slowdown=0.0, family=1):
 def verdicts(device, trials, slowdown=0.0, family=1):
     random = np.random.default_rng(0)
     return Counter(compare(device, random, slowdown, family).verdict for _ in range(trials))
+
+
+@cache
+def _recorded_turns():
+    """Each pair as it was launched, and with its sides swapped: in each case its two views."""
+    launches = [
+        list(map(float, line.split())) for line in Path(__file__).with_name("turns.txt").read_text().splitlines()
+    ]
+    readings = [read_launch(CELL, [Measurement(metric="latency", unit="us", values=values)]) for values in launches]
+    (key,) = readings[0]
+    pairs = []
+    for first, second, values in zip(readings[::2], readings[1::2], launches[::2], strict=True):
+        ways = [LaunchedPair(*sides, "control", len(values)) for sides in ((first, second), (second, first))]
+        pairs.append([(way.typical(key), way.means(key)) for way in ways])
+    return pairs
+
+
+def replayed_verdicts(trials, margin):
+    """Of up to 40 consecutive pairs, in each of which a new coin says which side is the treatment."""
+    random, recorded_pairs, counts = np.random.default_rng(0), _recorded_turns(), Counter()
+    for _ in range(trials):
+        start = random.integers(len(recorded_pairs) - PAIRS + 1)
+        pairs = [ways[random.integers(2)] for ways in recorded_pairs[start : start + PAIRS]]
+        for look in plan_looks(PAIRS):
+            found, _ = judge_views(*zip(*pairs[: look.pairs], strict=True), look.error, Rule(margin))
+            if found.verdict != "inconclusive":
+                break
+        counts[found.verdict] += 1
+    return counts
 
 
 def profiles(random, pairs, count=300, slowed=None):

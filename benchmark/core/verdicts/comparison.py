@@ -11,6 +11,8 @@ from benchmark.core.metrics import direction
 from benchmark.core.result import Side
 from benchmark.core.status import REGRESSED, UNDECIDED
 from benchmark.core.verdicts.builds import Build
+from benchmark.core.verdicts.kinds import Kind, kind_of
+from benchmark.core.verdicts.rules import Rule
 
 
 class Verdict(StrEnum):
@@ -135,11 +137,7 @@ class Comparison(Judgement, Subject):
         """It gates, has no verdict, and may still be worse by the margin."""
         if not self.primary or self.verdict != Verdict.INCONCLUSIVE:
             return False
-        if self.worst_change is None:
-            return True
-        if self._more_is_better:
-            return (1 + self.worst_change) * (1 + self.margin) <= 1
-        return self.worst_change >= self.margin
+        return Rule(self.margin, not self._more_is_better).allows_loss(self.low, self.high)
 
     @property
     def is_dissimilar(self) -> bool:
@@ -176,3 +174,15 @@ def gravity(comparison: Comparison) -> tuple[int, float]:
 def gravest(comparisons: Iterable[Comparison]) -> Comparison | None:
     primaries = (comparison for comparison in comparisons if comparison.primary)
     return min(primaries, key=gravity, default=None)
+
+
+def with_lost_accuracy(primary: Comparison, others: Iterable[Comparison]) -> Comparison:
+    """An accuracy of the same test that got worse shows that the answers differ, though it does not gate."""
+    if primary.answers_differ:
+        return primary
+    for other in others:
+        is_loss = other.verdict == Verdict.SLOWER and kind_of(other) == Kind.ACCURACY
+        if is_loss and not other.primary and other.key[:3] == primary.key[:3]:
+            note = f"The treatment's {other.metric} is worse."
+            return primary.model_copy(update={"answers_differ": True, "outputs_note": note})
+    return primary

@@ -22,9 +22,12 @@ _STEPS = 20
 
 def mean_value(values: Sequence[float]) -> float:
     """The median of the means of each five iterations, which one stall does not move."""
-    if len(values) < 2 * BLOCK:
-        return median(values)
     return median(map(fmean, _blocks(values)))
+
+
+def launch_value(values: Sequence[float]) -> float:
+    """For a stored launch, which has only one view. In a few iterations, a slow start looks like a pattern."""
+    return median(values) if len(values) < 2 * BLOCK else mean_value(values)
 
 
 def summary_value(summary: Summary) -> float | None:
@@ -53,8 +56,8 @@ def typical_change(control: Sequence[float], treatment: Sequence[float]) -> floa
 
 def mean_change(control: Sequence[float], treatment: Sequence[float]) -> float | None:
     """The same from the means of each five iterations."""
-    if min(*control, *treatment) <= 0 or len(control) < 2 * BLOCK:
-        return typical_change(control, treatment)
+    if min(*control, *treatment) <= 0:
+        return None
     blocks = zip(_blocks(control), _blocks(treatment), strict=True)
     return _as_change(median(math.log(fmean(after)) - math.log(fmean(before)) for before, after in blocks))
 
@@ -66,5 +69,5 @@ def _as_change(log_ratio: float) -> float | None:
 
 def _blocks(values: Sequence[float]) -> list[Sequence[float]]:
     """What is left over joins the last block."""
-    *starts, last = range(0, len(values) - BLOCK + 1, BLOCK)
+    *starts, last = range(0, max(len(values) - BLOCK + 1, 1), BLOCK)
     return [values[start : start + BLOCK] for start in starts] + [values[last:]]

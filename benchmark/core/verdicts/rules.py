@@ -1,5 +1,6 @@
 """The margin and the direction by which a metric is judged."""
 
+import math
 from dataclasses import dataclass
 
 from benchmark.core.measurement import Subject
@@ -15,6 +16,17 @@ ACCURACY_MARGIN = 0.001
 class Rule:
     margin: float = MARGIN
     less_is_better: bool = True
+
+    def loss(self, change: float) -> float:
+        """A change as a fraction for the worse. Half the rate is twice the time, so it is a loss of 1."""
+        if self.less_is_better:
+            return change
+        return 1 / (1 + change) - 1 if change > -1 else math.inf
+
+    def allows_loss(self, low: float | None, high: float | None) -> bool:
+        """Whether an interval leaves room for a loss of the margin."""
+        worst = high if self.less_is_better else low
+        return worst is None or self.loss(worst) >= self.margin
 
 
 @dataclass(frozen=True)

@@ -57,6 +57,14 @@ def dimension_names(conditions: Conditions) -> set[str]:
     return names
 
 
+def paired_names(control: Collection[str], treatment: Collection[str]) -> list[tuple[str, str]]:
+    """Tensors of one name pair up. An exporter may have renamed the rest, which pair up in their order."""
+    shared = [(name, name) for name in treatment if name in control]
+    only_before = (name for name in control if name not in treatment)
+    only_after = (name for name in treatment if name not in control)
+    return shared + list(zip(only_before, only_after, strict=False))
+
+
 def _inputs(conditions: Conditions) -> list[_Input]:
     declared = tensors(conditions.get("model_inputs"))
     fed = tensors(conditions.get("inputs"))
@@ -73,10 +81,8 @@ def _differing(control: list[_Input], treatment: list[_Input], asked: Collection
 
 
 def _matched(control: list[_Input], treatment: list[_Input]) -> list[tuple[_Input, _Input]]:
-    """By name, or by position where an exporter has renamed them all."""
-    by_name = {given.name: given for given in control}
-    shared = [(by_name[given.name], given) for given in treatment if given.name in by_name]
-    return shared or list(zip(control, treatment, strict=False))
+    before, after = ({given.name: given for given in side} for side in (control, treatment))
+    return [(before[old], after[new]) for old, new in paired_names(before, after)]
 
 
 def _is_explained(control: _Input, treatment: _Input, chosen: set[str]) -> bool:

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from benchmark.core.errors import UserError
 from benchmark.core.result import Result
 from benchmark.core.verdicts.builds import Build, own_settings
-from benchmark.core.verdicts.comparison import Comparison
+from benchmark.core.verdicts.comparison import Comparison, with_lost_accuracy
 from benchmark.core.verdicts.judge import judge_unpaired
-from benchmark.core.verdicts.launches import mean_value, summary_value
+from benchmark.core.verdicts.launches import launch_value, summary_value
 from benchmark.core.verdicts.looks import ERROR_RATE
 from benchmark.core.verdicts.matching import Matching, StoredTest
 from benchmark.core.verdicts.rules import Margins, has_direction, rule_for
@@ -49,14 +49,16 @@ def judge_stored(matching: Matching, margins: Margins, metric: str = "", family:
     error = ERROR_RATE / family / len(primaries)
     found = []
     for pair, shared in tests:
+        of_pair = []
         for before, after in shared:
             is_primary = after[-1].key in primaries
-            if not (is_primary or has_direction(after[-1])):
-                continue
-            comparison = compare_launches(before, after, margins, error, is_primary)
-            if is_primary:
-                comparison = comparison.model_copy(update=_builds(*pair))
-            found.append(Judged(comparison, before, after))
+            if is_primary or has_direction(after[-1]):
+                of_pair.append(Judged(compare_launches(before, after, margins, error, is_primary), before, after))
+        for judged in of_pair:
+            if judged.comparison.primary:
+                comparison = with_lost_accuracy(judged.comparison, (other.comparison for other in of_pair))
+                judged = replace(judged, comparison=comparison.model_copy(update=_builds(*pair)))
+            found.append(judged)
     return sorted(found, key=lambda judged: not judged.comparison.primary)
 
 
@@ -93,7 +95,7 @@ def launch_values(result: Result) -> list[float]:
         value = summary_value(result)
         return [] if value is None else [value]
     ends = pairwise(accumulate(result.launches or [len(result.values)], initial=0))
-    return [mean_value(result.values[start:end]) for start, end in ends if end > start]
+    return [launch_value(result.values[start:end]) for start, end in ends if end > start]
 
 
 def _by_subject(results: Sequence[Result]) -> dict[tuple[str, ...], list[Result]]:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from benchmark.core.verdicts.comparison import Judgement, Pair
+from benchmark.core.verdicts.comparison import Judgement, Pair, Verdict
 from benchmark.core.verdicts.judge import judge_pairs
 from benchmark.core.verdicts.looks import TYPICAL_SHARE
 from benchmark.core.verdicts.ranks import paired_shift
@@ -13,7 +14,10 @@ from benchmark.core.verdicts.rules import Rule
 
 # How often the views seem to disagree in one direction by chance. That only costs more pairs.
 _DISAGREEMENT_ERROR = 0.025
+# The means are too noisy to be held to the margin itself. They must rule out twice as much, at this error.
+_GUARD_MARGINS, _GUARD_ERROR = 2, 0.01
 _UNEVEN = "Some iterations changed more than others, so the verdict is that of the mean of each five."
+_UNGUARDED = "The typical iteration is no worse, but the means of five iterations do not yet show that."
 
 
 def judge_samples(samples: Sequence[Pair], error: float, rule: Rule) -> Judgement:
@@ -29,10 +33,25 @@ def judge_views(
 
     Each view has its own share of the error, so the promise holds whichever of them is chosen.
     """
-    if not _disagree(typical, means, rule.margin):
-        return judge_samples(typical, error * TYPICAL_SHARE, rule), typical
-    judgement = judge_samples(means, error * (1 - TYPICAL_SHARE), rule)
-    return judgement.model_copy(update={"note": _UNEVEN}), means
+    by_typical = judge_samples(typical, error * TYPICAL_SHARE, rule)
+    by_means = judge_samples(means, error * (1 - TYPICAL_SHARE), rule)
+    if _disagree(typical, means, rule.margin):
+        # Means also hold a launch's slow start, which would dilute a slowdown of all the rest.
+        if by_typical.verdict == Verdict.SLOWER and rule.loss(by_means.change) < rule.loss(by_typical.change):
+            return by_typical, typical
+        return by_means.model_copy(update={"note": _UNEVEN}), means
+    if by_typical.verdict == Verdict.SLOWER or rule.allows_loss(by_typical.low, by_typical.high):
+        return by_typical, typical
+
+    # The typical iteration would pass the gate, which the means have to allow.
+    wide = replace(rule, margin=rule.margin * _GUARD_MARGINS)
+    guard = judge_samples(means, _GUARD_ERROR, wide)
+    if not wide.allows_loss(guard.low, guard.high) and rule.loss(guard.change) < rule.margin:
+        return by_typical, typical
+    if by_means.verdict != Verdict.INCONCLUSIVE:
+        return by_means.model_copy(update={"note": _UNEVEN}), means
+    needed = guard.pairs_needed or by_means.pairs_needed
+    return by_means.model_copy(update={"note": _UNGUARDED, "pairs_needed": needed}), means
 
 
 def _disagree(typical: Sequence[Pair], means: Sequence[Pair], margin: float) -> bool:

@@ -12,7 +12,7 @@ from benchmark.core.verdicts.looks import MOST_PAIRS
 from benchmark.core.verdicts.subjects import title
 
 NOT_INTERLEAVED = "These runs were not interleaved, so a device that drifted between them looks like a change."
-_IDENTICAL = "The two sides are identical, in their bytes and their settings, so nothing was compared."
+IDENTICAL = "The two sides are identical, in their bytes and their settings, so nothing was compared."
 _MOST_STORED_LAUNCHES = 100
 # For `slower`, and for `faster`.
 _WORDS = {Kind.SPEED: ("slower", "faster"), Kind.SIZE: ("larger", "smaller")}
@@ -43,11 +43,23 @@ def word(comparison: Comparison) -> str:
 
 def headline(comparison: Comparison) -> str:
     """The word, and what must never be read apart from it."""
-    if comparison.identical:
-        return "same (identical)"
     if comparison.answers_differ or comparison.is_dissimilar:
-        return f"{word(comparison)}, but the answers differ"
-    return word(comparison)
+        return f"{gate_word(comparison)}, but the answers differ"
+    return gate_word(comparison)
+
+
+def gate_word(comparison: Comparison) -> str:
+    if comparison.is_undecided and not comparison.undecided_passes:
+        return "inconclusive (gate not passed)"
+    return "same (identical)" if comparison.identical else word(comparison)
+
+
+def badge(comparison: Comparison) -> str:
+    """The headline with its change, as in `faster -31.0%, but the answers differ`."""
+    if comparison.identical:
+        return headline(comparison)
+    verdict = word(comparison)
+    return f"{verdict} {change(comparison)}{headline(comparison).removeprefix(verdict)}"
 
 
 def change(comparison: Comparison) -> str:
@@ -64,9 +76,10 @@ def describe(comparison: Comparison) -> str:
     """Such as `slower: latency +5.1% (+4.0% to +6.3%) in 10 pairs`."""
     if comparison.identical:
         return headline(comparison)
+    verdict = headline(comparison.model_copy(update={"undecided_passes": True}))
     bounds = "" if comparison.low is None else f" ({interval(comparison)})"
     found = f"{title(comparison)} {change(comparison)}{bounds}"
-    return f"{headline(comparison)}: {found} in {_launches(comparison.pairs, comparison)}"
+    return f"{verdict}: {found} in {_launches(comparison.pairs, comparison)}"
 
 
 def remarks(comparison: Comparison) -> list[str]:
@@ -77,7 +90,8 @@ def remarks(comparison: Comparison) -> list[str]:
 
 def answers(comparison: Comparison) -> str:
     if not (outputs := comparison.outputs):
-        return comparison.outputs_note
+        opening = "The answers differ. " if comparison.answers_differ else ""
+        return opening + comparison.outputs_note
     figures = f"cosine similarity {similarity(comparison)}, largest difference {format_number(outputs.max_abs_error)}"
     if comparison.is_dissimilar:
         figures += f". That is below --min-similarity {comparison.min_similarity:g}"
@@ -119,7 +133,7 @@ def advice(comparison: Comparison) -> str:
 def method(comparison: Comparison) -> str:
     """How the two sides were launched."""
     if comparison.identical:
-        return _IDENTICAL
+        return IDENTICAL
     if not comparison.interleaved:
         return NOT_INTERLEAVED
     if comparison.turns:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from benchmark import jobs, models
 from benchmark.core.status import UNFINISHED, Status
+from benchmark.core.verdicts.wording import IDENTICAL
 from benchmark.pages.glossary import STATES
 from benchmark.query.form import Query
 
@@ -46,11 +47,17 @@ def progress_of(query: Query) -> Progress | None:
     )
     listed = list(rows.filter(pk__in=urgency[:_MOST_LISTED]).defer("plan", "outcome").select_related("submission"))
     waiting = jobs.waiting_reasons(listed)
-    compared = set(models.Batch.objects.filter(job__in=listed, side="treatment").values_list("job", flat=True))
+    sides = set(models.Batch.objects.filter(job__in=listed).values_list("job", "side").distinct())
+    compared = {job for job, side in sides if side == "treatment"}
+    measured = {job for job, _ in sides}
     lines = []
     for row in listed:
         status = statuses[row.pk]
         remark = f"Waiting: {waiting[row.pk]}." if waiting.get(row.pk) else row.error[:400] * bool(status.exit_status)
+        # A job that is done with no results has found its two sides identical.
+        if status == Status.DONE and row.pk not in measured and (row.outcome or {}).get("comparisons"):
+            remark = IDENTICAL
+            compared.add(row.pk)
         lines.append(JobLine(row, remark, status.is_final and row.pk in compared))
     counts = Counter(statuses.values())
     return Progress(

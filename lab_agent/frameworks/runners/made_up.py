@@ -38,6 +38,9 @@ class Maker:
         self._inputs = inputs
         self._shapes = shapes
         self._twins = twins
+        # Each input has values of its own. Both sides of a comparison come to the same order.
+        order = sorted(inputs, key=lambda given: min(given.name, twins.get(given.name, given).name))
+        self._seeds = {given.name: seed for seed, given in enumerate(order)}
 
     def make(self, given: Input) -> MadeUp:
         shape = self._shapes[given.name]
@@ -48,7 +51,7 @@ class Maker:
     def _make(self, given: Input, shape: Sequence[int]) -> MadeUp:
         dtype, name = np.dtype(given.dtype), given.name.lower()
         twin = self._twins.get(given.name, given)
-        random = default_rng(0)
+        random = default_rng(self._seeds[given.name])
         if dtype.kind in "OSU":
             return MadeUp(np.full(shape, "text", dtype=object), '"text"')
         if dtype.kind in "fc":

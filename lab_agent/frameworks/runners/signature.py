@@ -38,7 +38,7 @@ def twins_of(inputs: Sequence[Input], others: Sequence[Input]) -> dict[str, Inpu
     """For each input, the one of another model that stands in its place."""
     by_name = {other.name: other for other in others}
     twins = {given.name: by_name[given.name] for given in inputs if given.name in by_name}
-    if twins or len(inputs) != len(others):
-        return twins
-    # An exporter has renamed them.
-    return {given.name: other for given, other in zip(inputs, others, strict=True)}
+    # An exporter may have renamed the rest.
+    own_rest = [given.name for given in inputs if given.name not in twins]
+    other_rest = [other for other in others if other.name not in twins]
+    return twins | dict(zip(own_rest, other_rest, strict=False))

@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from xml.etree import ElementTree
 
+import requests
+
 from tests.rig.onnx_models import encoder
 from tests.rig.scripted import report, write_program, write_spec
 
@@ -161,3 +163,34 @@ def test_two_folders_of_bare_models_need_no_suite(ailab):
     Path("after/text/kept.onnx").unlink()
     said = ailab("compare", "--control", "before", "--treatment", "after", "--local", status=2).err
     assert "There is no model to compare" in said
+
+
+def test_a_file_that_one_folder_lacks_is_not_taken_from_the_spec(ailab):
+    Path("weights.bin").write_text("1")
+    write_spec(program=str(write_program("bench")), model={"files": {"weights": "weights.bin"}})
+    for folder in ("before", "after"):
+        Path(folder).mkdir()
+        Path(folder, "weights.bin").write_text("1")
+    write_program("before/bench")
+    arguments = ("compare", "spec.json", "--control", "before", "--treatment", "after", "--local")
+    assert "after lacks bench" in ailab(*arguments, status=2).err
+    write_program("after/bench", 2000)
+    assert "--program would replace" in ailab(*arguments, "--program", "bench", status=2).err
+
+
+def test_a_stored_treatment_that_failed_in_part_does_not_pass(ailab, on_server):
+    write_spec("spec.json", {"launches": 5}, {"command": "{program} 0; {program} 1 broken"})
+    write_program("old"), write_program("new", then='[ -z "$broken" ]')
+    Path("new").write_text(Path("new").read_text().replace("launch=$1", "launch=$1 broken=$2"))
+    for name, status in (("old", 0), ("new", 2)):
+        ailab("run", "spec.json", "--program", name, "--devices", "host", "--id", f"part-{name}", status=status)
+    said = ailab("compare", "--stored", "--control", "part-old", "--treatment", "part-new", status=2).err
+    assert "results are not whole" in said and "USER_ERROR" in said
+
+
+def test_the_result_url_of_identical_sides_leads_to_their_verdict(ailab, on_server):
+    write_spec(), write_program("old"), write_program("new")
+    found = ailab(*LOCAL[:-1], "--devices", "host", "--json").json
+    page = requests.get(found["result_url"]).text
+    assert "See the verdict" in page and "The two sides are identical" in page
+    assert "same (identical)" in requests.get(f"{on_server.url}/benchmark/compare?job={found['jobs'][0]['id']}").text

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from tests.rig.onnx_models import encoder
+from tests.rig.onnx_models import FLOAT, encoder, node, save, tensor
 from tests.rig.scripted import report, write_program, write_spec
 
 # One pair shows what each side was given, and gives no verdict.
@@ -101,6 +101,7 @@ def test_each_metric_is_judged_in_its_own_words(ailab):
     }
     assert rows["cosine_similarity"] == ["worse", "-0.015"]
     assert rows["max_abs_error"] == ["worse", "+0.31"]
+    assert rows["latency"][0] == "same,"
     assert rows["arena"] == ["smaller", "-50.0%"]
     verdicts = {one["metric"]: one["verdict"] for one in ailab(*PROGRAMS, "--json").json["comparisons"]}
     assert verdicts.items() >= {"cosine_similarity": "slower", "arena": "faster"}.items()
@@ -134,3 +135,19 @@ def test_stored_runs_of_different_work_are_refused(ailab, on_server):
     asked = said.partition("add: ")[2].split()
     assert asked == ["--control-set", "sequence_length=128", "--treatment-set", "sequence_length=4"]
     assert ailab(*stored, "like-short", *asked, "--json").json["comparisons"][0]["metric"] == "latency"
+
+
+def difference(path, *outputs, first="a", second="b"):
+    """Each output is one input less the other."""
+    nodes = [node("Sub", [first, second], [name]) for name in outputs]
+    save(path, nodes, *([tensor(name, FLOAT, [50]) for name in names] for names in ("ab", outputs)))
+
+
+def test_each_input_has_values_of_its_own(ailab):
+    difference("a.onnx", "y"), difference("b.onnx", "y", first="b", second="a")
+    assert ailab(*MODELS, "--json").json["comparisons"][0]["outputs"]["cosine_similarity"] == pytest.approx(-1)
+
+
+def test_an_output_that_is_gone_does_not_agree(ailab):
+    difference("a.onnx", "y", "logits"), difference("b.onnx", "y")
+    assert "logits is missing from the treatment" in ailab(*MODELS, "--min-similarity", 0.9, status=1).out

@@ -133,3 +133,9 @@ def test_models_of_different_names_are_compared_only_if_they_take_and_give_the_s
     with pytest.raises(UserError, match="add: --control-set model=classifier --treatment-set model=detector"):
         compare_stored(*unrelated)
     assert compare_results(*unrelated, asked=Asked({"model": "classifier"}, {"model": "detector"}))
+
+
+def test_a_renamed_input_is_held_against_its_twin_beside_one_that_kept_its_name():
+    inputs = ("image [1, 224], gain [1]", "pixels [1, 32], gain [1]")
+    with pytest.raises(UserError, match="different work"):
+        compare_stored(*([result(100, conditions={"inputs": listed})] for listed in inputs))
