@@ -1,5 +1,6 @@
 """Gives a spec's tests the data that `--input` names."""
 
+import hashlib
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,12 +12,10 @@ from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.sections import Spec
 
 _TENSOR_SUFFIXES = (".npy", ".txt", ".csv", ".tsv", ".bin", ".raw")
-# A built-in runner would read their bytes as raw values.
-_NO_TENSORS = (".npz", ".pb", ".pt", ".json", ".jpg", ".jpeg", ".png", ".bmp", ".wav", ".mp3", ".flac", ".xlsx")
 
 
 def with_inputs(spec: Spec, settings: Mapping[str, str]) -> tuple[Spec, dict[str, str]]:
-    """A file joins each test's input_files. Its setting keeps only its name, which results then carry."""
+    """A file joins each test's input_files. Its setting keeps its name and hash, which results carry."""
     files: dict[str, FileEntry] = {}
     kept = dict(settings)
     for key in sorted(key for key in settings if key.startswith(INPUT)):
@@ -24,7 +23,8 @@ def with_inputs(spec: Spec, settings: Mapping[str, str]) -> tuple[Spec, dict[str
         if path := _file(name, settings[key], spec):
             # Two inputs' files may have one name.
             files[name] = FileEntry(filename=f"input-{len(files)}/{path.name}", location=os.path.abspath(path))
-            kept[key] = path.name
+            with path.open("rb") as file:
+                kept[key] = f"{path.name}#{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
     replaced = {key.removeprefix(INPUT) for key in settings if key.startswith(INPUT)}
     if not replaced:
         return spec, kept
@@ -42,11 +42,12 @@ def _file(name: str, data: str, spec: Spec) -> Path | None:
     path = Path(os.path.expanduser(data))
     suffix = path.suffix.lower()
     if not os.path.isfile(path):
-        if suffix in _TENSOR_SUFFIXES + _NO_TENSORS:
+        if suffix in _TENSOR_SUFFIXES:
             raise UserError(f"--input {name}: {path} does not exist.")
         return None
-    if suffix in _NO_TENSORS and not any(test.own_commands or test.arguments for test in spec.tests):
-        raise UserError(f"--input {name}: {path.name} is not a tensor. Save what the model takes with numpy.save.")
+    if suffix not in _TENSOR_SUFFIXES and not any(test.own_commands or test.arguments for test in spec.tests):
+        cure = "Save what the model takes with numpy.save, or end the name in .txt for text or .bin for raw values."
+        raise UserError(f"--input {name}: {path.name} is not a tensor. {cure}")
     return path
 
 

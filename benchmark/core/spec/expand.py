@@ -3,15 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean, explain
 from benchmark.core.fields import Scalar
 from benchmark.core.spec.cell import Cell
-from benchmark.core.spec.node import as_text
+from benchmark.core.spec.node import as_text, from_text
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Spec, Test
 
@@ -111,13 +110,4 @@ def _axis(values: list[Scalar], pinned: str | None) -> list[Scalar]:
     if pinned is None:
         return list(by_text.values())
     all_text = all(isinstance(value, str) for value in values)
-    return [by_text.get(pinned, pinned if all_text else _typed(pinned))]
-
-
-def _typed(text: str) -> Scalar:
-    """The number or boolean that is written exactly so, else the text: 32 and "32" would be two series."""
-    with suppress(ValidationError):
-        value: Scalar = TypeAdapter(Scalar).validate_json(text)
-        if as_text(value) == text:
-            return value
-    return text
+    return [by_text.get(pinned, pinned if all_text else from_text(pinned))]

@@ -12,7 +12,7 @@ from .options import TWIN_FILE, Options
 from .refusal import Refusal, refusing
 from .shapes import Sizing
 from .signature import Input, listed, twins_of
-from .tensors import Tensor, parse_tensor, read_tensor, shaped
+from .tensors import TEXT_SUFFIXES, Tensor, parse_tensor, read_tensor, shaped
 
 # Enough for a decoder's cache, and little enough for a condition.
 MOST_LISTED = 300
@@ -72,22 +72,42 @@ def _given(inputs: Sequence[Input], options: Options, twin: Sequence[Input]) -> 
     dtypes = {given.name: given.dtype for given in inputs}
     sizing = Sizing(inputs, twin)
     sizing.take_settings(dict(options.offer) | dict(options.set))
-    data, flat = {}, []
+    data, texts, unshaped = {}, {}, []
     for key, path in options.input:
-        name = find_tensor(key, list(dtypes), "input")
-        data[name] = read_tensor(Path(path), dtypes[name])
-        if path.lower().endswith(".npy"):
+        name, file = find_tensor(key, list(dtypes), "input"), Path(path)
+        if file.suffix.lower() in TEXT_SUFFIXES:
+            with refusing(f"{file.name} cannot be read as a tensor"):
+                texts[name] = file.read_text(encoding="utf-8-sig")
+                data[name] = parse_tensor(texts[name], dtypes[name])
+        else:
+            data[name] = read_tensor(file, dtypes[name])
+        if file.suffix.lower() == ".npy":
             sizing.take_shape(name, data[name].shape)
         else:
-            flat.append(name)
+            unshaped.append(name)
     for key, text in options.value:
         name = find_tensor(key, list(dtypes), "input")
         data[name] = _read_value(key, text, dtypes[name])
         if data[name].ndim:
-            flat.append(name)
-    for name in flat:
-        sizing.take_count(name, data[name].size)
+            unshaped.append(name)
+    for name in unshaped:
+        if not data[name].size:
+            raise Refusal(f"The data for {name} holds no values.")
+        if sizing.take_count(name, data[name].shape) and (doubt := _doubt(data[name], texts.get(name, ""))):
+            raise Refusal(f"The data for {name} {doubt} If it is meant so, give the shape with --set {name}=...")
     return sizing, data
+
+
+def _doubt(table: Tensor, text: str) -> str:
+    """With a known shape the count of values would show these mistakes. Here it gives the shape."""
+    if table.ndim != 2 or not text or table.dtype.kind not in "iuf":
+        return ""
+    numbers = np.arange(table.shape[1])
+    if np.array_equal(table[0], numbers) and not np.array_equal(table[1], numbers):
+        return "begins with the columns' numbers, as pandas writes them. Save it with header=False."
+    if table.dtype.kind == "f" and table.shape[1] == 2 and "," in text and "." not in text:
+        return "may have decimal commas. Write decimal points."
+    return ""
 
 
 def _read_value(key: str, text: str, dtype: str) -> Tensor:

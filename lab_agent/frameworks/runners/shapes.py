@@ -80,16 +80,24 @@ class Sizing:
                 fault = f"{what} is already {self._sizes[dim]}"
                 raise Refusal(f"The shape {shape} does not fit {given}: {fault}.")
 
-    def take_count(self, name: str, count: int) -> None:
-        """A flat list of values tells the size of one open axis."""
+    def take_count(self, name: str, layout: Sequence[int]) -> bool:
+        """A list or a table of values may tell the sizes of an input's open axes. True if it did."""
         dims = self._known(name)
         unknown = [dim for dim in dims if isinstance(dim, str)]
-        if len(unknown) == 2 and unknown[0] == dims[0]:
-            # The first axis is left to its default of 1.
-            del unknown[0]
         known = math.prod(dim for dim in dims if isinstance(dim, int))
-        if len(unknown) == 1 and known and count % known == 0:
-            self._sizes[unknown[0]] = count // known
+        if not (unknown and known) or math.prod(layout) % known:
+            return False
+        count = math.prod(layout) // known
+        if len(unknown) == 1:
+            self._sizes[unknown[0]] = count
+            return True
+        if len(unknown) > 2 or unknown[0] != dims[0]:
+            return False
+        # Rows are the first axis, unless each is only one step of the second.
+        has_rows = len(layout) == 2 and layout[1] > known and layout[1] % known == 0
+        rows = layout[0] if has_rows else 1
+        self._sizes |= {unknown[0]: rows, unknown[1]: count // rows}
+        return True
 
     def so_far(self) -> list[Input]:
         """The inputs, with the sizes that the model and the user have fixed."""

@@ -27,28 +27,35 @@ def read_tensor(path: Path, dtype: str, name: str = "") -> Tensor:
             with path.open("rb") as file:
                 return np.lib.format.read_array(file)
         if name.lower().endswith(TEXT_SUFFIXES):
-            return parse_tensor(path.read_text(encoding="utf-8-sig"), dtype)
+            return parse_tensor(path.read_text(encoding="utf-8-sig"), dtype).reshape(-1)
         return np.frombuffer(bytearray(path.read_bytes()), dtype=dtype)
 
 
 def parse_tensor(text: str, dtype: str) -> Tensor:
-    return np.array(list(_values(text, np.dtype(dtype).kind)), dtype)
+    """Rows of one length make a table. Anything else is flat."""
+    rows = [row for row in _rows(text, np.dtype(dtype).kind) if row]
+    values = np.array([value for row in rows for value in row], dtype)
+    is_table = len(rows) > 1 and len({len(row) for row in rows}) == 1 and len(rows[0]) > 1
+    return values.reshape(len(rows), -1) if is_table else values
 
 
-def _values(text: str, kind: str) -> Iterator[float | str]:
+def _rows(text: str, kind: str) -> Iterator[list[float | str]]:
     """A file has one separator, so that a decimal comma or a thousands mark cannot split a value in two."""
     # numpy.savetxt writes its header as a comment, and a printed array has brackets.
+    text = re.sub(r"\] *, *\[", "\n", text)
     lines = [line.strip() for line in re.sub(r"(?m)^#(?: .*)?$|[][]", "", text).splitlines()]
     separator = next((mark for mark in ";\t," if any(mark in line for line in lines)), " ")
     for number, line in enumerate(lines, start=1):
         row = " ".join(line.split()) if separator == " " else line.rstrip(f"{separator} ")
+        values = []
         for cell in next(csv.reader([row], delimiter=separator, skipinitialspace=True)):
             try:
-                yield _value(cell, kind)
+                values.append(_value(cell, kind))
             except ValueError:
                 wanted = "a whole number, as in 1200" if kind in "iu" else "a number, as in -1200.5"
                 found = f'"{cell:.40}"' if cell else "an empty cell"
                 raise ValueError(f"line {number} has {found} in place of {wanted}") from None
+        yield values
 
 
 def _value(cell: str, kind: str) -> float | str:
@@ -75,7 +82,10 @@ def shaped(tensor: Tensor, name: str, dtype: str, shape: Sequence[int]) -> Tenso
         )
     if not np.can_cast(tensor.dtype, dtype, "same_kind"):
         raise Refusal(f"The data for {name} holds {tensor.dtype}, but the model takes {dtype}.")
-    return tensor.astype(dtype, order="C", copy=False).reshape(shape)
+    converted = tensor.astype(dtype, order="C", copy=False)
+    if converted.dtype.kind in "iu" and not np.array_equal(converted, tensor):
+        raise Refusal(f"The data for {name} holds values that do not fit the model's {converted.dtype}.")
+    return converted.reshape(shape)
 
 
 def write_tensor(path: Path, tensor: Tensor) -> None:

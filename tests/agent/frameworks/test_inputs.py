@@ -110,3 +110,32 @@ def test_a_pinned_runner_keeps_all_its_threads_on_its_cores(tmp_path):
     done = run(tmp_path, spec, **QUICK)
     assert {line.split()[1] for line in done.log.splitlines() if line.startswith("Cpus_")} == {str(cores[0])}
     assert done.batch.conditions["threads"] == 1
+
+
+@pytest.mark.parametrize("data", ["rows.csv", "[[5, 6, 7], [8, 9, 1]]"])
+def test_the_rows_of_a_table_are_the_batch(tmp_path, monkeypatch, data):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "rows.csv").write_text("5,6,7\n8,9,1\n")
+    model = echo(tmp_path / "m.onnx", ids=(INT64, ["batch", "sequence"]))
+    assert outputs_of(tmp_path, model, "ids_out", **{"input.ids": data})[0].tolist() == [[5, 6, 7], [8, 9, 1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [("\n", "holds no values"), ("0,1,2\n5,6,7\n", "header=False"), ("0,5\n1,25\n", "decimal commas")]
+)
+def test_text_that_would_give_a_wrong_shape_is_refused(tmp_path, text, said):
+    (tmp_path / "x.csv").write_text(text)
+    model = echo(tmp_path / "m.onnx", x=(FLOAT, ["batch", "sequence"]))
+    assert said in run(tmp_path, model, status="USER_ERROR", **{"input.x": tmp_path / "x.csv"}).error
+
+
+def test_integers_do_not_wrap_round_and_other_data_is_other_work(tmp_path):
+    int32 = 6
+    model, data = echo(tmp_path / "m.onnx", x=(int32, [1])), {"input.x": tmp_path / "x.npy"}
+    params = []
+    for value in (1, 2):
+        np.save(tmp_path / "x.npy", [value])
+        params.append(run(tmp_path, model, **QUICK, **data).net["latency"].params["input.x"])
+    assert params[0].startswith("x.npy#") and params[0] != params[1]
+    np.save(tmp_path / "x.npy", [2**32 + 1])
+    assert "do not fit the model's int32" in run(tmp_path, model, status="USER_ERROR", **data).error
