@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import transaction
 from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from benchmark import outages
 from benchmark.core.measurement import Subject
 from benchmark.core.metrics import WARM_UPS, ask_for_direction
 from benchmark.core.status import UNFINISHED
@@ -65,9 +66,9 @@ def scan_new_results() -> None:
             try:
                 while _scan(series, branch):
                     pass
-            except (OperationalError, InterfaceError):
-                raise
-            except Exception:
+            except Exception as error:
+                if outages.is_outage(error):
+                    raise
                 # Else these batches would come first at every turn, and no later one would ever be looked at.
                 logger.exception("Series %d could not be scanned for a change.", series)
         Batch.objects.filter(pk__in=batches).update(scanned=True)
