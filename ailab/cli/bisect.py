@@ -20,7 +20,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.status import REGRESSED, gravest_exit
 
 
-@without("--id", "--commit", "--no-wait", "--expect-every")
+@without("--id", "--again", "--commit", "--no-wait", "--expect-every")
 @click.command(cls=LongCommand)
 @click.argument("good")
 @click.argument("bad")

@@ -120,10 +120,15 @@ def compare(
         settings=settings,
         root=root,
         min_similarity=min_similarity,
-        seed=coin_seed(destination.identifier) if seed is None else seed,
+        seed=_coin_for(destination) if seed is None else seed,
         **verdict,
     )
     return conclude(CompareReport.of(destination.run(work), work.unmatched), as_json, markdown, junit)
+
+
+def _coin_for(destination: Destination) -> int:
+    """The same command under the same name asks for the same job, unless it is to be measured anew."""
+    return coin_seed(None if destination.again else destination.identifier)
 
 
 def _stored(identifier: str, devices: Sequence[str], must_be_whole: bool = False) -> list[Result]:

@@ -8,7 +8,7 @@ import click
 from ailab.cli.output import plain, say, show, show_json, show_table
 from ailab.cli.tables import show_summary
 from ailab.summaries.overview import overview, worst_first
-from ailab.summaries.sections import Section, comparison_sections, outcome_sections
+from ailab.summaries.sections import Section, comparison_sections, outcome_sections, reuse_of
 from ailab.summaries.tensors import tensor_sections
 from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
@@ -43,6 +43,8 @@ def show_report(report: RunReport) -> None:
         show()
         status = click.style(job.status, fg=_COLOURS.get(job.status, "red"), bold=True)
         click.echo(f"{click.style(plain(f'{job.name} on {job.device}'), bold=True)}: {status}")
+        if reuse := reuse_of(job):
+            show(reuse)
         if job.results and not (job.outcome and job.outcome.comparisons):
             show_summary(job.results)
         if job.outcome:

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
 from ailab.summaries.overview import worst_first
+from ailab.summaries.sections import reuse_of
 from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
 from benchmark.core.verdicts import wording
@@ -56,6 +57,8 @@ def _job_cases(job: JobReport) -> Iterator[_Case]:
     cells = job.outcome.cells if job.outcome else []
     if job.status != Status.DONE and not any(cell.status == job.status and not cell.expected for cell in cells):
         yield _Case("job", "error" if job.status.is_final else "skipped", f"{job.status}: {job.error or 'not ended'}")
+    if reuse := reuse_of(job):
+        yield _Case("stored numbers", "skipped", reuse)
     if not job.outcome:
         return
     for cell in cells:

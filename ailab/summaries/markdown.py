@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from ailab.summaries.overview import overview, worst_first
-from ailab.summaries.sections import Section, Table, comparison_sections, outcome_sections
+from ailab.summaries.sections import Section, Table, comparison_sections, outcome_sections, reuse_of
 from ailab.summaries.tensors import tensor_sections
 from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
@@ -61,6 +61,8 @@ def _headline(report: CompareReport) -> str:
 
 def _job(job: JobReport) -> Iterator[str]:
     yield f"### {_text(job.name)} on {_text(job.device)}" + ("" if job.status == Status.DONE else f": {job.status}")
+    if reuse := reuse_of(job):
+        yield _section(reuse)
     if job.error:
         yield f"{(fence := _fence(job.error[:4000], 3))}text\n{job.error[:4000]}\n{fence}"
     if job.outcome:

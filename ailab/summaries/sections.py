@@ -8,6 +8,7 @@ from benchmark.core.units import format_quantity, format_statistic
 from benchmark.core.verdicts import wording
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange
 from benchmark.core.verdicts.subjects import title
+from benchmark.core.wire import JobView
 
 _OPERATORS = 10
 _NUMBERS = ("Control", "Treatment", "Change", "Interval", "Pairs", "Launches", "Added", "Result", "Budget")
@@ -44,6 +45,13 @@ def comparison_sections(comparisons: Sequence[Comparison]) -> Iterator[Section]:
         yield from _operators(comparison, f" of {wording.label(comparison)}" if len(primaries) > 1 else "")
     if others:
         yield _verdicts("Other metrics, which do not gate", others)
+
+
+def reuse_of(job: JobView) -> str:
+    """A sentence for a job whose numbers this command did not measure."""
+    if not (job.reused and job.ended_at):
+        return ""
+    return f"These are stored numbers, from {job.ended_at.astimezone():%F %R %Z}. Give --again to measure anew."
 
 
 def outcome_sections(outcome: Outcome) -> Iterator[Section]:

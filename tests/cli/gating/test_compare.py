@@ -186,6 +186,9 @@ def test_a_comparison_on_the_server_is_stored_and_is_not_run_again_under_its_nam
     assert {result["side"] for result in first["jobs"][0]["results"]} == {"control", "treatment"}
     again = ailab(*arguments, status=1).json
     assert [job["id"] for job in again["jobs"]] == [first["jobs"][0]["id"]]
+    shown = ailab(*arguments[:-1], "--markdown", "summary.md", "--junit", "report.xml", status=1).out
+    texts = (shown, Path("summary.md").read_text(), Path("report.xml").read_text())
+    assert all("These are stored numbers, from 2" in text for text in texts)
     assert "slower" in ailab("follow", "pull-request-7", status=1).out
 
 
