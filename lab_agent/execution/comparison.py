@@ -98,8 +98,9 @@ class PairedTrial:
         waiting = keys
         while True:
             series.require(keys, pairs[0], pairs[-1])
-            # The time that pairs take does not depend on the coin, so it may decide the last look.
+            # Neither time nor size depends on the coin, so they may decide the last look.
             is_last = options.is_spent(len(pairs), self._seconds)
+            is_last |= len(pairs) >= USUAL_PAIRS and self._pairs.is_full
             if look := look_at(len(pairs), options.family * len(keys), is_last):
                 for key in waiting:
                     judged[key] = series.judge_primary(key, pairs, look.error, options.margins)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Mapping
 
+from benchmark.core import limits
 from benchmark.core.measurement import Measurement
 from benchmark.core.plan import USUAL_PAIRS, CompareOptions
 from benchmark.core.result import Side
@@ -30,6 +31,12 @@ class Pairs:
         self.found: Found = {side: [] for side in trials}
         self.dropped: list[DroppedPair] = []
         self.launched = 0
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the samples of one more pair might be too many to store."""
+        samples = sum(len(measurement.values) for found in self.found.values() for measurement in found)
+        return samples * (1 + 1 / self.launched) > limits.SAMPLES_PER_RESULT
 
     def launch(self, task: Task = Task.MEASURE) -> LaunchedPair:
         while True:

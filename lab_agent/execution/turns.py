@@ -59,12 +59,12 @@ def launch_in_turns(
     with staged(bench, files):
         bench.sleep(max(trial.cell.platform_args.sleep_before_run for trial in trials))
         with probed(both, _DEVICE_PROBES):
-            conducted = _run(bench, trials, launches, turns)
+            _run(bench, trials, launches, turns)
         for trial, launch in zip(trials, launches, strict=True):
             with trial.blamed():
                 trial.collect(launch)
 
-    made = [_iterations_made(launch, conducted, rounds) for launch in launches]
+    made = [_iterations_made(launch, rounds) for launch in launches]
     counts = rounds.counts()[: min(made)]
     found = []
     for trial, launch, iterations in zip(trials, launches, made, strict=True):
@@ -75,7 +75,7 @@ def launch_in_turns(
     return TakenTurns(found, sum(counts))
 
 
-def _run(bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turns: Sequence[Turn]) -> Conducted:
+def _run(bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turns: Sequence[Turn]) -> None:
     with ExitStack() as stack:
         probes = [stack.enter_context(ExitStack()) for _ in launches]
         for trial, launch, own in zip(trials, launches, probes, strict=True):
@@ -91,7 +91,7 @@ def _run(bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turn
         for launch, ending in zip(launches, conducted.endings, strict=True):
             bench.say(f"$ {shown(launch.commands[0])}")
             bench.recorder.log(ending.output)
-        _require_all_turns(trials, launches[0].task, conducted)
+        _require_all_turns(trials, conducted)
         for trial, launch, ending, own in zip(trials, launches, conducted.endings, probes, strict=True):
             assert ending.exit
             launch.exits.append(ending.exit)
@@ -99,7 +99,6 @@ def _run(bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turn
             with trial.blamed():
                 trial.read(launch)
                 own.close()
-    return conducted
 
 
 def _time_out(bench: Bench, trials: Sequence[Trial], seconds: float) -> NoReturn:
@@ -112,7 +111,7 @@ def _time_out(bench: Bench, trials: Sequence[Trial], seconds: float) -> NoReturn
         ) from None
 
 
-def _require_all_turns(trials: Sequence[Trial], task: Task, conducted: Conducted) -> None:
+def _require_all_turns(trials: Sequence[Trial], conducted: Conducted) -> None:
     for trial, ending in zip(trials, conducted.endings, strict=True):
         if not ending.exit:
             continue
@@ -125,8 +124,7 @@ def _require_all_turns(trials: Sequence[Trial], task: Task, conducted: Conducted
                 if not conducted.turns_given:
                     raise CannotTakeTurns(str(fault), "one did not start beside the other") from None
                 raise
-    # A runner ends by itself when its profile is full.
-    if conducted.is_complete or (task == Task.PROFILE and conducted.turns_given):
+    if conducted.is_complete:
         return
     trial = trials[conducted.last]
     with trial.blamed():
@@ -134,7 +132,8 @@ def _require_all_turns(trials: Sequence[Trial], task: Task, conducted: Conducted
         raise CannotTakeTurns(f"{trial.name} ended before its turns were over.", cause)
 
 
-def _iterations_made(launch: Launch, conducted: Conducted, rounds: Rounds) -> int:
-    if conducted.is_complete:
+def _iterations_made(launch: Launch, rounds: Rounds) -> int:
+    if launch.task != Task.PROFILE:
         return len(rounds.counts())
+    # A runner lets its turns pass once its profile is full.
     return max((len(measurement.values) for measurement in launch.reported), default=0)

@@ -9,7 +9,7 @@ import numpy as np
 from benchmark.core.verdicts.comparison import Judgement, Pair, Verdict
 from benchmark.core.verdicts.judge import judge_pairs
 from benchmark.core.verdicts.looks import TYPICAL_SHARE
-from benchmark.core.verdicts.ranks import paired_shift
+from benchmark.core.verdicts.ranks import Floats, paired_shift
 from benchmark.core.verdicts.rules import Rule
 
 # How often the views seem to disagree in one direction by chance. That only costs more pairs.
@@ -55,16 +55,19 @@ def judge_views(
 
 
 def _disagree(typical: Sequence[Pair], means: Sequence[Pair], margin: float) -> bool:
-    gaps = []
-    for of_typical, of_means in zip(typical, means, strict=True):
-        changes = of_typical.own_change, of_means.own_change
-        if changes[0] is None or changes[1] is None or min(changes[0], changes[1]) <= -1:
-            return False
-        gaps.append(math.log1p(changes[1]) - math.log1p(changes[0]))
-    gap = paired_shift(np.array(gaps), _DISAGREEMENT_ERROR)
+    of_typical, of_means = _log_ratios(typical), _log_ratios(means)
+    if of_typical is None or of_means is None:
+        return False
+    gap = paired_shift(of_means - of_typical, _DISAGREEMENT_ERROR)
     if not gap.bounds or gap.bounds[0] <= 0 <= gap.bounds[1]:
         return False
-    # A smaller gap is not worth the noise, unless it carries the change over the margin.
-    change = abs(float(np.median([pair.own_change or 0 for pair in means])))
-    typical_change = abs(float(np.median([pair.own_change or 0 for pair in typical])))
-    return abs(gap.estimate) >= max(margin, typical_change) / 2 or typical_change < margin <= change
+    # A small gap is not worth the noise, unless it carries the change over the margin.
+    usual, mean = abs(float(np.median(of_typical))), abs(float(np.median(of_means)))
+    least = math.log1p(margin)
+    return abs(gap.estimate) >= max(least, usual) / 2 or usual < least <= mean
+
+
+def _log_ratios(pairs: Sequence[Pair]) -> Floats | None:
+    changes = [pair.own_change for pair in pairs]
+    ratios = [change for change in changes if change is not None and change > -1]
+    return np.log1p(ratios) if len(ratios) == len(pairs) else None

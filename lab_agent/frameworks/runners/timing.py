@@ -45,10 +45,10 @@ def time_turns(run: Run, enough: Enough = lambda runs: False) -> list[float]:
     def enough_in_turn(runs: int) -> bool:
         return enough(len(times) + runs)
 
-    while not (times and enough(len(times))):
-        if (count := wait_for_turn()) is None:
-            break
-        times += time_runs(run, count, enough_in_turn)
+    while (count := wait_for_turn()) is not None:
+        # To leave now would cut the other side short.
+        if not (times and enough(len(times))):
+            times += time_runs(run, count, enough_in_turn)
     return times
 
 

@@ -2,10 +2,12 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import requests
 
+from lab_agent.execution import pairs
 from tests.rig.onnx_models import encoder
 from tests.rig.scripted import report, write_program, write_spec
 
@@ -76,6 +78,12 @@ def test_with_no_limit_a_comparison_goes_past_40_pairs_to_its_verdict(ailab):
     sides = ("--control-set", "noisy=0", "--treatment-set", "noisy=1")
     primary = ailab("compare", "spec.json", *sides, "--local", "--json").json["comparisons"][0]
     assert primary["verdict"] == "same" and primary["pairs"] > 40
+
+
+def test_a_comparison_ends_before_it_has_more_samples_than_can_be_stored(ailab, monkeypatch):
+    monkeypatch.setattr(pairs, "limits", SimpleNamespace(SAMPLES_PER_RESULT=170))
+    alternating(800, 1250)
+    assert ailab(*LOCAL, "--json", status=4).json["comparisons"][0]["pairs"] == 42
 
 
 def test_identical_sides_are_the_same_with_no_launch(ailab, tmp_path):

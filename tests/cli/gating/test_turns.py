@@ -1,3 +1,4 @@
+import json
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from ailab import plan_comparison, run_local
 from ailab.examples import FOLDER
 from lab_agent.execution import rehearsal
 from tests.rig.needs import need
-from tests.rig.onnx_models import encoder
+from tests.rig.onnx_models import FLOAT, encoder, node, save, tensor
 from tests.rig.scripted import write_program, write_spec, write_turn_taker
 
 LOCAL = ("compare", "spec.json", "--control", "old", "--treatment", "new", "--local")
@@ -141,6 +142,18 @@ def test_a_built_in_runner_takes_turns_on_a_board(ailab, rack):
     (job,) = run_local(work, platform="ssh", config=rack.board().config(python=sys.executable)).jobs
     assert job.outcome.comparisons[0].turns
     assert [result.num_runs for result in job.results if result.metric == "latency"] == [10, 10]
+
+
+def test_a_profile_that_is_full_after_one_turn_still_gives_both_sides_operators(ailab):
+    nodes = [node("Sin", [f"t{step}"], [f"t{step + 1}"], f"n{step}") for step in range(8000)]
+    save("m.onnx", nodes, [tensor("t0", FLOAT, [4])], [tensor("t8000", FLOAT, [4])])
+    model = {"format": "onnx", "files": {"model": "m.onnx"}}
+    Path("spec.json").write_text(
+        json.dumps({"model": {"name": "m", **model}, "tests": [{"iter": 20, "budget": {"n7 latency": {"p50": "1 s"}}}]})
+    )
+    (job,) = run_local(plan_comparison("spec.json", treatment_settings={"threads": 1}, max_pairs=1)).jobs
+    counts = [result.num_runs for result in job.results if result.type == "n7"]
+    assert len(counts) == 2 and 0 < counts[0] == counts[1] < 5
 
 
 def test_the_example_in_python_takes_turns(ailab):
