@@ -71,7 +71,11 @@ class Plan(Message):
     def files(self) -> dict[str, str]:
         """The name of each file that the job needs, by its hash."""
         entries = (entry for cell in self.cells + self.control for _, entry in cell.files())
-        return {sha256: name for entry in entries for name, sha256 in entry.contents.items()}
+        names = {}
+        for entry in entries:
+            for name, sha256 in entry.contents.items():
+                names[sha256] = entry.given_as if entry.given_as and entry.sha256 else name
+        return names
 
     def faipep_obstacle(self, platform: str) -> str | None:
         """What one of FAI-PEP's own labs would lack to run this."""

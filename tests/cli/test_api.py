@@ -22,7 +22,7 @@ FUNCTIONS = {
     "onnx_model": "name",
     "plan": "target * program settings root",
     "plan_comparison": "target * control treatment control_settings treatment_settings control_revision "
-    "program settings root margin max_pairs max_time undecided min_similarity metric seed",
+    "program settings root margin max_pairs max_time undecided min_similarity metric seed measure_identical",
     "read_log": "path * format warmup",
     "run_local": "work * platform devices config out user_identifier revision on_change on_log",
 }

@@ -6,8 +6,7 @@ import pytest
 from benchmark.core.noise import measure_noise
 from benchmark.core.steps import find_step
 from benchmark.core.verdicts.comparison import Comparison, Pair
-from benchmark.core.verdicts.judge import Rule, judge_in_turn
-from benchmark.core.verdicts.looks import plan_looks
+from tests.rig.noise import judge_at_looks
 
 
 def noisy(rng, points, level=100, noise=0.02):
@@ -48,10 +47,8 @@ def test_the_change_that_a_noise_report_calls_detectable_is_found_about_nine_tim
     rng = random.Random(3)
     report = calibration(rng, 2000)
     assert report.noise == pytest.approx(0.02, rel=0.05)
-    rule, looks = Rule(0.001, True), plan_looks(40)
-    verdicts = [
-        judge_in_turn(noisy(rng, 40), noisy(rng, 40, 100 * (1 + report.detectable)), looks, rule) for _ in range(300)
-    ]
+    level = 100 * (1 + report.detectable)
+    verdicts = [judge_at_looks(noisy(rng, 40), noisy(rng, 40, level), margin=0.001) for _ in range(300)]
     assert 0.8 < sum(judged.verdict == "slower" for judged in verdicts) / 300 < 0.97
 
 

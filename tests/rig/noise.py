@@ -51,11 +51,11 @@ def heavy_tailed(random, count):
     return 1000 * np.exp(0.03 * random.standard_t(2, count).clip(-100, 100)) * stalls
 
 
-def judge_at_looks(control, treatment, family=1):
+def judge_at_looks(control, treatment, family=1, margin=0.02):
     """The verdict of the first look that gives one, or else of the last pair."""
     for look in plan_looks(len(control), family):
         seen = slice(look.pairs)
-        found = judge_pairs(control[seen], treatment[seen], look.error * TYPICAL_SHARE, Rule())
+        found = judge_pairs(control[seen], treatment[seen], look.error * TYPICAL_SHARE, Rule(margin))
         if found.verdict != "inconclusive":
             break
     return found

@@ -25,6 +25,7 @@ from benchmark.refusals import NotFound
 # How many of the newest batches are looked through for what is recent, so that the archive's size does not matter.
 _RECENT_BATCHES = 20_000
 _RECENT_JOBS = 30
+_NEWEST = f"Each side holds its device's newest result of each thing, up to the latest {sides.MOST_RESULTS:,} things."
 
 
 @page
@@ -54,7 +55,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "chosen": chosen,
         "page": Paginator(primaries, PAGE_ROWS).get_page(request.GET.get("page", (row - 1) // PAGE_ROWS + 1)),
         "others": [one for one in found.comparisons if not one.primary and one.key[:3] == chosen.key[:3]][:PAGE_ROWS],
-        "remarks": wording.remarks(chosen),
+        "remarks": wording.remarks(chosen) + ([] if found.job or asked.control or asked.treatment else [_NEWEST]),
         "launches": figures.launches(chosen, before, after) if before[1:] else None,
         "changes": changes_between(chosen, control, treatment),
         "ends": [(name, result, read_conditions(result)) for name, last in ends.items() for result in last],

@@ -11,6 +11,7 @@ from benchmark.core.errors import UserError
 from lab_agent.frameworks import FRAMEWORKS, recipe_for
 from tests.agent.frameworks.runs import run, standin, write_spec
 from tests.rig.lab import SAMPLE
+from tests.rig.scripted import report
 
 MACE = {"format": "mace", "outputs": {"out/prob:0": [1, 3]}}
 MACE_INPUTS = {"in:0": {"shapes": [[1, 3]]}, "mask": {"shapes": [[1, 2000]]}}
@@ -304,3 +305,11 @@ def test_only_a_bundle_for_a_phone_is_safe_on_the_agents_host(tmp_path, model):
 
     program = standin(tmp_path, "bundle.zip")
     assert [name for name in FRAMEWORKS if is_safe(name)] == ["executorch", "xctest"]
+
+
+@pytest.mark.parametrize(("system", "variable"), [("Linux", "LD_LIBRARY_PATH"), ("Darwin", "DYLD_LIBRARY_PATH")])
+def test_libraries_are_found_by_the_variable_that_the_system_reads(tmp_path, monkeypatch, system, variable):
+    monkeypatch.setattr("platform.system", lambda: system)
+    (tmp_path / "libnet.so").write_text("library")
+    command = f'test -f "${variable}/libnet.so" && {report(1)}'
+    assert run(tmp_path, write_spec(tmp_path, {"libraries": ["libnet.so"]}, command=command)).net["latency"]

@@ -1,6 +1,8 @@
 import pytest
 
+from ailab.summaries.sections import comparison_sections
 from benchmark.core.noise import NoiseReport
+from benchmark.core.verdicts.comparison import Comparison
 from benchmark.models import Calibration, Device
 from tests.rig.api import latency, plan
 
@@ -106,3 +108,40 @@ def test_a_device_shows_its_noise_report(api, read, compared):
     report = NoiseReport(job=compared, time="2026-01-01T00:00Z", name="tiny", metric="latency", unit="us", **figures)
     Calibration.objects.create(device=Device.objects.get(), job_id=compared, report=report.model_dump(mode="json"))
     assert "drifted – – 1.8% 1.2% +8.1%" in read("devices")
+
+
+def test_stored_runs_of_different_work_are_refused_until_the_difference_is_named(api, read):
+    for name, length in (("old", 128), ("new", 1)):
+        shapes = {"inputs": f"ids [1, {length}]", "model_inputs": "ids [1, seq]"}
+        file = {"model_file": f"{name}.onnx", "model_sha256": name * 9, "model_bytes": 2000}
+        results = [launches(100 * length, params={"seq": length})]
+        api.store(*results, user_identifier=name, device="box", commit=f"c-{name}", conditions=shapes | file)
+    said = read("compare?control=old&treatment=new", 400)
+    assert "ids [1, 128]" in said and "ids [1, 1]" in said
+    text = read("compare?control=old&treatment=new&control_set=seq%3D128&treatment_set=seq%3D1")
+    assert "Control old.onnx (oldoldol, 2 kB) at c-old, seq=128 Treatment new.onnx (newnewne, 2 kB) at c-new" in text
+    assert "KEY=VALUE" in read("compare?control=old&treatment=new&control_set=seq", 400)
+
+
+def test_the_chart_of_stored_runs_draws_only_the_launches_that_were_used(api, reader):
+    for name in ("old", "new"):
+        api.store(latency(*range(1000, 1300), launches=[1] * 300), user_identifier=name, device="box")
+    context = reader.get("/benchmark/compare?control=old&treatment=new").context
+    assert [len(trace["y"]) for trace in context["launches"].data] == [100, 100] == [context["chosen"].pairs] * 2
+
+
+def test_the_page_and_the_graph_name_the_operators_that_the_command_names(api, read):
+    job, attempt = api.new_job(plan() | {"control": plan()["cells"], "compare": {}}), api.take()
+    for side in ("control", "treatment"):
+        operators = [latency(500, scope="operator", type=name) for name in ("culprit", "bystander")]
+        api.store(latency(1000), *operators, who="agent", attempt=attempt, side=side)
+    changed = [{"name": "culprit", "added": 900, "change": 9}, {"name": "bystander", "added": 1, "change": 0.002}]
+    figures = {"verdict": "slower", "change": 0.9, "margin": 0.02, "pairs": 10, "control": 1000, "treatment": 1900}
+    verdict = figures | {"metric": "latency", "unit": "us", "primary": True}
+    verdict["operators"] = {"pairs": 10, "tested": 2, "changed": changed}
+    api.update(attempt, outcome={"status": "DONE", "comparisons": [verdict]})
+    command = str(list(comparison_sections([Comparison.model_validate(verdict)])))
+    for text in (command, read(f"compare?job={job}")):
+        assert "culprit" in text and "bystander" not in text and "1 more changed" in text
+    graph = read(f"compare/graph?job={job}")
+    assert "+900.0% slower" in graph and "+0.2% slower" not in graph
