@@ -13,7 +13,9 @@ Settings = Mapping[str, str | int | float | bool | Path]
 def settings_as_text(settings: Settings | None) -> dict[str, str]:
     for key, value in (settings or {}).items():
         if not isinstance(value, str | Number | Path):
-            raise UserError(f'The setting "{key}" is {value!r:.60}. Give one value: text, a number or a boolean.')
+            raise UserError(
+                f'The setting "{key}" is {value!r:.60}. Give one value: text, a number or a boolean.'
+            )
     return {key: str(as_text(value)) for key, value in (settings or {}).items()}
 
 
@@ -28,5 +30,9 @@ def whole_number(value: object, what: str, least: int = 0) -> int:
     """An integer, or its digits. `what` begins the error."""
     if (text := str(value)).isdecimal() and len(text) <= 18 and int(text) >= least:
         return int(text)
-    given = f"{value!r:.60}" if isinstance(value, str | Number | None) else f"a {type(value).__name__}"
-    raise UserError(f"{what} must be a whole number{f' from {least} up' if least else ''}, not {given}.")
+    given = (
+        f"{value!r:.60}" if isinstance(value, str | Number | None) else f"a {type(value).__name__}"
+    )
+    raise UserError(
+        f"{what} must be a whole number{f' from {least} up' if least else ''}, not {given}."
+    )

@@ -65,7 +65,9 @@ def _ignore(*arguments: object) -> None:
 class Client:
     """By default, the server at AILAB_SERVER with AILAB_TOKEN. `role` says which of this home's tokens stands in."""
 
-    def __init__(self, server: str | None = None, token: str | None = None, *, role: str = "user") -> None:
+    def __init__(
+        self, server: str | None = None, token: str | None = None, *, role: str = "user"
+    ) -> None:
         # For ailab's own modules: not a part of the public API.
         self.connection = connect(role, server, token)
         self.server = self.connection.url
@@ -82,10 +84,19 @@ class Client:
     ) -> RunReport:
         """Submit a spec, a suite, a model file or planned work, and wait for its results."""
         if isinstance(target, Work) and (program or settings):
-            raise UserError("program= and settings= cannot change a Work. Give them to the call that plans it.")
-        work = target if isinstance(target, Work) else plan(target, program=program, settings=settings)
+            raise UserError(
+                "program= and settings= cannot change a Work. Give them to the call that plans it."
+            )
+        work = (
+            target if isinstance(target, Work) else plan(target, program=program, settings=settings)
+        )
         return self.wait(
-            self.submit(work, devices=devices, user_identifier=user_identifier, revision=find_revision(commit))
+            self.submit(
+                work,
+                devices=devices,
+                user_identifier=user_identifier,
+                revision=find_revision(commit),
+            )
         )
 
     def submit(
@@ -128,9 +139,13 @@ class Client:
 
             # Each file has the whole patience, since one may take longer than that to send.
             for sha256, path in paths.items():
-                _patiently(partial(self.connection.upload, {sha256: path}, show_progress), on_trouble)
+                _patiently(
+                    partial(self.connection.upload, {sha256: path}, show_progress), on_trouble
+                )
         # The server answered a moment ago, and it may have taken the request whose answer is lost.
-        return _patiently(lambda: self.connection.post("/api/v1/submissions", SubmissionView, request), seconds=5)
+        return _patiently(
+            lambda: self.connection.post("/api/v1/submissions", SubmissionView, request), seconds=5
+        )
 
     def wait(
         self,
@@ -144,14 +159,23 @@ class Client:
         for job in states.values():
             # An idle agent may take a new job before the server has answered its submission.
             if job.status != Status.QUEUE and submission.created == len(states):
-                on_change(JobState(id=job.id, name=job.name, device=job.device, status=Status.QUEUE))
+                on_change(
+                    JobState(id=job.id, name=job.name, device=job.device, status=Status.QUEUE)
+                )
             on_change(job)
-        path, asked = f"/api/v1/submissions/{submission.id}/progress", {"wait": _POLL_SECONDS, "seen": ""}
+        path, asked = (
+            f"/api/v1/submissions/{submission.id}/progress",
+            {"wait": _POLL_SECONDS, "seen": ""},
+        )
         while not all(job.status.is_final for job in states.values()):
             progress = _patiently(lambda: self.connection.get(path, Progress, asked), on_trouble)
             for job in progress.jobs:
                 known = states.get(job.id)
-                if known and (job.status, job.attempts, job.waiting) != (known.status, known.attempts, known.waiting):
+                if known and (job.status, job.attempts, job.waiting) != (
+                    known.status,
+                    known.attempts,
+                    known.waiting,
+                ):
                     states[job.id] = job
                     on_change(job)
             # Each answer lists every job, so a long list is asked for less often; and a crowded server answers at once.
@@ -161,7 +185,9 @@ class Client:
 
     def submission(self, user_identifier: str) -> SubmissionView:
         self.whoami()
-        return self.connection.get("/api/v1/submissions", SubmissionView, {"user_identifier": user_identifier})
+        return self.connection.get(
+            "/api/v1/submissions", SubmissionView, {"user_identifier": user_identifier}
+        )
 
     def job(self, job: int) -> JobView:
         return self._read(_job_path(job), JobView)
@@ -175,7 +201,9 @@ class Client:
         if filters.get("limit") is not None:
             most = whole_number(filters["limit"], "limit", least=1)
         self.whoami()
-        pages = self._pages("/api/v1/jobs", JobList, filters | {"limit": min(most or _PAGE_ROWS, _PAGE_ROWS)})
+        pages = self._pages(
+            "/api/v1/jobs", JobList, filters | {"limit": min(most or _PAGE_ROWS, _PAGE_ROWS)}
+        )
         return list(islice(chain.from_iterable(page.jobs for page in pages), most))
 
     def logs(self, job: int, *, follow: bool = False) -> Iterator[str]:
@@ -191,7 +219,11 @@ class Client:
 
     def results(self, **filters: object) -> Iterator[Result]:
         """The results that match the filters of the visualize page, up to `limit`. A list means any of its values."""
-        most = None if filters.get("limit") is None else whole_number(filters["limit"], "limit", least=1)
+        most = (
+            None
+            if filters.get("limit") is None
+            else whole_number(filters["limit"], "limit", least=1)
+        )
         self.whoami()
         # To the server, `limit` is the size of a page.
         return islice(self._results(filters | {"limit": min(most or _PAGE_ROWS, _PAGE_ROWS)}), most)
@@ -212,7 +244,9 @@ class Client:
                     digest.update(piece)
                     file.write(piece)
             if digest.hexdigest() != sha256:
-                raise LabError(f"The file {sha256} came with another hash. Try again, or check the server's storage.")
+                raise LabError(
+                    f"The file {sha256} came with another hash. Try again, or check the server's storage."
+                )
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -220,13 +254,17 @@ class Client:
     def devices(self) -> list[DeviceView]:
         return self._read("/api/v1/devices", DeviceList).devices
 
-    def set_maintenance(self, device_hash: str, on: bool, reason: str | None = None) -> list[DeviceView]:
+    def set_maintenance(
+        self, device_hash: str, on: bool, reason: str | None = None
+    ) -> list[DeviceView]:
         asked = Maintenance(hash=device_hash, on=on, reason=reason)
         return self.connection.post("/api/v1/devices/maintenance", DeviceList, asked).devices
 
     def forget_device(self, device_hash: str) -> list[DeviceView]:
         """Stop listing and selecting a device that has left for good. Its results stay. Gives it as it last was."""
-        return self.connection.post("/api/v1/devices/forget", DeviceList, OneDevice(hash=device_hash)).devices
+        return self.connection.post(
+            "/api/v1/devices/forget", DeviceList, OneDevice(hash=device_hash)
+        ).devices
 
     def record_noise(self, job: int) -> NoiseReport:
         """File a finished comparison of one build with itself as its device's noise report."""
@@ -276,14 +314,22 @@ class Client:
     def _report(self, submission: SubmissionView) -> RunReport:
         user_identifier = submission.user_identifier
         reused = {job.id: job.reused for job in submission.jobs}
-        view = self.connection.get("/api/v1/submissions", SubmissionView, {"user_identifier": user_identifier})
+        view = self.connection.get(
+            "/api/v1/submissions", SubmissionView, {"user_identifier": user_identifier}
+        )
         results: dict[int | None, list[Result]] = {}
-        for result in self._results({"user_identifier": user_identifier, "sort": "id", "limit": 5000}):
+        for result in self._results(
+            {"user_identifier": user_identifier, "sort": "id", "limit": 5000}
+        ):
             results.setdefault(result.job, []).append(result)
         jobs = []
         for job in view.jobs:
             if job.id in reused:
-                jobs.append(JobReport(**dict(job) | {"reused": reused[job.id], "results": results.get(job.id, [])}))
+                jobs.append(
+                    JobReport(
+                        **dict(job) | {"reused": reused[job.id], "results": results.get(job.id, [])}
+                    )
+                )
         return RunReport(user_identifier=user_identifier, result_url=view.result_url, jobs=jobs)
 
 
@@ -292,7 +338,9 @@ def _job_path(job: int) -> str:
     return f"/api/v1/jobs/{number}"
 
 
-def _patiently(call: Callable[[], T], on_trouble: Callable[[str], None] = _ignore, seconds: float = _PATIENCE) -> T:
+def _patiently(
+    call: Callable[[], T], on_trouble: Callable[[str], None] = _ignore, seconds: float = _PATIENCE
+) -> T:
     give_up = None
     while True:
         try:

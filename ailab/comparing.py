@@ -60,7 +60,10 @@ def plan_comparison(
     options = _options(margin, undecided, seed, limits | {"measure_identical": measure_identical})
     target, program = _path(target), _path(program)
     files = [_path(control), _path(treatment)]
-    sets = [settings_as_text(settings) | settings_as_text(own) for own in (control_settings, treatment_settings)]
+    sets = [
+        settings_as_text(settings) | settings_as_text(own)
+        for own in (control_settings, treatment_settings)
+    ]
 
     if twins := twins_in_folders(target, files[0], files[1], program):
         specs = twins.treatment
@@ -75,7 +78,10 @@ def plan_comparison(
     revision = {"control_revision": control_revision} if control_revision else {}
     plans = []
     for old, new, spec in zip_longest(before.plans, after.plans, specs):
-        pairs = [_alike(*pair, spec.spec if spec else None) for pair in zip(old.cells, new.cells, strict=True)]
+        pairs = [
+            _alike(*pair, spec.spec if spec else None)
+            for pair in zip(old.cells, new.cells, strict=True)
+        ]
         controls = [_gated_by(metric, cell) for cell, _ in pairs]
         cells = [_gated_by(metric, cell) for _, cell in pairs]
         plans.append(Plan(control=controls, cells=cells, compare=options, **revision))
@@ -83,7 +89,9 @@ def plan_comparison(
     notes = list(dict.fromkeys(before.notes + after.notes))
     notes += [f"{model.name} is {model.reason}, so it is not compared." for model in unmatched]
     if max_pairs and max_pairs < (fewest := fewest_pairs(ERROR_RATE * TYPICAL_SHARE / tests)):
-        notes.append(f"--max-pairs {max_pairs} is too few for any verdict: it takes at least {fewest}.")
+        notes.append(
+            f"--max-pairs {max_pairs} is too few for any verdict: it takes at least {fewest}."
+        )
     return ComparisonWork(plans, before.paths | after.paths, notes, unmatched)
 
 
@@ -91,13 +99,18 @@ def _options(
     margin: float | None, undecided: Undecided, seed: int | None, limits: Mapping[str, float | None]
 ) -> CompareOptions:
     if margin is not None and not 0 < margin < 1000:
-        raise UserError(f"margin is a percentage above 0 and below 1000, as in 2 or 0.5, and not {margin:g}.")
+        raise UserError(
+            f"margin is a percentage above 0 and below 1000, as in 2 or 0.5, and not {margin:g}."
+        )
     if undecided not in ("fail", "pass"):
         raise UserError(f'undecided is "fail" or "pass", and not {undecided!r:.40}.')
     margins = Margins.of(margin)
     given: dict[str, object] = {name: limit for name, limit in limits.items() if limit is not None}
     given |= {"margin": margins.usual, "accuracy_margin": margins.accuracy}
-    given |= {"undecided_passes": undecided == "pass", "seed": coin_seed() if seed is None else seed}
+    given |= {
+        "undecided_passes": undecided == "pass",
+        "seed": coin_seed() if seed is None else seed,
+    }
     try:
         return CompareOptions.model_validate(given)
     except ValidationError as error:
@@ -109,7 +122,10 @@ def _path(given: str | Path | None) -> Path | None:
 
 
 def _plan_all(
-    specs: Sequence[SpecFile], program: Path | None, settings: Mapping[str, str], root: str | Path | None
+    specs: Sequence[SpecFile],
+    program: Path | None,
+    settings: Mapping[str, str],
+    root: str | Path | None,
 ) -> Work:
     work = plan_specs(specs, program=program, settings=settings, root=root)
     refuse_unused(settings, specs, work)
@@ -138,18 +154,24 @@ def _programs_alike(control: Cell, treatment: Cell, spec: Spec) -> tuple[Cell, C
     if names[0] == names[1] or not all(names):
         return control, treatment
     suffix = _shared_suffix(names[0] | names[1])
-    own = (entry.filename for entry in spec.program.values() if Path(entry.filename).suffix == suffix)
+    own = (
+        entry.filename for entry in spec.program.values() if Path(entry.filename).suffix == suffix
+    )
     name = next(own, f"program{suffix or ''}")
 
     def renamed(cell: Cell) -> Cell:
-        return _changed(cell, program={abi: _renamed(entry, name) for abi, entry in cell.program.items()})
+        return _changed(
+            cell, program={abi: _renamed(entry, name) for abi, entry in cell.program.items()}
+        )
 
     return renamed(control), renamed(treatment)
 
 
 def _models_alike(control: Cell, treatment: Cell) -> tuple[Cell, Cell]:
     """Only bare models differ in name: one that goes into a spec takes the name of the file it replaces."""
-    if not all(cell.model.kind == BARE and "model" in cell.model.files for cell in (control, treatment)):
+    if not all(
+        cell.model.kind == BARE and "model" in cell.model.files for cell in (control, treatment)
+    ):
         return control, treatment
     names = {cell.model.files["model"].filename for cell in (control, treatment)}
     if len(names) == 1 or not (suffix := _shared_suffix(names)):
@@ -167,7 +189,11 @@ def _renamed(entry: FileEntry, name: str) -> FileEntry:
 
 
 def _gated_by(metric: str, cell: Cell) -> Cell:
-    return _changed(cell, test=cell.test.model_copy(update={"primary_metric": metric})) if metric else cell
+    return (
+        _changed(cell, test=cell.test.model_copy(update={"primary_metric": metric}))
+        if metric
+        else cell
+    )
 
 
 def _shared_suffix(names: Iterable[str]) -> str | None:

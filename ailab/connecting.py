@@ -17,7 +17,12 @@ def connect(role: str, server: str | None = None, token: str | None = None) -> C
     url = (server or os.environ.get("AILAB_SERVER") or DEFAULT_SERVER).strip().rstrip("/")
     try:
         address = urlsplit(url)
-        valid = address.scheme in ("http", "https") and address.hostname and address.port != 0 and not address.username
+        valid = (
+            address.scheme in ("http", "https")
+            and address.hostname
+            and address.port != 0
+            and not address.username
+        )
     except ValueError:
         valid = False
     if not valid:

@@ -36,7 +36,9 @@ def read_document(path: Path, notes: list[str]) -> JsonValue:
             raise UserError(_NOT_UTF_8)
         if path.suffix.lower() == ".json":
             document: JsonValue = json.loads(
-                text, object_pairs_hook=partial(last_of_each_key, notes), parse_constant=_refuse_constant
+                text,
+                object_pairs_hook=partial(last_of_each_key, notes),
+                parse_constant=_refuse_constant,
             )
         else:
             # Only those who write YAML wait for its library to load.
@@ -50,11 +52,17 @@ def read_document(path: Path, notes: list[str]) -> JsonValue:
     except UnicodeDecodeError:
         raise UserError(_NOT_UTF_8) from None
     except PydanticSerializationError:
-        raise UserError("holds half of an escaped character (such as \\ud83d), or is nested too deeply.") from None
+        raise UserError(
+            "holds half of an escaped character (such as \\ud83d), or is nested too deeply."
+        ) from None
     except json.JSONDecodeError as error:
-        line = error.doc.split("\n")[error.lineno - 1][max(error.colno - 40, 0) : error.colno + 20].strip()
+        line = error.doc.split("\n")[error.lineno - 1][
+            max(error.colno - 40, 0) : error.colno + 20
+        ].strip()
         place = f"line {error.lineno}, column {error.colno} ({line!r})"
-        raise UserError(f"is not valid JSON at {place}: {error.msg.removesuffix(' at')}. {_cure(error)}") from None
+        raise UserError(
+            f"is not valid JSON at {place}: {error.msg.removesuffix(' at')}. {_cure(error)}"
+        ) from None
     except (RecursionError, ValueError):
         raise UserError("is nested too deeply, or holds a number of thousands of digits.") from None
 
@@ -67,7 +75,9 @@ def _cure(error: json.JSONDecodeError) -> str:
         return "Remove the Markdown fence (```) around it."
     if rest.startswith("\u00a0"):
         return "That is a no-break space, as in text from a web page. Replace them with plain ones."
-    return next((cure for start, cure in _CURES.items() if error.msg.startswith(start)), _USUAL_CURE)
+    return next(
+        (cure for start, cure in _CURES.items() if error.msg.startswith(start)), _USUAL_CURE
+    )
 
 
 def last_of_each_key(notes: list[str], pairs: Iterable[tuple[str, T]]) -> dict[str, T]:

@@ -34,7 +34,9 @@ def bring_up_to_date(entry: FileEntry) -> list[str]:
         if not path.exists():
             raise
         fetched = datetime.fromtimestamp(path.stat().st_mtime)
-        return [f"{entry.location} cannot be reached, so the copy of {fetched:%F %R} is used. It may be out of date."]
+        return [
+            f"{entry.location} cannot be reached, so the copy of {fetched:%F %R} is used. It may be out of date."
+        ]
     return []
 
 
@@ -76,7 +78,9 @@ def _version(headers: Mapping[str, str]) -> dict[str, str]:
 def _is_settled(headers: Mapping[str, str]) -> bool:
     """A file that has only just changed may change again under the same time."""
     try:
-        age = parsedate_to_datetime(headers["Date"]) - parsedate_to_datetime(headers["Last-Modified"])
+        age = parsedate_to_datetime(headers["Date"]) - parsedate_to_datetime(
+            headers["Last-Modified"]
+        )
     except (KeyError, ValueError, TypeError):
         return False
     return age >= _SETTLED

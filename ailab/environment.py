@@ -13,7 +13,11 @@ import environ
 from benchmark.core.errors import UserError
 
 _YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
-_STORAGE_OPTIONS = {"endpoint": "endpoint_url", "region": "region_name", "addressing": "addressing_style"}
+_STORAGE_OPTIONS = {
+    "endpoint": "endpoint_url",
+    "region": "region_name",
+    "addressing": "addressing_style",
+}
 # A database host that vanishes without a word is given up after about half a minute, not after the system's hours.
 _LIBPQ_DEADLINES = {
     "connect_timeout": 10,
@@ -59,9 +63,13 @@ def days(name: str, default: int) -> timedelta | None:
 
 def networks(name: str, default: str) -> list[IPv4Network | IPv6Network]:
     try:
-        return [ip_network(item, strict=False) for item in text(name, default).replace(",", " ").split()]
+        return [
+            ip_network(item, strict=False) for item in text(name, default).replace(",", " ").split()
+        ]
     except ValueError:
-        raise UserError(f'{name} is "{text(name)}". Write addresses or networks, like 10.0.0.5,10.1.0.0/16.') from None
+        raise UserError(
+            f'{name} is "{text(name)}". Write addresses or networks, like 10.0.0.5,10.1.0.0/16.'
+        ) from None
 
 
 def public_url() -> str:
@@ -73,7 +81,9 @@ def public_url() -> str:
             return url and f"{parts.scheme}://{parts.netloc.lower()}"
     except ValueError:
         pass
-    raise UserError(f'AILAB_PUBLIC_URL is "{url}". Write it like https://lab.example.com, with no path.')
+    raise UserError(
+        f'AILAB_PUBLIC_URL is "{url}". Write it like https://lab.example.com, with no path.'
+    )
 
 
 def database(home: Path) -> dict[str, Any]:
@@ -87,7 +97,9 @@ def database(home: Path) -> dict[str, Any]:
     if url and scheme not in ("postgres", "postgresql", "sqlite"):
         raise unreadable
     try:
-        config: dict[str, Any] = environ.Env.db_url_config(url) if url else {"NAME": home / "ailab.sqlite3"}
+        config: dict[str, Any] = (
+            environ.Env.db_url_config(url) if url else {"NAME": home / "ailab.sqlite3"}
+        )
     except ValueError:
         raise unreadable from None
     if config.get("NAME") in (None, "", ":memory:"):

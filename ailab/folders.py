@@ -72,7 +72,9 @@ def _of_bare_models(control: Path, treatment: Path) -> Twins:
     before, after = _bare_models(control), _bare_models(treatment)
     paths = sorted({*before, *after})
     if len(paths) > limits.JOBS_PER_SUBMISSION:
-        raise UserError(f"The folders hold more than {limits.JOBS_PER_SUBMISSION:,} models. Split them.")
+        raise UserError(
+            f"The folders hold more than {limits.JOBS_PER_SUBMISSION:,} models. Split them."
+        )
     stems = Counter(path.with_suffix("") for path in paths)
     twins = Twins()
     for path in paths:
@@ -98,7 +100,9 @@ def _bare_spec(file: Path, name: str) -> SpecFile:
     return SpecFile(file, spec.model_copy(update={"model": model}))
 
 
-def _of_suite(specs: list[SpecFile], control: Path | None, treatment: Path | None, program: Path | None) -> Twins:
+def _of_suite(
+    specs: list[SpecFile], control: Path | None, treatment: Path | None, program: Path | None
+) -> Twins:
     sides = [_Folder(folder) if folder else None for folder in (control, treatment)]
     twins = Twins()
     for file in specs:
@@ -123,9 +127,13 @@ def _require_whole(file: SpecFile, folders: list["_Folder"], program: Path | Non
         found = [folder.find(file, entry) for folder in folders]
         if any(found) and not all(found):
             lacking = folders[found.index(None)].path
-            raise UserError(f"{lacking} lacks {entry.filename}, which {file.path} needs and the other folder has.")
+            raise UserError(
+                f"{lacking} lacks {entry.filename}, which {file.path} needs and the other folder has."
+            )
         if program and any(found) and entry in spec.program.values():
-            raise UserError(f"--program would replace {found[-1]}, which is to be compared. Leave it out.")
+            raise UserError(
+                f"--program would replace {found[-1]}, which is to be compared. Leave it out."
+            )
 
 
 class _Folder:
@@ -155,14 +163,22 @@ class _Folder:
     def _with_code(self, file: SpecFile) -> Spec:
         def version(entry: FileEntry) -> FileEntry:
             found = self.find(file, entry)
-            return FileEntry(filename=entry.filename, location=os.path.abspath(found)) if found else entry
+            return (
+                FileEntry(filename=entry.filename, location=os.path.abspath(found))
+                if found
+                else entry
+            )
 
         spec = file.spec
         for field_name, entries in (("program", spec.program), ("programs", spec.programs)):
             if entries:
-                spec = spec.model_copy(update={field_name: {key: version(entry) for key, entry in entries.items()}})
+                spec = spec.model_copy(
+                    update={field_name: {key: version(entry) for key, entry in entries.items()}}
+                )
         if spec.model.libraries:
-            model = spec.model.model_copy(update={"libraries": list(map(version, spec.model.libraries))})
+            model = spec.model.model_copy(
+                update={"libraries": list(map(version, spec.model.libraries))}
+            )
             spec = spec.model_copy(update={"model": model})
         return spec
 

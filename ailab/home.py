@@ -10,11 +10,17 @@ from benchmark.core.errors import UserError
 
 
 def home() -> Path:
-    folder = Path(os.environ.get("AILAB_HOME") or platformdirs.user_data_dir("ailab")).expanduser().absolute()
+    folder = (
+        Path(os.environ.get("AILAB_HOME") or platformdirs.user_data_dir("ailab"))
+        .expanduser()
+        .absolute()
+    )
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise UserError(f"AILAB_HOME {folder} cannot be made: {error.strerror}. Set it to a folder of yours.") from None
+        raise UserError(
+            f"AILAB_HOME {folder} cannot be made: {error.strerror}. Set it to a folder of yours."
+        ) from None
     return folder
 
 

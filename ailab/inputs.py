@@ -22,7 +22,9 @@ def with_inputs(spec: Spec, settings: Mapping[str, str]) -> tuple[Spec, dict[str
         name = key.removeprefix(INPUT)
         if path := _file(name, settings[key], spec):
             # Two inputs' files may have one name.
-            files[name] = FileEntry(filename=f"input-{len(files)}/{path.name}", location=os.path.abspath(path))
+            files[name] = FileEntry(
+                filename=f"input-{len(files)}/{path.name}", location=os.path.abspath(path)
+            )
             with path.open("rb") as file:
                 kept[key] = f"{path.name}#{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
     replaced = {key.removeprefix(INPUT) for key in settings if key.startswith(INPUT)}
@@ -45,7 +47,9 @@ def _file(name: str, data: str, spec: Spec) -> Path | None:
         if suffix in _TENSOR_SUFFIXES:
             raise UserError(f"--input {name}: {path} does not exist.")
         return None
-    if suffix not in _TENSOR_SUFFIXES and not any(test.own_commands or test.arguments for test in spec.tests):
+    if suffix not in _TENSOR_SUFFIXES and not any(
+        test.own_commands or test.arguments for test in spec.tests
+    ):
         cure = "Save what the model takes with numpy.save, or end the name in .txt for text or .bin for raw values."
         raise UserError(f"--input {name}: {path.name} is not a tensor. {cure}")
     return path
@@ -53,7 +57,9 @@ def _file(name: str, data: str, spec: Spec) -> Path | None:
 
 def inputs_used(cell: Cell, commands: Sequence[str]) -> set[str]:
     """The keys of the settings whose files a program of the user's is given."""
-    text = " ".join([*commands, cell.model_dump_json(exclude={"test": {"input_files"}, "settings": True})])
+    text = " ".join(
+        [*commands, cell.model_dump_json(exclude={"test": {"input_files"}, "settings": True})]
+    )
     used = set()
     for name, entry in cell.test.input_files.items():
         if entry.filename in text or f"{{input_files.{name}}}" in text:

@@ -130,7 +130,9 @@ def run_local(
 def _attached(platform: str, config: RackConfig) -> dict[str, Device]:
     found = open_platform(platform, config, home()).survey(Deadline(30))
     if not found:
-        raise UserError(f"No {platform} device is attached. `ailab doctor` says what can be seen from here.")
+        raise UserError(
+            f"No {platform} device is attached. `ailab doctor` says what can be seen from here."
+        )
     for device in found:
         # Whoever starts a local run is the operator of this machine.
         device.info = device.info.model_copy(update={"host_commands": True})
@@ -151,13 +153,23 @@ def _prepare(out: Path) -> None:
         raise UserError(f"--out {out} cannot be written: {error.strerror}.") from None
 
 
-def _run(job: JobReport, plan: Plan, device: Device, cache: FileCache, recorder: _Recorder) -> JobReport:
+def _run(
+    job: JobReport, plan: Plan, device: Device, cache: FileCache, recorder: _Recorder
+) -> JobReport:
     stop = threading.Event()
     # In a thread, so that Ctrl-C stops the job as a cancel does and cannot land in the middle of a clean-up.
     with ThreadPoolExecutor(1) as pool:
         try:
             outcome = pool.submit(
-                run_job, plan, device, home(), cache, recorder, stop, host_commands=True, commit=job.commit
+                run_job,
+                plan,
+                device,
+                home(),
+                cache,
+                recorder,
+                stop,
+                host_commands=True,
+                commit=job.commit,
             ).result()
         finally:
             stop.set()
@@ -169,6 +181,8 @@ def _run(job: JobReport, plan: Plan, device: Device, cache: FileCache, recorder:
             "outcome": outcome,
             "ended_at": datetime.now(UTC),
             "artifacts": recorder.artifacts,
-            "results": [result for batch in recorder.batches for result in batch.as_results(**origin)],
+            "results": [
+                result for batch in recorder.batches for result in batch.as_results(**origin)
+            ],
         }
     )

@@ -20,11 +20,15 @@ def read_log(path: Path | str, *, format: str | None = None, warmup: int = 0) ->
     name = "standard input" if piped else path
     try:
         if str(path).lower().endswith(_PACKED):
-            raise ParseError("Its name says that it is compressed. Unpack it, and give the log itself.")
+            raise ParseError(
+                "Its name says that it is compressed. Unpack it, and give the log itself."
+            )
         if not piped and Path(path).stat().st_size > limits.OUTPUT_BYTES:
             raise ParseError(_TOO_LARGE)
         source = sys.stdin.fileno() if piped else path
-        with open(source, encoding="utf-8", errors="replace", newline="", closefd=not piped) as file:
+        with open(
+            source, encoding="utf-8", errors="replace", newline="", closefd=not piped
+        ) as file:
             log = Log(_pieces(file))
         return parse_log(log, format, warmup)
     except OSError as error:
@@ -37,7 +41,9 @@ def _pieces(file: TextIO) -> Iterator[str]:
     length = 0
     while piece := file.read(PIECE) + file.readline(limits.OUTPUT_BYTES):
         if not length and piece.count("\0") > len(piece) / 3:
-            raise ParseError("It is not UTF-8 text. If PowerShell wrote it, it is UTF-16: save it as UTF-8.")
+            raise ParseError(
+                "It is not UTF-8 text. If PowerShell wrote it, it is UTF-16: save it as UTF-8."
+            )
         length += len(piece)
         if length > limits.OUTPUT_BYTES:
             raise ParseError(_TOO_LARGE)

@@ -54,7 +54,11 @@ def plan(
 
 
 def plan_specs(
-    specs: Sequence[SpecFile], *, program: str | Path | None, settings: Mapping[str, str], root: str | Path | None
+    specs: Sequence[SpecFile],
+    *,
+    program: str | Path | None,
+    settings: Mapping[str, str],
+    root: str | Path | None,
 ) -> Work:
     _find_program(program)
     sources, plans, notes = Sources(root), [], []
@@ -170,17 +174,29 @@ def _resolved(cell: Cell, folder: Path, sources: Sources) -> Cell:
     return map_files(cell, lambda at, entry: _resolve(cell, at, entry, folder, sources))
 
 
-def _resolve(cell: Cell, at: Location, entry: FileEntry, folder: Path, sources: Sources) -> FileEntry:
+def _resolve(
+    cell: Cell, at: Location, entry: FileEntry, folder: Path, sources: Sources
+) -> FileEntry:
     if entry.is_generated:
         return entry
     names = Placeholders(cell, {})
-    place = ("tests", cell.position, *at[1:]) if at[0] == "test" else at[:1] if at == ("program", ANY_ABI) else at
+    place = (
+        ("tests", cell.position, *at[1:])
+        if at[0] == "test"
+        else at[:1]
+        if at == ("program", ANY_ABI)
+        else at
+    )
     with _in_field(place):
         # A path that the user typed with --set is relative to where it was typed.
         if (first := PLACEHOLDER.match(entry.location)) and first[1] in cell.settings:
             folder = Path()
         # A real path may hold braces, so one that exists is taken as it is.
-        location = entry.location if os.path.exists(folder / entry.location) else names.text(entry.location)
+        location = (
+            entry.location
+            if os.path.exists(folder / entry.location)
+            else names.text(entry.location)
+        )
         if (missing := PLACEHOLDER.search(location)) and not os.path.exists(folder / location):
             raise UserError(f'"{location}" needs a value: give --set {missing[1]}=...')
         entry = entry.model_copy(update={"location": location})
@@ -206,7 +222,13 @@ def refuse_unused(settings: Mapping[str, str], specs: Sequence[SpecFile], work: 
     known = {*SETTABLE, *SHELL_PIECES}.union(*(placeholders_in(file.spec) for file in specs))
     for cell in (cell for one in work.plans for cell in one.cells):
         recipe = recipe_for(cell)
-        known |= {*cell.params, *filter(recipe.reads, settings), *PLACEHOLDER.findall(" ".join(recipe.commands))}
+        known |= {
+            *cell.params,
+            *filter(recipe.reads, settings),
+            *PLACEHOLDER.findall(" ".join(recipe.commands)),
+        }
         known |= inputs_used(cell, recipe.commands)
     if unused := [key for key in settings if key not in known]:
-        raise UserError(f'--set {unused[0]}: nothing in the spec uses "{unused[0]}".{did_you_mean(unused[0], known)}')
+        raise UserError(
+            f'--set {unused[0]}: nothing in the spec uses "{unused[0]}".{did_you_mean(unused[0], known)}'
+        )

@@ -29,7 +29,11 @@ def using_database() -> Iterator[None]:
         yield
     except DatabaseError as error:
         cause = " ".join(str(error).partition("\n")[0].split()).rstrip(".")
-        where = "DATABASE_URL and its server" if connection.vendor == "postgresql" else connection.settings_dict["NAME"]
+        where = (
+            "DATABASE_URL and its server"
+            if connection.vendor == "postgresql"
+            else connection.settings_dict["NAME"]
+        )
         raise LabError(f"The database cannot be used: {cause}. Check {where}.") from None
 
 
@@ -73,7 +77,10 @@ def start_serving() -> None:
             connection.start_pooling()  # type: ignore[attr-defined]
         duties.start()
     except DatabaseError as error:
-        logger.error("The database is not ready (%s). Run `python manage.py migrate`, then start again.", error)
+        logger.error(
+            "The database is not ready (%s). Run `python manage.py migrate`, then start again.",
+            error,
+        )
         raise
     finally:
         connections.close_all()
@@ -84,7 +91,9 @@ def _share_secret_key() -> None:
     from benchmark.models import SigningKey
 
     if not settings.AILAB_SECRET_KEY:
-        settings.SECRET_KEY = SigningKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})[0].key
+        settings.SECRET_KEY = SigningKey.objects.get_or_create(
+            pk=1, defaults={"key": settings.SECRET_KEY}
+        )[0].key
 
 
 def _mark_publicity() -> None:

@@ -14,7 +14,9 @@ AILAB_OPEN_READING = env.flag("AILAB_OPEN_READING", False)
 AILAB_BOUND_TO_LOOPBACK = env.flag("AILAB_BOUND_TO_LOOPBACK", True)
 AILAB_THREADS = int(env.number("AILAB_THREADS", 128, 1, 4096, "threads"))
 AILAB_LEASE_SECONDS = env.number("AILAB_LEASE_SECONDS", 30, 0.5, 86400, "seconds")
-AILAB_DATABASE_CONNECTIONS = int(env.number("AILAB_DATABASE_CONNECTIONS", 10, 2, 1000, "connections"))
+AILAB_DATABASE_CONNECTIONS = int(
+    env.number("AILAB_DATABASE_CONNECTIONS", 10, 2, 1000, "connections")
+)
 AILAB_WEBHOOK_URL = env.text("AILAB_WEBHOOK_URL")
 AILAB_PROXIES = env.networks("AILAB_PROXIES", "127.0.0.0/8, ::1")
 AILAB_KEEP_LOGS = env.days("AILAB_KEEP_LOGS_DAYS", 180)
@@ -35,7 +37,10 @@ if AILAB_PUBLIC_URL.startswith("https://"):
     SECURE_SSL_HOST = AILAB_PUBLIC_URL.removeprefix("https://")
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     # Only pages move to HTTPS. Health checks and agents may call a node directly, and have sent their token by then.
-    SECURE_REDIRECT_EXEMPT = [r"^(healthz|metrics|benchmark/|benchmark/store-result/?)$", r"^(api|upload|media)/"]
+    SECURE_REDIRECT_EXEMPT = [
+        r"^(healthz|metrics|benchmark/|benchmark/store-result/?)$",
+        r"^(api|upload|media)/",
+    ]
     SECURE_HSTS_SECONDS = 365 * 86400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
     # Entering a domain in browsers' HSTS preload list is for its owner to decide, and takes months to undo.
@@ -103,7 +108,8 @@ AUTHENTICATION_BACKENDS = ["benchmark.sign_ins.LimitedBackend"]
 LOGIN_URL = "/sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"} for name in ("MinimumLength", "CommonPassword")
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
 ]
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -132,7 +138,11 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "benchmark": {"level": env.choice("AILAB_LOG_LEVEL", "info", ("debug", "info", "warning", "error")).upper()},
+        "benchmark": {
+            "level": env.choice(
+                "AILAB_LOG_LEVEL", "info", ("debug", "info", "warning", "error")
+            ).upper()
+        },
         # It would write several lines a second for as long as the database is away.
         "psycopg.pool": {"level": "ERROR"},
     },

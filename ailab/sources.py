@@ -30,11 +30,17 @@ class Sources:
             return self._download(entry)
         if location.startswith("//"):
             if not self.root:
-                raise UserError(f'"{location}" begins with //. Say what that stands for with --root-model-dir.')
+                raise UserError(
+                    f'"{location}" begins with //. Say what that stands for with --root-model-dir.'
+                )
             folder, location = Path(self.root), location[2:]
         path = folder / os.path.expanduser(location)
         if not os.path.exists(path):
-            cure = 'Write "/" between folders.' if "\\" in location else "Paths are relative to the spec."
+            cure = (
+                'Write "/" between folders.'
+                if "\\" in location
+                else "Paths are relative to the spec."
+            )
             raise UserError(f"{path} does not exist. {cure}")
         return path
 
@@ -48,7 +54,9 @@ class Sources:
         else:
             found = {"sha256": self.add(path)}
             verify(entry, entry.location or path, lambda algorithm: self._digest(path, algorithm))
-        return FileEntry.model_validate(entry.model_dump(exclude_unset=True, exclude={"location", "sha256"}) | found)
+        return FileEntry.model_validate(
+            entry.model_dump(exclude_unset=True, exclude={"location", "sha256"}) | found
+        )
 
     def add(self, path: Path) -> str:
         if not path.is_file():
@@ -65,7 +73,9 @@ class Sources:
         if (path, algorithm) not in self._digests:
             try:
                 with path.open("rb") as file:
-                    self._digests[path, algorithm] = hashlib.file_digest(file, algorithm).hexdigest()
+                    self._digests[path, algorithm] = hashlib.file_digest(
+                        file, algorithm
+                    ).hexdigest()
             except OSError as error:
                 raise UserError(f"{path} cannot be read: {error.strerror}.") from None
         return self._digests[path, algorithm]

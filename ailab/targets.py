@@ -54,11 +54,15 @@ def read_target(path: Path) -> list[SpecFile]:
     for spec in _read(path, {}, ()):
         specs.append(spec)
         if len(specs) > limits.JOBS_PER_SUBMISSION:
-            raise UserError(f"{path}: lists more than {limits.JOBS_PER_SUBMISSION:,} specs. Split the suite.")
+            raise UserError(
+                f"{path}: lists more than {limits.JOBS_PER_SUBMISSION:,} specs. Split the suite."
+            )
     return specs
 
 
-def _read(path: Path, meta: Mapping[str, JsonValue], suites: tuple[Path, ...]) -> Iterator[SpecFile]:
+def _read(
+    path: Path, meta: Mapping[str, JsonValue], suites: tuple[Path, ...]
+) -> Iterator[SpecFile]:
     with blaming(path):
         notes: list[str] = []
         document = _document(path, notes)
@@ -71,8 +75,12 @@ def _read(path: Path, meta: Mapping[str, JsonValue], suites: tuple[Path, ...]) -
         refuse_typos(suite)
         for number, member in enumerate(suite.benchmarks):
             if not (path.parent / member).is_file():
-                raise UserError(f'benchmarks[{number}]: "{member}" does not exist. Paths are relative to the suite.')
-            yield from _read(path.parent / member, filled(suite.meta, meta), (*suites, path.resolve()))
+                raise UserError(
+                    f'benchmarks[{number}]: "{member}" does not exist. Paths are relative to the suite.'
+                )
+            yield from _read(
+                path.parent / member, filled(suite.meta, meta), (*suites, path.resolve())
+            )
 
 
 def _document(path: Path, notes: list[str]) -> Mapping[str, JsonValue]:
@@ -88,7 +96,9 @@ def _document(path: Path, notes: list[str]) -> Mapping[str, JsonValue]:
         )
     document = read_document(path, notes)
     if not isinstance(document, dict):
-        raise UserError('should hold a mapping with "model" and "tests", or a suite\'s "benchmarks".')
+        raise UserError(
+            'should hold a mapping with "model" and "tests", or a suite\'s "benchmarks".'
+        )
     return document
 
 
@@ -99,6 +109,10 @@ def _spec(document: Mapping[str, JsonValue], meta: Mapping[str, JsonValue]) -> S
         # A field that is missing has most often been misspelt.
         fault = error.errors()[0]
         *parent, name = fault["loc"]
-        if fault["type"] == "missing" and (typed := get_close_matches(str(name), map(str, fault["input"]), 1, 0.7)):
-            raise UserError(f'{field_path([*parent, typed[0]])} is not a field. Did you mean "{name}"?') from None
+        if fault["type"] == "missing" and (
+            typed := get_close_matches(str(name), map(str, fault["input"]), 1, 0.7)
+        ):
+            raise UserError(
+                f'{field_path([*parent, typed[0]])} is not a field. Did you mean "{name}"?'
+            ) from None
         raise

@@ -28,7 +28,9 @@ def plan_variant(
         raise UserError(f"{file} does not exist.")
     if file and (not target or (is_bare_model(target) and is_bare_model(file))):
         if not (is_bare_model(file) or file.suffix.lower() in SPEC_SUFFIXES):
-            raise UserError(f"{file} is not a model that a built-in runner takes, so name the spec that runs it.")
+            raise UserError(
+                f"{file} is not a model that a built-in runner takes, so name the spec that runs it."
+            )
         target, file = file, None
     if not target:
         raise UserError("Name a spec or a model file, or give a model for each side.")
@@ -39,7 +41,9 @@ def plan_variant(
     if all(as_program):
         return plan(target, program=file, settings=settings, root=root)
     if len(specs) > 1:
-        raise UserError(f"{target} is a suite, and {file} is not a program that all its specs run. Name one spec.")
+        raise UserError(
+            f"{target} is a suite, and {file} is not a program that all its specs run. Name one spec."
+        )
     specs = [SpecFile(specs[0].path, _with_model(specs[0], file))]
     work = plan_specs(specs, program=program, settings=settings, root=root)
     refuse_unused(settings, specs, work)
@@ -51,7 +55,9 @@ def is_bare_model(path: Path) -> bool:
         return spec_for_model(path) is not None
 
 
-def _is_program(file: Path, target: SpecFile, program: Path | None, settings: Mapping[str, str]) -> bool:
+def _is_program(
+    file: Path, target: SpecFile, program: Path | None, settings: Mapping[str, str]
+) -> bool:
     spec = target.spec
     if is_bare_model(file) or file.is_dir() or not _runs_program(target, file, settings):
         return False
@@ -59,7 +65,11 @@ def _is_program(file: Path, target: SpecFile, program: Path | None, settings: Ma
         return True
     # It is named like one of the model's files. So it is one, unless the program is missing or is named alike.
     programs = [program.name] if program else [entry.filename for entry in spec.program.values()]
-    return any(Path(name).suffix == file.suffix for name in programs) if programs else os.access(file, os.X_OK)
+    return (
+        any(Path(name).suffix == file.suffix for name in programs)
+        if programs
+        else os.access(file, os.X_OK)
+    )
 
 
 def _runs_program(target: SpecFile, program: Path, settings: Mapping[str, str]) -> bool:
@@ -67,19 +77,25 @@ def _runs_program(target: SpecFile, program: Path, settings: Mapping[str, str]) 
         return True
     given = target.spec.model_copy(update={"program": {ANY_ABI: FileEntry(filename=program.name)}})
     with blaming(target.path):
-        commands = [command for cell in expand(given, settings) for command in recipe_for(cell).commands]
+        commands = [
+            command for cell in expand(given, settings) for command in recipe_for(cell).commands
+        ]
     return any("{program}" in command for command in commands)
 
 
 def _same_suffix(spec: Spec, file: Path) -> list[str]:
-    return [key for key, entry in spec.model.files.items() if Path(entry.filename).suffix == file.suffix]
+    return [
+        key for key, entry in spec.model.files.items() if Path(entry.filename).suffix == file.suffix
+    ]
 
 
 def _with_model(target: SpecFile, file: Path) -> Spec:
     spec = target.spec
     keys = _same_suffix(spec, file) or ([] if spec.model.kind == BARE else list(spec.model.files))
     if not keys:
-        raise UserError(f"{target.path} runs no {{program}} and has no such model file, so {file} would not be used.")
+        raise UserError(
+            f"{target.path} runs no {{program}} and has no such model file, so {file} would not be used."
+        )
     if len(keys) > 1 and "model" not in keys:
         raise UserError(
             f"{target.path}: {file} could replace any of model.files {', '.join(keys)}. Give that entry a location "
@@ -99,5 +115,7 @@ def with_model_file(spec: Spec, key: str, file: Path) -> Spec:
                 location = os.path.abspath(file.parent / entry.location)
                 given[f"{key}_{extra}"] = FileEntry(filename=entry.filename, location=location)
     names = {entry.filename for entry in given.values()}
-    kept = {other: entry for other, entry in spec.model.files.items() if entry.filename not in names}
+    kept = {
+        other: entry for other, entry in spec.model.files.items() if entry.filename not in names
+    }
     return spec.model_copy(update={"model": spec.model.model_copy(update={"files": kept | given})})

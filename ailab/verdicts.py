@@ -25,7 +25,12 @@ class CompareReport(RunReport):
     def of(cls, report: RunReport, unmatched: Sequence[Unmatched] = ()) -> Self:
         if isinstance(report, cls):
             return report
-        found = [comparison for job in report.jobs if job.outcome for comparison in job.outcome.comparisons]
+        found = [
+            comparison
+            for job in report.jobs
+            if job.outcome
+            for comparison in job.outcome.comparisons
+        ]
         return cls(**dict(report), comparisons=_primaries_first(found), unmatched=list(unmatched))
 
     @property
@@ -54,16 +59,22 @@ def compare_stored(
     else:
         sides = [(before[kind], results) for kind, results in after.items() if kind in before]
         unmatched += [Unmatched(name=kind, side="control") for kind in before if kind not in after]
-        unmatched += [Unmatched(name=kind, side="treatment") for kind in after if kind not in before]
+        unmatched += [
+            Unmatched(name=kind, side="treatment") for kind in after if kind not in before
+        ]
     if not sides:
-        raise UserError(f"The runs share no kind of device ({', '.join(before)}; {', '.join(after)}). Use --devices.")
+        raise UserError(
+            f"The runs share no kind of device ({', '.join(before)}; {', '.join(after)}). Use --devices."
+        )
 
     found = []
     for old, new in sides:
         matching = match_tests(old, new, asked or Asked())
         unmatched += [Unmatched(name=test.label, side=side) for side, test in matching.unmatched]
         for judged in judge_stored(matching, Margins.of(margin), metric, family=len(sides)):
-            found.append(judged.comparison.model_copy(update={"undecided_passes": undecided_passes}))
+            found.append(
+                judged.comparison.model_copy(update={"undecided_passes": undecided_passes})
+            )
     return CompareReport(
         user_identifier=treatment[-1].user_identifier,
         result_url=None,

@@ -18,7 +18,9 @@ _PLAIN_SCALARS = {
     "merge": r"<<",
 }
 
-_IN_CURLY_QUOTES = re.compile("[\u201c\u201d\u201e][^\u201c\u201d]*[\u201c\u201d]|\u2018[^\u2018\u2019]*\u2019")
+_IN_CURLY_QUOTES = re.compile(
+    "[\u201c\u201d\u201e][^\u201c\u201d]*[\u201c\u201d]|\u2018[^\u2018\u2019]*\u2019"
+)
 
 _CURES = {
     "```": "Remove the Markdown fence (```) around it.",
@@ -32,7 +34,10 @@ _USUAL_CURE = 'Check the indentation, and quote a value that begins with "{" or 
 
 class _Loader(yaml.SafeLoader):
     yaml_implicit_resolvers = {
-        None: [(f"tag:yaml.org,2002:{tag}", re.compile(f"({pattern})$")) for tag, pattern in _PLAIN_SCALARS.items()]
+        None: [
+            (f"tag:yaml.org,2002:{tag}", re.compile(f"({pattern})$"))
+            for tag, pattern in _PLAIN_SCALARS.items()
+        ]
     }
 
 
@@ -48,7 +53,9 @@ def read_yaml(text: str, notes: list[str]) -> JsonValue:
         place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
         cure = next((cure for sign, cure in _CURES.items() if sign in text), _USUAL_CURE)
         if error.problem == "but found another document":
-            raise UserError(f"holds a second document{place}. Give each spec its own file.") from None
+            raise UserError(
+                f"holds a second document{place}. Give each spec its own file."
+            ) from None
         raise UserError(f"is not valid YAML{place}: {error.problem}. {cure}") from None
     except yaml.YAMLError as error:
         raise UserError(f"is not valid YAML: {str(error).splitlines()[0]}.") from None
@@ -68,13 +75,21 @@ def _inspect(root: yaml.Node, notes: list[str]) -> None:
             if node.flow_style and len(node.value) == 1 and _is_absent(node.value[0][1]):
                 line, name = node.start_mark.line + 1, node.value[0][0].value
                 cure = "Put a space after the colon" if ":" in name else f'Write "{{{name}}}"'
-                raise UserError(f"has {{{name}}} at line {line}, which YAML reads as a key with no value. {cure}.")
+                raise UserError(
+                    f"has {{{name}}} at line {line}, which YAML reads as a key with no value. {cure}."
+                )
             pending += [part for pair in node.value for part in pair]
         elif isinstance(node, yaml.SequenceNode):
             pending += node.value
-        elif isinstance(node, yaml.ScalarNode) and node.style is None and _IN_CURLY_QUOTES.fullmatch(node.value):
+        elif (
+            isinstance(node, yaml.ScalarNode)
+            and node.style is None
+            and _IN_CURLY_QUOTES.fullmatch(node.value)
+        ):
             line = node.start_mark.line + 1
-            raise UserError(f"has curly quotes at line {line}, which YAML takes for text. Type straight ones.")
+            raise UserError(
+                f"has curly quotes at line {line}, which YAML takes for text. Type straight ones."
+            )
 
 
 def _is_absent(node: yaml.Node) -> bool:

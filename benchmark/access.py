@@ -53,4 +53,8 @@ def reading_is_open(request: HttpRequest) -> bool:
 
 
 def absolute_url(request: HttpRequest, path: str) -> str:
-    return f"{settings.AILAB_PUBLIC_URL}{path}" if settings.AILAB_PUBLIC_URL else request.build_absolute_uri(path)
+    return (
+        f"{settings.AILAB_PUBLIC_URL}{path}"
+        if settings.AILAB_PUBLIC_URL
+        else request.build_absolute_uri(path)
+    )

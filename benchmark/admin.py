@@ -8,7 +8,19 @@ from django.http import HttpRequest
 
 from benchmark import fleet, queue, tokens
 from benchmark.access import Actor
-from benchmark.models import Agent, Alert, Attempt, Batch, Device, Job, Series, StoredFile, Submission, Token, Watch
+from benchmark.models import (
+    Agent,
+    Alert,
+    Attempt,
+    Batch,
+    Device,
+    Job,
+    Series,
+    StoredFile,
+    Submission,
+    Token,
+    Watch,
+)
 
 admin.site.site_header = admin.site.site_title = "ailab"
 
@@ -72,9 +84,17 @@ class StoredFileAdmin(_ReadOnly):
 
 
 admin.site.register(Submission, _ReadOnly, list_display=["user_identifier", "user", "created_at"])
-admin.site.register(Attempt, _ReadOnly, list_display=["__str__", "device", "agent", "claimed_at", "status"])
-admin.site.register(Alert, _ReadOnly, list_display=["id", "kind", "cause", "title", "acknowledged_by"])
+admin.site.register(
+    Attempt, _ReadOnly, list_display=["__str__", "device", "agent", "claimed_at", "status"]
+)
+admin.site.register(
+    Alert, _ReadOnly, list_display=["id", "kind", "cause", "title", "acknowledged_by"]
+)
 admin.site.register(Watch, _ReadOnly, list_display=["__str__", "due_at", "failing"])
 admin.site.register(Agent, _ReadOnly, list_display=["name", "last_seen"])
-admin.site.register(Batch, _ReadOnly, list_display=["id", "user_identifier", "user", "commit", "time"])
-admin.site.register(Series, _ReadOnly, list_display=["net_name", "identifier", "type", "metric", "unit", "device"])
+admin.site.register(
+    Batch, _ReadOnly, list_display=["id", "user_identifier", "user", "commit", "time"]
+)
+admin.site.register(
+    Series, _ReadOnly, list_display=["net_name", "identifier", "type", "metric", "unit", "device"]
+)

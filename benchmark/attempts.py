@@ -22,13 +22,19 @@ def apply(attempt_id: int, update: agent_wire.Update, token: Token) -> None:
                 queue.start(attempt)
             append_log(attempt, update.logs)
             Artifact.objects.bulk_create(
-                [Artifact(attempt=attempt, name=new.name, file_id=new.sha256) for new in update.artifacts],
+                [
+                    Artifact(attempt=attempt, name=new.name, file_id=new.sha256)
+                    for new in update.artifacts
+                ],
                 ignore_conflicts=True,
             )
             if update.outcome:
                 queue.finish(attempt, update.outcome, update.final)
     except LeaseLost:
-        if not (update.outcome and Attempt.objects.filter(pk=attempt_id, token=token, reported=True).exists()):
+        if not (
+            update.outcome
+            and Attempt.objects.filter(pk=attempt_id, token=token, reported=True).exists()
+        ):
             raise
 
 
@@ -44,6 +50,8 @@ def append_log(attempt: Attempt, chunks: Sequence[agent_wire.LogChunk]) -> None:
         raise TooLarge(f"An attempt's log may have {limits.LOG_BYTES >> 20} MiB at most.")
     statements.update(attempt, log_bytes=size)
     statements.insert(
-        LogChunk, ["attempt", "sequence", "text"], [(attempt.pk, *chunk) for chunk in sorted(new.items())]
+        LogChunk,
+        ["attempt", "sequence", "text"],
+        [(attempt.pk, *chunk) for chunk in sorted(new.items())],
     )
     wake.notify(wake.job_topic(attempt.job_id))

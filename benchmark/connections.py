@@ -33,7 +33,11 @@ def lab_lock(name: str, wait: bool = True) -> Iterator[bool]:
                 taken = session.execute(f"SELECT {function}(%s)", [key]).fetchone()[0] is not False
         else:
             try:
-                taken = bool(held.enter_context(FileLock(settings.AILAB_HOME / f"{name}.lock", blocking=wait)))
+                taken = bool(
+                    held.enter_context(
+                        FileLock(settings.AILAB_HOME / f"{name}.lock", blocking=wait)
+                    )
+                )
             except Timeout:
                 taken = False
         yield taken

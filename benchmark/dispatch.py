@@ -39,32 +39,51 @@ def _renew(agent: Agent, claim: Claim) -> list[statements.Lease]:
     return statements.leases(agent)
 
 
-def _reconcile(agent: Agent, claim: Claim, live: list[statements.Lease]) -> tuple[list[Attempt], list[int]]:
+def _reconcile(
+    agent: Agent, claim: Claim, live: list[statements.Lease]
+) -> tuple[list[Attempt], list[int]]:
     """Compare what the agent holds with what it should: the attempts to send again, and those to stop."""
     now, holding = timezone.now(), set(claim.holding)
-    valid = {a.pk for a in live if a.until > now and a.token_id == agent.token_id and a.job_status != Status.KILLED}
+    valid = {
+        a.pk
+        for a in live
+        if a.until > now and a.token_id == agent.token_id and a.job_status != Status.KILLED
+    }
     # One that is valid and has not started was in an answer that never arrived.
     unsent = {a.pk for a in live if a.pk in valid and not a.started} - holding
     if forgotten := {a.pk for a in live} - holding - unsent:
-        lost = Outcome(status=Status.FAILED, error="The agent no longer had the job. It was probably restarted.")
+        lost = Outcome(
+            status=Status.FAILED,
+            error="The agent no longer had the job. It was probably restarted.",
+        )
         queue.abandon(queue.live_attempts().filter(pk__in=forgotten), lost)
     stop = holding - valid - set(claim.stopping)
     if stop:
         # The agent ended these itself while this request was waiting.
         stop -= statements.reported_attempts(stop)
-    resent = list(queue.live_attempts().filter(pk__in=unsent).select_related("job", "device")) if unsent else []
+    resent = (
+        list(queue.live_attempts().filter(pk__in=unsent).select_related("job", "device"))
+        if unsent
+        else []
+    )
     return resent, sorted(stop)
 
 
 def _claim_for_free_devices(agent: Agent, waiter: wake.Waiter) -> list[Attempt]:
     devices = statements.free_devices(agent, timezone.now())
     lines = {(device.queue, device.kind) for device in devices}
-    waiter.topics = frozenset([wake.agent_topic(agent.pk), *(queue.device_set([device.pk]) for device in devices)])
+    waiter.topics = frozenset(
+        [wake.agent_topic(agent.pk), *(queue.device_set([device.pk]) for device in devices)]
+    )
     waiter.share([wake.work_topic(*line) for line in lines])
     wanted = statements.lines_with_jobs(agent) if devices else set()
-    attempts = [queue.claim(agent, device) for device in devices if (device.queue, device.kind) in wanted]
+    attempts = [
+        queue.claim(agent, device) for device in devices if (device.queue, device.kind) in wanted
+    ]
     for line in lines:
-        if waiter.has_news(topic := wake.work_topic(*line)) and not (line in wanted and queue.has_shared_jobs(*line)):
+        if waiter.has_news(topic := wake.work_topic(*line)) and not (
+            line in wanted and queue.has_shared_jobs(*line)
+        ):
             waiter.settle(topic)
     return [attempt for attempt in attempts if attempt]
 
@@ -72,5 +91,10 @@ def _claim_for_free_devices(agent: Agent, waiter: wake.Waiter) -> list[Attempt]:
 def _assignment(attempt: Attempt) -> Assignment:
     job, device = attempt.job, attempt.device
     return Assignment(
-        attempt=attempt.pk, job=job.pk, kind=device.kind, hash=device.hash, plan=job.plan, commit=job.commit
+        attempt=attempt.pk,
+        job=job.pk,
+        kind=device.kind,
+        hash=device.hash,
+        plan=job.plan,
+        commit=job.commit,
     )

@@ -30,7 +30,9 @@ def missing(hashes: Collection[str]) -> list[str]:
 
 def require(hashes: Collection[str]) -> None:
     if absent := missing(hashes):
-        raise UserError(f"The file {absent[0]} is not on the server. PUT it to /api/v1/files/{absent[0]} first.")
+        raise UserError(
+            f"The file {absent[0]} is not on the server. PUT it to /api/v1/files/{absent[0]} first."
+        )
 
 
 def check_size(size: int) -> None:
@@ -44,7 +46,9 @@ def receive(chunks: Iterable[bytes], expected: str | None = None) -> StoredFile:
     with draft() as path:
         stored = write(chunks, path)
         if expected not in (None, stored.sha256):
-            raise UserError(f"The {stored.size:,} bytes that arrived have SHA-256 {stored.sha256}, not {expected}.")
+            raise UserError(
+                f"The {stored.size:,} bytes that arrived have SHA-256 {stored.sha256}, not {expected}."
+            )
         # After these two, in this order, retention is neither removing these bytes nor going to.
         StoredFile.objects.filter(pk=stored.pk).update(wanted_at=timezone.now())
         DiscardedFile.objects.filter(pk=stored.storage_name).delete()

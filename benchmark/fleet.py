@@ -33,15 +33,21 @@ def register(report: Report, token: Token) -> Agent:
     with transaction.atomic():
         agent = statements.agent_named(report.name, lock=True)
         if not agent:
-            agent, _ = Agent.objects.select_for_update().get_or_create(name=report.name, defaults=seen)
+            agent, _ = Agent.objects.select_for_update().get_or_create(
+                name=report.name, defaults=seen
+            )
         if not report.first:
             _check_session(agent, report.session, token)
         replaced = agent.session != report.session
         statements.update(agent, **seen)
         before = statements.listed_devices(agent, now)
         _store_devices(agent, report, before)
-        ready_before = {(d.kind, d.hash, d.queue) for d in before if d.state == "ready" and d.in_service}
-        ready = {(info.kind, info.hash, report.queue) for info in report.devices if info.state == "ready"}
+        ready_before = {
+            (d.kind, d.hash, d.queue) for d in before if d.state == "ready" and d.in_service
+        }
+        ready = {
+            (info.kind, info.hash, report.queue) for info in report.devices if info.state == "ready"
+        }
         if replaced or ready - ready_before:
             wake.notify(wake.agent_topic(agent.pk))
     return agent
@@ -52,7 +58,9 @@ def _store_devices(agent: Agent, report: Report, before: Sequence[statements.Lis
     # A phone that moved to another rack belongs to the agent that has it working.
     elsewhere = set()
     if unready := [info.hash for info in report.devices if info.state != "ready"]:
-        working = Device.objects.filter(hash__in=unready, state="ready", online_until__gt=now).exclude(agent=agent)
+        working = Device.objects.filter(
+            hash__in=unready, state="ready", online_until__gt=now
+        ).exclude(agent=agent)
         elsewhere = set(working.values_list("kind", "hash"))
     shared = (agent.pk, report.queue, now, queue.lease_end())
     rows = {
@@ -60,12 +68,20 @@ def _store_devices(agent: Agent, report: Report, before: Sequence[statements.Lis
         for info in report.devices
         if info.state == "ready" or (info.kind, info.hash) not in elsewhere
     }
-    statements.insert(Device, [*_REPORTED, "maintenance"], [rows[key] for key in sorted(rows)], _REPLACE)
+    statements.insert(
+        Device, [*_REPORTED, "maintenance"], [rows[key] for key in sorted(rows)], _REPLACE
+    )
     states = {(d.kind, d.hash): d.state for d in before}
-    if changed := [d for d in report.devices if (d.kind, d.hash) in rows and states.get((d.kind, d.hash)) != d.state]:
+    if changed := [
+        d
+        for d in report.devices
+        if (d.kind, d.hash) in rows and states.get((d.kind, d.hash)) != d.state
+    ]:
         _follow_new_kinds(agent, changed, now)
     hashes = {info.hash for info in report.devices}
-    if any((d.kind, d.hash) not in rows and (d.state != "offline" or d.hash in hashes) for d in before):
+    if any(
+        (d.kind, d.hash) not in rows and (d.state != "offline" or d.hash in hashes) for d in before
+    ):
         gone = agent.devices.exclude(last_seen=now)
         # A phone that was listed before it would say what it is has now been listed under its real kind.
         gone.filter(hash__in=hashes, attempts=None).exclude(state="ready").delete()
@@ -76,8 +92,12 @@ def _follow_new_kinds(agent: Agent, changed: Sequence[DeviceInfo], now: datetime
     """An update of its system gives a phone a new kind. It stays in maintenance, and its old kind gets no more jobs."""
     ready = {info.hash for info in changed if info.state == "ready"}
     # Cheap phones share serials, so one that is online on another rack is another phone.
-    former = listed().filter(Q(agent=agent) | _offline(now), hash__in=[info.hash for info in changed])
-    for pk, serial, reason in former.exclude(last_seen=now).values_list("pk", "hash", "maintenance"):
+    former = listed().filter(
+        Q(agent=agent) | _offline(now), hash__in=[info.hash for info in changed]
+    )
+    for pk, serial, reason in former.exclude(last_seen=now).values_list(
+        "pk", "hash", "maintenance"
+    ):
         if reason:
             agent.devices.filter(hash=serial, last_seen=now).update(maintenance=reason)
         if serial in ready:
@@ -93,7 +113,9 @@ def forget(serial: str) -> list[DeviceView]:
     """Retire the devices with the hash that are offline, until an agent reports them again. Gives them as they were."""
     devices = _with_hash(serial).filter(_offline(timezone.now()))
     if not (forgotten := describe(devices)):
-        raise Conflict(f'"{serial}" is still attached. Unplug it or stop its agent first, or put it in maintenance.')
+        raise Conflict(
+            f'"{serial}" is still attached. Unplug it or stop its agent first, or put it in maintenance.'
+        )
     _retire(devices)
     stranded.end_jobs()
     return forgotten
@@ -124,12 +146,16 @@ def find_agent(name: str, session: str, token: Token) -> Agent:
 
 def _check_session(agent: Agent, session: str, token: Token) -> None:
     if (agent.session, agent.token_id) != (session, token.pk):
-        raise Conflict(f'Another agent has started as "{agent.name}". Give each its own --name.', REPLACED)
+        raise Conflict(
+            f'Another agent has started as "{agent.name}". Give each its own --name.', REPLACED
+        )
 
 
 def free_devices(agent: Agent) -> QuerySet[Device]:
     """Those that may be given a job now."""
-    return Device.objects.filter(pk__in=[device.pk for device in statements.free_devices(agent, timezone.now())])
+    return Device.objects.filter(
+        pk__in=[device.pk for device in statements.free_devices(agent, timezone.now())]
+    )
 
 
 def maintain(asked: Maintenance, user: str) -> QuerySet[Device]:
@@ -150,20 +176,26 @@ def with_status(devices: QuerySet[Device]) -> Sequence[tuple[Device, str, int | 
     running = queue.live_attempts().filter(device=OuterRef("pk")).values("job")
     rows = devices.annotate(job=Subquery(running)).select_related("agent").order_by("kind", "hash")
     now = timezone.now()
-    return [(d, _status(d.maintenance, d.online_until > now, d.state, d.job is not None), d.job) for d in rows]
+    return [
+        (d, _status(d.maintenance, d.online_until > now, d.state, d.job is not None), d.job)
+        for d in rows
+    ]
 
 
 def statuses(devices: QuerySet[Device], *columns: str | Cast) -> list[tuple[Any, ...]]:
     """Each device's status and then the given columns: for when a thousand whole rows would cost too much."""
     rows = devices.annotate(
-        online=Q(online_until__gt=timezone.now()), busy=Exists(queue.live_attempts().filter(device=OuterRef("pk")))
+        online=Q(online_until__gt=timezone.now()),
+        busy=Exists(queue.live_attempts().filter(device=OuterRef("pk"))),
     ).values_list("maintenance", "online", "state", "busy", *columns)
     return [(_status(*row[:4]), *row[4:]) for row in rows]
 
 
 def candidates(devices: QuerySet[Device]) -> list[Candidate]:
     """What a submission chooses from. Their readings are left out."""
-    rows = statuses(devices, "kind", "hash", "platform", "state", "host_commands", Cast("facts", TextField()))
+    rows = statuses(
+        devices, "kind", "hash", "platform", "state", "host_commands", Cast("facts", TextField())
+    )
     return [_candidate(*row) for row in sorted(rows, key=itemgetter(1, 2))]
 
 
@@ -171,7 +203,13 @@ def candidates(devices: QuerySet[Device]) -> list[Candidate]:
 def _candidate(
     status: str, kind: str, serial: str, platform: str, state: str, host_commands: bool, facts: str
 ) -> Candidate:
-    info = {"kind": kind, "hash": serial, "platform": platform, "state": state, "host_commands": host_commands}
+    info = {
+        "kind": kind,
+        "hash": serial,
+        "platform": platform,
+        "state": state,
+        "host_commands": host_commands,
+    }
     return Candidate(DeviceInfo.model_validate(info | {"facts": json.loads(facts)}), status)
 
 
@@ -180,11 +218,16 @@ def describe(devices: QuerySet[Device]) -> list[DeviceView]:
     noise = dict(Calibration.objects.filter(pk__in=latest).values_list("device", "report"))
     return [
         DeviceView(
-            **{name: getattr(device, name) for name in ("kind", "hash", "platform", "queue", "facts", "readings")},
+            **{
+                name: getattr(device, name)
+                for name in ("kind", "hash", "platform", "queue", "facts", "readings")
+            },
             last_seen=device.last_seen,
             status=status,
             agent=device.agent.name,
-            advice=device.maintenance or device.advice or ("Its agent is silent." if status == "offline" else ""),
+            advice=device.maintenance
+            or device.advice
+            or ("Its agent is silent." if status == "offline" else ""),
             job=job,
             noise=noise.get(device.pk),
         )

@@ -17,7 +17,14 @@ from benchmark.core.measurement import Measurement, group_by_subject
 from benchmark.core.params import params_among_settings
 from benchmark.core.statistics import STATISTICS
 
-_OWN_FIELDS = (*Revision.model_fields, "model_hash", "side", "command", "conditions", "graph_format")
+_OWN_FIELDS = (
+    *Revision.model_fields,
+    "model_hash",
+    "side",
+    "command",
+    "conditions",
+    "graph_format",
+)
 _RESULT_FIELDS = ("scope", "calls", "info_string")
 _result = attrgetter(*_RESULT_FIELDS)
 _statistics = attrgetter(*STATISTICS)
@@ -44,7 +51,9 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
     figures = [(*_result(m), *_statistics(m.statistics())) for m in measurements]
     try:
         with transaction.atomic():
-            row = models.Batch(key=key, user=user, user_identifier=batch.user_identifier or identifier_of(key))
+            row = models.Batch(
+                key=key, user=user, user_identifier=batch.user_identifier or identifier_of(key)
+            )
             if batch.attempt is not None:
                 assert token
                 batch = _join_attempt(batch, row, queue.hold(batch.attempt, token))
@@ -67,7 +76,9 @@ def _measurements(batch: Batch) -> list[Measurement]:
     groups = group_by_subject(measurement.normalized() for measurement in results)
     for group in groups:
         if len(group) > 1:
-            raise UserError(f"results: {group[0].type} {group[0].metric} is there twice. Put its values in one result.")
+            raise UserError(
+                f"results: {group[0].type} {group[0].metric} is there twice. Put its values in one result."
+            )
     return _with_settings(batch, [group[0] for group in groups])
 
 
@@ -88,16 +99,27 @@ def _key(batch: Batch, user: str) -> str:
 
 
 def _already_stored(key: str) -> Receipt | None:
-    identifier = models.Batch.objects.filter(key=key).values_list("user_identifier", flat=True).first()
+    identifier = (
+        models.Batch.objects.filter(key=key).values_list("user_identifier", flat=True).first()
+    )
     return None if identifier is None else Receipt(identifier, duplicate=True)
 
 
 def _join_attempt(batch: Batch, row: models.Batch, attempt: models.Attempt) -> Batch:
     """File the batch under its job, and give it as the job's record and the server's clock describe it."""
-    job = models.Job.objects.select_related("submission").defer("plan", "outcome").get(pk=attempt.job_id)
+    job = (
+        models.Job.objects.select_related("submission")
+        .defer("plan", "outcome")
+        .get(pk=attempt.job_id)
+    )
     if attempt.number > 1:
         job.batches.exclude(attempt=attempt).delete()
-    row.job, row.attempt, row.user, row.user_identifier = job, attempt, job.user, job.submission.user_identifier
+    row.job, row.attempt, row.user, row.user_identifier = (
+        job,
+        attempt,
+        job.user,
+        job.submission.user_identifier,
+    )
     origin = {"device": job.kind, "device_hash": job.device_hash, "time": None}
     return batch.model_copy(update=dict(_revision(job, batch.side)) | origin)
 

@@ -24,7 +24,9 @@ def find_job(job_id: int) -> Job:
 
 def find_submission(key: int | str) -> Submission:
     """By its row's number, or by its user identifier."""
-    if found := Submission.objects.filter(**{"pk" if isinstance(key, int) else "user_identifier": key}).first():
+    if found := Submission.objects.filter(
+        **{"pk" if isinstance(key, int) else "user_identifier": key}
+    ).first():
         return found
     raise NotFound(f'There is no submission "{key}". `ailab jobs` lists them.')
 
@@ -40,9 +42,21 @@ def describe(jobs: QuerySet[Job]) -> list[JobView]:
     reasons = waiting_reasons(rows)
     artifacts: dict[tuple[int, int], list[ArtifactView]] = defaultdict(list)
     kept = Artifact.objects.filter(attempt__job__in=[job.pk for job in rows]).order_by("pk")
-    for job_id, number, name, sha256 in kept.values_list("attempt__job", "attempt__number", "name", "file"):
+    for job_id, number, name, sha256 in kept.values_list(
+        "attempt__job", "attempt__number", "name", "file"
+    ):
         artifacts[job_id, number].append(ArtifactView(name=name, sha256=sha256))
-    same = ("user", "queue", "priority", "commit", "branch", "device_hash", "outcome", "queued_at", "ended_at")
+    same = (
+        "user",
+        "queue",
+        "priority",
+        "commit",
+        "branch",
+        "device_hash",
+        "outcome",
+        "queued_at",
+        "ended_at",
+    )
     return [
         JobView.model_validate(
             _state(job, reasons)
@@ -59,10 +73,14 @@ def waiting_reasons(jobs: Sequence[Job]) -> dict[int, str]:
     queued = [job for job in jobs if job.status == Status.QUEUE]
     if not queued:
         return {}
-    devices = fleet.statuses(Device.objects.filter(kind__in={job.kind for job in queued}), "pk", "queue", "kind")
+    devices = fleet.statuses(
+        Device.objects.filter(kind__in={job.kind for job in queued}), "pk", "queue", "kind"
+    )
     named: dict[int, set[int]] = defaultdict(set)
     if narrowed := [job.pk for job in queued if job.narrowed]:
-        for job_id, device_id in Job.devices.through.objects.filter(job__in=narrowed).values_list("job", "device"):
+        for job_id, device_id in Job.devices.through.objects.filter(job__in=narrowed).values_list(
+            "job", "device"
+        ):
             named[job_id].add(device_id)
     known: dict[tuple[str, str, frozenset[int] | None], str] = {}
     reasons = {}
@@ -78,7 +96,9 @@ def waiting_reasons(jobs: Sequence[Job]) -> dict[int, str]:
         reasons[job.pk] = known[job.queue, job.kind, only]
     if any(reasons.values()):
         # A job that has been claimed since it was read is itself what keeps its device busy.
-        for claimed in queue.live_attempts().filter(job__in=list(reasons)).values_list("job", flat=True):
+        for claimed in (
+            queue.live_attempts().filter(job__in=list(reasons)).values_list("job", flat=True)
+        ):
             reasons[claimed] = ""
     return reasons
 
@@ -89,7 +109,9 @@ def read_log(job: Job, after: int = 0) -> LogView:
     complete = job.is_final and not queue.live_attempts().filter(job=job).exists()
     chunks = LogChunk.objects.filter(attempt__job=job, pk__gt=after).order_by("pk")
     parts, size = [], 0
-    for pk, sequence, number, text in chunks.values_list("pk", "sequence", "attempt__number", "text").iterator(50):
+    for pk, sequence, number, text in chunks.values_list(
+        "pk", "sequence", "attempt__number", "text"
+    ).iterator(50):
         if size > _LOG_PAGE_BYTES:
             complete = False
             break
@@ -100,7 +122,11 @@ def read_log(job: Job, after: int = 0) -> LogView:
 
 def _state(job: Job, reasons: dict[int, str]) -> dict[str, object]:
     named = {"id": job.pk, "name": job.name, "device": job.kind, "status": job.status}
-    return named | {"attempts": job.attempt_count, "started_at": job.started_at, "waiting": reasons.get(job.pk, "")}
+    return named | {
+        "attempts": job.attempt_count,
+        "started_at": job.started_at,
+        "waiting": reasons.get(job.pk, ""),
+    }
 
 
 def _reason(statuses: Counter[str]) -> str:
@@ -115,4 +141,6 @@ def _reason(statuses: Counter[str]) -> str:
             return f"its device is {word}"
         case [(count, word)]:
             return f"its {count} devices are {word}"
-    return "of its devices, " + ", ".join(f"{count} {'is' if count == 1 else 'are'} {word}" for count, word in counts)
+    return "of its devices, " + ", ".join(
+        f"{count} {'is' if count == 1 else 'are'} {word}" for count, word in counts
+    )

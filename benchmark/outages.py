@@ -57,7 +57,9 @@ def is_outage(error: BaseException) -> bool:
 def test_database() -> None:
     """Raises unless the database takes a write."""
     row = Duty(name="write test", due_at=timezone.now())
-    Duty.objects.bulk_create([row], update_conflicts=True, unique_fields=["name"], update_fields=["due_at"])
+    Duty.objects.bulk_create(
+        [row], update_conflicts=True, unique_fields=["name"], update_fields=["due_at"]
+    )
 
 
 def test_folder(folder: Path) -> None:

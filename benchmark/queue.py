@@ -50,18 +50,26 @@ def live_attempts() -> QuerySet[Attempt]:
 
 def line(queue: str, kind: str) -> QuerySet[Job]:
     """The jobs that wait for a kind of device, the next one first."""
-    return Job.objects.filter(status=Status.QUEUE.value, queue=queue, kind=kind).order_by(*LINE_ORDER)
+    return Job.objects.filter(status=Status.QUEUE.value, queue=queue, kind=kind).order_by(
+        *LINE_ORDER
+    )
 
 
 def device_set(devices: Collection[int]) -> str:
     """The name that a job has for the devices it is narrowed to. That of a single device is its topic too."""
     listed = ",".join(map(str, sorted(devices)))
-    return _ONE_DEVICE + listed if len(devices) == 1 else hashlib.sha256(listed.encode()).hexdigest()[:32]
+    return (
+        _ONE_DEVICE + listed
+        if len(devices) == 1
+        else hashlib.sha256(listed.encode()).hexdigest()[:32]
+    )
 
 
 def has_shared_jobs(queue: str, kind: str) -> bool:
     """Whether a job waits that is for more than one device."""
-    return any(not head.device_set.startswith(_ONE_DEVICE) for head in statements.heads(queue, kind))
+    return any(
+        not head.device_set.startswith(_ONE_DEVICE) for head in statements.heads(queue, kind)
+    )
 
 
 def enqueue(jobs: Sequence[Job]) -> None:
@@ -73,7 +81,11 @@ def enqueue(jobs: Sequence[Job]) -> None:
     for job in jobs:
         key = (job.queue, job.kind, job.priority, job.user)
         if key not in next_turns:
-            turns = line(job.queue, job.kind).filter(priority=job.priority).values_list("turn", flat=True)
+            turns = (
+                line(job.queue, job.kind)
+                .filter(priority=job.priority)
+                .values_list("turn", flat=True)
+            )
             last_own = turns.filter(user=job.user).order_by("-turn").first()
             next_turns[key] = (turns.first() or 0) if last_own is None else last_own + 1
         job.turn = next_turns[key]
@@ -113,7 +125,11 @@ def claim(agent: Agent, device: Device, only: Q | None = None) -> Attempt | None
 
 
 def _sets_for(device: Device, only: Q | None) -> list[str]:
-    sets = [head.device_set for head in statements.heads(device.queue, device.kind, device) if head.suits_device]
+    sets = [
+        head.device_set
+        for head in statements.heads(device.queue, device.kind, device)
+        if head.suits_device
+    ]
     if only and not line(device.queue, device.kind).filter(only, device_set__in=sets).exists():
         return []
     return sets
@@ -123,7 +139,10 @@ def _lock_next(device: Device, sets: Sequence[str], only: Q | None) -> Job | Non
     if only:
         admitted = line(device.queue, device.kind).filter(only, device_set__in=sets)
         return admitted.select_for_update(skip_locked=True, of=("self",)).first()
-    return next(filter(None, (statements.lock_next_job(device.queue, device.kind, name) for name in sets)), None)
+    return next(
+        filter(None, (statements.lock_next_job(device.queue, device.kind, name) for name in sets)),
+        None,
+    )
 
 
 def renew(agent: Agent, attempts: Collection[int]) -> None:
@@ -179,15 +198,21 @@ def abandon(attempts: QuerySet[Attempt], outcome: Outcome) -> None:
 
 def expire() -> None:
     now = timezone.now()
-    silent = Outcome(status=Status.FAILED, error="The agent stopped answering, and its lease ran out.")
+    silent = Outcome(
+        status=Status.FAILED, error="The agent stopped answering, and its lease ran out."
+    )
     abandon(live_attempts().filter(lease_until__lte=now), silent)
-    stuck = Outcome(status=Status.TIMEOUT, error="The job outlasted all of its commands' time-outs together.")
+    stuck = Outcome(
+        status=Status.TIMEOUT, error="The job outlasted all of its commands' time-outs together."
+    )
     abandon(live_attempts().filter(deadline__lte=now), stuck)
 
 
 def extend_leases() -> None:
     """After the server was away, agents get a whole lease to be heard again: their silence was not their fault."""
-    live_attempts().update(lease_until=lease_end(), deadline=Greatest("deadline", timezone.now() + _TIME_TO_REPORT))
+    live_attempts().update(
+        lease_until=lease_end(), deadline=Greatest("deadline", timezone.now() + _TIME_TO_REPORT)
+    )
 
 
 def cancel(jobs: QuerySet[Job], actor: Actor, reason: str = "") -> int:
@@ -197,12 +222,22 @@ def cancel(jobs: QuerySet[Job], actor: Actor, reason: str = "") -> int:
     """
     with transaction.atomic():
         unfinished = list(
-            jobs.filter(status__in=UNFINISHED).defer("plan").order_by("pk").select_for_update(of=("self",))
+            jobs.filter(status__in=UNFINISHED)
+            .defer("plan")
+            .order_by("pk")
+            .select_for_update(of=("self",))
         )
         for job in unfinished:
             if job.user != actor.name and not actor.is_admin:
-                raise Forbidden(f"Job {job.pk} is {job.user}'s. Only they or an admin can cancel it.")
-            _move(job, Status.KILLED, error=reason or f"Cancelled by {actor.name}.", ended_at=timezone.now())
+                raise Forbidden(
+                    f"Job {job.pk} is {job.user}'s. Only they or an admin can cancel it."
+                )
+            _move(
+                job,
+                Status.KILLED,
+                error=reason or f"Cancelled by {actor.name}.",
+                ended_at=timezone.now(),
+            )
         agents = live_attempts().filter(job__in=jobs).values_list("agent", flat=True)
         wake.notify(*map(wake.agent_topic, set(agents)))
     return len(unfinished)
@@ -220,7 +255,11 @@ def give_up(waiting: QuerySet[Job], reason: str) -> None:
 
 def _end(attempt: Attempt, outcome: Outcome, reported: bool, final: bool = False) -> None:
     statements.update(
-        attempt, ended_at=timezone.now(), status=outcome.status.value, error=outcome.error, reported=reported
+        attempt,
+        ended_at=timezone.now(),
+        status=outcome.status.value,
+        error=outcome.error,
+        reported=reported,
     )
     logger.info("%s ended as %s %s", attempt, outcome.status, outcome.error.partition("\n")[0])
     wake.notify(wake.agent_topic(attempt.agent_id), wake.job_topic(attempt.job_id))
@@ -233,8 +272,16 @@ def _end(attempt: Attempt, outcome: Outcome, reported: bool, final: bool = False
             _move(job, Status.QUEUE, started_at=None, device_hash="")
             return
         error = f"The lab failed {attempt.number} times. The last time: {outcome.error}"
-        outcome = outcome.model_copy(update={"status": Status.FAILED, "error": error[: limits.TEXT_LENGTH]})
-    _move(job, outcome.status, error=outcome.error, outcome=outcome.model_dump(mode="json"), ended_at=attempt.ended_at)
+        outcome = outcome.model_copy(
+            update={"status": Status.FAILED, "error": error[: limits.TEXT_LENGTH]}
+        )
+    _move(
+        job,
+        outcome.status,
+        error=outcome.error,
+        outcome=outcome.model_dump(mode="json"),
+        ended_at=attempt.ended_at,
+    )
 
 
 def _move(job: Job, status: Status, **fields: object) -> None:
@@ -245,4 +292,8 @@ def _move(job: Job, status: Status, **fields: object) -> None:
 
 
 def _work_topic(job: Job) -> str:
-    return job.device_set if job.device_set.startswith(_ONE_DEVICE) else wake.work_topic(job.queue, job.kind)
+    return (
+        job.device_set
+        if job.device_set.startswith(_ONE_DEVICE)
+        else wake.work_topic(job.queue, job.kind)
+    )

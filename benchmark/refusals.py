@@ -27,7 +27,9 @@ class Conflict(Refusal):
 
 class LeaseLost(Conflict):
     def __init__(self, attempt: int) -> None:
-        super().__init__(f"Attempt {attempt} holds no lease for this token, so it can write nothing.", LEASE_LOST)
+        super().__init__(
+            f"Attempt {attempt} holds no lease for this token, so it can write nothing.", LEASE_LOST
+        )
 
 
 class TooLarge(Refusal):

@@ -36,14 +36,23 @@ def run_again(jobs: QuerySet[Job], user: str, user_identifier: str) -> list[Job]
         plans[to].append(_plan(job, user_identifier))
     if not plans:
         raise UserError("There is no job to run again.")
-    needed = {sha256: name for some in plans.values() for plan in some for sha256, name in plan.files().items()}
+    needed = {
+        sha256: name
+        for some in plans.values()
+        for plan in some
+        for sha256, name in plan.files().items()
+    }
     if gone := files.missing(needed):
-        raise UserError(f'The lab no longer keeps "{needed[gone[0]]}". Submit the work again with `ailab run`.')
+        raise UserError(
+            f'The lab no longer keeps "{needed[gone[0]]}". Submit the work again with `ailab run`.'
+        )
     queued = []
     with transaction.atomic():
         for to, some in plans.items():
             if not Device.objects.filter(kind=to.kind, queue=to.queue).exists():
-                raise UserError(f'The queue "{to.queue}" has no {to.kind} now. Choose another with `ailab run`.')
+                raise UserError(
+                    f'The queue "{to.queue}" has no {to.kind} now. Choose another with `ailab run`.'
+                )
             submitted = submissions.submit(_request(to, some, user_identifier), user, to.kind)
             if submitted.created:
                 for rerun, original in zip(submitted.jobs, originals[to], strict=True):
@@ -70,7 +79,9 @@ def _plan(job: Job, user_identifier: str) -> Plan:
     try:
         plan = Plan.model_validate(job.plan)
     except ValidationError:
-        raise UserError(f"Job {job.pk} has no plan that this lab can run. Submit it as it was first sent.") from None
+        raise UserError(
+            f"Job {job.pk} has no plan that this lab can run. Submit it as it was first sent."
+        ) from None
     if not plan.compare:
         return plan
     # A comparison's error rate rests on a new coin, and a request that is sent twice must have the same one.

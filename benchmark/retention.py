@@ -52,7 +52,9 @@ def _remove_logs(now: datetime, keep: timedelta) -> int:
     for attempts in _in_groups(_attempts_ended(now - keep).filter(log_bytes__gt=0)):
         with transaction.atomic():
             LogChunk.objects.filter(attempt__in=attempts).delete()
-            LogChunk.objects.bulk_create(LogChunk(attempt_id=attempt, sequence=0, text=note) for attempt in attempts)
+            LogChunk.objects.bulk_create(
+                LogChunk(attempt_id=attempt, sequence=0, text=note) for attempt in attempts
+            )
             removed += Attempt.objects.filter(pk__in=attempts).update(log_bytes=0)
     return removed
 
@@ -64,7 +66,9 @@ def _remove_artifacts(before: datetime) -> int:
 
 def _discard_files(before: datetime) -> None:
     links = Job.files.through.objects
-    recent = links.filter(Q(job__ended_at=None) | Q(job__ended_at__gte=before), storedfile=OuterRef("pk"))
+    recent = links.filter(
+        Q(job__ended_at=None) | Q(job__ended_at__gte=before), storedfile=OuterRef("pk")
+    )
     unused = StoredFile.objects.filter(~Exists(recent), *_not_referred_to(), wanted_at__lt=before)
     needed = set(links.filter(job__in=needed_jobs.of_alerts()).values_list("storedfile", flat=True))
     jobs = iter(needed_jobs.of_histories())
@@ -73,8 +77,14 @@ def _discard_files(before: datetime) -> None:
     for group in _in_groups(unused):
         with transaction.atomic():
             # Whoever is about to use a file sets `wanted_at` first, and so comes either before this lock or after it.
-            locked = list(unused.filter(pk__in=set(group) - needed).order_by("pk").select_for_update(skip_locked=True))
-            DiscardedFile.objects.bulk_create([DiscardedFile(f.storage_name) for f in locked], ignore_conflicts=True)
+            locked = list(
+                unused.filter(pk__in=set(group) - needed)
+                .order_by("pk")
+                .select_for_update(skip_locked=True)
+            )
+            DiscardedFile.objects.bulk_create(
+                [DiscardedFile(f.storage_name) for f in locked], ignore_conflicts=True
+            )
             StoredFile.objects.filter(pk__in=[file.pk for file in locked]).delete()
 
 
@@ -82,7 +92,13 @@ def _not_referred_to() -> Iterator[Q]:
     """By an artifact, a stored graph or any other row, unless that is declared to go when its file does."""
     for relation in StoredFile._meta.get_fields(include_hidden=True):
         if isinstance(relation, ManyToOneRel) and relation.on_delete is not CASCADE:
-            yield ~Q(Exists(relation.field.model._base_manager.filter(**{relation.field.name: OuterRef("pk")})))
+            yield ~Q(
+                Exists(
+                    relation.field.model._base_manager.filter(
+                        **{relation.field.name: OuterRef("pk")}
+                    )
+                )
+            )
 
 
 def _remove_discarded_files() -> int:

@@ -21,7 +21,9 @@ _LISTED_SHAPES = 8
 def ids_for(batch: Batch, measurements: Sequence[Measurement]) -> list[int]:
     digests = [_digest(batch, measurement) for measurement in measurements]
     ids = statements.series_ids(digests)
-    if new := {digest: m for digest, m in zip(digests, measurements, strict=True) if digest not in ids}:
+    if new := {
+        digest: m for digest, m in zip(digests, measurements, strict=True) if digest not in ids
+    }:
         _carry_on(batch, new)
         shared = [getattr(batch, name) for name in _FROM_BATCH]
         # In one order, so that two batches with new series in common cannot deadlock.
@@ -36,7 +38,9 @@ def ids_for(batch: Batch, measurements: Sequence[Measurement]) -> list[int]:
 
 def _digest(batch: Batch, subject: Subject) -> str:
     shared = [getattr(batch, name) for name in _FROM_BATCH]
-    return hashlib.sha256(json.dumps([*shared, *subject.key, subject.unit]).encode()).hexdigest()[:32]
+    return hashlib.sha256(json.dumps([*shared, *subject.key, subject.unit]).encode()).hexdigest()[
+        :32
+    ]
 
 
 def _declare(series: Sequence[int], measurements: Sequence[Measurement]) -> None:

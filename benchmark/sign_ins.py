@@ -27,7 +27,11 @@ PER_ADDRESS = 50
 
 class LimitedBackend(ModelBackend):
     def authenticate(
-        self, request: HttpRequest | None, username: str | None = None, password: str | None = None, **more: Any
+        self,
+        request: HttpRequest | None,
+        username: str | None = None,
+        password: str | None = None,
+        **more: Any,
     ) -> User | None:
         account = hashlib.sha256((username or "").encode(errors="replace")).hexdigest()
         address = client_address(request) if request else ""
@@ -43,7 +47,9 @@ class LimitedBackend(ModelBackend):
             this.delete()
             logger.warning("A sign-in from %s was refused: too many have failed.", address)
             # Django's forms show this in place of "wrong password".
-            raise ValidationError(f"Too many sign-ins have failed. Try again in {WINDOW_MINUTES} minutes.", "too_many")
+            raise ValidationError(
+                f"Too many sign-ins have failed. Try again in {WINDOW_MINUTES} minutes.", "too_many"
+            )
         if user := super().authenticate(request, username, password, **more):
             here.delete()
         else:
@@ -61,7 +67,10 @@ def _window_start() -> datetime:
 
 def client_address(request: HttpRequest) -> str:
     """The nearest hop that is not a proxy of AILAB_PROXIES. For IPv6 it is the /64, which one client has to itself."""
-    hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
+    hops = [
+        *request.headers.get("X-Forwarded-For", "").split(","),
+        request.META.get("REMOTE_ADDR", ""),
+    ]
     nearest = ""
     for hop in reversed(hops):
         try:
@@ -69,7 +78,9 @@ def client_address(request: HttpRequest) -> str:
         except ValueError:
             break
         address = getattr(address, "ipv4_mapped", None) or address
-        nearest = str(address if address.version == 4 else ip_network((address.packed, 64), strict=False))
+        nearest = str(
+            address if address.version == 4 else ip_network((address.packed, 64), strict=False)
+        )
         if not any(address in network for network in settings.AILAB_PROXIES):
             break
     return nearest

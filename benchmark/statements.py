@@ -50,12 +50,21 @@ class Listed(NamedTuple):
     in_service: bool
 
 
-def insert(model: type[models.Model], names: Sequence[str], rows: Sequence[Sequence[object]], clash: str = "") -> None:
+def insert(
+    model: type[models.Model],
+    names: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    clash: str = "",
+) -> None:
     """bulk_create, of tuples. `clash` is an ON CONFLICT clause."""
     if not rows:
         return
     fields = [_field(model, name) for name in names]
-    special = [(n, f) for n, f in enumerate(fields) if isinstance(f, models.JSONField | models.DateTimeField)]
+    special = [
+        (n, f)
+        for n, f in enumerate(fields)
+        if isinstance(f, models.JSONField | models.DateTimeField)
+    ]
     # `connection` itself is looked up anew at each use.
     database = connections[connection.alias]
     prepared: list[list[Any]] = [list(row) for row in rows]
@@ -65,7 +74,8 @@ def insert(model: type[models.Model], names: Sequence[str], rows: Sequence[Seque
     columns = ", ".join(f'"{field.column}"' for field in fields)
     with connection.cursor() as cursor:
         cursor.executemany(
-            f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({_marks(fields)}) {clash}", prepared
+            f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({_marks(fields)}) {clash}",
+            prepared,
         )
 
 
@@ -136,7 +146,10 @@ def heads(queue: str, kind: str, device: Device | None = None) -> list[Head]:
             SELECT id FROM benchmark_job_devices WHERE job_id = job.id AND device_id = %(device)s
         ) IS NOT NULL
         FROM benchmark_job job WHERE {_among("SELECT id FROM heads")} ORDER BY priority DESC, turn, id"""
-    return [Head(*row) for row in _rows(sql, {"queue": queue, "kind": kind, "device": device and device.pk})]
+    return [
+        Head(*row)
+        for row in _rows(sql, {"queue": queue, "kind": kind, "device": device and device.pk})
+    ]
 
 
 def lock_next_job(queue: str, kind: str, device_set: str) -> Job | None:
@@ -156,7 +169,10 @@ def leases(agent: Agent) -> list[Lease]:
         SELECT id, token_id, started_at, lease_until, (SELECT status FROM benchmark_job WHERE id = job_id)
         FROM benchmark_attempt WHERE agent_id = %s AND ended_at IS NULL"""
     live = _rows(sql, [agent.pk])
-    return [Lease(pk, token, bool(started), _aware(until), status) for pk, token, started, until, status in live]
+    return [
+        Lease(pk, token, bool(started), _aware(until), status)
+        for pk, token, started, until, status in live
+    ]
 
 
 def reported_attempts(attempts: Collection[int]) -> set[int]:
@@ -206,13 +222,21 @@ def _load(model: type[M], sql: str, values: Sequence[Any] | dict[str, Any]) -> l
         layout = _layout(model, tuple(column[0] for column in cursor.description))
         rows = cursor.fetchall()
     names = [name for name, _, _ in layout]
-    return [model.from_db(DEFAULT_DB_ALIAS, names, [read(row[place]) for _, place, read in layout]) for row in rows]
+    return [
+        model.from_db(DEFAULT_DB_ALIAS, names, [read(row[place]) for _, place, read in layout])
+        for row in rows
+    ]
 
 
 @cache
-def _layout(model: type[models.Model], columns: tuple[str, ...]) -> list[tuple[str, int, Callable[[Any], Any]]]:
+def _layout(
+    model: type[models.Model], columns: tuple[str, ...]
+) -> list[tuple[str, int, Callable[[Any], Any]]]:
     """In the model's order, each selected field's name, its place in a row, and what reads its value."""
-    readers: dict[type, Callable[[Any], Any]] = {VerbatimJSONField: json.loads, models.DateTimeField: _aware}
+    readers: dict[type, Callable[[Any], Any]] = {
+        VerbatimJSONField: json.loads,
+        models.DateTimeField: _aware,
+    }
     return [
         (field.attname, columns.index(field.attname), readers.get(type(field), lambda value: value))
         for field in model._meta.concrete_fields

@@ -52,10 +52,16 @@ def check(request: SubmissionRequest, user: str) -> list[str]:
 def _select(request: SubmissionRequest, kind: str = "") -> list[Match]:
     devices = fleet.candidates(Device.objects.filter(queue=request.queue))
     if not devices and (others := sorted(set(fleet.listed().values_list("queue", flat=True)))):
-        raise UserError(f'No device serves the queue "{request.queue}". Choose with --queue: {", ".join(others)}.')
+        raise UserError(
+            f'No device serves the queue "{request.queue}". Choose with --queue: {", ".join(others)}.'
+        )
     candidates = [candidate for candidate in devices if kind in ("", candidate.info.kind)]
     # With no choice made, a kind that has gone offline does not stand in the way of the one that is there.
-    present = {candidate.info.kind for candidate in candidates if candidate.status in ("idle", "busy", "checking")}
+    present = {
+        candidate.info.kind
+        for candidate in candidates
+        if candidate.status in ("idle", "busy", "checking")
+    }
     if not request.devices and len(present) == 1:
         candidates = [candidate for candidate in candidates if candidate.info.kind in present]
     return match_plans(request.plans, request.devices, candidates)
@@ -67,7 +73,9 @@ def _hashes(request: SubmissionRequest) -> set[str]:
 
 def _require_own(submission: Submission, user: str) -> None:
     if submission.user != user:
-        raise Conflict(f'The identifier "{submission.user_identifier}" is taken by {submission.user}. Choose another.')
+        raise Conflict(
+            f'The identifier "{submission.user_identifier}" is taken by {submission.user}. Choose another.'
+        )
 
 
 def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match]) -> Submitted:
@@ -82,7 +90,11 @@ def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match
         repeats: Counter[str] = Counter()
         wanted = [_job(request, submission, match, repeats) for match in matches]
         known = _known(submission, wanted, request.again)
-        new = [(job, match) for job, match in zip(wanted, matches, strict=True) if job.digest not in known]
+        new = [
+            (job, match)
+            for job, match in zip(wanted, matches, strict=True)
+            if job.digest not in known
+        ]
         _enqueue(new)
         Job.files.through.objects.bulk_create(
             Job.files.through(job_id=job.pk, storedfile_id=sha256)
@@ -99,27 +111,42 @@ def _known(submission: Submission, wanted: Sequence[Job], again: str | None) -> 
     """The stored job that stands for each wanted one, by the latter's digest: the latest with the same work."""
     digits = None if again else _WORK_DIGITS
     stored = {job.digest[:digits]: job for job in submission.jobs.defer("plan").order_by("pk")}
-    return {job.digest: stored[job.digest[:digits]] for job in wanted if job.digest[:digits] in stored}
+    return {
+        job.digest: stored[job.digest[:digits]] for job in wanted if job.digest[:digits] in stored
+    }
 
 
 def _enqueue(new: Sequence[tuple[Job, Match]]) -> None:
     devices = Device.objects.filter(kind__in={match.kind for _, match in new if match.narrowed})
     ids = {(kind, serial): pk for pk, kind, serial in devices.values_list("pk", "kind", "hash")}
-    named = [(job, [ids[info.kind, info.hash] for info in match.devices]) for job, match in new if match.narrowed]
+    named = [
+        (job, [ids[info.kind, info.hash] for info in match.devices])
+        for job, match in new
+        if match.narrowed
+    ]
     for job, pks in named:
         job.device_set = queue.device_set(pks)
     queue.enqueue([job for job, _ in new])
-    statements.insert(Job.devices.through, ["job", "device"], [(job.pk, pk) for job, pks in named for pk in pks])
+    statements.insert(
+        Job.devices.through, ["job", "device"], [(job.pk, pk) for job, pks in named for pk in pks]
+    )
 
 
-def _job(request: SubmissionRequest, submission: Submission, match: Match, repeats: Counter[str]) -> Job:
+def _job(
+    request: SubmissionRequest, submission: Submission, match: Match, repeats: Counter[str]
+) -> Job:
     plan = match.plan.model_dump(mode="json", exclude_unset=True, by_alias=True)
-    asked = json.dumps([plan, match.kind, request.devices, request.queue, request.commit], sort_keys=True)
+    asked = json.dumps(
+        [plan, match.kind, request.devices, request.queue, request.commit], sort_keys=True
+    )
     # A suite may list one spec twice, and means it.
     repeats[asked] += 1
     digest = hashlib.sha256(f"{repeats[asked]} {asked}".encode()).hexdigest()
     if request.again:
-        digest = digest[:_WORK_DIGITS] + hashlib.sha256(request.again.encode()).hexdigest()[_WORK_DIGITS:]
+        digest = (
+            digest[:_WORK_DIGITS]
+            + hashlib.sha256(request.again.encode()).hexdigest()[_WORK_DIGITS:]
+        )
     return Job(
         submission=submission,
         digest=digest,

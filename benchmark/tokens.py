@@ -22,7 +22,11 @@ def create(name: str, role: str, owner: User | None = None) -> str:
         raise UserError("A token's name must be one line of 1 to 200 characters.") from None
     secret = f"ailab_{secrets.token_urlsafe(32)}"
     Token.objects.create(
-        name=name, role=role, digest=_digest(secret), owner=owner, user=owner.username if owner else name
+        name=name,
+        role=role,
+        digest=_digest(secret),
+        owner=owner,
+        user=owner.username if owner else name,
     )
     return secret
 

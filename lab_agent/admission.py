@@ -15,12 +15,18 @@ def admit(bench: Bench, cell: Cell, recipe: Recipe) -> None:
         raise UserError(f"{info.kind} cannot run it: it {unmet}.")
     if recipe.platforms and info.platform not in recipe.platforms:
         wanted = " or ".join(recipe.platforms)
-        raise UserError(f"{info.kind} cannot run it: its program is for {wanted}. Choose such a device.")
+        raise UserError(
+            f"{info.kind} cannot run it: its program is for {wanted}. Choose such a device."
+        )
     harmless = recipe.safe_on_host and not _has_own_shell_text(cell)
     if device.runs_on_host and not bench.host_commands and not harmless:
-        raise UserError("Its commands would run on the agent's host. Start the agent with --host-commands.")
+        raise UserError(
+            "Its commands would run on the agent's host. Start the agent with --host-commands."
+        )
     if not device.python and any("{python}" in command for command in recipe.commands):
-        raise UserError(f"{info.kind} has no Python for a built-in runner. Give a binary with --program.")
+        raise UserError(
+            f"{info.kind} has no Python for a built-in runner. Give a binary with --program."
+        )
     if (program := cell.program_for(info)) and program.sha256:
         check_program(program.filename, bench.fetch(program.sha256), info)
 

@@ -30,7 +30,12 @@ _STOPPING = {"state": "offline", "advice": "Its agent was stopped."}
 
 class Agent:
     def __init__(
-        self, name: str, connection: Connection, config: RackConfig, platforms: Mapping[str, Platform], home: Path
+        self,
+        name: str,
+        connection: Connection,
+        config: RackConfig,
+        platforms: Mapping[str, Platform],
+        home: Path,
     ) -> None:
         self.name = name
         self._connection = connection
@@ -38,10 +43,14 @@ class Agent:
         self._platforms = platforms
         self._session = uuid.uuid4().hex
         # Attempts are numbered by their server, so each server has a spool of its own.
-        self._spools = home / "spool" / hashlib.sha256(f"{connection.url} {name}".encode()).hexdigest()[:16]
+        self._spools = (
+            home / "spool" / hashlib.sha256(f"{connection.url} {name}".encode()).hexdigest()[:16]
+        )
         self._changed = threading.Event()
         cache = FileCache(home / "cache", config.cache_size, patient_downloads(connection))
-        around = Surroundings(home, cache, config.host_commands, lambda: self._lease, self._changed.set)
+        around = Surroundings(
+            home, cache, config.host_commands, lambda: self._lease, self._changed.set
+        )
         self._rack = Rack(around, config.only)
         self._held: dict[int, Outbox] = {}
         self._inherited: set[int] = set()
@@ -60,7 +69,9 @@ class Agent:
         try:
             lock.acquire(blocking=False)
         except Timeout:
-            raise UserError(f'An agent named "{self.name}" already runs from this home. Give each a --name.') from None
+            raise UserError(
+                f'An agent named "{self.name}" already runs from this home. Give each a --name.'
+            ) from None
         for folder in self._spools.glob("[0-9]*"):
             # What a predecessor measured is still sent, and counts if its lease has lasted.
             self._held[int(folder.name)] = Outbox(Spool(folder), self._connection)
@@ -69,7 +80,9 @@ class Agent:
         for name, platform in self._platforms.items():
             self._rack.watch(name, platform)
         for step in (self._report, self._claim):
-            threading.Thread(target=self._repeat, args=[step], name=step.__name__, daemon=True).start()
+            threading.Thread(
+                target=self._repeat, args=[step], name=step.__name__, daemon=True
+            ).start()
         while not (self._fatal or self._drained()):
             time.sleep(0.05)
         if self._fatal:
@@ -125,12 +138,29 @@ class Agent:
         self._changed.wait(self._lease / 3)
         self._changed.clear()
         draining = self._draining
-        devices = [info.model_copy(update=_STOPPING) if draining else info for info in self._rack.infos()]
+        devices = [
+            info.model_copy(update=_STOPPING) if draining else info for info in self._rack.infos()
+        ]
         first = not self._registered.is_set()
-        report = Report(name=self.name, session=self._session, queue=self._config.queue, devices=devices, first=first)
-        self._heard(self._connection.post("/api/v1/agent/report", Orders, report, seconds=max(self._lease / 2, 5)))
+        report = Report(
+            name=self.name,
+            session=self._session,
+            queue=self._config.queue,
+            devices=devices,
+            first=first,
+        )
+        self._heard(
+            self._connection.post(
+                "/api/v1/agent/report", Orders, report, seconds=max(self._lease / 2, 5)
+            )
+        )
         if first:
-            logger.info('Agent "%s" serves the queue "%s" of %s', self.name, self._config.queue, self._connection.url)
+            logger.info(
+                'Agent "%s" serves the queue "%s" of %s',
+                self.name,
+                self._config.queue,
+                self._connection.url,
+            )
         self._log_changes(devices)
         self._registered.set()
         self._withdrawn = draining
@@ -138,7 +168,12 @@ class Agent:
     def _log_changes(self, devices: list[DeviceInfo]) -> None:
         for info in devices:
             if self._reported.get(info.hash, "checking") != info.state:
-                logger.info("device=%s (%s) is %s", info.hash, info.kind, f"{info.state}. {info.advice}".strip())
+                logger.info(
+                    "device=%s (%s) is %s",
+                    info.hash,
+                    info.kind,
+                    f"{info.state}. {info.advice}".strip(),
+                )
             self._reported[info.hash] = info.state
 
     def _claim(self) -> None:

@@ -69,7 +69,11 @@ def require_success(name: str, status: int, output: str, args: PlatformArgs) -> 
 
 
 def read_output(
-    bench: Bench, output: str, parser: str | None = None, warmup: int = 0, converter: Converter | None = None
+    bench: Bench,
+    output: str,
+    parser: str | None = None,
+    warmup: int = 0,
+    converter: Converter | None = None,
 ) -> Parsed | None:
     """What a program's output reports, or None if it is in no known format."""
     if converter:

@@ -3,7 +3,14 @@
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationInfo, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    model_validator,
+)
 
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Message, Text
@@ -16,7 +23,9 @@ def _in_unit(value: object, unit: str, example: str) -> float:
     except UserError:
         number, found = 0, ""
     if found != unit:
-        raise ValueError(f'write {value!r:.60} with a decimal point if any and a unit, as in "{example}"')
+        raise ValueError(
+            f'write {value!r:.60} with a decimal point if any and a unit, as in "{example}"'
+        )
     return number
 
 
@@ -48,12 +57,16 @@ def _known_platform(name: str) -> str:
     from lab_agent.devices import PLATFORMS
 
     if name not in PLATFORMS:
-        raise ValueError(f'"{name}" is not one of {", ".join(PLATFORMS)}.{did_you_mean(name, PLATFORMS)}')
+        raise ValueError(
+            f'"{name}" is not one of {", ".join(PLATFORMS)}.{did_you_mean(name, PLATFORMS)}'
+        )
     return name
 
 
 Size = Annotated[int, BeforeValidator(_size), Field(ge=0)]
-Labels = Annotated[list[Label], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Labels = Annotated[
+    list[Label], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
+]
 HostPath = Annotated[Path, AfterValidator(_beside_the_file)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
@@ -75,9 +88,13 @@ class DeviceSettings(Section):
 
     kind: Label | None = None
     tags: Labels = Field(default_factory=list)
-    max_temperature: float | None = Field(None, gt=0, le=150, description="°C above which a launch waits")
+    max_temperature: float | None = Field(
+        None, gt=0, le=150, description="°C above which a launch waits"
+    )
     min_battery: float = Field(20, ge=0, le=100, description="Percent below which a launch waits")
-    max_wait: Annotated[float, BeforeValidator(_seconds)] = Field(300, ge=0, le=86400, description="Seconds")
+    max_wait: Annotated[float, BeforeValidator(_seconds)] = Field(
+        300, ge=0, le=86400, description="Seconds"
+    )
     monsoon: MonsoonConfig | None = None
     # Shell text for the agent's host.
     power_cycle: Text | None = None
@@ -86,7 +103,9 @@ class DeviceSettings(Section):
     outlet: Label | None = Field(None, description="Given to those commands as $OUTLET")
     # These count only for a device that is reached through a shell.
     cache_size: Size = Field(4 * 10**9, description="Bytes of files that the device keeps")
-    folder: Annotated[Label, AfterValidator(_absolute)] | None = Field(None, description="Where the lab makes its own")
+    folder: Annotated[Label, AfterValidator(_absolute)] | None = Field(
+        None, description="Where the lab makes its own"
+    )
     python: Label | None = None
     abis: Labels = Field(default_factory=list, description="Besides those that the device reports")
     emulator: Label | None = Field(None, description="Starts programs that are built for `abis`")
@@ -120,7 +139,9 @@ class RackConfig(Section):
     name: Label | None = None
     queue: Label = "default"
     platforms: list[Annotated[Label, AfterValidator(_known_platform)]] = Field(default_factory=list)
-    only: Labels = Field(default_factory=list, description="Serve only these devices: selectors, as for --devices")
+    only: Labels = Field(
+        default_factory=list, description="Serve only these devices: selectors, as for --devices"
+    )
     host_commands: bool = False
     cache_size: Size = Field(20 * 10**9, gt=0, description="Bytes of files that the agent keeps")
     inventory: HostPath | None = Field(None, description="MACE's devices.yml")
@@ -137,29 +158,46 @@ class RackConfig(Section):
 
     def settings_for(self, platform: str, serial: str) -> DeviceSettings:
         """A device's own section over its platform's. Their tags add up."""
-        shared = {"host": self.host, "android": self.android, "ios": self.ios, "ssh": self.ssh}.get(platform)
+        shared = {"host": self.host, "android": self.android, "ios": self.ios, "ssh": self.ssh}.get(
+            platform
+        )
         board = self.boards.get(serial) if platform == "ssh" else None
-        return DeviceSettings.model_validate(_merged(DeviceSettings, shared, board, self.devices.get(serial)))
+        return DeviceSettings.model_validate(
+            _merged(DeviceSettings, shared, board, self.devices.get(serial))
+        )
 
     def board(self, name: str) -> Board:
         """A board, with what [ssh] says of all."""
-        return Board.model_validate(_merged(Board, self.ssh, self.boards[name], self.devices.get(name)))
+        return Board.model_validate(
+            _merged(Board, self.ssh, self.boards[name], self.devices.get(name))
+        )
 
     @model_validator(mode="after")
     def _settings_are_whole(self) -> Self:
         sections = {"host": self.host, "android": self.android, "ios": self.ios, "ssh": self.ssh}
         sections |= {f"boards.{name}": self.board(name) for name in self.boards}
-        for name, section in (sections | {f"devices.{serial}": own for serial, own in self.devices.items()}).items():
+        for name, section in (
+            sections | {f"devices.{serial}": own for serial, own in self.devices.items()}
+        ).items():
             if section.emulator and not section.abis:
-                raise ValueError(f'{name}.emulator needs the ABIs that it runs beside it, as in abis = ["arm64"]')
+                raise ValueError(
+                    f'{name}.emulator needs the ABIs that it runs beside it, as in abis = ["arm64"]'
+                )
             if section.charging_off and not section.charging_on:
-                raise ValueError(f"{name}.charging_off needs charging_on beside it, or the battery would run flat")
+                raise ValueError(
+                    f"{name}.charging_off needs charging_on beside it, or the battery would run flat"
+                )
         return self
 
 
 def _merged(model: type[Section], *sections: DeviceSettings | None) -> dict[str, object]:
     given = [section for section in sections if section]
-    values = {name: getattr(s, name) for s in given for name in s.model_fields_set if name in model.model_fields}
+    values = {
+        name: getattr(s, name)
+        for s in given
+        for name in s.model_fields_set
+        if name in model.model_fields
+    }
     return values | {"tags": list(dict.fromkeys(tag for section in given for tag in section.tags))}
 
 

@@ -29,9 +29,16 @@ class _MaceDevice(Section):
     system: Label | None = None
 
     def board(self) -> Board:
-        given = {"user": self.username, "port": self.port, "abis": self.target_abis, "model": self.models}
+        given = {
+            "user": self.username,
+            "port": self.port,
+            "abis": self.target_abis,
+            "model": self.models,
+        }
         given["soc"] = next(iter(self.target_socs), None)
-        return Board.model_validate({"address": self.address} | {key: value for key, value in given.items() if value})
+        return Board.model_validate(
+            {"address": self.address} | {key: value for key, value in given.items() if value}
+        )
 
 
 # An empty one of these counts as not given.
@@ -49,7 +56,9 @@ class _TextLoader(yaml.BaseLoader):
         seen = set()
         for key, _ in node.value:
             if str(key.value) in seen:
-                raise UserError(f'"{key.value}" is there twice, again at line {key.start_mark.line + 1}. Keep one.')
+                raise UserError(
+                    f'"{key.value}" is there twice, again at line {key.start_mark.line + 1}. Keep one.'
+                )
             seen.add(str(key.value))
         return {
             key: value
@@ -65,7 +74,9 @@ def read_config(path: Path) -> RackConfig:
         config = _validated(RackConfig, tomllib.loads(text), path)
     listed = _read_inventory(config.inventory) if config.inventory else {}
     if twice := sorted(listed.keys() & config.boards.keys()):
-        raise UserError(f"{path}: boards.{twice[0]} is in the inventory too. Put its settings in [devices.{twice[0]}].")
+        raise UserError(
+            f"{path}: boards.{twice[0]} is in the inventory too. Put its settings in [devices.{twice[0]}]."
+        )
     return config.model_copy(update={"boards": listed | config.boards})
 
 
@@ -91,13 +102,18 @@ def _reading(path: Path) -> Iterator[str]:
     except tomllib.TOMLDecodeError as error:
         raise UserError(
             f'{path} is not valid TOML: {error}. Put text in straight quotes, as in cache_size = "20 GB", '
-            'and so a serial with a dot or a colon, as in [devices."192.0.2.7:5555"].' + _invisible(text)
+            'and so a serial with a dot or a colon, as in [devices."192.0.2.7:5555"].'
+            + _invisible(text)
         ) from None
     except yaml.MarkedYAMLError as error:
         line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(f"{path} is not valid YAML{line}: {error.problem}.{_invisible(text)}") from None
+        raise UserError(
+            f"{path} is not valid YAML{line}: {error.problem}.{_invisible(text)}"
+        ) from None
     except (yaml.YAMLError, RecursionError, ValueError):
-        raise UserError(f"{path} holds control characters, very deep nesting or a huge number.") from None
+        raise UserError(
+            f"{path} holds control characters, very deep nesting or a huge number."
+        ) from None
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 
@@ -136,5 +152,9 @@ def _section_at(model: type[BaseModel], location: Sequence[str | int]) -> type[B
         annotation = model.model_fields[str(part)].annotation
         if getattr(annotation, "__origin__", None) is dict:
             next(parts)
-        model = next(t for t in (*get_args(annotation), annotation) if isinstance(t, type) and issubclass(t, BaseModel))
+        model = next(
+            t
+            for t in (*get_args(annotation), annotation)
+            if isinstance(t, type) and issubclass(t, BaseModel)
+        )
     return model

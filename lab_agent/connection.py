@@ -49,19 +49,35 @@ class Connection:
         self._token = token
         self._local = threading.local()
 
-    def get(self, path: str, gives: type[M], parameters: Mapping[str, Any] | None = None, seconds: float = 0) -> M:
+    def get(
+        self,
+        path: str,
+        gives: type[M],
+        parameters: Mapping[str, Any] | None = None,
+        seconds: float = 0,
+    ) -> M:
         return self._read(self._request("GET", path, seconds, params=parameters), gives)
 
-    def post(self, path: str, gives: type[M], message: BaseModel | None = None, seconds: float = 0) -> M:
+    def post(
+        self, path: str, gives: type[M], message: BaseModel | None = None, seconds: float = 0
+    ) -> M:
         # A spec travels as its author wrote it: a default that is spelled out would count as written.
-        body = message.model_dump_json(exclude_unset=True, by_alias=True).encode() if message else b"{}"
+        body = (
+            message.model_dump_json(exclude_unset=True, by_alias=True).encode()
+            if message
+            else b"{}"
+        )
         return self._read(self.send(path, body, seconds), gives)
 
     def send(self, path: str, body: bytes, seconds: float = 0) -> requests.Response:
-        return self._request("POST", path, seconds, data=body, headers={"Content-Type": "application/json"})
+        return self._request(
+            "POST", path, seconds, data=body, headers={"Content-Type": "application/json"}
+        )
 
     def upload(
-        self, paths: Mapping[str, Path], on_progress: Callable[[str, int, int], None] = lambda sha256, sent, size: None
+        self,
+        paths: Mapping[str, Path],
+        on_progress: Callable[[str, int, int], None] = lambda sha256, sent, size: None,
     ) -> None:
         """Send those files, given by hash, that the server does not have."""
         if not paths:
@@ -69,21 +85,34 @@ class Connection:
         for sha256 in self.post("/api/v1/files/missing", Hashes, Hashes(hashes=list(paths))).hashes:
             size = paths[sha256].stat().st_size
             with paths[sha256].open("rb") as file:
-                body = _Upload(file, size, lambda sent, sha256=sha256, size=size: on_progress(sha256, sent, size))  # type: ignore[misc]
+                body = _Upload(
+                    file,
+                    size,
+                    lambda sent, sha256=sha256, size=size: on_progress(sha256, sent, size),
+                )  # type: ignore[misc]
                 # The answer comes once the file is safe in the server's storage, which takes longer the larger it is.
                 self._request(
-                    "PUT", f"/api/v1/files/{sha256}", _ANSWER_SECONDS + size / 5e6, data=body if size else b""
+                    "PUT",
+                    f"/api/v1/files/{sha256}",
+                    _ANSWER_SECONDS + size / 5e6,
+                    data=body if size else b"",
                 )
 
     def download(self, sha256: str) -> Iterator[bytes]:
         return self.stream(f"/api/v1/files/{sha256}")
 
     def stream(self, path: str, parameters: Mapping[str, Any] | None = None) -> Iterator[bytes]:
-        with self._request("GET", path, 0, params=parameters, stream=True) as answer, self._reaching():
+        with (
+            self._request("GET", path, 0, params=parameters, stream=True) as answer,
+            self._reaching(),
+        ):
             yield from answer.iter_content(2**20)
 
     def _request(self, method: str, path: str, seconds: float, **options: Any) -> requests.Response:
-        if len(f"{path}?{urlencode(options.get('params') or {}, doseq=True)}") > limits.ADDRESS_BYTES:
+        if (
+            len(f"{path}?{urlencode(options.get('params') or {}, doseq=True)}")
+            > limits.ADDRESS_BYTES
+        ):
             most = limits.ADDRESS_BYTES >> 10
             raise UserError(f"A query may have {most} KiB at most. Ask for fewer values at a time.")
         # While a body is being sent, the first of the two limits applies to each write.
@@ -128,7 +157,9 @@ class Connection:
         try:
             return gives.model_validate_json(answer.content)
         except ValidationError:
-            raise Unreachable(f"{self.url} does not answer as an ailab server does. Check AILAB_SERVER.") from None
+            raise Unreachable(
+                f"{self.url} does not answer as an ailab server does. Check AILAB_SERVER."
+            ) from None
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         if token := self._token():
@@ -151,7 +182,9 @@ class Connection:
         except requests.RequestException as error:
             if _is_presigned(target := getattr(error.request, "url", "")):
                 bucket = urlsplit(target).netloc
-                raise Unreachable(f"Cannot download from {bucket}, where the server keeps its files.") from None
+                raise Unreachable(
+                    f"Cannot download from {bucket}, where the server keeps its files."
+                ) from None
             if isinstance(error, requests.exceptions.SSLError):
                 if "CERTIFICATE_VERIFY_FAILED" in str(error):
                     said = f"The certificate of {self.url} is not trusted. Set REQUESTS_CA_BUNDLE."
@@ -159,9 +192,13 @@ class Connection:
                     said = f"{self.url} does not answer in HTTPS. If it serves plain HTTP, use http:// in AILAB_SERVER."
                 raise Unreachable(said) from None
             if isinstance(error, requests.exceptions.ChunkedEncodingError):
-                raise Unreachable(f"The answer of {self.url} broke off. Try again, or see its log.") from None
+                raise Unreachable(
+                    f"The answer of {self.url} broke off. Try again, or see its log."
+                ) from None
             if isinstance(error, requests.Timeout):
-                raise Unreachable(f"The server at {self.url} does not answer. Check it, or set AILAB_SERVER.") from None
+                raise Unreachable(
+                    f"The server at {self.url} does not answer. Check it, or set AILAB_SERVER."
+                ) from None
             raise Unreachable(
                 f"Cannot reach the server at {self.url}. Start it with `ailab serve`, or set AILAB_SERVER."
             ) from None

@@ -39,7 +39,9 @@ def failure(status: int, output: str) -> str | None:
     if report := _SANITIZER.search(output):
         lines = [line[:300] for line in output[report.start() :].splitlines()]
         shown = lines[:12] + [line for line in lines[12:] if line.startswith("SUMMARY:")][:1]
-        return "failed a sanitizer's check:" + "".join(f"\n  {line}" for line in shown if line.strip())
+        return "failed a sanitizer's check:" + "".join(
+            f"\n  {line}" for line in shown if line.strip()
+        )
     if status - 128 in _SIGNALS:
         return f"crashed with {_SIGNALS[status - 128]}.{last_lines(output)}"
     if crash := _CRASH.search(output):

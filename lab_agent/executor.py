@@ -79,11 +79,17 @@ def execute(plan: Plan, bench: Bench) -> Outcome:
 
 
 def _run_cell(
-    cell: Cell, control: Cell | None, options: CompareOptions | None, bench: Bench, findings: _Findings
+    cell: Cell,
+    control: Cell | None,
+    options: CompareOptions | None,
+    bench: Bench,
+    findings: _Findings,
 ) -> CellOutcome:
     expected = expected_failures(cell, bench.device.info, bench.commit)
 
-    def ended(status: Status, error: str = "", side: MaybeSide = "", reason: str = "", note: str = "") -> CellOutcome:
+    def ended(
+        status: Status, error: str = "", side: MaybeSide = "", reason: str = "", note: str = ""
+    ) -> CellOutcome:
         return CellOutcome(
             identifier=cell.test.identifier,
             params=cell.params,
@@ -99,7 +105,12 @@ def _run_cell(
     paired, excuse = None, next((failure.reason for failure in expected if not failure.budget), "")
     try:
         cell, control = with_downloads(cell, bench), control and with_downloads(control, bench)
-        if control and options and not options.measure_identical and are_identical(bench, control, cell):
+        if (
+            control
+            and options
+            and not options.measure_identical
+            and are_identical(bench, control, cell)
+        ):
             bench.say("Both sides have the same bytes and settings, so they are not compared.")
             findings.comparisons.append(identical_comparison(bench, control, cell, options))
             if not cell.test.budget:
@@ -109,7 +120,11 @@ def _run_cell(
             from lab_agent.execution.comparison import PairedTrial
 
             paired = PairedTrial(bench, control, cell, options)
-        trials = list(paired.trials.values()) if paired else [Trial(bench, cell, "treatment" if control else "")]
+        trials = (
+            list(paired.trials.values())
+            if paired
+            else [Trial(bench, cell, "treatment" if control else "")]
+        )
         results = paired.run() if paired else _measure(trials[0])
     except UserError as fault:
         status = Status.TIMEOUT if isinstance(fault, TimedOut) else Status.USER_ERROR
@@ -123,11 +138,15 @@ def _run_cell(
     for check in broken:
         bench.say(f"Budget {budget_state(check)}: {describe_budget(check)}.")
     if failed := next((trial for trial in trials if trial.failures), None):
-        return ended(Status.USER_ERROR, "\n".join(dict.fromkeys(failed.failures)), failed.side, excuse)
+        return ended(
+            Status.USER_ERROR, "\n".join(dict.fromkeys(failed.failures)), failed.side, excuse
+        )
     if audit.faults:
         return ended(Status.USER_ERROR, "\n".join(audit.faults))
     if expected and not any(check.expected for check in broken):
-        return ended(Status.DONE, note=f"It was expected to fail, but did not: {expected[0].reason}")
+        return ended(
+            Status.DONE, note=f"It was expected to fail, but did not: {expected[0].reason}"
+        )
     return ended(Status.DONE)
 
 

@@ -29,7 +29,10 @@ def compare_with_golden(workspace: Workspace) -> list[Measurement]:
         except (Refusal, UserError) as fault:
             raise UserError(f"golden.{key}: {fault}") from None
         subject = key if len(test.golden) > 1 else NET
-        found += [Measurement(type=subject, metric=metric, values=[value]) for metric, value in figures.items()]
+        found += [
+            Measurement(type=subject, metric=metric, values=[value])
+            for metric, value in figures.items()
+        ]
     return found
 
 
@@ -37,35 +40,50 @@ def agreement(actual: "Tensor", expected: "Tensor", top_k: int) -> dict[str, flo
     """By metric. Where only one tensor has a shape, the other takes it. The last axis holds the classes."""
     import numpy as np
 
-    actual, expected = (np.atleast_1d(tensor.squeeze()).astype(np.float64) for tensor in (actual, expected))
+    actual, expected = (
+        np.atleast_1d(tensor.squeeze()).astype(np.float64) for tensor in (actual, expected)
+    )
     if actual.size != expected.size or not actual.size:
         raise UserError(
             f"the output has {actual.size:,} values and the golden file {expected.size:,}. "
             'Check the "dtype" of a raw file, and that text has decimal points and no index column.'
         )
     if actual.ndim > 1 and expected.ndim > 1 and actual.shape != expected.shape:
-        raise UserError(f"the output has the shape {list(actual.shape)} and the golden file {list(expected.shape)}.")
+        raise UserError(
+            f"the output has the shape {list(actual.shape)} and the golden file {list(expected.shape)}."
+        )
     classes = max(actual, expected, key=np.ndim).shape[-1]
     actual, expected = actual.reshape(-1, classes), expected.reshape(-1, classes)
     # A masked score is -inf in both, which is agreement.
     usable = (np.abs(actual) <= limits.MAGNITUDE / 2) & (np.abs(expected) <= limits.MAGNITUDE / 2)
-    if wrong := np.count_nonzero(~usable & (actual != expected) & ~(np.isnan(actual) & np.isnan(expected))):
-        raise UserError(f"{wrong:,} of {actual.size:,} values are NaN or infinite in only one of the two.")
+    if wrong := np.count_nonzero(
+        ~usable & (actual != expected) & ~(np.isnan(actual) & np.isnan(expected))
+    ):
+        raise UserError(
+            f"{wrong:,} of {actual.size:,} values are NaN or infinite in only one of the two."
+        )
     if not usable.any():
         raise UserError("the output and the golden file hold no finite value.")
     ours, theirs = actual[usable], expected[usable]
     lengths = np.linalg.norm(ours) * np.linalg.norm(theirs)
     cosine = np.clip(ours @ theirs / lengths, -1, 1) if lengths else np.array_equal(ours, theirs)
-    figures = {"max_abs_error": float(np.abs(ours - theirs).max()), "cosine_similarity": float(cosine)}
+    figures = {
+        "max_abs_error": float(np.abs(ours - theirs).max()),
+        "cosine_similarity": float(cosine),
+    }
     rankings = [np.argsort(-tensor, kind="stable") for tensor in (actual, expected)]
     # The top k of k classes or fewer always agree.
     for k in sorted(k for k in {1, top_k} if k < classes):
         both = np.sort(np.hstack([ranking[:, :k] for ranking in rankings]))
-        figures[f"top{k}_agreement"] = np.count_nonzero(both[:, 1:] == both[:, :-1]) / (k * len(both))
+        figures[f"top{k}_agreement"] = np.count_nonzero(both[:, 1:] == both[:, :-1]) / (
+            k * len(both)
+        )
     return figures
 
 
-def read_with_golden(workspace: Workspace, output: Path, golden: Golden) -> tuple["Tensor", "Tensor"]:
+def read_with_golden(
+    workspace: Workspace, output: Path, golden: Golden
+) -> tuple["Tensor", "Tensor"]:
     from lab_agent.frameworks.runners.tensors import TEXT_SUFFIXES, read_tensor
 
     entry = golden.file
@@ -76,7 +94,9 @@ def read_with_golden(workspace: Workspace, output: Path, golden: Golden) -> tupl
     tensors: dict[int, Tensor] = {}
     raw: str | None = golden.dtype
     # A .npy file is read first: its type is the best guess for that of a raw one.
-    for side, (path, name) in sorted(enumerate(files), key=lambda item: not item[1][1].lower().endswith(".npy")):
+    for side, (path, name) in sorted(
+        enumerate(files), key=lambda item: not item[1][1].lower().endswith(".npy")
+    ):
         is_text = name.lower().endswith(TEXT_SUFFIXES)
         tensors[side] = tensor = read_tensor(path, "float64" if is_text else raw or "float32", name)
         if tensor.dtype.kind not in "biuf":

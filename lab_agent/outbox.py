@@ -49,7 +49,9 @@ class Outbox:
         self._reasons: dict[Loss, str] = {}
         self._unspooled: Update | None = None
         self._failing_since: float | None = None
-        threading.Thread(target=self._send_all, name=f"attempt {spool.attempt}", daemon=True).start()
+        threading.Thread(
+            target=self._send_all, name=f"attempt {spool.attempt}", daemon=True
+        ).start()
 
     def is_stuck(self, seconds: float) -> bool:
         """Whether the job has ended, and the server has taken nothing of it for so long."""
@@ -78,10 +80,15 @@ class Outbox:
 
     def keep(self, name: str, path: Path) -> str:
         if path.stat().st_size > limits.UPLOAD_BYTES:
-            raise UserError(f"{name} is past the limit of {limits.UPLOAD_BYTES >> 30} GiB for an artifact.")
+            raise UserError(
+                f"{name} is past the limit of {limits.UPLOAD_BYTES >> 30} GiB for an artifact."
+            )
         with self._lock:
             sha256 = self.spool.add_file(path)
-            self.spool.add("update", Update(artifacts=[NewArtifact(name=name[-limits.NAME_LENGTH :], sha256=sha256)]))
+            self.spool.add(
+                "update",
+                Update(artifacts=[NewArtifact(name=name[-limits.NAME_LENGTH :], sha256=sha256)]),
+            )
         return sha256
 
     def close(self, outcome: Outcome | None) -> None:
@@ -92,7 +99,9 @@ class Outbox:
                 try:
                     self.spool.add("outcome", last)
                 except OSError as error:
-                    logger.error("attempt=%s: its end cannot be spooled: %s", self.spool.attempt, error)
+                    logger.error(
+                        "attempt=%s: its end cannot be spooled: %s", self.spool.attempt, error
+                    )
                     self._unspooled = last
             self.closed.set()
         self._pending.set()
@@ -100,7 +109,10 @@ class Outbox:
     def _unspooled_log(self) -> list[LogChunk]:
         text = "".join(self._log)
         pieces = [text[at : at + _CHUNK_LENGTH] for at in range(0, len(text), _CHUNK_LENGTH)]
-        return [LogChunk(sequence=number, text=piece) for number, piece in enumerate(pieces, start=self._chunks)]
+        return [
+            LogChunk(sequence=number, text=piece)
+            for number, piece in enumerate(pieces, start=self._chunks)
+        ]
 
     def _spool_log(self) -> None:
         """On a full disk the log stays in memory, for the next try."""
@@ -117,7 +129,9 @@ class Outbox:
             # Nothing more is sent. A lease can be extended after it ran out, and an outcome would then pass for whole.
             logger.warning("attempt=%s is given up: %s", self.spool.attempt, refusal)
         except Exception:
-            logger.exception("attempt=%s is given up: its spool cannot be read.", self.spool.attempt)
+            logger.exception(
+                "attempt=%s is given up: its spool cannot be read.", self.spool.attempt
+            )
         if not self.closed.is_set():
             self.stop.set()
             self.closed.wait()
@@ -180,9 +194,13 @@ class Outbox:
 
     def _note_loss(self, error: Refused | ServerFault) -> Loss:
         """Raises the error if it is about the whole attempt, and not about what was sent."""
-        if isinstance(error, Refused) and (error.code == LEASE_LOST or error.status in _TOKEN_REFUSED):
+        if isinstance(error, Refused) and (
+            error.code == LEASE_LOST or error.status in _TOKEN_REFUSED
+        ):
             raise error
-        logger.warning("attempt=%s: the server did not take its output: %s", self.spool.attempt, error)
+        logger.warning(
+            "attempt=%s: the server did not take its output: %s", self.spool.attempt, error
+        )
         return "refused" if isinstance(error, Refused) else "faulted"
 
 

@@ -22,7 +22,17 @@ _MACH_O_PROCESSORS = {7: "x86", 12: "arm", 0x01000007: "x86_64", 0x0100000C: "ar
 _ABIS = {
     "x86": {"x86", "i386", "i486", "i586", "i686"},
     "x86_64": {"x86_64", "amd64"},
-    "arm": {"arm", "armeabi", "armeabi-v7a", "armel", "armhf", "armv6l", "armv7", "armv7l", "armv8l"},
+    "arm": {
+        "arm",
+        "armeabi",
+        "armeabi-v7a",
+        "armel",
+        "armhf",
+        "armv6l",
+        "armv7",
+        "armv7l",
+        "armv8l",
+    },
     "arm64": {"arm64", "arm64-v8a", "arm64e", "aarch64"},
     "riscv64": {"riscv64"},
 }
@@ -41,7 +51,9 @@ def check_program(name: str, path: Path, device: DeviceInfo) -> None:
     head, facts = _head(path), device.facts
     is_script = name.endswith(".sh") or head.removeprefix(BOM_UTF8).startswith(b"#!")
     if is_script and (head.startswith(BOM_UTF8) or b"\r\n" in head[:256]):
-        raise UserError(f"{name} is a script with Windows line endings or a byte-order mark. Save it with plain LF.")
+        raise UserError(
+            f"{name} is a script with Windows line endings or a byte-order mark. Save it with plain LF."
+        )
     if not (binary := _identify(head)):
         return
     if binary.format != _FORMATS.get(facts.os, binary.format):
@@ -59,13 +71,19 @@ def check_program(name: str, path: Path, device: DeviceInfo) -> None:
         )
     # The loader's path follows the program headers.
     if facts.os == "Linux" and b"\0/system/bin/linker" in head:
-        raise UserError(f"{name} is built for Android, but {device.kind} runs Linux. Link it statically, or for Linux.")
+        raise UserError(
+            f"{name} is built for Android, but {device.kind} runs Linux. Link it statically, or for Linux."
+        )
 
 
 def needs_emulator(name: str, path: Path, native_abis: Iterable[str]) -> bool:
     """Whether a file is a program, not a library, for a processor that the device does not have."""
     binary = None if ".so" in Path(name).suffixes else _identify(_head(path))
-    return bool(binary and binary.format == "ELF" and not _processors(native_abis).intersection(binary.processors))
+    return bool(
+        binary
+        and binary.format == "ELF"
+        and not _processors(native_abis).intersection(binary.processors)
+    )
 
 
 def _head(path: Path) -> bytes:
@@ -82,17 +100,26 @@ def _identify(head: bytes) -> _Binary | None:
     magic = head[:4]
     if magic == b"\x7fELF":
         machine = int.from_bytes(head[18:20], "big" if head[5] == 2 else "little")
-        return _Binary("ELF", [_ELF_PROCESSORS.get((machine, head[4] == 2), f"ELF machine {machine}")])
+        return _Binary(
+            "ELF", [_ELF_PROCESSORS.get((machine, head[4] == 2), f"ELF machine {machine}")]
+        )
     if magic in (b"\xcf\xfa\xed\xfe", b"\xce\xfa\xed\xfe"):
         return _mach_o(struct.unpack_from("<I", head, 4))
     # A universal binary. A Java class begins alike, but has its version, 45 or more, in place of the count.
-    if magic in (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf") and 0 < (count := int.from_bytes(head[4:8])) < 45:
+    if (
+        magic in (b"\xca\xfe\xba\xbe", b"\xca\xfe\xba\xbf")
+        and 0 < (count := int.from_bytes(head[4:8])) < 45
+    ):
         step = 20 if magic[3] == 0xBE else 32
-        return _mach_o(struct.unpack_from(">I", head, 8 + step * index)[0] for index in range(count))
+        return _mach_o(
+            struct.unpack_from(">I", head, 8 + step * index)[0] for index in range(count)
+        )
     if magic[:2] == b"MZ" and head[int.from_bytes(head[60:64], "little") :].startswith(b"PE\0\0"):
         return _Binary("PE", [])
     return None
 
 
 def _mach_o(cpu_types: Iterable[int]) -> _Binary:
-    return _Binary("Mach-O", [_MACH_O_PROCESSORS.get(number, f"CPU type {number}") for number in cpu_types])
+    return _Binary(
+        "Mach-O", [_MACH_O_PROCESSORS.get(number, f"CPU type {number}") for number in cpu_types]
+    )

@@ -33,7 +33,9 @@ class Rack:
 
     def watch(self, name: str, platform: Platform) -> None:
         """Look for a platform's devices from now on, in a thread of its own so that it holds up no other."""
-        threading.Thread(target=self._discover, args=[name, platform], name=name, daemon=True).start()
+        threading.Thread(
+            target=self._discover, args=[name, platform], name=name, daemon=True
+        ).start()
 
     def _discover(self, name: str, platform: Platform) -> None:
         last_fault = ""
@@ -44,10 +46,16 @@ class Rack:
             except Exception as error:
                 fault = str(error)
                 if fault != last_fault:
-                    logger.warning("No %s devices: %s", name, fault, exc_info=not isinstance(error, AilabError))
+                    logger.warning(
+                        "No %s devices: %s", name, fault, exc_info=not isinstance(error, AilabError)
+                    )
             last_fault = fault
             if self._only:
-                devices = [device for device in devices if any(selects(item, device.info) for item in self._only)]
+                devices = [
+                    device
+                    for device in devices
+                    if any(selects(item, device.info) for item in self._only)
+                ]
             self._update(name, devices)
             time.sleep(_DISCOVERY_PAUSE)
 
@@ -69,7 +77,9 @@ class Rack:
         if worker := self._workers.get(assignment.hash):
             worker.assign(assignment, outbox)
         else:
-            outbox.close(Outcome(status=Status.FAILED, error=f"The agent has no device {assignment.hash}."))
+            outbox.close(
+                Outcome(status=Status.FAILED, error=f"The agent has no device {assignment.hash}.")
+            )
 
     def infos(self) -> list[DeviceInfo]:
         return [worker.info for worker in list(self._workers.values())]

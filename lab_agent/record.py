@@ -40,7 +40,10 @@ class Record:
         self._recipe = recipe
         self._side = side
         facts = bench.device.info.facts
-        self.conditions: dict[str, Scalar] = {"os": f"{facts.os} {facts.os_version}".strip(), "build": facts.build}
+        self.conditions: dict[str, Scalar] = {
+            "os": f"{facts.os} {facts.os_version}".strip(),
+            "build": facts.build,
+        }
         if settings := measuring_settings(cell):
             self.conditions["settings"] = settings
         if cell.test.statistics:
@@ -61,7 +64,10 @@ class Record:
         for key, value in conditions.items():
             if key.startswith(DIMENSION):
                 self._dimensions[key] = value
-            elif not (self.conditions.get(key) is True or (key.endswith("_before") and key in self.conditions)):
+            elif not (
+                self.conditions.get(key) is True
+                or (key.endswith("_before") and key in self.conditions)
+            ):
                 self.conditions[key] = value
 
     def named(self, measurements: Iterable[Measurement]) -> list[Measurement]:
@@ -79,7 +85,8 @@ class Record:
                     "identifier": identifier(measurement),
                     "net_name": cell.model.name,
                     "params": measurement.params | cell.params,
-                    "better": cell.test.declared_direction(measurement.metric) or measurement.better,
+                    "better": cell.test.declared_direction(measurement.metric)
+                    or measurement.better,
                 }
             )
             for measurement in measurements
@@ -88,7 +95,11 @@ class Record:
     def store(self, measurements: Iterable[Measurement]) -> list[Measurement]:
         """Pool the launches' measurements, and hand them to the recorder with the artifacts."""
         model, info = self._cell.model, self._bench.device.info
-        model_files = {name: sha256 for entry in model.files.values() for name, sha256 in entry.contents.items()}
+        model_files = {
+            name: sha256
+            for entry in model.files.values()
+            for name, sha256 in entry.contents.items()
+        }
         graph, graph_format = self._recipe.graph or ("", "")
         hashes = model_files | self._keep_artifacts(graph)
         if not (pooled := pool(measurements)):
@@ -127,4 +138,7 @@ class Record:
                 paths[graph] = self._bench.fetch(entry.sha256)
         test = self._cell.label.replace("/", "_").strip(". ")[:200] or "test"
         folder = f"{test}/{self._side}" if self._side else test
-        return {name: self._bench.recorder.keep(f"{folder}/{name}", path) for name, path in paths.items()}
+        return {
+            name: self._bench.recorder.keep(f"{folder}/{name}", path)
+            for name, path in paths.items()
+        }

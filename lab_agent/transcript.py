@@ -19,7 +19,9 @@ class Transcript:
     def __call__(self, stream: int, data: bytes) -> None:
         self._size += len(data)
         if self._size > limits.OUTPUT_BYTES:
-            raise UserError(f"The program printed more than {limits.OUTPUT_BYTES // 2**20} MiB. Make it print less.")
+            raise UserError(
+                f"The program printed more than {limits.OUTPUT_BYTES // 2**20} MiB. Make it print less."
+            )
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
             self._add(self._unfinished.pop(stream, bytearray()) + whole)

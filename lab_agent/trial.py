@@ -75,7 +75,9 @@ class Trial:
         self.workspace.subfolder = subfolder
         found = self._on_host(self.cell.test.preprocess, "preprocess")
         commands, folder = self._commands(task), self.workspace.folder
-        return Launch(self.bench, self.cell, commands, folder, task, self.recipe.app, collected=found)
+        return Launch(
+            self.bench, self.cell, commands, folder, task, self.recipe.app, collected=found
+        )
 
     def read(self, launch: Launch) -> None:
         """Find the samples in what the commands printed, or left in a file."""
@@ -90,9 +92,13 @@ class Trial:
         for text in texts:
             launch.reported += self._take(read_output(self.bench, text, parser, recipe.warmup))
         warmup = 0 if recipe.result_files else recipe.warmup
-        parsed = read_output(self.bench, launch.output, None if texts else parser, warmup, cell.model.converter)
+        parsed = read_output(
+            self.bench, launch.output, None if texts else parser, warmup, cell.model.converter
+        )
         in_files = {measurement.key for measurement in launch.reported}
-        launch.reported += [measurement for measurement in self._take(parsed) if measurement.key not in in_files]
+        launch.reported += [
+            measurement for measurement in self._take(parsed) if measurement.key not in in_files
+        ]
 
     def collect(self, launch: Launch) -> None:
         """Fetch the launch's files, while its folder is still on the device."""
@@ -108,26 +114,40 @@ class Trial:
         for key, output in self.cell.test.output_files.items():
             name = self.output_names[key] = workspace.output_name(output)
             if not (path := workspace.pull(name)):
-                raise UserError(f'{self.name} did not write output_files.{key} ("{name}") in its folder.')
+                raise UserError(
+                    f'{self.name} did not write output_files.{key} ("{name}") in its folder.'
+                )
             if output.upload:
                 self.record.artifacts[name] = path
             if output.converter:
-                launch.collected += self._take(read_output(self.bench, _read(path), converter=output.converter))
+                launch.collected += self._take(
+                    read_output(self.bench, _read(path), converter=output.converter)
+                )
         self._keep_artifacts()
 
     def finish(self, launch: Launch) -> list[Measurement]:
-        found = launch.reported + launch.collected + self._on_host(self.cell.test.postprocess, "postprocess")
+        found = (
+            launch.reported
+            + launch.collected
+            + self._on_host(self.cell.test.postprocess, "postprocess")
+        )
         if launch.task == Task.PROFILE:
-            return self.record.named(measurement for measurement in found if measurement.scope != "net")
+            return self.record.named(
+                measurement for measurement in found if measurement.scope != "net"
+            )
         # A model's postprocess may report for all launches at once.
-        self._unsampled = None if any(measurement.is_numeric for measurement in found) else launch.output
+        self._unsampled = (
+            None if any(measurement.is_numeric for measurement in found) else launch.output
+        )
         if not self.cell.model.postprocess:
             self._refuse_unsampled()
         self.workspace.index += 1
         self.record.note(launch.conditions)
         # A program that measures something itself knows better than a probe outside it.
         reported = {(measurement.type, measurement.metric) for measurement in found}
-        return self.record.named(found + [m for m in launch.measurements if (m.type, m.metric) not in reported])
+        return self.record.named(
+            found + [m for m in launch.measurements if (m.type, m.metric) not in reported]
+        )
 
     def conclude(self) -> list[Measurement]:
         found = self._on_host(self.cell.model.postprocess, "model.postprocess")
@@ -194,25 +214,43 @@ class Trial:
     def _on_host(self, steps: Steps | None, name: str) -> list[Measurement]:
         if not steps:
             return []
-        args, names, output = steps.platform_args or PlatformArgs(), self.workspace.placeholders(on_host=True), ""
+        args, names, output = (
+            steps.platform_args or PlatformArgs(),
+            self.workspace.placeholders(on_host=True),
+            "",
+        )
         for number, template in enumerate(steps.own_commands):
-            command = Command(names.shell(template), {key: names.text(value) for key, value in args.env.items()})
+            command = Command(
+                names.shell(template), {key: names.text(value) for key, value in args.env.items()}
+            )
             where = f"{name}.commands[{number}]"
-            output += run_command(self.bench, self.workspace.host, command, where, self.cell.timeout, args)[1]
+            output += run_command(
+                self.bench, self.workspace.host, command, where, self.cell.timeout, args
+            )[1]
         return self._take(read_output(self.bench, output, converter=self.cell.model.converter))
 
     def _take(self, parsed: Parsed | None) -> list[Measurement]:
         if not parsed:
             return []
-        if parsed.failures and not any(measurement.is_numeric for measurement in parsed.measurements):
+        if parsed.failures and not any(
+            measurement.is_numeric for measurement in parsed.measurements
+        ):
             raise UserError(f"{self.name} reported a failure: {parsed.failures[0]}")
-        self.failures += (f"{self.name} reported a failure: {failure}" for failure in parsed.failures)
+        self.failures += (
+            f"{self.name} reported a failure: {failure}" for failure in parsed.failures
+        )
         if parsed.skipped:
             self._broken_lines += parsed.skipped
-            self.record.note({"output_note": f"Broken lines of the output were skipped: {self._broken_lines:,}."})
+            self.record.note(
+                {"output_note": f"Broken lines of the output were skipped: {self._broken_lines:,}."}
+            )
         # The lab knows its own device better than a log does.
         self.record.note(
-            {key: value for key, value in parsed.conditions.items() if key not in ("device", "os", "build")}
+            {
+                key: value
+                for key, value in parsed.conditions.items()
+                if key not in ("device", "os", "build")
+            }
         )
         return list(parsed.measurements)
 

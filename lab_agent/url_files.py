@@ -32,7 +32,9 @@ def with_downloads(cell: Cell, bench: Bench) -> Cell:
             return entry
         # Else any user could read, through the agent, what only the rack's network reaches.
         if not bench.host_commands:
-            raise UserError(f"The agent would have to download {entry.location}. Start it with --host-commands.")
+            raise UserError(
+                f"The agent would have to download {entry.location}. Start it with --host-commands."
+            )
         return entry.model_copy(update={"sha256": _fetch(entry, bench)})
 
     return map_files(cell, fetched)
@@ -76,7 +78,9 @@ def save(entry: FileEntry, chunks: Iterator[bytes], path: Path) -> str:
                 digest.update(chunk)
             file.write(chunk)
             if file.tell() > limits.UPLOAD_BYTES:
-                raise UserError(f"{entry.location} is past the limit of {limits.UPLOAD_BYTES >> 30} GiB.")
+                raise UserError(
+                    f"{entry.location} is past the limit of {limits.UPLOAD_BYTES >> 30} GiB."
+                )
     verify(entry, entry.location, lambda algorithm: sums[algorithm].hexdigest())
     return sums["sha256"].hexdigest()
 

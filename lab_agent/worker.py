@@ -69,11 +69,17 @@ class Worker:
         """The device as the server should see it."""
         device = self.device
         self._info = device.info if device else self._info
-        changes: dict[str, object] = {"readings": self._readings, "host_commands": self._around.host_commands}
+        changes: dict[str, object] = {
+            "readings": self._readings,
+            "host_commands": self._around.host_commands,
+        }
         if not device:
             changes |= {"state": "offline", "advice": "It is no longer attached."}
         elif device.info.state == "ready" and self._strikes >= STRIKES:
-            changes |= {"state": "quarantined", "advice": f"It returns once it passes a check. {self._fault}"}
+            changes |= {
+                "state": "quarantined",
+                "advice": f"It returns once it passes a check. {self._fault}",
+            }
         elif device.info.state == "ready" and not self._trusted:
             changes |= {"state": "checking", "advice": self._fault}
         return self._info.model_copy(update=changes)
@@ -126,7 +132,9 @@ class Worker:
         self._strikes += 1
         self._revival = time.monotonic() + self._around.quarantine_pause()
         self._trusted, self._fault = False, _one_line(fault)
-        self._due = time.monotonic() + (self._around.quarantine_pause() if self._strikes >= STRIKES else 0)
+        self._due = time.monotonic() + (
+            self._around.quarantine_pause() if self._strikes >= STRIKES else 0
+        )
         if self._strikes == STRIKES:
             logger.warning("device=%s is quarantined: %s", self._info.hash, self._fault)
         self._around.on_change()

@@ -44,8 +44,14 @@ class Workspace:
         named = dict(cell.programs) | ({"program": self.program} if self.program else {})
         for prefix, files in (("files", cell.model.files), ("files", cell.test.files)):
             named |= {f"{prefix}.{key}": entry for key, entry in files.items()}
-        for steps, prefix in ((cell.test.preprocess, "preprocess"), (cell.test.postprocess, "postprocess")):
-            named |= {f"{prefix}.files.{key}": entry for key, entry in (steps.files if steps else {}).items()}
+        for steps, prefix in (
+            (cell.test.preprocess, "preprocess"),
+            (cell.test.postprocess, "postprocess"),
+        ):
+            named |= {
+                f"{prefix}.files.{key}": entry
+                for key, entry in (steps.files if steps else {}).items()
+            }
         return named | {f"input_files.{key}": entry for key, entry in cell.test.input_files.items()}
 
     def placeholders(self, on_host: bool = False) -> Placeholders:
@@ -64,11 +70,16 @@ class Workspace:
     @cached_property
     def _faipep_root(self) -> str | None:
         """FAI-PEP's accuracy specs run scripts from a checkout of it on the agent's host."""
-        if "FAIPEPROOT" not in placeholders_in(self.cell) or self.cell.value("FAIPEPROOT") is not None:
+        if (
+            "FAIPEPROOT" not in placeholders_in(self.cell)
+            or self.cell.value("FAIPEPROOT") is not None
+        ):
             return None
         if root := os.environ.get("FAIPEPROOT"):
             return root
-        raise UserError("{FAIPEPROOT} is a checkout of FAI-PEP. Set FAIPEPROOT where the agent runs, or use --set.")
+        raise UserError(
+            "{FAIPEPROOT} is a checkout of FAI-PEP. Set FAIPEPROOT where the agent runs, or use --set."
+        )
 
     def stage_host(self) -> None:
         files = self._stored(list(self.entries.values())) if self.cell.host_steps else []
@@ -79,12 +90,20 @@ class Workspace:
         cell = self.cell
         commands = " ".join([*self.recipe.commands, cell.test.arguments, cell.model.command_args])
         entries = [entry for name, entry in self.entries.items() if f"{{{name}}}" in commands]
-        entries += [*filter(None, [self.program, cell.test.asan]), *cell.model.files.values(), *cell.model.libraries]
+        entries += [
+            *filter(None, [self.program, cell.test.asan]),
+            *cell.model.files.values(),
+            *cell.model.libraries,
+        ]
         entries += cell.test.input_files.values()
-        files = self._stored(entries) + [LocalFile(name, path) for name, path in self.lab_files.items()]
+        files = self._stored(entries) + [
+            LocalFile(name, path) for name, path in self.lab_files.items()
+        ]
         for entry in (entry for entry in entries if entry.is_generated):
             if not self.host_path(entry).is_file():
-                raise UserError(f'No preprocess command made "{entry.location}", which the launch needs.')
+                raise UserError(
+                    f'No preprocess command made "{entry.location}", which the launch needs.'
+                )
             files.append(LocalFile(self._name(entry), self.host_path(entry)))
         distinct = {file.name: file for file in files}.values()
         return [replace(file, name=self._on_device(file.name)) for file in distinct]
@@ -95,7 +114,9 @@ class Workspace:
         path.parent.mkdir(parents=True, exist_ok=True)
         # The name may be a link into the file cache, which must not be written through.
         path.unlink(missing_ok=True)
-        is_there = self.bench.device.pull(self._on_device(name), path, self.bench.deadline(TRANSFER_SECONDS))
+        is_there = self.bench.device.pull(
+            self._on_device(name), path, self.bench.deadline(TRANSFER_SECONDS)
+        )
         return path if is_there else None
 
     def pulled(self, name: str) -> Path:
@@ -108,7 +129,11 @@ class Workspace:
         return self._name(output)
 
     def host_path(self, entry: FileEntry) -> Path:
-        name = self._inside(entry.location.partition("}")[2].lstrip("/")) if entry.is_generated else self._name(entry)
+        name = (
+            self._inside(entry.location.partition("}")[2].lstrip("/"))
+            if entry.is_generated
+            else self._name(entry)
+        )
         return Path(self.host.folder, name)
 
     def _on_device(self, name: str) -> str:
@@ -134,5 +159,9 @@ class Workspace:
             for member, sha256 in entry.contents.items():
                 name = self._name(entry) + member.removeprefix(entry.filename)
                 if hashes.setdefault(name, sha256) != sha256:
-                    raise UserError(f'Two different files are named "{name}". Give one another "filename".')
-        return [LocalFile(name, self.bench.fetch(sha256), sha256) for name, sha256 in hashes.items()]
+                    raise UserError(
+                        f'Two different files are named "{name}". Give one another "filename".'
+                    )
+        return [
+            LocalFile(name, self.bench.fetch(sha256), sha256) for name, sha256 in hashes.items()
+        ]

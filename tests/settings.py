@@ -7,7 +7,13 @@ import tempfile
 
 _home = tempfile.mkdtemp(prefix="ailab-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
-for _name in ("AILAB_SERVER", "AILAB_TOKEN", "AILAB_PUBLIC_URL", "AILAB_STORAGE_URL", "DATABASE_URL"):
+for _name in (
+    "AILAB_SERVER",
+    "AILAB_TOKEN",
+    "AILAB_PUBLIC_URL",
+    "AILAB_STORAGE_URL",
+    "DATABASE_URL",
+):
     os.environ.pop(_name, None)
 os.environ["AILAB_HOME"] = _home
 # Each lab locks devices within its own home. Else all tests would take turns on this host.

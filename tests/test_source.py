@@ -7,5 +7,9 @@ ROOT = Path(__file__).parents[1]
 def test_no_pattern_repeats_a_group_possessively():
     """Debian 12's Python, 3.11.2, matches those wrongly. An atomic group around the repeat does the same work."""
     possessive = re.compile(r"\)(?:[*+?]|\{+[\d,]+\}+)\+")
-    sources = [path for package in ("ailab", "benchmark", "lab_agent") for path in (ROOT / package).rglob("*.py")]
+    sources = [
+        path
+        for package in ("ailab", "benchmark", "lab_agent")
+        for path in (ROOT / package).rglob("*.py")
+    ]
     assert sources and not [path for path in sources if possessive.search(path.read_text())]

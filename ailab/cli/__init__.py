@@ -19,7 +19,10 @@ COMMANDS = {
         "check": ("check", "Validate specs, with no download and no run"),
     },
     "Catch regressions": {
-        "compare": ("compare", "Say whether a program, a model or a setting is slower than another"),
+        "compare": (
+            "compare",
+            "Say whether a program, a model or a setting is slower than another",
+        ),
         "watch": ("watch", "Build and benchmark each new commit of a branch"),
         "bisect": ("bisect", "Name the first slow commit"),
         "alerts": ("alerts", "List and acknowledge alerts"),
@@ -69,15 +72,24 @@ class _Commands(click.Group):
             ctx.fail(f'"{cmd_name}" is not a command.{did_you_mean(cmd_name, _MODULES)}')
         with loading():
             members = vars(import_module(f"ailab.cli.{_MODULES[cmd_name]}")).values()
-        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+        return next(
+            member
+            for member in members
+            if isinstance(member, click.Command) and member.name == cmd_name
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(8), summary) for name, (_, summary) in section.items()])
+                formatter.write_dl(
+                    [(name.ljust(8), summary) for name, (_, summary) in section.items()]
+                )
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="ailab")
 def cli() -> None:
     """Benchmark ML inference on real devices.

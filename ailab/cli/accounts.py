@@ -50,7 +50,10 @@ def list_tokens(as_json: bool) -> None:
     if as_json:
         show_json({"tokens": list(valid.values("name", "role", "user", "created_at"))})
     else:
-        show_table(["Name", "Role", "User", "Created"], ([t.name, t.role, t.user, f"{t.created_at:%F}"] for t in valid))
+        show_table(
+            ["Name", "Role", "User", "Created"],
+            ([t.name, t.role, t.user, f"{t.created_at:%F}"] for t in valid),
+        )
 
 
 @token.command("revoke")
@@ -73,7 +76,9 @@ def user() -> None:
 
 @user.command("create")
 @click.argument("name")
-@click.option("--admin", is_flag=True, help="May also use /admin/, cancel anyone's jobs and take devices out.")
+@click.option(
+    "--admin", is_flag=True, help="May also use /admin/, cancel anyone's jobs and take devices out."
+)
 def create_user(name: str, admin: bool) -> None:
     """Create an account. The password is asked for, or read from a pipe."""
     open_database()
@@ -87,7 +92,9 @@ def create_user(name: str, admin: bool) -> None:
         raise UserError("No password was given. Type it when asked, or pipe it in.")
     form = UserCreationForm({"username": name, "password1": password, "password2": password})  # type: ignore[var-annotated]
     if not form.is_valid():
-        raise UserError(" ".join(str(message) for messages in form.errors.values() for message in messages))
+        raise UserError(
+            " ".join(str(message) for messages in form.errors.values() for message in messages)
+        )
     form.instance.is_staff = form.instance.is_superuser = admin
     form.save()
     say(f"{name} can now sign in.")

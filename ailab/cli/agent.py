@@ -30,8 +30,16 @@ from lab_agent.devices import PLATFORMS, open_platform
 )
 @config_option
 @click.option("--queue", metavar="NAME", help="The queue to serve. Default: default.")
-@click.option("--host-commands", is_flag=True, help="Run specs' host-side commands here. --platform host implies it.")
-@click.option("--share-home", is_flag=True, help="Run code on this host although a public server has the same home.")
+@click.option(
+    "--host-commands",
+    is_flag=True,
+    help="Run specs' host-side commands here. --platform host implies it.",
+)
+@click.option(
+    "--share-home",
+    is_flag=True,
+    help="Run code on this host although a public server has the same home.",
+)
 def agent(
     name: str | None,
     platforms: tuple[str, ...],
@@ -46,11 +54,15 @@ def agent(
     """
     rack = load_config(config) if config else RackConfig()
     given = {"name": name, "queue": queue, "host_commands": host_commands}
-    rack = RackConfig.model_validate(dict(rack) | {key: value for key, value in given.items() if value})
+    rack = RackConfig.model_validate(
+        dict(rack) | {key: value for key, value in given.items() if value}
+    )
     serve_devices(connect("agent"), rack, platforms or rack.default_platforms(), share_home)
 
 
-def serve_devices(connection: Connection, rack: RackConfig, platforms: Sequence[str], share_home: bool = False) -> None:
+def serve_devices(
+    connection: Connection, rack: RackConfig, platforms: Sequence[str], share_home: bool = False
+) -> None:
     if "host" in platforms:
         rack = rack.model_copy(update={"host_commands": True})
     if rack.host_commands and public_marker().exists() and not share_home:

@@ -9,7 +9,9 @@ from benchmark.core.wire import AlertView
 
 
 @click.group(invoke_without_command=True)
-@click.option("--all", "everything", is_flag=True, help="Also those that were acknowledged or dismissed.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Also those that were acknowledged or dismissed."
+)
 @json_option
 @click.pass_context
 def alerts(context: click.Context, everything: bool, as_json: bool) -> None:

@@ -46,7 +46,9 @@ def restore(archive: Path) -> None:
 
         contents = restore_archive(archive)
     open_database()
-    say(f"Restored {contents.summary()} from {contents.time:%F %R} UTC. Tokens and accounts are as they were then.")
+    say(
+        f"Restored {contents.summary()} from {contents.time:%F %R} UTC. Tokens and accounts are as they were then."
+    )
     if lost := contents.lost_files:
         say(f"The archive lacks {_name_files(lost)}, already lost when it was made.")
 
@@ -56,13 +58,17 @@ def _new_archive(path: Path) -> Iterator[IO[bytes]]:
     """A file that only this account can read, and that gets its name once it is whole."""
     if str(path) == "-":
         if sys.stdout.isatty():
-            raise UserError("An archive cannot be written to a terminal. Give a file's name, or a pipe.")
+            raise UserError(
+                "An archive cannot be written to a terminal. Give a file's name, or a pipe."
+            )
         yield sys.stdout.buffer
         return
     if path.exists():
         raise UserError(f"{path} exists. Give the archive a new name.")
     if not os.access(path.parent, os.W_OK | os.X_OK):
-        raise UserError(f"{path} cannot be written: {path.parent} is not a folder that this account can write to.")
+        raise UserError(
+            f"{path} cannot be written: {path.parent} is not a folder that this account can write to."
+        )
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".ailab-backup-")
     try:
         with open(descriptor, "wb") as file:

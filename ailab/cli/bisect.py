@@ -47,7 +47,9 @@ def bisect(
     destination, repository = Destination(**where), builder.repository
     start = repository.resolve(good)
     if not (commits := repository.commits(start, repository.resolve(bad))):
-        raise UserError(f'"{bad}" has no commits that "{good}" lacks. Give the older, good commit first.')
+        raise UserError(
+            f'"{bad}" has no commits that "{good}" lacks. Give the older, good commit first.'
+        )
 
     def compare(control: str, treatment: str) -> CompareReport:
         work = plan_comparison(
@@ -60,10 +62,14 @@ def bisect(
             control_revision=repository.revision(control, destination.branch),
             **verdict,
         )
-        return CompareReport.of(destination.run(work, repository.revision(treatment, destination.branch)))
+        return CompareReport.of(
+            destination.run(work, repository.revision(treatment, destination.branch))
+        )
 
     def tell(step: Step) -> None:
-        say(f"{repository.describe(step.commit)}: {step.mark}. Against {step.control[:10]}: {step.reason}")
+        say(
+            f"{repository.describe(step.commit)}: {step.mark}. Against {step.control[:10]}: {step.reason}"
+        )
 
     found = bisect_commits(start, commits, compare, tell)
     if as_json:
@@ -79,16 +85,24 @@ def _show(found: Bisection, repository: Repository) -> None:
     show_sections(comparison_sections(found.comparisons))
     show()
     if not found.suspects and found.steps[0].mark == "skipped":
-        show("It is not known whether the bad commit is slower than the good one, so it was not bisected.")
+        show(
+            "It is not known whether the bad commit is slower than the good one, so it was not bisected."
+        )
     elif not found.suspects:
-        show("The bad commit was not found slower than the good one, so there is nothing to bisect.")
+        show(
+            "The bad commit was not found slower than the good one, so there is nothing to bisect."
+        )
     elif commit := found.first_slow:
         show(f"First slow commit: {repository.describe(commit)}", bold=True)
         if repository.is_merge(commit):
-            show(f"It is a merge. To search its branch, bisect {commit[:10]}^1 and {commit[:10]}^2.")
+            show(
+                f"It is a merge. To search its branch, bisect {commit[:10]}^1 and {commit[:10]}^2."
+            )
     else:
         show("The first slow commit is one of these. All but the last were skipped:", bold=True)
         for commit in found.suspects:
             show(f"  {repository.describe(commit)}")
     if found.suspects and not found.confirmed:
-        show("Note: Beside the commit before it, it is not clearly slower: the slowdown may have come in small steps.")
+        show(
+            "Note: Beside the commit before it, it is not clearly slower: the slowdown may have come in small steps."
+        )

@@ -17,12 +17,35 @@ from ailab.targets import read_target
 
 _options = together(
     click.argument("target", required=False, type=PATH),
-    option(BUILDS, "--build", required=True, metavar="COMMAND", help="Shell text, run at the top of a worktree."),
     option(
-        BUILDS, "--product", required=True, metavar="FILE", help="The program or model that the build leaves there."
+        BUILDS,
+        "--build",
+        required=True,
+        metavar="COMMAND",
+        help="Shell text, run at the top of a worktree.",
     ),
-    option(BUILDS, "--repo", default=".", type=PATH, metavar="DIR", help="The repository. Default: the one here."),
-    option(BUILDS, "--build-timeout", default=3600, type=Count(1, 10**6), help="In seconds. Default: 3600."),
+    option(
+        BUILDS,
+        "--product",
+        required=True,
+        metavar="FILE",
+        help="The program or model that the build leaves there.",
+    ),
+    option(
+        BUILDS,
+        "--repo",
+        default=".",
+        type=PATH,
+        metavar="DIR",
+        help="The repository. Default: the one here.",
+    ),
+    option(
+        BUILDS,
+        "--build-timeout",
+        default=3600,
+        type=Count(1, 10**6),
+        help="In seconds. Default: 3600.",
+    ),
     target_options,
     destination_options,
 )

@@ -15,7 +15,11 @@ from benchmark.core.errors import UserError
 @target_options
 @json_option
 def check(
-    specs: tuple[Path, ...], program: Path | None, settings: dict[str, str], root: Path | None, as_json: bool
+    specs: tuple[Path, ...],
+    program: Path | None,
+    settings: dict[str, str],
+    root: Path | None,
+    as_json: bool,
 ) -> int:
     """Validate specs and their local files, with no download and no run."""
     checked = []

@@ -35,19 +35,38 @@ from benchmark.core.verdicts.matching import Asked
 from benchmark.core.wire import JobView
 
 
-def _parse_similarity(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+def _parse_similarity(
+    ctx: click.Context, param: click.Parameter, value: float | None
+) -> float | None:
     if value is not None and not -1 <= value <= 1:
-        raise click.BadParameter(f"write {value:g} as a cosine similarity from -1 to 1, as in 0.99.")
+        raise click.BadParameter(
+            f"write {value:g} as a cosine similarity from -1 to 1, as in 0.99."
+        )
     return value
 
 
 @click.command(cls=LongCommand, context_settings={"allow_extra_args": True})
 @click.argument("target", required=False, type=PATH)
-@option(WHAT, "--control", metavar="PATH", help="The old program, model or folder. Default: the spec's own.")
-@option(WHAT, "--treatment", metavar="PATH", help="The new program, model or folder. Default: the spec's own.")
+@option(
+    WHAT,
+    "--control",
+    metavar="PATH",
+    help="The old program, model or folder. Default: the spec's own.",
+)
+@option(
+    WHAT,
+    "--treatment",
+    metavar="PATH",
+    help="The new program, model or folder. Default: the spec's own.",
+)
 @settings_option("--control-set", help="As --set, for the control alone.")
 @settings_option("--treatment-set", help="As --set, for the treatment alone.")
-@option(WHAT, "--stored", is_flag=True, help="Run nothing: --control and --treatment name two stored submissions.")
+@option(
+    WHAT,
+    "--stored",
+    is_flag=True,
+    help="Run nothing: --control and --treatment name two stored submissions.",
+)
 @target_options
 @verdict_options
 @option(
@@ -58,9 +77,19 @@ def _parse_similarity(ctx: click.Context, param: click.Parameter, value: float |
     callback=_parse_similarity,
     help="End with 1 if the cosine similarity of the sides' outputs is below this, as in 0.99.",
 )
-@option(VERDICT, "--seed", type=Count(0, 2**32 - 1), help="Repeat an earlier comparison's order of launches.")
+@option(
+    VERDICT,
+    "--seed",
+    type=Count(0, 2**32 - 1),
+    help="Repeat an earlier comparison's order of launches.",
+)
 @destination_options
-@option(LABELS, "--control-commit", metavar="SHA", help="The control's commit. --commit is the treatment's.")
+@option(
+    LABELS,
+    "--control-commit",
+    metavar="SHA",
+    help="The control's commit. --commit is the treatment's.",
+)
 @summary_options
 @json_option
 def compare(
@@ -88,13 +117,19 @@ def compare(
     exit status is 1 on `slower`, and 4 if a slowdown can be neither shown nor ruled out.
     """
     if extra := click.get_current_context().args:
-        raise click.UsageError(f'"{extra[0]}" is one argument too many. Name the sides: --control OLD --treatment NEW.')
+        raise click.UsageError(
+            f'"{extra[0]}" is one argument too many. Name the sides: --control OLD --treatment NEW.'
+        )
     destination = Destination(**where)
     if stored:
         if not (control and treatment) or any([target, program, settings, destination.local]):
-            raise click.UsageError("--stored runs nothing. Give --control ID and --treatment ID of a server's runs.")
+            raise click.UsageError(
+                "--stored runs nothing. Give --control ID and --treatment ID of a server's runs."
+            )
         if min_similarity is not None:
-            raise click.UsageError("--min-similarity needs the sides' outputs, which stored runs do not keep.")
+            raise click.UsageError(
+                "--min-similarity needs the sides' outputs, which stored runs do not keep."
+            )
         report = compare_stored(
             _stored(control, destination.devices),
             _stored(treatment, destination.devices, must_be_whole=True),
@@ -108,7 +143,9 @@ def compare(
     if "" in (control, treatment):
         raise click.UsageError("--control or --treatment is empty. Is a variable not set?")
     if not (control or treatment or control_set or treatment_set):
-        raise click.UsageError("Say what differs: --control and --treatment, or --control-set and --treatment-set.")
+        raise click.UsageError(
+            "Say what differs: --control and --treatment, or --control-set and --treatment-set."
+        )
     work = plan_comparison(
         target,
         control=control,
@@ -123,7 +160,9 @@ def compare(
         seed=_coin_for(destination) if seed is None else seed,
         **verdict,
     )
-    return conclude(CompareReport.of(destination.run(work), work.unmatched), as_json, markdown, junit)
+    return conclude(
+        CompareReport.of(destination.run(work), work.unmatched), as_json, markdown, junit
+    )
 
 
 def _coin_for(destination: Destination) -> int:
@@ -142,14 +181,21 @@ def _stored(identifier: str, devices: Sequence[str], must_be_whole: bool = False
         # An imported result's device is known by no more than its names.
         places = {(result.device, result.device_hash) for result in results}
         places |= {(job.device, job.device_hash) for job in jobs}
-        infos = [known.get(at) or DeviceInfo.model_construct(kind=at[0], hash=at[1], platform="") for at in places]
-        chosen = {(info.kind, info.hash) for info in infos if any(selects(one, info) for one in devices)}
+        infos = [
+            known.get(at) or DeviceInfo.model_construct(kind=at[0], hash=at[1], platform="")
+            for at in places
+        ]
+        chosen = {
+            (info.kind, info.hash) for info in infos if any(selects(one, info) for one in devices)
+        }
         results = [result for result in results if (result.device, result.device_hash) in chosen]
         jobs = [job for job in jobs if (job.device, job.device_hash) in chosen]
     _require_done(jobs)
     if not results:
         on = f" on {', '.join(devices)}" if devices else ""
-        raise UserError(f'No results are stored under the identifier "{identifier}"{on}. `ailab jobs` lists the runs.')
+        raise UserError(
+            f'No results are stored under the identifier "{identifier}"{on}. `ailab jobs` lists the runs.'
+        )
     return results
 
 

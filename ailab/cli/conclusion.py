@@ -14,12 +14,19 @@ from ailab.verdicts import CompareReport
 from benchmark.core.status import Status
 from benchmark.core.wire import JobReport, RunReport
 
-_COLOURS = {Status.DONE: "green", Status.QUEUE: "reset", Status.CLAIMED: "reset", Status.RUNNING: "reset"}
+_COLOURS = {
+    Status.DONE: "green",
+    Status.QUEUE: "reset",
+    Status.CLAIMED: "reset",
+    Status.RUNNING: "reset",
+}
 # A stdev of this share of the mean is far more than a quiet device gives.
 _UNSTEADY = 0.25
 
 
-def conclude(report: RunReport, as_json: bool, markdown: Path | None = None, junit: Path | None = None) -> int:
+def conclude(
+    report: RunReport, as_json: bool, markdown: Path | None = None, junit: Path | None = None
+) -> int:
     """Print a run's report, and give the command's exit status."""
     if as_json:
         show_json(report)
@@ -60,7 +67,9 @@ def show_report(report: RunReport) -> None:
 def show_errors(report: RunReport) -> None:
     for job in report.jobs:
         if job.error:
-            say(f"Error: job {job.id}, {job.name} on {job.device}, ended as {job.status}: {job.error}")
+            say(
+                f"Error: job {job.id}, {job.name} on {job.device}, ended as {job.status}: {job.error}"
+            )
 
 
 def show_sections(sections: Iterable[Section]) -> None:
@@ -70,7 +79,12 @@ def show_sections(sections: Iterable[Section]) -> None:
         else:
             show()
             show(section.caption)
-            show_table(section.header, section.rows, right=section.numbers, spare=["Pairs", "Control", "Treatment"])
+            show_table(
+                section.header,
+                section.rows,
+                right=section.numbers,
+                spare=["Pairs", "Control", "Treatment"],
+            )
 
 
 def write_summaries(report: RunReport, markdown: Path | None, junit: Path | None) -> None:
@@ -89,9 +103,15 @@ def write_summaries(report: RunReport, markdown: Path | None, junit: Path | None
 def _notes(job: JobReport) -> Iterator[str]:
     for result in job.results:
         # Probes and runners put what a reader must know in conditions whose names end in "note".
-        yield from (str(value) for name, value in result.conditions.items() if name.endswith("note"))
+        yield from (
+            str(value) for name, value in result.conditions.items() if name.endswith("note")
+        )
     # The sides of a comparison have a verdict that allows for noise.
-    timed = [result for result in job.results if (result.scope, result.metric, result.side) == ("net", "latency", "")]
+    timed = [
+        result
+        for result in job.results
+        if (result.scope, result.metric, result.side) == ("net", "latency", "")
+    ]
     spread = max((result.cv or 0 for result in timed if (result.num_runs or 0) >= 10), default=0)
     if spread > _UNSTEADY:
         yield (

@@ -40,13 +40,17 @@ _EXIT_SECONDS = 38
 
 @click.command()
 @bind_option
-@click.option("--exit", "leave", is_flag=True, help="Stop the server and the agent once the results are in.")
+@click.option(
+    "--exit", "leave", is_flag=True, help="Stop the server and the agent once the results are in."
+)
 @json_option
 @click.pass_context
 def demo(context: click.Context, bind: tuple[str, int], leave: bool, as_json: bool) -> int:
     """Start a server and an agent on this machine, and benchmark ShuffleNet through them."""
     started, (host, port) = time.monotonic(), bind
-    url = _free_address(host, port, any_port=context.get_parameter_source("bind") == ParameterSource.DEFAULT)
+    url = _free_address(
+        host, port, any_port=context.get_parameter_source("bind") == ParameterSource.DEFAULT
+    )
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
     with ExitStack() as running:
@@ -56,35 +60,55 @@ def demo(context: click.Context, bind: tuple[str, int], leave: bool, as_json: bo
         _await("server", server, lambda: bool(Client(url, token_file("user").read_text()).whoami()))
         client = Client(url, token_file("user").read_text())
         # Whoever opens the demo to other machines has asked for both of its halves in one home.
-        shared = ["--share-home"] if not is_loopback(host) or os.environ.get("AILAB_PUBLIC_URL") else []
+        shared = (
+            ["--share-home"] if not is_loopback(host) or os.environ.get("AILAB_PUBLIC_URL") else []
+        )
         agent = running.enter_context(
             _started("agent", ["agent", "--name", _AGENT, "--platform", "host", *shared], url)
         )
 
         def own_devices() -> list[str]:
-            return [device.hash for device in client.devices() if device.agent == _AGENT and device.status == "idle"]
+            return [
+                device.hash
+                for device in client.devices()
+                if device.agent == _AGENT and device.status == "idle"
+            ]
 
         _await("agent", agent, lambda: bool(own_devices()))
-        say("The model is ShuffleNet's real architecture with constant weights: good for timing, not for accuracy.")
+        say(
+            "The model is ShuffleNet's real architecture with constant weights: good for timing, not for accuracy."
+        )
         destination = Destination(devices=own_devices() or ["host"])
-        status = conclude(destination.run(plan(onnx_model("shufflenet")), Revision(), client), as_json)
+        status = conclude(
+            destination.run(plan(onnx_model("shufflenet")), Revision(), client), as_json
+        )
         say("\nSo that every page has something to show, two more models and a comparison follow.")
-        more = [client.submit(work, devices=destination.devices, priority=-1) for work in _more_work()]
+        more = [
+            client.submit(work, devices=destination.devices, priority=-1) for work in _more_work()
+        ]
         if leave:
             _finish_by(started + _EXIT_SECONDS, client, more)
         else:
             server_setting = "" if url == DEFAULT_SERVER else f"AILAB_SERVER={url} "
-            say("The lab stays up until Ctrl-C. Open the Result URL, or try your own model in another terminal:")
+            say(
+                "The lab stays up until Ctrl-C. Open the Result URL, or try your own model in another terminal:"
+            )
             say(f"  {server_setting}{_command()} run MODEL.onnx")
             with suppress(KeyboardInterrupt):
                 server.wait()
-    say(f"The lab has stopped, and keeps its results. To see them again: {_command()} serve --bind {address}")
+    say(
+        f"The lab has stopped, and keeps its results. To see them again: {_command()} serve --bind {address}"
+    )
     return status
 
 
 def _command() -> str:
     """`make demo` starts this from an environment that is not on the PATH."""
-    return "ailab" if shutil.which("ailab") else shlex.quote(str(Path(sysconfig.get_path("scripts"), "ailab")))
+    return (
+        "ailab"
+        if shutil.which("ailab")
+        else shlex.quote(str(Path(sysconfig.get_path("scripts"), "ailab")))
+    )
 
 
 def _more_work() -> list[Work]:
@@ -95,7 +119,11 @@ def _more_work() -> list[Work]:
         plan(squeezenet),
         plan(onnx_model("inception_v1"), settings=brief),
         plan_comparison(
-            squeezenet, settings=brief, control_settings={"threads": 2}, treatment_settings={"threads": 1}, max_pairs=10
+            squeezenet,
+            settings=brief,
+            control_settings={"threads": 2},
+            treatment_settings={"threads": 1},
+            max_pairs=10,
         ),
     ]
 
@@ -120,7 +148,9 @@ def _free_address(host: str, port: int, any_port: bool) -> str:
 
 @contextmanager
 def _started(name: str, arguments: list[str], url: str) -> Iterator[subprocess.Popen[bytes]]:
-    env = {key: value for key, value in os.environ.items() if key != "AILAB_TOKEN"} | {"AILAB_SERVER": url}
+    env = {key: value for key, value in os.environ.items() if key != "AILAB_TOKEN"} | {
+        "AILAB_SERVER": url
+    }
     with (home() / f"demo-{name}.log").open("wb") as log:
         # In a session of its own, so that Ctrl-C reaches only the demo, which stops the agent before the server.
         process = subprocess.Popen(
@@ -135,7 +165,9 @@ def _started(name: str, arguments: list[str], url: str) -> Iterator[subprocess.P
     ending = 'sleep 3; kill "$0"' if name == "server" else 'kill "$0"; sleep 1; kill "$0"'
     on_death = ["sh", "-c", f"read _ || {{ {ending}; }}", str(process.pid)]
     quiet = subprocess.DEVNULL
-    guard = subprocess.Popen(on_death, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True)
+    guard = subprocess.Popen(
+        on_death, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+    )
     try:
         yield process
     finally:
@@ -154,4 +186,6 @@ def _await(name: str, process: subprocess.Popen[bytes], is_ready: Callable[[], b
             if is_ready():
                 return
         time.sleep(0.05)
-    raise LabError(f"The {name} did not start.{last_lines((home() / f'demo-{name}.log').read_text(errors='replace'))}")
+    raise LabError(
+        f"The {name} did not start.{last_lines((home() / f'demo-{name}.log').read_text(errors='replace'))}"
+    )

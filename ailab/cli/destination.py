@@ -35,8 +35,20 @@ _MOST_NAMED = 10
 # The options from which a Destination is made.
 destination_options = together(
     devices_option,
-    option(WHERE, "--queue", default=DEFAULT_QUEUE, metavar="NAME", help="The queue to wait in. Default: default."),
-    option(WHERE, "--priority", default=0, type=Count(-1000, 1000), help="Higher runs sooner. Default: 0."),
+    option(
+        WHERE,
+        "--queue",
+        default=DEFAULT_QUEUE,
+        metavar="NAME",
+        help="The queue to wait in. Default: default.",
+    ),
+    option(
+        WHERE,
+        "--priority",
+        default=0,
+        type=Count(-1000, 1000),
+        help="Higher runs sooner. Default: 0.",
+    ),
     option(WHERE, "--no-wait", is_flag=True, help="Submit, print the Result URL and leave."),
     option(
         WHERE,
@@ -45,14 +57,33 @@ destination_options = together(
         callback=parse_duration,
         help="Alert if this benchmark starts to fail, or does not report for so long, as in 36h.",
     ),
-    option(LABELS, "--id", "identifier", metavar="ID", help="Name the submission. Default: a random number."),
-    option(LABELS, "--again", is_flag=True, help="Measure anew, though --id already has this work."),
-    option(LABELS, "--commit", metavar="SHA", help="The commit that is measured. Default: the git checkout's."),
+    option(
+        LABELS,
+        "--id",
+        "identifier",
+        metavar="ID",
+        help="Name the submission. Default: a random number.",
+    ),
+    option(
+        LABELS, "--again", is_flag=True, help="Measure anew, though --id already has this work."
+    ),
+    option(
+        LABELS,
+        "--commit",
+        metavar="SHA",
+        help="The commit that is measured. Default: the git checkout's.",
+    ),
     option(LABELS, "--branch", metavar="NAME", help="The branch that the results are filed under."),
     option(LOCAL, "--local", is_flag=True, help="Run on this machine's own devices."),
     option(LOCAL, "--platform", metavar="NAME", help="host, android, ssh or ios. Default: host."),
     config_option,
-    option(LOCAL, "--out", type=PATH, metavar="DIR", help="Keep logs, results and artifacts, for `ailab import`."),
+    option(
+        LOCAL,
+        "--out",
+        type=PATH,
+        metavar="DIR",
+        help="Keep logs, results and artifacts, for `ailab import`.",
+    ),
     option(LOCAL, "-v", "--verbose", is_flag=True, help="Show the programs' output."),
 )
 
@@ -76,13 +107,21 @@ class Destination:
 
     def __post_init__(self) -> None:
         if self.local and (self.no_wait or self.expect_every):
-            raise click.UsageError("--no-wait and --expect-every need a server, so they cannot go with --local.")
+            raise click.UsageError(
+                "--no-wait and --expect-every need a server, so they cannot go with --local."
+            )
         if not self.local and (self.platform or self.config or self.out):
-            raise click.UsageError("--platform, --config and --out go with --local. On a server, use --devices.")
+            raise click.UsageError(
+                "--platform, --config and --out go with --local. On a server, use --devices."
+            )
         if not self.local and self.verbose:
-            raise click.UsageError("--verbose goes with --local. On a server, `ailab logs ID -f` shows the output.")
+            raise click.UsageError(
+                "--verbose goes with --local. On a server, `ailab logs ID -f` shows the output."
+            )
 
-    def run(self, work: Work, revision: Revision | None = None, client: "Client | None" = None) -> RunReport:
+    def run(
+        self, work: Work, revision: Revision | None = None, client: "Client | None" = None
+    ) -> RunReport:
         """Run the work here or on the server, showing its progress."""
         for note in work.notes:
             say(f"Note: {note}")
@@ -121,7 +160,11 @@ class Destination:
             if reuse:
                 say(reuse)
             jobs = [JobReport(**dict(job)) for job in submission.jobs]
-            return RunReport(user_identifier=submission.user_identifier, result_url=submission.result_url, jobs=jobs)
+            return RunReport(
+                user_identifier=submission.user_identifier,
+                result_url=submission.result_url,
+                jobs=jobs,
+            )
         report = follow_submission(client, submission)
         if reuse:
             # After the progress, so that it stands right above the numbers.
@@ -132,7 +175,9 @@ class Destination:
         from ailab.local import run_local
 
         def echo(text: str) -> None:
-            if self.verbose or text.startswith(("[ailab] Waiting", "[ailab] Look", "[ailab] Profiling")):
+            if self.verbose or text.startswith(
+                ("[ailab] Waiting", "[ailab] Look", "[ailab] Profiling")
+            ):
                 say(text.removesuffix("\n"))
 
         with StatusDisplay(live=not self.verbose) as display:

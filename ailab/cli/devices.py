@@ -61,7 +61,12 @@ def forget(device_hash: str, as_json: bool) -> None:
 @click.argument("target", required=False, type=PATH)
 @target_options
 @devices_option
-@click.option("--pairs", default=20, type=Count(5, 1000), help="Pairs of launches on each device. Default: 20.")
+@click.option(
+    "--pairs",
+    default=20,
+    type=Count(5, 1000),
+    help="Pairs of launches on each device. Default: 20.",
+)
 @json_option
 def calibrate(
     target: Path | None,
@@ -80,24 +85,43 @@ def calibrate(
     client = Client()
     work = plan(target or onnx_model("shufflenet"), program=program, settings=settings, root=root)
     report = follow_submission(client, submit_calibration(client, work, devices, pairs))
-    measured = [(job, client.record_noise(job.id)) for job in report.jobs if job.status == Status.DONE]
+    measured = [
+        (job, client.record_noise(job.id)) for job in report.jobs if job.status == Status.DONE
+    ]
     if as_json:
         show_json(
-            {"devices": [{"kind": job.device, "hash": job.device_hash, **dict(noise)} for job, noise in measured]}
+            {
+                "devices": [
+                    {"kind": job.device, "hash": job.device_hash, **dict(noise)}
+                    for job, noise in measured
+                ]
+            }
         )
     elif measured:
         figures = ["Median", "Noise", "Detects", "Against its past"]
-        rows = [[job.device, job.device_hash, noise.metric, *_figures(noise)] for job, noise in measured]
+        rows = [
+            [job.device, job.device_hash, noise.metric, *_figures(noise)] for job, noise in measured
+        ]
         show_table(["Kind", "Hash", "Metric", *figures], rows, right=figures)
     if any(noise.detectable > _TOO_NOISY for _, noise in measured):
-        say("A device this noisy hides small changes. Stop other work on it, pin the cores or fix the clocks.")
+        say(
+            "A device this noisy hides small changes. Stop other work on it, pin the cores or fix the clocks."
+        )
     show_errors(report)
-    return max([int(noise.drifted) for _, noise in measured] + [job.status.exit_status for job in report.jobs])
+    return max(
+        [int(noise.drifted) for _, noise in measured]
+        + [job.status.exit_status for job in report.jobs]
+    )
 
 
 def _figures(noise: NoiseReport) -> list[str]:
     drift = percent(noise.drift) + (" (drifted)" if noise.drifted else "")
-    return [format_quantity(noise.typical, noise.unit), f"{noise.noise:.1%}", f"{noise.detectable:.1%}", drift]
+    return [
+        format_quantity(noise.typical, noise.unit),
+        f"{noise.noise:.1%}",
+        f"{noise.detectable:.1%}",
+        drift,
+    ]
 
 
 def _show(found: list[DeviceView], as_json: bool) -> None:
@@ -112,7 +136,13 @@ def _show(found: list[DeviceView], as_json: bool) -> None:
 
 def _row(device: DeviceView) -> list[str]:
     facts = device.facts
-    described = [f"{facts.os} {facts.os_version}", format_quantity(facts.memory, "B"), ",".join(facts.tags)]
-    drifted = f"drifted {percent(device.noise.drift)}" if device.noise and device.noise.drifted else ""
+    described = [
+        f"{facts.os} {facts.os_version}",
+        format_quantity(facts.memory, "B"),
+        ",".join(facts.tags),
+    ]
+    drifted = (
+        f"drifted {percent(device.noise.drift)}" if device.noise and device.noise.drifted else ""
+    )
     note = device.advice or drifted or (f"job {device.job}" if device.job else "")
     return [device.kind, device.hash, device.status, *described, device.queue, device.agent, note]

@@ -43,7 +43,11 @@ class Check(NamedTuple):
 
 @click.command()
 @click.option(
-    "--platform", "platforms", multiple=True, type=click.Choice(list(PLATFORMS)), help="Look only at this one."
+    "--platform",
+    "platforms",
+    multiple=True,
+    type=click.Choice(list(PLATFORMS)),
+    help="Look only at this one.",
 )
 @config_option
 @json_option
@@ -66,7 +70,11 @@ def doctor(platforms: tuple[str, ...], config: Path | None, as_json: bool) -> in
 
 def _home() -> Check:
     free = shutil.disk_usage(home()).free
-    return Check("home", "ok" if free > _LEAST_SPACE else "error", f"{home()}, {format_quantity(free, 'B')} free")
+    return Check(
+        "home",
+        "ok" if free > _LEAST_SPACE else "error",
+        f"{home()}, {format_quantity(free, 'B')} free",
+    )
 
 
 def _server() -> Iterator[Check]:
@@ -76,7 +84,11 @@ def _server() -> Iterator[Check]:
     except AilabError as error:
         # With no server named and none ever started here, this may be a machine for local runs only.
         unused = client.server == DEFAULT_SERVER and not token_file("user").exists()
-        yield Check("server", "missing" if unused and isinstance(error, Unreachable) else "error", str(error))
+        yield Check(
+            "server",
+            "missing" if unused and isinstance(error, Unreachable) else "error",
+            str(error),
+        )
         return
     online = sum(device.status in ("idle", "busy") for device in devices)
     yield Check("server", "ok", f"{client.server}, {online} of {len(devices)} devices online")
@@ -85,13 +97,21 @@ def _server() -> Iterator[Check]:
     else:
         yield Check("token", "missing", "Reading works, but submitting needs AILAB_TOKEN.")
     if (skew := abs((identity.time - datetime.now(UTC)).total_seconds())) > 60:
-        yield Check("clock", "missing", f"{skew:.0f} s from the server's. Jobs do not mind, but logs will confuse.")
+        yield Check(
+            "clock",
+            "missing",
+            f"{skew:.0f} s from the server's. Jobs do not mind, but logs will confuse.",
+        )
 
 
 def _runtimes() -> Iterator[Check]:
     for suffix, (module, source) in _RUNTIMES.items():
         found = find_spec(module)
-        yield Check(f"{suffix} models", "ok" if found else "missing", module if found else f"Run: pip install {source}")
+        yield Check(
+            f"{suffix} models",
+            "ok" if found else "missing",
+            module if found else f"Run: pip install {source}",
+        )
 
 
 def _devices(platform: str, rack: RackConfig, needed: bool) -> list[Check]:

@@ -17,9 +17,13 @@ _NOTES_SHOWN = 20
 @click.command("import", epilog=f"Formats: {', '.join(FORMATS)}.")
 @click.argument("path", type=click.Path(path_type=Path, allow_dash=True))
 @log_options
-@click.option("--model", metavar="NAME", help="The model that a log is of. Default: the one that it names.")
+@click.option(
+    "--model", metavar="NAME", help="The model that a log is of. Default: the one that it names."
+)
 @click.option("--device", metavar="KIND", help="The kind of device that it ran on.")
-@click.option("--id", "identifier", metavar="ID", help="Name the submission. Default: its own, else a number.")
+@click.option(
+    "--id", "identifier", metavar="ID", help="Name the submission. Default: its own, else a number."
+)
 @click.option("--commit", metavar="SHA", help="The commit that was measured.")
 @json_option
 def import_results(
@@ -46,9 +50,15 @@ def import_results(
         say(f"Note: {note}")
     if as_json:
         names = imported.user_identifiers
-        facts = {name: getattr(imported, name) for name in ("result_url", "count", "duplicate", "notes")}
+        facts = {
+            name: getattr(imported, name) for name in ("result_url", "count", "duplicate", "notes")
+        }
         show_json({"user_identifier": names[0] if len(names) == 1 else None} | facts)
         return
     results = counted(imported.count, "result")
-    show(f"Nothing new: the server already has the {results}." if imported.duplicate else f"Imported {results}.")
+    show(
+        f"Nothing new: the server already has the {results}."
+        if imported.duplicate
+        else f"Imported {results}."
+    )
     show(f"Result URL => {imported.result_url}")

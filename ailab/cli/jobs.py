@@ -17,9 +17,14 @@ T = TypeVar("T")
 
 _NEWEST = 50
 
-_job_option = click.option("--job", type=Count(1), help="A job's number, where NAME would be unclear.")
+_job_option = click.option(
+    "--job", type=Count(1), help="A job's number, where NAME would be unclear."
+)
 _id_option = click.option(
-    "--id", "identifier", metavar="ID", help="A submission's identifier, where NAME would be unclear."
+    "--id",
+    "identifier",
+    metavar="ID",
+    help="A submission's identifier, where NAME would be unclear.",
 )
 
 
@@ -36,7 +41,11 @@ _id_option = click.option(
 @click.option("--user", metavar="NAME", help="Only this user's.")
 @click.option("--device", metavar="KIND", help="Only those for this kind of device.")
 @click.option("--queue", metavar="NAME", help="Only those in this queue.")
-@click.option("--limit", type=Count(1), help=f"The most to list. Default: {_NEWEST}, but all of a submission's.")
+@click.option(
+    "--limit",
+    type=Count(1),
+    help=f"The most to list. Default: {_NEWEST}, but all of a submission's.",
+)
 @json_option
 def jobs(
     name: str | None,
@@ -65,7 +74,9 @@ def explain_number(client: Client, word: str, instead: str) -> None:
     asked = {"user_identifier": word, "limit": 1}
     # Imported results have an identifier but no job.
     if word.isdecimal() and not (client.jobs(**asked) or any(client.results(**asked))):
-        say(f"{word} was taken as a submission's ID, and none has it. For job number {word}, use {instead}.")
+        say(
+            f"{word} was taken as a submission's ID, and none has it. For job number {word}, use {instead}."
+        )
 
 
 @click.command()
@@ -74,12 +85,21 @@ def explain_number(client: Client, word: str, instead: str) -> None:
 @_id_option
 @click.option("-f", "--follow", is_flag=True, help="Go on until the job has ended.")
 @json_option
-def logs(name: str | None, job: int | None, identifier: str | None, follow: bool, as_json: bool) -> None:
+def logs(
+    name: str | None, job: int | None, identifier: str | None, follow: bool, as_json: bool
+) -> None:
     """Print the log of NAME: a job's number, or a submission's identifier."""
     client = Client()
     found = _named_jobs(client, name, job, identifier)
     if as_json:
-        show_json({"logs": [{"job": one.id, "text": "".join(client.logs(one.id, follow=follow))} for one in found]})
+        show_json(
+            {
+                "logs": [
+                    {"job": one.id, "text": "".join(client.logs(one.id, follow=follow))}
+                    for one in found
+                ]
+            }
+        )
         return
     for one in found:
         if len(found) > 1:
@@ -99,10 +119,17 @@ def cancel(name: str | None, job: int | None, identifier: str | None, as_json: b
     """Cancel NAME: a submission's identifier, or a job's number. Jobs that have ended stay as they are."""
     client = Client()
     found = _named_jobs(client, name, job, identifier)
-    _show([client.cancel_job(found[0].id)] if len(found) == 1 else client.cancel(found[0].user_identifier), as_json)
+    _show(
+        [client.cancel_job(found[0].id)]
+        if len(found) == 1
+        else client.cancel(found[0].user_identifier),
+        as_json,
+    )
 
 
-def _named_jobs(client: Client, name: str | None, job: int | None, identifier: str | None) -> list[JobView]:
+def _named_jobs(
+    client: Client, name: str | None, job: int | None, identifier: str | None
+) -> list[JobView]:
     if job:
         return [client.job(job)]
     if identifier:
@@ -110,7 +137,11 @@ def _named_jobs(client: Client, name: str | None, job: int | None, identifier: s
     if not name:
         raise click.UsageError("Name a job or a submission. `ailab jobs` lists them.")
     submitted = _unless_absent(lambda: client.submission(name).jobs)
-    numbered = _unless_absent(lambda: [client.job(int(name))]) if name.isdecimal() and len(name) < 18 else None
+    numbered = (
+        _unless_absent(lambda: [client.job(int(name))])
+        if name.isdecimal() and len(name) < 18
+        else None
+    )
     if submitted and numbered and [one.id for one in submitted] != [numbered[0].id]:
         raise UserError(f"{name} is both a job and a submission. Say --job {name} or --id {name}.")
     if found := submitted or numbered:
@@ -140,4 +171,13 @@ def _show(found: list[JobView], as_json: bool) -> None:
 def _row(job: JobView) -> list[str]:
     queued = f"{job.queued_at.astimezone():%F %R}" if job.queued_at else ""
     why = job.waiting or (job.error or "").partition("\n")[0][:100]
-    return [str(job.id), job.user_identifier, job.name, job.device, job.user, queued, job.status, why]
+    return [
+        str(job.id),
+        job.user_identifier,
+        job.name,
+        job.device,
+        job.user,
+        queued,
+        job.status,
+        why,
+    ]

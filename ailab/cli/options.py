@@ -53,7 +53,9 @@ class Count(click.types.IntParamType):
             if int(value) in self._range:
                 return int(value)
         most = f"to {self._range[-1]:,}" if self._range[-1] < _HUGE else "up"
-        raise click.BadParameter(f'write "{value}" as a whole number from {self._range[0]:,} {most}.')
+        raise click.BadParameter(
+            f'write "{value}" as a whole number from {self._range[0]:,} {most}.'
+        )
 
 
 def option(heading: str, *names: str, **attributes: Any) -> Decorator:
@@ -71,7 +73,9 @@ def together(*decorators: Decorator) -> Decorator:
     return decorate
 
 
-def _parse_settings(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def _parse_settings(
+    ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
     for pair in pairs:
         if not pair.partition("=")[0] or "=" not in pair:
             raise click.BadParameter(f'write "{pair}" as KEY=VALUE.')
@@ -83,7 +87,9 @@ def _note_inputs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, .
     ctx.meta[INPUT] = {INPUT + name: data for name, data in inputs.items()}
 
 
-def _with_inputs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]) -> dict[str, str]:
+def _with_inputs(
+    ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, str]:
     """--input NAME=DATA is short for --set input.NAME=DATA."""
     inputs: dict[str, str] = ctx.meta.get(INPUT, {})
     return _parse_settings(ctx, param, pairs) | inputs
@@ -92,7 +98,9 @@ def _with_inputs(ctx: click.Context, param: click.Parameter, pairs: tuple[str, .
 def _parse_address(ctx: click.Context, param: click.Parameter, address: str) -> tuple[str, int]:
     host, _, port = address.rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
-        raise click.BadParameter(f'write "{address}" as HOST:PORT, such as 127.0.0.1:8000 or 0.0.0.0:8000.')
+        raise click.BadParameter(
+            f'write "{address}" as HOST:PORT, such as 127.0.0.1:8000 or 0.0.0.0:8000.'
+        )
     return host.strip("[]"), int(port)
 
 
@@ -114,7 +122,9 @@ def _parse_margin(ctx: click.Context, param: click.Parameter, text: str | None) 
             return margin
     except ValueError:
         pass
-    raise click.BadParameter(f'write "{text}" as a percentage above 0 and below 1000, as in 2 or 0.5%.')
+    raise click.BadParameter(
+        f'write "{text}" as a percentage above 0 and below 1000, as in 2 or 0.5%.'
+    )
 
 
 def _writable(ctx: click.Context, param: click.Parameter, path: Path | None) -> Path | None:
@@ -122,7 +132,9 @@ def _writable(ctx: click.Context, param: click.Parameter, path: Path | None) -> 
     if path and not path.exists():
         folder = next(parent for parent in path.absolute().parents if parent.exists())
         if not (folder.is_dir() and os.access(folder, os.W_OK)):
-            raise click.BadParameter(f"{path} cannot be made, since {folder} is not a folder that you can write to.")
+            raise click.BadParameter(
+                f"{path} cannot be made, since {folder} is not a folder that you can write to."
+            )
     return path
 
 
@@ -134,11 +146,19 @@ _NEW_FILE: dict[str, Any] = {
 
 
 def settings_option(*names: str, help: str) -> Decorator:
-    return option(WHAT, *names, multiple=True, metavar="KEY=VALUE", callback=_parse_settings, help=help)
+    return option(
+        WHAT, *names, multiple=True, metavar="KEY=VALUE", callback=_parse_settings, help=help
+    )
 
 
 target_options = together(
-    option(WHAT, "--program", type=PATH, metavar="FILE", help="The benchmark program: {program} in the spec."),
+    option(
+        WHAT,
+        "--program",
+        type=PATH,
+        metavar="FILE",
+        help="The benchmark program: {program} in the spec.",
+    ),
     option(
         WHAT,
         "--set",
@@ -159,7 +179,12 @@ target_options = together(
         help="Real data for one of the model's inputs: a file, or values. May be repeated.",
     ),
     option(
-        WHAT, "--root-model-dir", "root", type=PATH, metavar="DIR", help="What // stands for in a spec's locations."
+        WHAT,
+        "--root-model-dir",
+        "root",
+        type=PATH,
+        metavar="DIR",
+        help="What // stands for in a spec's locations.",
     ),
 )
 _verdict_options = together(
@@ -177,7 +202,12 @@ _verdict_options = together(
         callback=parse_duration,
         help="Give a test up as inconclusive after so long, as in 90s. Default: 3min, or 40 pairs if longer.",
     ),
-    option(VERDICT, "--max-pairs", type=Count(1, 1000), help="Give it up after so many pairs of launches."),
+    option(
+        VERDICT,
+        "--max-pairs",
+        type=Count(1, 1000),
+        help="Give it up after so many pairs of launches.",
+    ),
     option(
         VERDICT,
         "--undecided",
@@ -185,7 +215,13 @@ _verdict_options = together(
         default="fail",
         help="Whether a slowdown that is not ruled out ends with 4, or with 0. Default: fail.",
     ),
-    option(VERDICT, "--metric", default="", metavar="NAME", help="What gates. Default: the test's, else latency."),
+    option(
+        VERDICT,
+        "--metric",
+        default="",
+        metavar="NAME",
+        help="What gates. Default: the test's, else latency.",
+    ),
 )
 
 
@@ -194,7 +230,10 @@ def verdict_options(command: Callable[..., int]) -> Callable[..., int]:
 
     @wraps(command)
     def gathered(**given: Any) -> int:
-        verdict = {name: given.pop(name) for name in ("margin", "max_time", "max_pairs", "undecided", "metric")}
+        verdict = {
+            name: given.pop(name)
+            for name in ("margin", "max_time", "max_pairs", "undecided", "metric")
+        }
         return command(verdict=verdict, **given)
 
     return _verdict_options(gathered)
@@ -205,7 +244,11 @@ summary_options = together(
     click.option("--junit", **_NEW_FILE, help="Write JUnit XML for a CI service."),
 )
 log_options = together(
-    click.option("--format", metavar="NAME", help="The tool that wrote the log. Default: what its content shows."),
+    click.option(
+        "--format",
+        metavar="NAME",
+        help="The tool that wrote the log. Default: what its content shows.",
+    ),
     click.option("--warmup", type=Count(0), default=0, help="Drop the first N runs or samples."),
 )
 devices_option = option(
@@ -216,7 +259,9 @@ devices_option = option(
     callback=lambda ctx, param, lists: selector_list(",".join(lists)),
     help="Kinds, globs, hashes, platforms or tag:NAME, with commas between.",
 )
-config_option = option(LOCAL, "--config", type=PATH, metavar="lab.toml", help="Describes this machine's devices.")
+config_option = option(
+    LOCAL, "--config", type=PATH, metavar="lab.toml", help="Describes this machine's devices."
+)
 bind_option = click.option(
     "--bind",
     default="127.0.0.1:8000",

@@ -49,7 +49,10 @@ def show_json(document: object) -> None:
 
 
 def show_table(
-    header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[str] = (), spare: Sequence[str] = ()
+    header: Sequence[str],
+    rows: Iterable[Sequence[str]],
+    right: Collection[str] = (),
+    spare: Sequence[str] = (),
 ) -> None:
     """`right` names the numbers. In a pipe each row is one line, for grep.
 
@@ -64,7 +67,9 @@ def show_table(
     ]
     if sys.stdout.isatty():
         room = shutil.get_terminal_size().columns
-        empty = [column.cells[0] for column in columns if len(lines) > 1 and not any(column.cells[1:])]
+        empty = [
+            column.cells[0] for column in columns if len(lines) > 1 and not any(column.cells[1:])
+        ]
         for name in (*empty, *spare):
             if _width(columns) > room:
                 columns = [column for column in columns if column.cells[0] != name]
@@ -88,14 +93,17 @@ def _show_folded(columns: Sequence[_Column], room: int) -> bool:
     from rich.table import Table
 
     narrowest = [
-        column._replace(width=column.width if column.is_number else min(column.width, 12)) for column in columns
+        column._replace(width=column.width if column.is_number else min(column.width, 12))
+        for column in columns
     ]
     if _width(narrowest) > room:
         return False
     table = Table(box=None, pad_edge=False)
     for column in columns:
         justify: Literal["left", "right"] = "right" if column.is_number else "left"
-        table.add_column(column.cells[0], justify=justify, no_wrap=column.is_number, overflow="fold")
+        table.add_column(
+            column.cells[0], justify=justify, no_wrap=column.is_number, overflow="fold"
+        )
     for row in zip(*(column.cells[1:] for column in columns), strict=True):
         table.add_row(*row)
     Console(width=room, markup=False, emoji=False, highlight=False).print(table)

@@ -27,23 +27,32 @@ def report(file: str, format: str | None, warmup: int, as_json: bool) -> None:
     """Read a benchmark tool's log and print its statistics. FILE is - for standard input."""
     parsed = read_log(file, format=format, warmup=warmup)
     if not parsed.measurements:
-        raise UserError(f"{file}: The log holds no results. {' '.join(parsed.failures[:_MESSAGES_SHOWN])}")
+        raise UserError(
+            f"{file}: The log holds no results. {' '.join(parsed.failures[:_MESSAGES_SHOWN])}"
+        )
     origin = {name: str(parsed.conditions.get(name, "")) for name in ("device", "framework")}
     results = [Result.of(m, conditions=parsed.conditions, **origin) for m in parsed.measurements]
     if as_json:
-        facts = {name: getattr(parsed, name) for name in ("format", "conditions", "notes", "skipped", "failures")}
+        facts = {
+            name: getattr(parsed, name)
+            for name in ("format", "conditions", "notes", "skipped", "failures")
+        }
         show_json({"results": results} | facts)
     else:
         _show(parsed, results)
     for message in [*parsed.notes[:_MESSAGES_SHOWN], *parsed.failures[:_MESSAGES_SHOWN]]:
         (say if as_json else show)(message)
     if parsed.skipped:
-        say(f"Warning: {parsed.skipped:,} broken {'line was' if parsed.skipped == 1 else 'lines were'} skipped.")
+        say(
+            f"Warning: {parsed.skipped:,} broken {'line was' if parsed.skipped == 1 else 'lines were'} skipped."
+        )
 
 
 def _show(parsed: Parsed, results: Sequence[Result]) -> None:
     # The tables leave out a name that every row shares.
-    shared = [{getattr(result, field) for result in results} for field in ("net_name", "identifier")]
+    shared = [
+        {getattr(result, field) for result in results} for field in ("net_name", "identifier")
+    ]
     names = [name for found in shared if len(found) == 1 for name in found]
     heading = [parsed.format, *names, *map(parsed.conditions.get, ("device", "os"))]
     show(", ".join(str(part) for part in heading if part), bold=True)
@@ -51,7 +60,9 @@ def _show(parsed: Parsed, results: Sequence[Result]) -> None:
     if any(result.scope == "net" for result in results):
         show_summary(results)
     else:
-        show_results([result for result in results if result.scope == "operator"] or results, always=["Name"])
+        show_results(
+            [result for result in results if result.scope == "operator"] or results, always=["Name"]
+        )
     tests: dict[tuple[str, ...], list[Result]] = {}
     for result in results:
         if result.scope == "op_type" and result.metric == "latency":
@@ -72,7 +83,11 @@ def _show_types(types: list[Result], results: Sequence[Result], like_onnx_mlir: 
     def time(us: float) -> str:
         return f"{us:.3f} us" if like_onnx_mlir else format_quantity(us, types[0].unit)
 
-    whole = [result for result in results if like_onnx_mlir and (result.scope, result.metric) == ("net", "latency")]
+    whole = [
+        result
+        for result in results
+        if like_onnx_mlir and (result.scope, result.metric) == ("net", "latency")
+    ]
     total = sum(map(_time, whole or types))
     rows = [
         [

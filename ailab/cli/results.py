@@ -39,7 +39,9 @@ _TABLE_ROWS = 50
 )
 @click.option("--sort", metavar="COLUMN", help="Order by this column. -p50 puts the slowest first.")
 @click.option(
-    "--limit", type=Count(1), help=f"The most to print. Default: all, but {_TABLE_ROWS} in a table with no ID."
+    "--limit",
+    type=Count(1),
+    help=f"The most to print. Default: all, but {_TABLE_ROWS} in a table with no ID.",
 )
 @click.option(
     "--format",
@@ -51,7 +53,12 @@ _TABLE_ROWS = 50
 @click.option("--csv", "as_csv", is_flag=True, help="The same as --format csv.")
 @json_option
 def results(
-    filters: tuple[str, ...], limit: int | None, form: str, as_csv: bool, as_json: bool, **named: object
+    filters: tuple[str, ...],
+    limit: int | None,
+    form: str,
+    as_csv: bool,
+    as_json: bool,
+    **named: object,
 ) -> None:
     """Print stored results: those of a submission, or the newest that match the filters of the visualize page."""
     form = "json" if as_json else "csv" if as_csv else form
@@ -64,7 +71,9 @@ def results(
         )
     for given in filters:
         column, equals, value = given.partition("=")
-        asked.setdefault(column if equals else "user_identifier", []).append(value if equals else given)
+        asked.setdefault(column if equals else "user_identifier", []).append(
+            value if equals else given
+        )
     for text in asked.pop("limit", ()):
         most = whole_number(text, "limit", least=1)
         limit = min(most, limit or most)
@@ -96,8 +105,14 @@ def results(
         if capped and count == limit:
             say(f"These are the first {limit}. Raise --limit for any more.")
     if not first:
-        wanted = " ".join(f"{key}={value}" for key in asked if key != "sort" for value in asked[key])
-        say(f"No results match {wanted}." if wanted else "No results are stored. Make some with `ailab run`.")
+        wanted = " ".join(
+            f"{key}={value}" for key in asked if key != "sort" for value in asked[key]
+        )
+        say(
+            f"No results match {wanted}."
+            if wanted
+            else "No results are stored. Make some with `ailab run`."
+        )
         if words:
             explain_number(client, words[0], f"--job {words[0]}")
 
@@ -125,9 +140,19 @@ def _cell(column: str, text: str, unit: str) -> str:
 def _show_records(client: Client, found: list[Result], asked: dict[str, list[str]]) -> None:
     """A job that failed has a record too, so that its absence from a dashboard is not taken for success."""
     jobs = [client.job(int(job)) for job in asked.get("job", ())]
-    jobs += [job for name in asked.get("user_identifier", ()) for job in client.jobs(user_identifier=name)]
+    jobs += [
+        job
+        for name in asked.get("user_identifier", ())
+        for job in client.jobs(user_identifier=name)
+    ]
     failed = {job.id: job for job in jobs if job.status.exit_status}.values()
-    systems = {device.kind: f"{device.facts.os} {device.facts.os_version}".strip() for device in client.devices()}
+    systems = {
+        device.kind: f"{device.facts.os} {device.facts.os_version}".strip()
+        for device in client.devices()
+    }
     show_json(
-        v3_records(found, [FailedJob(j.name, j.device, systems.get(j.device, ""), j.error or "") for j in failed])
+        v3_records(
+            found,
+            [FailedJob(j.name, j.device, systems.get(j.device, ""), j.error or "") for j in failed],
+        )
     )

@@ -43,4 +43,6 @@ def follow(identifier: str, markdown: Path | None, junit: Path | None, as_json: 
     from ailab.client import Client
 
     client = Client()
-    return conclude(follow_submission(client, client.submission(identifier)), as_json, markdown, junit)
+    return conclude(
+        follow_submission(client, client.submission(identifier)), as_json, markdown, junit
+    )

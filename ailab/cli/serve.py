@@ -34,7 +34,10 @@ _REQUEST_LINE_BYTES = limits.ADDRESS_BYTES + 100
 def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
     """Bring the database up to date, then serve the pages and the API."""
     listener = reserve(*bind)
-    os.environ |= {"AILAB_BOUND_TO_LOOPBACK": str(is_loopback(bind[0])), "AILAB_THREADS": str(threads)}
+    os.environ |= {
+        "AILAB_BOUND_TO_LOOPBACK": str(is_loopback(bind[0])),
+        "AILAB_THREADS": str(threads),
+    }
     with loading():
         from ailab.server import open_database, prepare_to_fork
 
@@ -68,7 +71,9 @@ def reserve(host: str, port: int) -> socket.socket:
         reserved.bind((host, port))
     except OSError as error:
         reserved.close()
-        raise UserError(f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --bind.") from None
+        raise UserError(
+            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --bind."
+        ) from None
     return reserved
 
 

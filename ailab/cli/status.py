@@ -25,14 +25,18 @@ class StatusDisplay:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+    def __exit__(
+        self, kind: object, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
         if self._progress:
             self._progress.stop()
 
     def upload(self, name: str, sent: int, size: int) -> None:
         if sent == 0:
             self._line(f"Uploading {name} ({format_quantity(size, 'B')})")
-        self._bar(f"{format_quantity(sent, 'B', like=size)} of {format_quantity(size, 'B')}", sent, size)
+        self._bar(
+            f"{format_quantity(sent, 'B', like=size)} of {format_quantity(size, 'B')}", sent, size
+        )
 
     def job(self, job: JobState) -> None:
         before, self._jobs[job.id] = self._jobs.get(job.id), job
@@ -46,7 +50,9 @@ class StatusDisplay:
         if self._live:
             counts = Counter(known.status for known in self._jobs.values())
             ended = sum(count for status, count in counts.items() if status.is_final)
-            self._bar(", ".join(f"{counts[s]} {s}" for s in Status if counts[s]), ended, len(self._jobs))
+            self._bar(
+                ", ".join(f"{counts[s]} {s}" for s in Status if counts[s]), ended, len(self._jobs)
+            )
 
     def _line(self, text: str) -> None:
         if self._progress:
@@ -62,7 +68,11 @@ class StatusDisplay:
             from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
 
             columns = (SpinnerColumn(), BarColumn(), "{task.description}", TimeElapsedColumn())
-            self._progress = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+            self._progress = Progress(
+                *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
+            )
             self._progress.add_task("")
             self._progress.start()
-        self._progress.update(self._progress.task_ids[0], description=text, completed=done, total=total)
+        self._progress.update(
+            self._progress.task_ids[0], description=text, completed=done, total=total
+        )

@@ -31,10 +31,21 @@ _QUIET_WEEK = 7 * 86400
 @click.command(cls=LongCommand)
 @click.argument("watched", metavar="BRANCH")
 @option(
-    _COMMITS, "--since", metavar="COMMIT", help="Begin after this commit. Default: where it left off, else the tip."
+    _COMMITS,
+    "--since",
+    metavar="COMMIT",
+    help="Begin after this commit. Default: where it left off, else the tip.",
 )
-@option(_COMMITS, "--interval", default=60, type=Count(1, 10**6), help="Seconds between looks. Default: 60.")
-@option(_COMMITS, "--once", is_flag=True, help="Deal with the commits that are there now, and leave.")
+@option(
+    _COMMITS,
+    "--interval",
+    default=60,
+    type=Count(1, 10**6),
+    help="Seconds between looks. Default: 60.",
+)
+@option(
+    _COMMITS, "--once", is_flag=True, help="Deal with the commits that are there now, and leave."
+)
 @build_options
 @json_option
 def watch(
@@ -59,9 +70,18 @@ def watch(
     destination = Destination(**where)
     if not (destination.local or destination.expect_every):
         destination = replace(destination, expect_every=_QUIET_WEEK)
-    lab = destination.platform if destination.local else (os.environ.get("AILAB_SERVER"), destination.queue)
+    lab = (
+        destination.platform
+        if destination.local
+        else (os.environ.get("AILAB_SERVER"), destination.queue)
+    )
     name = digest(
-        builder.folder.name, watched, target and target.resolve(), sorted(settings.items()), destination.devices, lab
+        builder.folder.name,
+        watched,
+        target and target.resolve(),
+        sorted(settings.items()),
+        destination.devices,
+        lab,
     )
     branch = Watch(builder.repository, watched, builder.folder / f"watch-{name}")
     if since:
@@ -109,10 +129,14 @@ class _Runs:
         try:
             work = self.plan(product)
         except UserError as fault:
-            raise UserError(f"{fault}\nIf the fault is this commit's, go past it with --since {commit[:10]}.") from None
+            raise UserError(
+                f"{fault}\nIf the fault is this commit's, go past it with --since {commit[:10]}."
+            ) from None
         # A watch that was stopped between submitting and noting so sends the same name again, and makes no second job.
         destination = replace(self.destination, identifier=f"watch-{self.name[:6]}-{commit[:12]}")
-        report = destination.run(work, repository.revision(commit, repository.split_remote(self.branch.branch)[1]))
+        report = destination.run(
+            work, repository.revision(commit, repository.split_remote(self.branch.branch)[1])
+        )
         if not self.as_json:
             show(f"Commit {repository.describe(commit)}", bold=True)
             show_report(report)

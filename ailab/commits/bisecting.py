@@ -31,13 +31,20 @@ class Bisection(Message):
 
     first_slow: str | None = None
     suspects: list[str] = Field(default_factory=list)
-    confirmed: bool = Field(False, description="The last suspect is slower than the commit before the suspects")
-    comparisons: list[Comparison] = Field(description="Of those two commits, or else of the two ends")
+    confirmed: bool = Field(
+        False, description="The last suspect is slower than the commit before the suspects"
+    )
+    comparisons: list[Comparison] = Field(
+        description="Of those two commits, or else of the two ends"
+    )
     steps: list[Step]
 
 
 def bisect_commits(
-    good: str, commits: Sequence[str], compare: Compare, on_step: Callable[[Step], None] = lambda step: None
+    good: str,
+    commits: Sequence[str],
+    compare: Compare,
+    on_step: Callable[[Step], None] = lambda step: None,
 ) -> Bisection:
     """`commits` are those after the good one, oldest first, and end with the bad one."""
     line = [good, *commits]
@@ -93,7 +100,9 @@ def _error(report: CompareReport) -> str:
     return next((job.error for job in report.jobs if job.error), "")
 
 
-def _marked(control: str, commit: str, report: CompareReport, regressions: Sequence[Comparison]) -> Step:
+def _marked(
+    control: str, commit: str, report: CompareReport, regressions: Sequence[Comparison]
+) -> Step:
     """Only what is slower at the bad commit is followed."""
     primaries = [comparison for comparison in report.comparisons if comparison.primary]
     followed = [(_counterpart(whole, primaries), whole) for whole in regressions]
@@ -102,7 +111,10 @@ def _marked(control: str, commit: str, report: CompareReport, regressions: Seque
     if slower := [found for found in doubtful if found and found.is_regression]:
         mark, reason = "slow", describe(slower[0])
     elif doubtful:
-        mark, reason = "skipped", describe(doubtful[0]) if doubtful[0] else _error(report) or "It gave no verdict."
+        mark, reason = (
+            "skipped",
+            describe(doubtful[0]) if doubtful[0] else _error(report) or "It gave no verdict.",
+        )
     elif undecided := [found for found in primaries if found.is_undecided and not regressions]:
         mark, reason = "skipped", describe(undecided[0])
     else:
@@ -133,7 +145,9 @@ def _counterpart(whole: Comparison, primaries: Sequence[Comparison]) -> Comparis
 
 def _is_of_test(found: Comparison, identifier: str) -> bool:
     """A program's output may hold several benchmarks, each named after its test and itself."""
-    return found.identifier == identifier or (found.identical and identifier.startswith(f"{found.identifier}/"))
+    return found.identifier == identifier or (
+        found.identical and identifier.startswith(f"{found.identifier}/")
+    )
 
 
 def _is_clear_of(found: Comparison, whole: Comparison) -> bool:

@@ -38,7 +38,9 @@ class Builder:
         try:
             self.product = inside_folder(product)
         except ValueError:
-            raise UserError(f'--product "{product}" should be a path from the top of the repository.') from None
+            raise UserError(
+                f'--product "{product}" should be a path from the top of the repository.'
+            ) from None
         self.repository = repository
         self.command = command
         self.timeout = timeout
@@ -111,7 +113,9 @@ class Builder:
         return f"ended with exit status {status}" if status else ""
 
     def _evict(self) -> None:
-        by_use = sorted((self.folder / "commits").iterdir(), key=lambda folder: folder.stat().st_mtime)
+        by_use = sorted(
+            (self.folder / "commits").iterdir(), key=lambda folder: folder.stat().st_mtime
+        )
         for folder in by_use[:-KEPT_BUILDS]:
             shutil.rmtree(folder)
 

@@ -28,26 +28,37 @@ class Repository:
     @classmethod
     def at(cls, folder: Path) -> Self:
         try:
-            return cls(Path(_git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")), folder)
+            return cls(
+                Path(_git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")),
+                folder,
+            )
         except GitError as error:
-            raise GitError(f"{folder.absolute()} cannot be used as a git repository: {error} Use --repo.") from None
+            raise GitError(
+                f"{folder.absolute()} cannot be used as a git repository: {error} Use --repo."
+            ) from None
 
     def resolve(self, name: str) -> str:
         try:
             return self._git("rev-parse", "--verify", "--end-of-options", f"{name}^{{commit}}")
         except GitError:
-            raise GitError(f'"{name}" is not a commit or a branch of {self.folder.absolute()}.') from None
+            raise GitError(
+                f'"{name}" is not a commit or a branch of {self.folder.absolute()}.'
+            ) from None
 
     def commits(self, after: str, until: str) -> list[str]:
         """Oldest first. A merge counts as one commit, since its branch's own never stood on this one."""
-        return self._git("rev-list", "--first-parent", "--reverse", f"{after}..{until}", "--").split()
+        return self._git(
+            "rev-list", "--first-parent", "--reverse", f"{after}..{until}", "--"
+        ).split()
 
     def describe(self, commit: str) -> str:
         return self._git("log", "-1", "--no-show-signature", "--format=%h %s", commit, "--")
 
     def revision(self, commit: str, branch: str | None) -> Revision:
         time = self._git("log", "-1", "--no-show-signature", "--format=%cI", commit, "--")
-        return Revision(commit=commit, branch=branch or "", commit_time=datetime.fromisoformat(time))
+        return Revision(
+            commit=commit, branch=branch or "", commit_time=datetime.fromisoformat(time)
+        )
 
     def is_merge(self, commit: str) -> bool:
         return len(self._git("rev-parse", f"{commit}^@").split()) > 1
@@ -65,7 +76,9 @@ class Repository:
         """Untracked files stay in the worktree, so that its next build is incremental."""
         if not self._moved(tree, commit):
             shutil.rmtree(tree, ignore_errors=True)
-            self._git("worktree", "add", "--quiet", "--force", "--force", "--detach", str(tree), commit)
+            self._git(
+                "worktree", "add", "--quiet", "--force", "--force", "--detach", str(tree), commit
+            )
         if (tree / ".gitmodules").exists():
             _git(tree, "submodule", "update", "--init", "--recursive", "--force")
 
@@ -105,5 +118,7 @@ def _git(folder: Path, *arguments: str) -> str:
     except subprocess.TimeoutExpired:
         raise GitError(f"git {arguments[0]} did not end within {_GIT_SECONDS} s.") from None
     if ended.returncode:
-        raise GitError(f"git {arguments[0]} says: {' '.join(ended.stderr.split())[-500:].removesuffix('.')}.")
+        raise GitError(
+            f"git {arguments[0]} says: {' '.join(ended.stderr.split())[-500:].removesuffix('.')}."
+        )
     return ended.stdout.strip()

@@ -14,7 +14,11 @@ def onnx_model(name: str) -> Path:
     if not package or not package.origin:
         raise UserError("The example models come with the onnx package. Run: pip install onnx")
     folder = Path(package.origin).parent / "backend/test/data/light"
-    models = {path.stem.removeprefix("light_"): path for path in sorted(folder.glob("light_*.onnx"))}
+    models = {
+        path.stem.removeprefix("light_"): path for path in sorted(folder.glob("light_*.onnx"))
+    }
     if name not in models:
-        raise UserError(f'The onnx package has no model "{name}". It has: {", ".join(models) or "none"}.')
+        raise UserError(
+            f'The onnx package has no model "{name}". It has: {", ".join(models) or "none"}.'
+        )
     return models[name]

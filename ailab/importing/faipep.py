@@ -39,12 +39,19 @@ class Skipped:
             yield
         except (ValueError, TypeError, RecursionError, OSError) as error:
             self.count += 1
-            self.first = self.first or f"{name}: {explain(error) if isinstance(error, ValidationError) else error}"
+            self.first = (
+                self.first
+                or f"{name}: {explain(error) if isinstance(error, ValidationError) else error}"
+            )
 
     @property
     def notes(self) -> list[str]:
         what = "entry was" if self.count == 1 else "entries were"
-        return [f"{self.count:,} damaged {what} skipped. The first is {self.first}"] if self.count else []
+        return (
+            [f"{self.count:,} damaged {what} skipped. The first is {self.first}"]
+            if self.count
+            else []
+        )
 
 
 def is_dump(path: Path) -> bool:
@@ -82,7 +89,9 @@ def reported_rows(folder: Path, skipped: Skipped) -> Iterator[Row]:
         with skipped.if_damaged(place):
             if "meta.txt" in names:
                 meta = dict(_read(Path(place, "meta.txt")))
-                for name in sorted(name for name in names if name.endswith(".txt") and name != "meta.txt"):
+                for name in sorted(
+                    name for name in names if name.endswith(".txt") and name != "meta.txt"
+                ):
                     with skipped.if_damaged(Path(place, name)):
                         entries[name] = _read(Path(place, name))
             elif "data.txt" in names and "artifacts" not in Path(place).relative_to(folder).parts:
@@ -90,7 +99,11 @@ def reported_rows(folder: Path, skipped: Skipped) -> Iterator[Row]:
         rows = []
         for name, entry in entries.items():
             with skipped.if_damaged(f"{name} in {place}"):
-                rows += [_reported_row(meta, Series.model_validate(entry))] if isinstance(entry, dict) else []
+                rows += (
+                    [_reported_row(meta, Series.model_validate(entry))]
+                    if isinstance(entry, dict)
+                    else []
+                )
         yield from (row for row in rows if row.normal.type)
 
 
@@ -107,7 +120,9 @@ def bodies(rows: Iterable[Row]) -> Iterator[bytes]:
                 entries, size = [], 0
         reports += 1
         if entries and (
-            reports >= _REPORTS_PER_REQUEST or len(entries) >= _ROWS_PER_REQUEST or size >= _BYTES_PER_REQUEST
+            reports >= _REPORTS_PER_REQUEST
+            or len(entries) >= _ROWS_PER_REQUEST
+            or size >= _BYTES_PER_REQUEST
         ):
             yield _body(entries)
             entries, reports, size = [], 0, 0
@@ -138,11 +153,16 @@ def _dumped_row(fields: Mapping[str, Any]) -> Row:
 def _reported_row(meta: Mapping[str, Any], series: Series) -> Row:
     own = series.model_dump(exclude_none=True)
     control = {f"control_{name}": value for name, value in own.get("control_summary", {}).items()}
-    return _row({**meta, "command": meta.get("command_str"), **own, **own.get("summary", {}), **control}, own)
+    return _row(
+        {**meta, "command": meta.get("command_str"), **own, **own.get("summary", {}), **control},
+        own,
+    )
 
 
 def _row(fields: Mapping[str, Any], vectors: Mapping[str, Any]) -> Row:
     def only(names: Iterable[str]) -> dict[str, Any]:
         return {name: fields[name] for name in names if fields.get(name) is not None}
 
-    return Row.model_validate({"int": only(_NUMBERS), "normal": only(Names.model_fields), "normvector": vectors})
+    return Row.model_validate(
+        {"int": only(_NUMBERS), "normal": only(Names.model_fields), "normvector": vectors}
+    )

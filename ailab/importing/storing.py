@@ -34,7 +34,12 @@ class Labels:
 
     def digest(self, content: str) -> str:
         """The same results under other labels are other results. What a checkout adds to a commit does not count."""
-        labels = (self.device, self.user_identifier, self.revision and self.revision.commit, self.model)
+        labels = (
+            self.device,
+            self.user_identifier,
+            self.revision and self.revision.commit,
+            self.model,
+        )
         return hashlib.sha256(f"{labels!a} {content}".encode()).hexdigest()
 
     def on_batch(self, batch: Batch) -> Batch:
@@ -47,12 +52,16 @@ class Labels:
         if not (self.revision or any(given.values())):
             return batch
         key = self.digest(batch.key or batch.content())
-        return Batch(**dict(batch) | {name: value for name, value in given.items() if value} | {"key": key})
+        return Batch(
+            **dict(batch) | {name: value for name, value in given.items() if value} | {"key": key}
+        )
 
     def on_row(self, row: Row) -> Row:
         commit = self.revision.commit if self.revision else None
         given = {"platform": self.device, "user_identifier": self.user_identifier, "commit": commit}
-        return row.model_copy(update={"normal": row.normal.model_copy(update={n: v for n, v in given.items() if v})})
+        return row.model_copy(
+            update={"normal": row.normal.model_copy(update={n: v for n, v in given.items() if v})}
+        )
 
 
 @dataclass
@@ -82,14 +91,18 @@ class Imported:
         return page_of(next(iter(self._urls)).partition("?")[0], self.user_identifiers)
 
 
-def import_path(client: Client, path: Path, labels: Labels, format: str | None = None, warmup: int = 0) -> Imported:
+def import_path(
+    client: Client, path: Path, labels: Labels, format: str | None = None, warmup: int = 0
+) -> Imported:
     """Store what `path` holds, once for each user and set of options. `-` is a log on standard input."""
     imported = Imported()
     is_dump = not format and path.is_file() and faipep.is_dump(path)
     if not (is_dump or path.is_dir()):
         _store_log(client, read_log(path, format=format, warmup=warmup), labels, imported)
     elif format or warmup or labels.model:
-        raise UserError(f"--format, --warmup and --model are for a tool's log, which {path} is not.")
+        raise UserError(
+            f"--format, --warmup and --model are for a tool's log, which {path} is not."
+        )
     else:
         skipped = faipep.Skipped()
         if is_dump:
@@ -102,26 +115,40 @@ def import_path(client: Client, path: Path, labels: Labels, format: str | None =
             imported.add(Stored.model_validate_json(answer.content))
         imported.notes += skipped.notes
     if not imported.count:
-        looked_for = "It should be the --out of a local run, or FAI-PEP's --local_reporter." * path.is_dir()
-        raise UserError(f"{path} holds no results. {' '.join(imported.notes[:20]) or looked_for}".strip())
+        looked_for = (
+            "It should be the --out of a local run, or FAI-PEP's --local_reporter." * path.is_dir()
+        )
+        raise UserError(
+            f"{path} holds no results. {' '.join(imported.notes[:20]) or looked_for}".strip()
+        )
     return imported
 
 
 def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Imported) -> None:
-    if labels.model and len(models := {one.net_name for one in parsed.measurements if one.net_name}) > 1:
-        raise UserError(f"The log has {len(models)} models, which --model would merge into one. Leave it out.")
+    if (
+        labels.model
+        and len(models := {one.net_name for one in parsed.measurements if one.net_name}) > 1
+    ):
+        raise UserError(
+            f"The log has {len(models)} models, which --model would merge into one. Leave it out."
+        )
     imported.notes += [*parsed.notes, *parsed.failures]
     if parsed.skipped:
         imported.notes.append(
             f"{parsed.skipped:,} broken {'line was' if parsed.skipped == 1 else 'lines were'} skipped."
         )
-    if parsed.measurements and not (labels.model or any(one.net_name for one in parsed.measurements)):
+    if parsed.measurements and not (
+        labels.model or any(one.net_name for one in parsed.measurements)
+    ):
         imported.notes.append(
             "The log names no model, so it shares a history with other such logs. Give --model NAME with later logs: "
             "importing this one again with it would store a second copy."
         )
     origin = {name: str(parsed.conditions.get(name, "")) for name in ("device", "framework")}
-    batches = [Batch(results=part, conditions=parsed.conditions, **origin) for part in _parts(parsed.measurements)]
+    batches = [
+        Batch(results=part, conditions=parsed.conditions, **origin)
+        for part in _parts(parsed.measurements)
+    ]
     # By what the log says, so that neither its name nor its line endings matter.
     digest = labels.digest("".join(batch.content() for batch in batches))
     for number, batch in enumerate(batches):
@@ -134,7 +161,10 @@ def _parts(measurements: Iterable[Measurement]) -> Iterator[list[Measurement]]:
     part: list[Measurement] = []
     samples = 0
     for measurement in measurements:
-        if len(part) == limits.ROWS_PER_BATCH or samples + len(measurement.values) > _SAMPLES_PER_BATCH:
+        if (
+            len(part) == limits.ROWS_PER_BATCH
+            or samples + len(measurement.values) > _SAMPLES_PER_BATCH
+        ):
             yield part
             part, samples = [], 0
         part.append(measurement)
@@ -149,7 +179,9 @@ def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Im
     for path in sorted(folder.rglob("batch-*.json")):
         with blaming(path):
             # Bytes that are not UTF-8 are passed on for validation to refuse.
-            batches[path] = Batch.model_validate_json(path.read_text(encoding="utf-8-sig", errors="surrogateescape"))
+            batches[path] = Batch.model_validate_json(
+                path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+            )
     for path, batch in batches.items():
         changes: dict[str, object] = {"attempt": None}
         if batch.graph and not _send_graph(client, batch.graph, path.parent / "artifacts"):

@@ -35,7 +35,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 raise OperationalError("database is locked")
             turn.callback(_first_in_line.release)
             try:
-                fcntl.flock(turn.enter_context(open(f"{self.settings_dict['NAME']}-turn", "ab", 0)), fcntl.LOCK_EX)
+                fcntl.flock(
+                    turn.enter_context(open(f"{self.settings_dict['NAME']}-turn", "ab", 0)),
+                    fcntl.LOCK_EX,
+                )
             except OSError as error:
                 raise OperationalError(str(error)) from error
             super()._start_transaction_under_autocommit()  # type: ignore[misc]

@@ -26,14 +26,24 @@ class _Case(NamedTuple):
 
 
 def junit(report: CompareReport) -> str:
-    suites = [(f"{job.name} on {job.device}", list(_job_cases(job))) for job in worst_first(report.jobs)]
-    for device in dict.fromkeys(() if suites else (comparison.device for comparison in report.comparisons)):
-        cases = _verdict_cases([comparison for comparison in report.comparisons if comparison.device == device])
+    suites = [
+        (f"{job.name} on {job.device}", list(_job_cases(job))) for job in worst_first(report.jobs)
+    ]
+    for device in dict.fromkeys(
+        () if suites else (comparison.device for comparison in report.comparisons)
+    ):
+        cases = _verdict_cases(
+            [comparison for comparison in report.comparisons if comparison.device == device]
+        )
         suites.append((f"Stored runs on {device}", list(cases)))
     if report.unmatched:
-        unmatched = [_Case(model.name, "skipped", f"It is {model.reason}.") for model in report.unmatched]
+        unmatched = [
+            _Case(model.name, "skipped", f"It is {model.reason}.") for model in report.unmatched
+        ]
         suites.append(("Not compared", unmatched))
-    root = ElementTree.Element("testsuites", _totals("ailab", [case for _, cases in suites for case in cases]))
+    root = ElementTree.Element(
+        "testsuites", _totals("ailab", [case for _, cases in suites for case in cases])
+    )
     for name, found in suites:
         suite = ElementTree.SubElement(root, "testsuite", _totals(name, found))
         for case in found:
@@ -49,21 +59,31 @@ def junit(report: CompareReport) -> str:
 
 
 def _totals(name: str, cases: Sequence[_Case]) -> dict[str, str]:
-    counts = {key: str(sum(case.state == state for case in cases)) for key, state in _COUNTS.items()}
+    counts = {
+        key: str(sum(case.state == state for case in cases)) for key, state in _COUNTS.items()
+    }
     return {"name": name, "tests": str(len(cases)), **counts}
 
 
 def _job_cases(job: JobReport) -> Iterator[_Case]:
     cells = job.outcome.cells if job.outcome else []
-    if job.status != Status.DONE and not any(cell.status == job.status and not cell.expected for cell in cells):
-        yield _Case("job", "error" if job.status.is_final else "skipped", f"{job.status}: {job.error or 'not ended'}")
+    if job.status != Status.DONE and not any(
+        cell.status == job.status and not cell.expected for cell in cells
+    ):
+        yield _Case(
+            "job",
+            "error" if job.status.is_final else "skipped",
+            f"{job.status}: {job.error or 'not ended'}",
+        )
     if reuse := reuse_of(job):
         yield _Case("stored numbers", "skipped", reuse)
     if not job.outcome:
         return
     for cell in cells:
         if cell.expected:
-            yield _Case(wording.label(cell), "skipped", f"Expected to fail: {cell.expected}\n{cell.error}")
+            yield _Case(
+                wording.label(cell), "skipped", f"Expected to fail: {cell.expected}\n{cell.error}"
+            )
         elif cell.status != Status.DONE:
             yield _Case(wording.label(cell), "error", f"{cell.status}: {cell.error}")
         elif not job.outcome.comparisons:
@@ -72,9 +92,15 @@ def _job_cases(job: JobReport) -> Iterator[_Case]:
     for check in job.outcome.budgets:
         name = f"{wording.label(check)}: budget of {title(check)} {check.statistic}"
         if check.broken and check.expected:
-            yield _Case(name, "skipped", f"Expected to fail: {check.expected}\n{wording.describe_budget(check)}")
+            yield _Case(
+                name,
+                "skipped",
+                f"Expected to fail: {check.expected}\n{wording.describe_budget(check)}",
+            )
         else:
-            yield _Case(name, "failure" if check.broken else "passed", wording.describe_budget(check))
+            yield _Case(
+                name, "failure" if check.broken else "passed", wording.describe_budget(check)
+            )
 
 
 def _verdict_cases(comparisons: Sequence[Comparison]) -> Iterator[_Case]:
@@ -90,7 +116,10 @@ def _verdict_cases(comparisons: Sequence[Comparison]) -> Iterator[_Case]:
 
 def _account(comparison: Comparison) -> str:
     lines = [wording.describe(comparison), *wording.remarks(comparison)]
-    for side, build in (("Control", comparison.control_build), ("Treatment", comparison.treatment_build)):
+    for side, build in (
+        ("Control", comparison.control_build),
+        ("Treatment", comparison.treatment_build),
+    ):
         if build:
             lines.append(f"{side}: {build}")
     for change in comparison.operators.responsible[:10] if comparison.operators else ():

@@ -41,7 +41,9 @@ def markdown(report: CompareReport) -> str:
 
 
 def _headline(report: CompareReport) -> str:
-    primaries = sorted((comparison for comparison in report.comparisons if comparison.primary), key=gravity)
+    primaries = sorted(
+        (comparison for comparison in report.comparisons if comparison.primary), key=gravity
+    )
     verdicts = Counter(map(gate_word, primaries))
     checks = [check for job in report.jobs if job.outcome for check in job.outcome.budgets]
     broken = sum(check.fails for check in checks)
@@ -49,8 +51,12 @@ def _headline(report: CompareReport) -> str:
     parts = [f"{failed} of {len(report.jobs)} jobs failed"] if failed else []
     for verdict, count in verdicts.items():
         parts.append(f"{count} {verdict}" if len(primaries) > 1 else verdict)
-    if differing := sum(comparison.answers_differ or comparison.is_dissimilar for comparison in primaries):
-        parts.append(f"the answers differ in {differing}" if len(primaries) > 1 else "but the answers differ")
+    if differing := sum(
+        comparison.answers_differ or comparison.is_dissimilar for comparison in primaries
+    ):
+        parts.append(
+            f"the answers differ in {differing}" if len(primaries) > 1 else "but the answers differ"
+        )
     if report.unmatched:
         parts.append(f"{len(report.unmatched)} not compared")
     if checks:
@@ -60,7 +66,9 @@ def _headline(report: CompareReport) -> str:
 
 
 def _job(job: JobReport) -> Iterator[str]:
-    yield f"### {_text(job.name)} on {_text(job.device)}" + ("" if job.status == Status.DONE else f": {job.status}")
+    yield f"### {_text(job.name)} on {_text(job.device)}" + (
+        "" if job.status == Status.DONE else f": {job.status}"
+    )
     if reuse := reuse_of(job):
         yield _section(reuse)
     if job.error:

@@ -12,7 +12,15 @@ from benchmark.core.verdicts.comparison import Comparison, gravest, gravity
 from benchmark.core.verdicts.subjects import title, usual_primaries
 from benchmark.core.wire import JobReport
 
-_OF_COMPARISONS = ("Model", "Device", "Verdict", "Change", "Interval", "Control build", "Treatment build")
+_OF_COMPARISONS = (
+    "Model",
+    "Device",
+    "Verdict",
+    "Change",
+    "Interval",
+    "Control build",
+    "Treatment build",
+)
 _OF_RUNS = ("Model", "Device", "State", "Metric", "Result")
 
 
@@ -59,7 +67,13 @@ def _of_run(job: JobReport) -> list[str]:
     leads = usual_primaries(job.results)
     if len(leads) != 1:
         return [job.name, job.device, state, "–", "–"]
-    return [job.name, job.device, state, title(leads[0]), format_quantity(leads[0].typical, leads[0].unit)]
+    return [
+        job.name,
+        job.device,
+        state,
+        title(leads[0]),
+        format_quantity(leads[0].typical, leads[0].unit),
+    ]
 
 
 def _trouble(job: JobReport) -> str:

@@ -11,7 +11,17 @@ from benchmark.core.verdicts.subjects import title
 from benchmark.core.wire import JobView
 
 _OPERATORS = 10
-_NUMBERS = ("Control", "Treatment", "Change", "Interval", "Pairs", "Launches", "Added", "Result", "Budget")
+_NUMBERS = (
+    "Control",
+    "Treatment",
+    "Change",
+    "Interval",
+    "Pairs",
+    "Launches",
+    "Added",
+    "Result",
+    "Budget",
+)
 
 
 @dataclass(frozen=True)
@@ -40,9 +50,15 @@ def comparison_sections(comparisons: Sequence[Comparison]) -> Iterator[Section]:
         for remark in filter(None, [*wording.remarks(comparison), _dropped(comparison)]):
             remarks.setdefault(remark, []).append(comparison)
     for remark, about in remarks.items():
-        yield remark if len(about) == len(primaries) else f"{', '.join(map(wording.label, about))}: {remark}"
+        yield (
+            remark
+            if len(about) == len(primaries)
+            else f"{', '.join(map(wording.label, about))}: {remark}"
+        )
     for comparison in primaries:
-        yield from _operators(comparison, f" of {wording.label(comparison)}" if len(primaries) > 1 else "")
+        yield from _operators(
+            comparison, f" of {wording.label(comparison)}" if len(primaries) > 1 else ""
+        )
     if others:
         yield _verdicts("Other metrics, which do not gate", others)
 
@@ -57,7 +73,9 @@ def reuse_of(job: JobView) -> str:
 def outcome_sections(outcome: Outcome) -> Iterator[Section]:
     yield from comparison_sections(outcome.comparisons)
     if outcome.budgets:
-        rows = [_budget(check) for check in sorted(outcome.budgets, key=lambda check: not check.fails)]
+        rows = [
+            _budget(check) for check in sorted(outcome.budgets, key=lambda check: not check.fails)
+        ]
         yield Table("Budgets", ["Test", "Metric", "Statistic", "Result", "Budget", "State"], rows)
     for cell in outcome.cells:
         if cell.expected:
@@ -70,7 +88,10 @@ def _builds(primaries: Sequence[Comparison]) -> Iterator[Table]:
     """The tests of one job, or of one stored run, need not share their files."""
     rows: dict[tuple[str, str], None] = {}
     for comparison in primaries:
-        for side, build in (("control", comparison.control_build), ("treatment", comparison.treatment_build)):
+        for side, build in (
+            ("control", comparison.control_build),
+            ("treatment", comparison.treatment_build),
+        ):
             if build:
                 rows[side, str(build)] = None
     if any(build != "–" for _, build in rows):
@@ -95,7 +116,17 @@ def _verdicts(caption: str, comparisons: Sequence[Comparison]) -> Table:
         ]
         for comparison in comparisons
     ]
-    header = ["Test", *device, "Metric", "Verdict", "Change", "Interval", "Control", "Treatment", count]
+    header = [
+        "Test",
+        *device,
+        "Metric",
+        "Verdict",
+        "Change",
+        "Interval",
+        "Control",
+        "Treatment",
+        count,
+    ]
     return Table(caption, header, rows)
 
 
@@ -108,7 +139,10 @@ def _operators(comparison: Comparison, of: str) -> Iterator[Section]:
     if not (found := comparison.operators):
         return
     if found.changed:
-        yield _changes(f"Operators{of} that changed, of {found.tested} in {found.pairs} pairs", found.responsible)
+        yield _changes(
+            f"Operators{of} that changed, of {found.tested} in {found.pairs} pairs",
+            found.responsible,
+        )
         if slight := len(found.changed) - len(found.responsible):
             yield f"{slight} more changed, each by under 1% of the time that changed in all."
     elif found.tested:
@@ -132,11 +166,20 @@ def _changes(caption: str, changes: Sequence[OperatorChange]) -> Table:
         for change in changes[:_OPERATORS]
     ]
     shown = f" (the {_OPERATORS} largest)" if len(changes) > _OPERATORS else ""
-    return Table(caption + shown, ["Operator", "Type", "Added", "Change", "Control", "Treatment"], rows)
+    return Table(
+        caption + shown, ["Operator", "Type", "Added", "Change", "Control", "Treatment"], rows
+    )
 
 
 def _budget(check: BudgetCheck) -> list[str]:
     reason = f": {check.expected}" if check.broken and check.expected else ""
     value = format_statistic(check.statistic, check.value, check.unit)
     state = wording.budget_state(check) + reason
-    return [wording.label(check), title(check), check.statistic, value, wording.budget_limit(check), state]
+    return [
+        wording.label(check),
+        title(check),
+        check.statistic,
+        value,
+        wording.budget_limit(check),
+        state,
+    ]

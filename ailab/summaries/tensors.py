@@ -44,5 +44,7 @@ def _rows(result: Result) -> list[list[str]]:
 def _origin(name: str, result: Result) -> str:
     if "made_up_inputs" not in result.conditions:
         return ""
-    made_up = re.search(rf"(?:^|, ){re.escape(name)} \((.*?)\)", str(result.conditions["made_up_inputs"]))
+    made_up = re.search(
+        rf"(?:^|, ){re.escape(name)} \((.*?)\)", str(result.conditions["made_up_inputs"])
+    )
     return f"made up: {made_up[1]}" if made_up else "given"

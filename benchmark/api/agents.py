@@ -28,7 +28,10 @@ class AgentClaim(Endpoint):
         """Renew the agent's leases, and wait for jobs to start or to stop."""
         orders = dispatch.poll(request._request, self.body(Claim), self.token)
         # A plan travels as its author wrote it: a default that is spelled out would count as written.
-        return HttpResponse(orders.model_dump_json(exclude_unset=True, by_alias=True), content_type="application/json")
+        return HttpResponse(
+            orders.model_dump_json(exclude_unset=True, by_alias=True),
+            content_type="application/json",
+        )
 
 
 class AttemptUpdate(Endpoint):

@@ -49,7 +49,11 @@ class HasRole(permissions.BasePermission):
     def has_permission(self, request: Request, view: Any) -> bool:
         token = request.auth
         if request.method in permissions.SAFE_METHODS or getattr(view, "only_reads", False):
-            if token or access.reading_is_open(request._request) or get_user(request._request).is_authenticated:
+            if (
+                token
+                or access.reading_is_open(request._request)
+                or get_user(request._request).is_authenticated
+            ):
                 return True
         elif isinstance(token, Token):
             writers = getattr(view, "writers", ())

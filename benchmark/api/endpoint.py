@@ -23,7 +23,9 @@ class _AlwaysJson(BaseContentNegotiation):
     def select_parser(self, request: Any, parsers: Any) -> Any:
         return parsers[0]
 
-    def select_renderer(self, request: Any, renderers: Any, format_suffix: str | None = None) -> Any:
+    def select_renderer(
+        self, request: Any, renderers: Any, format_suffix: str | None = None
+    ) -> Any:
         return renderers[0], renderers[0].media_type
 
 
@@ -35,7 +37,11 @@ class Endpoint(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         # An agent may be heard before anything else has seen that an outage is over.
-        if request.method == "POST" and isinstance(request.auth, Token) and request.auth.role != Role.USER:
+        if (
+            request.method == "POST"
+            and isinstance(request.auth, Token)
+            and request.auth.role != Role.USER
+        ):
             leases.make_good()
 
     @property
@@ -63,13 +69,20 @@ def answer(message: BaseModel, status: int = 200) -> HttpResponse:
 
 
 def documented(
-    name: str, gives: object, takes: object = None, query: type[BaseModel] | None = None, status: int = 200
+    name: str,
+    gives: object,
+    takes: object = None,
+    query: type[BaseModel] | None = None,
+    status: int = 200,
 ) -> Callable[[F], F]:
     """Describe a view's method in the OpenAPI schema."""
     schema = query.model_json_schema() if query else {}
     parameters = [
         OpenApiParameter(
-            key, field, required=key in schema.get("required", ()), description=field.get("description", "")
+            key,
+            field,
+            required=key in schema.get("required", ()),
+            description=field.get("description", ""),
         )
         for key, field in schema.get("properties", {}).items()
     ]

@@ -26,7 +26,9 @@ class Alerts(Endpoint):
         """Open alerts, newest first."""
         asked = self.parameters(_AlertFilters)
         rows = (Alert.objects.all() if asked.all else alerts.open_alerts()).order_by("-pk")
-        found = alerts.describe((rows.filter(pk__lt=asked.cursor) if asked.cursor else rows)[: asked.limit + 1])
+        found = alerts.describe(
+            (rows.filter(pk__lt=asked.cursor) if asked.cursor else rows)[: asked.limit + 1]
+        )
         cursor = found[asked.limit - 1].id if len(found) > asked.limit else None
         return answer(AlertList(alerts=found[: asked.limit], next=self.next_page(cursor)))
 

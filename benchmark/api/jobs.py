@@ -42,7 +42,9 @@ class Jobs(Endpoint):
             "queue": asked.queue,
             "pk__lt": asked.cursor,
         }
-        rows = Job.objects.filter(**{name: value for name, value in filters.items() if value}).order_by("-pk")
+        rows = Job.objects.filter(
+            **{name: value for name, value in filters.items() if value}
+        ).order_by("-pk")
         found = jobs.describe(rows[: asked.limit + 1])
         cursor = found[asked.limit - 1].id if len(found) > asked.limit else None
         return answer(JobList(jobs=found[: asked.limit], next=self.next_page(cursor)))

@@ -12,4 +12,6 @@ class Metrics(Endpoint):
     schema = None
 
     def get(self, request: Request) -> HttpResponse:
-        return HttpResponse(generate_latest(LabCollector()), content_type="text/plain; version=0.0.4; charset=utf-8")
+        return HttpResponse(
+            generate_latest(LabCollector()), content_type="text/plain; version=0.0.4; charset=utf-8"
+        )

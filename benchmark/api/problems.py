@@ -28,7 +28,10 @@ def as_problem(error: Exception, context: object) -> Response:
     if isinstance(error, Refusal):
         return _problem(error.http_status, str(error), error.code)
     if isinstance(error, RequestDataTooBig):
-        return _problem(413, f"A request's body may have {limits.BODY_BYTES >> 20} MiB at most. Send smaller batches.")
+        return _problem(
+            413,
+            f"A request's body may have {limits.BODY_BYTES >> 20} MiB at most. Send smaller batches.",
+        )
     if isinstance(error, ValidationError):
         return _problem(400, explain(error))
     if isinstance(error, UserError | SuspiciousOperation | UnreadablePostError):
@@ -40,7 +43,9 @@ def as_problem(error: Exception, context: object) -> Response:
         return answer
     if isinstance(error, StorageAway):
         logger.error("%s", error)
-        return _problem(503, "The server's file storage is away or full. Its log says why. Try again.")
+        return _problem(
+            503, "The server's file storage is away or full. Its log says why. Try again."
+        )
     if outages.is_outage(error):
         leases.note_failure(error)
         logger.error("A request could not be served: %s", error)
@@ -50,4 +55,7 @@ def as_problem(error: Exception, context: object) -> Response:
 
 
 def _problem(status: int, message: str, code: str = "") -> Response:
-    return Response(Problem(error=message.encode(errors="replace").decode(), code=code).model_dump(), status=status)
+    return Response(
+        Problem(error=message.encode(errors="replace").decode(), code=code).model_dump(),
+        status=status,
+    )

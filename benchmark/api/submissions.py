@@ -33,7 +33,11 @@ class _SubmissionEndpoint(Endpoint):
     writers = (Role.USER,)
 
     def view(
-        self, submission: Submission, rows: QuerySet[Job], created: int = 0, reused: Collection[int] = ()
+        self,
+        submission: Submission,
+        rows: QuerySet[Job],
+        created: int = 0,
+        reused: Collection[int] = (),
     ) -> HttpResponse:
         url = absolute_url(self.request._request, result_path(submission.user_identifier))
         described = jobs.describe(rows.order_by("pk"))
@@ -70,7 +74,9 @@ class CheckSubmission(Endpoint):
     @documented("check_submission", Hashes, SubmissionRequest)
     def post(self, request: Request) -> HttpResponse:
         """Refuse a wrong queue, selector or identifier, or say which files have to be uploaded. Queues nothing."""
-        return answer(Hashes(hashes=submissions.check(self.body(SubmissionRequest), self.token.user)))
+        return answer(
+            Hashes(hashes=submissions.check(self.body(SubmissionRequest), self.token.user))
+        )
 
 
 class SubmissionProgress(Endpoint):
@@ -78,10 +84,14 @@ class SubmissionProgress(Endpoint):
     def get(self, request: Request, number: int) -> HttpResponse:
         """The states of a submission's jobs, as soon as they differ from those seen."""
         asked, submission = self.parameters(_Seen), jobs.find_submission(number)
-        with wake.waiting(request._request, asked.wait, [wake.submission_topic(submission.pk)]) as waiter:
+        with wake.waiting(
+            request._request, asked.wait, [wake.submission_topic(submission.pk)]
+        ) as waiter:
             while True:
                 states = jobs.states(submission.jobs.order_by("pk"))
-                version = hashlib.sha256(repr([(s.status, s.attempts, s.waiting) for s in states]).encode()).hexdigest()
+                version = hashlib.sha256(
+                    repr([(s.status, s.attempts, s.waiting) for s in states]).encode()
+                ).hexdigest()
                 if version != asked.seen or not waiter.wait():
                     return answer(Progress(version=version, jobs=states))
 

@@ -30,7 +30,9 @@ class Manifest(Versioned):
     def summary(self) -> str:
         jobs, results = (self.tables[f"benchmark_{name}"].rows for name in ("job", "result"))
         counts = {"job": jobs, "result": results, "file": self.files}
-        return "{}, {} and {}".format(*(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items()))
+        return "{}, {} and {}".format(
+            *(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
+        )
 
 
 def table_member(table: str) -> str:

@@ -25,7 +25,16 @@ from benchmark.storage.drafts import draft
 # What a server makes by merely starting. The archive's rows take their place.
 _MADE_AT_START = schema.TRANSIENT | {"django_content_type", "auth_permission", "benchmark_token"}
 # zipfile raises any of these, depending on the byte that has changed.
-_UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, OSError, RuntimeError, ValueError, OverflowError)
+_UNREADABLE = (
+    BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    OSError,
+    RuntimeError,
+    ValueError,
+    OverflowError,
+)
 _UNLOADABLE = (
     KeyError,
     IndexError,
@@ -50,7 +59,10 @@ def restore_archive(path: Path) -> Manifest:
         with _blaming(path, _UNREADABLE, "is damaged"):
             if damaged := archive.testzip():
                 raise BadZipFile(f"{damaged} fails its checksum")
-        with _blaming(path, _UNLOADABLE, "holds data that cannot be restored"), _all_or_nothing() as added:
+        with (
+            _blaming(path, _UNLOADABLE, "holds data that cannot be restored"),
+            _all_or_nothing() as added,
+        ):
             schema.rebuild(_check_empty(lock=True), contents.migrations)
             _load_tables(archive, contents, models)
             _load_files(archive, contents, models[StoredFile._meta.db_table], added)
@@ -60,7 +72,9 @@ def restore_archive(path: Path) -> Manifest:
 def _read_manifest(archive: ZipFile, path: Path) -> Manifest:
     text = archive.read(manifest.NAME)
     if (format := Versioned.model_validate_json(text).format) != manifest.FORMAT:
-        raise UserError(f"{path} has format {format}, and this ailab reads format {manifest.FORMAT}. Upgrade ailab.")
+        raise UserError(
+            f"{path} has format {format}, and this ailab reads format {manifest.FORMAT}. Upgrade ailab."
+        )
     return Manifest.model_validate_json(text)
 
 
@@ -69,7 +83,9 @@ def _models(contents: Manifest, path: Path) -> dict[str, type[Model]]:
     models = {name: model for name, model in tables.items() if name not in schema.TRANSIENT}
     expected = {name: rows.columns(model) for name, model in models.items()}
     if not models or expected != {name: table.columns for name, table in contents.tables.items()}:
-        raise UserError(f"{path} does not have the tables that its migrations make. Use ailab {contents.ailab}.")
+        raise UserError(
+            f"{path} does not have the tables that its migrations make. Use ailab {contents.ailab}."
+        )
     return models
 
 
@@ -121,7 +137,9 @@ def _load_tables(archive: ZipFile, contents: Manifest, models: dict[str, type[Mo
             cursor.execute(f"ANALYZE {', '.join(map(connection.ops.quote_name, models))}")
 
 
-def _load_files(archive: ZipFile, contents: Manifest, stored_files: type[Model], added: list[str]) -> None:
+def _load_files(
+    archive: ZipFile, contents: Manifest, stored_files: type[Model], added: list[str]
+) -> None:
     lost = set(contents.lost_files)
     for sha256 in stored_files._base_manager.values_list("pk", flat=True).iterator():
         if sha256 in lost:

@@ -12,7 +12,14 @@ from benchmark.models.fields import VerbatimJSONField
 
 # These travel as the text that the database holds, which keeps JSON's null apart from SQL's.
 _JSON = (models.JSONField, VerbatimJSONField)
-_PLAIN = (models.CharField, models.TextField, models.IntegerField, models.FloatField, models.BooleanField, *_JSON)
+_PLAIN = (
+    models.CharField,
+    models.TextField,
+    models.IntegerField,
+    models.FloatField,
+    models.BooleanField,
+    *_JSON,
+)
 
 
 def columns(model: type[models.Model]) -> list[str]:
@@ -21,10 +28,14 @@ def columns(model: type[models.Model]) -> list[str]:
 
 def dump(model: type[models.Model]) -> Iterator[bytes]:
     fields = _fields(model)
-    selected = [Cast(f.attname, models.TextField()) if isinstance(f, _JSON) else f.attname for f in fields]
+    selected = [
+        Cast(f.attname, models.TextField()) if isinstance(f, _JSON) else f.attname for f in fields
+    ]
     # A row of samples, a plan or a piece of a log may have megabytes.
     bulky = model._meta.model_name in ("samples", "job", "logchunk")
-    for row in model._base_manager.order_by("pk").values_list(*selected).iterator(16 if bulky else 500):
+    for row in (
+        model._base_manager.order_by("pk").values_list(*selected).iterator(16 if bulky else 500)
+    ):
         yield to_json(row, bytes_mode="base64") + b"\n"
 
 
@@ -41,7 +52,9 @@ def load(model: type[models.Model], lines: Iterable[bytes]) -> None:
         else:
             marks = ", ".join("?" for _ in columns(model))
             # SQLite's own method, since Django's keeps every row in memory.
-            connection.connection.executemany(f"INSERT INTO {target} VALUES ({marks})", _parse(model, lines))
+            connection.connection.executemany(
+                f"INSERT INTO {target} VALUES ({marks})", _parse(model, lines)
+            )
 
 
 def _fields(model: type[models.Model]) -> list[Any]:
@@ -49,7 +62,9 @@ def _fields(model: type[models.Model]) -> list[Any]:
 
 
 def _parse(model: type[models.Model], lines: Iterable[bytes]) -> Iterator[list[Any]]:
-    decoders = [(place, decode) for place, field in enumerate(_fields(model)) if (decode := _decoder(field))]
+    decoders = [
+        (place, decode) for place, field in enumerate(_fields(model)) if (decode := _decoder(field))
+    ]
     for line in lines:
         row = from_json(line)
         for place, decode in decoders:

@@ -32,9 +32,15 @@ def tables(migrations: Migrations, source: str) -> dict[str, type[Model]]:
         return {}
     loader = MigrationLoader(None)
     if unknown := sorted(set(migrations) - set(loader.graph.nodes)):
-        raise UserError(f"{source} is from a newer ailab, with the migration {'.'.join(unknown[0])}. Upgrade this one.")
+        raise UserError(
+            f"{source} is from a newer ailab, with the migration {'.'.join(unknown[0])}. Upgrade this one."
+        )
     models = loader.graph.make_state(list(migrations)).apps.get_models(include_auto_created=True)
-    return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
+    return {
+        model._meta.db_table: model
+        for model in models
+        if model._meta.managed and not model._meta.proxy
+    }
 
 
 def rebuild(present: Collection[str], migrations: Migrations) -> None:
@@ -46,4 +52,6 @@ def rebuild(present: Collection[str], migrations: Migrations) -> None:
         MigrationRecorder(connection).flush()
     executor = MigrationExecutor(connection)
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    executor.migrate([], [step for step in everything if (step[0].app_label, step[0].name) in migrations])
+    executor.migrate(
+        [], [step for step in everything if (step[0].app_label, step[0].name) in migrations]
+    )

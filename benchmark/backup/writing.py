@@ -25,10 +25,15 @@ def write_archive(output: IO[bytes]) -> Manifest:
     with lab_lock("retention"), _snapshot():
         migrations = schema.applied()
         if "benchmark_result" not in (models := schema.tables(migrations, "The database")):
-            raise UserError("There is no lab to back up here. Set AILAB_HOME and DATABASE_URL as the server has them.")
+            raise UserError(
+                "There is no lab to back up here. Set AILAB_HOME and DATABASE_URL as the server has them."
+            )
         store().check()
         with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            tables = {name: _add_table(archive, models[name]) for name in sorted(models.keys() - schema.TRANSIENT)}
+            tables = {
+                name: _add_table(archive, models[name])
+                for name in sorted(models.keys() - schema.TRANSIENT)
+            }
             hashes = models[StoredFile._meta.db_table]._base_manager.values_list("pk", flat=True)
             lost = [sha256 for sha256 in hashes.iterator() if not _add_file(archive, sha256)]
             written = Manifest(

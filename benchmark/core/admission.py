@@ -45,7 +45,9 @@ def _scoped(at: str, result: Measurement) -> Measurement:
         return result.model_copy(update={"scope": "operator"})
     is_of_a_part = result.scope != "net" or result.op_type
     if is_of_a_part and "type" not in result.model_fields_set:
-        raise UserError(f'{at}.type is missing. Give the name of the operator, or with "scope": "op_type", its type.')
+        raise UserError(
+            f'{at}.type is missing. Give the name of the operator, or with "scope": "op_type", its type.'
+        )
     return result
 
 

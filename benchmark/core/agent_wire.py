@@ -33,8 +33,12 @@ class Claim(_FromAgent):
     """A heartbeat for the attempts that the agent holds, and a wait for work or for an order to stop."""
 
     holding: list[Count] = Field(default_factory=list, max_length=10_000)
-    stopping: list[Count] = Field(default_factory=list, max_length=10_000, description="Held, and being stopped")
-    wait: float = Field(0, ge=0, le=3600, description="Seconds; the server waits a third of a lease at most")
+    stopping: list[Count] = Field(
+        default_factory=list, max_length=10_000, description="Held, and being stopped"
+    )
+    wait: float = Field(
+        0, ge=0, le=3600, description="Seconds; the server waits a third of a lease at most"
+    )
 
 
 class Assignment(Message):
@@ -48,7 +52,9 @@ class Assignment(Message):
 
 class Orders(Message):
     assignments: list[Assignment] = Field(default_factory=list)
-    stop: list[int] = Field(default_factory=list, description="Attempts that were cancelled or lost their lease")
+    stop: list[int] = Field(
+        default_factory=list, description="Attempts that were cancelled or lost their lease"
+    )
     lease_seconds: float
     retry_after: float = Field(0, description="Seconds to pause: the server had no room to wait")
 

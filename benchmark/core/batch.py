@@ -31,7 +31,9 @@ class Revision(Message):
 class Batch(Revision):
     """With `attempt`, the server takes the user, the identifier, the revision and the device from the job."""
 
-    key: Label | None = Field(None, description="A batch with a known key is not stored again. Default: its hash")
+    key: Label | None = Field(
+        None, description="A batch with a known key is not stored again. Default: its hash"
+    )
     attempt: Count | None = None
     user_identifier: Identifier | None = None
     device: Name = ""
@@ -43,14 +45,30 @@ class Batch(Revision):
     side: MaybeSide = ""
     command: Text = ""
     conditions: dict[Label, Scalar] = Field(default_factory=dict, max_length=1000)
-    graph: Sha256 | None = Field(None, description="An uploaded file that holds the network as it was run")
+    graph: Sha256 | None = Field(
+        None, description="An uploaded file that holds the network as it was run"
+    )
     graph_format: Name = ""
-    results: list[Measurement] = Field(min_length=1, max_length=limits.ROWS_PER_BATCH, fail_fast=True)
+    results: list[Measurement] = Field(
+        min_length=1, max_length=limits.ROWS_PER_BATCH, fail_fast=True
+    )
 
     def content(self) -> str:
         """What tells it from other batches. The direction that a metric is given does not."""
         return self.model_dump_json(exclude={"results": {"__all__": {"better"}}})
 
     def as_results(self, **origin: object) -> list[Result]:
-        shared = {"commit", "branch", "device", "device_hash", "time", "framework", "group", "side", "conditions"}
-        return [Result.of(result, **self.model_dump(include=shared) | origin) for result in self.results]
+        shared = {
+            "commit",
+            "branch",
+            "device",
+            "device_hash",
+            "time",
+            "framework",
+            "group",
+            "side",
+            "conditions",
+        }
+        return [
+            Result.of(result, **self.model_dump(include=shared) | origin) for result in self.results
+        ]

@@ -31,7 +31,9 @@ class Audit:
     faults: list[str]
 
 
-def check_budgets(cell: Cell, results: Sequence[Measurement], device: DeviceInfo, commit: str = "") -> Audit:
+def check_budgets(
+    cell: Cell, results: Sequence[Measurement], device: DeviceInfo, commit: str = ""
+) -> Audit:
     audit = Audit([], [])
     numeric = [result for result in results if result.is_numeric]
     expected = expected_failures(cell, device, commit)
@@ -59,7 +61,9 @@ def refuse_unclear_budgets(cell: Cell) -> None:
             value, unit = parse_quantity(text)
             if not unit and value > 1:
                 cure = f'Write "{value:g}%", or "{value * 100:g}%" if that is meant.'
-                raise UserError(f"budget.{name}.cv is {text}, which as a fraction is over 100%. {cure}")
+                raise UserError(
+                    f"budget.{name}.cv is {text}, which as a fraction is over 100%. {cure}"
+                )
 
 
 def _refuse_unknown_directions(cell: Cell) -> None:
@@ -85,9 +89,14 @@ def expected_failures(cell: Cell, device: DeviceInfo, commit: str = "") -> list[
         matches = (
             [selects(selector, device) for selector in failure.devices],
             [fnmatchcase(device.facts.build, pattern) for pattern in failure.os_builds],
-            [bool(commit and one) and (commit.startswith(one) or one.startswith(commit)) for one in failure.commits],
+            [
+                bool(commit and one) and (commit.startswith(one) or one.startswith(commit))
+                for one in failure.commits
+            ],
         )
-        in_part = all(as_text(cell.params.get(key)) == as_text(value) for key, value in failure.params.items())
+        in_part = all(
+            as_text(cell.params.get(key)) == as_text(value) for key, value in failure.params.items()
+        )
         return in_part and all(any(found) for found in matches if found)
 
     return list(filter(applies, cell.test.expected_failures))
@@ -109,13 +118,19 @@ def _limit_for(device: DeviceInfo, limits: Limits) -> str | None:
     return limits[max(matching, key=rank)]
 
 
-def _check(result: Measurement, declared: MaybeBetter, statistic: str, text: str, reason: str) -> BudgetCheck:
+def _check(
+    result: Measurement, declared: MaybeBetter, statistic: str, text: str, reason: str
+) -> BudgetCheck:
     limit, given_unit = read_limit(text, statistic)
     unit = "" if statistic in UNITLESS else result.unit
     if statistic in SPREADS and result.statistics().num_runs == 1:
-        raise UserError(f'cannot be checked: {title(result)} has one sample, and so no spread. Raise "launches".')
+        raise UserError(
+            f'cannot be checked: {title(result)} has one sample, and so no spread. Raise "launches".'
+        )
     if (value := _statistic(result, statistic)) is None:
-        raise UserError(f"cannot be checked: the program gave no samples of {title(result)} that yield {statistic}.")
+        raise UserError(
+            f"cannot be checked: the program gave no samples of {title(result)} that yield {statistic}."
+        )
     if given_unit != unit and (given_unit or unit in _SCALED_UNITS):
         raise UserError(
             f'is "{text}", but the result is {format_statistic(statistic, value, unit)}. Use a unit of the same kind.'

@@ -37,7 +37,9 @@ class DeviceInfo(Message):
     state: DeviceState = "ready"
     advice: Text = Field("", description="Why it is not ready, and what to do")
     readings: Readings = Field(default_factory=Readings)
-    host_commands: bool = Field(False, description="Whether its agent runs a spec's host-side commands")
+    host_commands: bool = Field(
+        False, description="Whether its agent runs a spec's host-side commands"
+    )
 
 
 def kind_name(*parts: str) -> str:

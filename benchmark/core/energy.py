@@ -28,12 +28,16 @@ class Trace:
     @classmethod
     def of_power(cls, samples: Sequence[Sample]) -> "Trace":
         """From watts, by the trapezoid rule."""
-        return cls.of_steps(samples, [(t1 - t0) * (w0 + w1) / 2 for (t0, w0), (t1, w1) in pairwise(samples)])
+        return cls.of_steps(
+            samples, [(t1 - t0) * (w0 + w1) / 2 for (t0, w0), (t1, w1) in pairwise(samples)]
+        )
 
     @classmethod
     def of_counter(cls, samples: Sequence[Sample], wraps_at: float) -> "Trace":
         """From a count of joules that starts again at zero, at most once between two samples."""
-        return cls.of_steps(samples, [(after - before) % wraps_at for (_, before), (_, after) in pairwise(samples)])
+        return cls.of_steps(
+            samples, [(after - before) % wraps_at for (_, before), (_, after) in pairwise(samples)]
+        )
 
     @classmethod
     def of_steps(cls, samples: Sequence[Sample], steps: Sequence[float]) -> "Trace":
@@ -47,7 +51,9 @@ class Trace:
     def steps(self, window: Window) -> int:
         """How often the count rose in a window."""
         points = zip(self.times[1:], pairwise(self.joules), strict=True)
-        return sum(window[0] < time <= window[1] and after > before for time, (before, after) in points)
+        return sum(
+            window[0] < time <= window[1] and after > before for time, (before, after) in points
+        )
 
     def _at(self, time: float) -> float:
         if len(self.times) < 2 or not self.times[0] <= time <= self.times[-1]:
@@ -74,11 +80,15 @@ def draw(trace: Trace, idle: Window, run: Window, shortest: float) -> Draw:
     """What a run drew. `shortest` is the least number of seconds that the meter can resolve."""
     seconds = run[1] - run[0]
     if seconds < shortest:
-        raise Meaningless(f"the run took {seconds:.2g} s, and this meter needs {shortest:g} s. Run more iterations")
+        raise Meaningless(
+            f"the run took {seconds:.2g} s, and this meter needs {shortest:g} s. Run more iterations"
+        )
     part = (idle[1] - idle[0]) / _IDLE_PARTS
     edges = [idle[0] + part * number for number in range(_IDLE_PARTS)] + [idle[1]]
     idle_error = pstdev(map(trace.watts, pairwise(edges))) / sqrt(_IDLE_PARTS - 1)
     idle_watts, run_watts = trace.watts(idle), trace.watts(run)
     if run_watts - idle_watts <= max(2 * idle_error, idle_watts / 100):
-        raise Meaningless(f"the run's {run_watts:.3g} W cannot be told from the idle {idle_watts:.3g} W")
+        raise Meaningless(
+            f"the run's {run_watts:.3g} W cannot be told from the idle {idle_watts:.3g} W"
+        )
     return Draw(run_watts - idle_watts, idle_watts, seconds)

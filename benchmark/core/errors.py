@@ -48,13 +48,17 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no known word is close."""
     word, spelt = word.lower(), {name.lower(): name for name in known}
     # Two swapped letters are too large a part of a short word for it to count as close.
-    close = get_close_matches(word, spelt, n=1, cutoff=0.7) or [name for name in spelt if sorted(name) == sorted(word)]
+    close = get_close_matches(word, spelt, n=1, cutoff=0.7) or [
+        name for name in spelt if sorted(name) == sorted(word)
+    ]
     return f' Did you mean "{spelt[close[0]]}"?' if close else ""
 
 
 def field_path(parts: Sequence[str | int]) -> str:
     """`("tests", 0, "iter")` as `tests[0].iter`."""
-    return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts).removeprefix(".")
+    return "".join(
+        f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts
+    ).removeprefix(".")
 
 
 def explain(error: ValidationError, most: int = 3) -> str:
@@ -84,7 +88,11 @@ def _demand(fault: ErrorDetails) -> str:
     if kind == "string_pattern_mismatch":
         return patterns.IN_WORDS.get(context["pattern"], "is not in the right form")
     if kind in _OF_LENGTH:
-        return "should not be empty" if context.get("min_length") == 1 else _OF_LENGTH[kind].format(**context)
+        return (
+            "should not be empty"
+            if context.get("min_length") == 1
+            else _OF_LENGTH[kind].format(**context)
+        )
     return _DEMANDS.get(kind) or fault["msg"].removeprefix("Input ")
 
 

@@ -27,7 +27,9 @@ METRICS = {
     "peak_inference_mem_usage(mb)": Meaning("peak_memory", "B", 1_024_000),
     "ram_pss_usage(mb)": Meaning("memory_footprint", "B", 2**20),
 }
-_NAMES = {(meaning.metric, meaning.unit): (name, meaning.factor) for name, meaning in METRICS.items()}
+_NAMES = {
+    (meaning.metric, meaning.unit): (name, meaning.factor) for name, meaning in METRICS.items()
+}
 
 Record = dict[str, object]
 
@@ -43,10 +45,20 @@ class FailedJob(NamedTuple):
 
 def v3_records(results: Sequence[Result], failed: Sequence[FailedJob]) -> list[Record]:
     """A record for each number about a whole network, and one for each failed job, ready for `json.dumps`."""
-    records = [record for result in results if result.scope == "net" and (record := _measured(result))]
+    records = [
+        record for result in results if result.scope == "net" and (record := _measured(result))
+    ]
     for job in failed:
-        conclusion: Record = {"job_conclusion": "FAILURE", "failure_type": "DEVICE_JOB", "job_report": job.error}
-        records.append(_record(conclusion, job.name, "", _metric(FAILURE, [0], {"method": ""}), job.device, job.os))
+        conclusion: Record = {
+            "job_conclusion": "FAILURE",
+            "failure_type": "DEVICE_JOB",
+            "job_report": job.error,
+        }
+        records.append(
+            _record(
+                conclusion, job.name, "", _metric(FAILURE, [0], {"method": ""}), job.device, job.os
+            )
+        )
     return records
 
 
@@ -61,10 +73,16 @@ def _measured(result: Result) -> Record | None:
     name, factor = _NAMES.get((result.metric, result.unit), (plain, 1))
     if name == "peak_inference_mem_usage(mb)" and method == "load":
         name = PEAK_AT_LOAD
-    if name == "avg_inference_latency(ms)" and result.mean is None and single == result.trimmed_mean:
+    if (
+        name == "avg_inference_latency(ms)"
+        and result.mean is None
+        and single == result.trimmed_mean
+    ):
         name = TRIMMED_LATENCY
     # The database keeps extra_info as a map of text to text.
-    extra = {key: str(value) for key, value in result.params.items() if key != "backend"} | {"method": method}
+    extra = {key: str(value) for key, value in result.params.items() if key != "backend"} | {
+        "method": method
+    }
     if result.identifier:
         extra["identifier"] = result.identifier
     return _record(
@@ -81,9 +99,15 @@ def _metric(name: str, values: Sequence[float], extra: dict[str, str]) -> Record
     return {"name": name, "benchmark_values": values, "target_value": 0, "extra_info": extra}
 
 
-def _record(conclusion: Record, model: str, backend: str, metric: Record, device: str, os: str) -> Record:
+def _record(
+    conclusion: Record, model: str, backend: str, metric: Record, device: str, os: str
+) -> Record:
     return {
-        "benchmark": {"name": "ExecuTorch", "mode": "inference", "extra_info": {"app_type": _app(os)} | conclusion},
+        "benchmark": {
+            "name": "ExecuTorch",
+            "mode": "inference",
+            "extra_info": {"app_type": _app(os)} | conclusion,
+        },
         "model": {"name": model, "type": "OSS model", "backend": backend},
         "metric": metric,
         "runners": [{"name": device, "type": os}],

@@ -12,7 +12,17 @@ TAG = "fai-pep"
 
 # Fields that it reads as we do, or whose whole effect is in the commands or the choice of device.
 _TEST_FIELDS = (
-    *("identifier", "description", "metric", "commands", "command", "arguments", "iter", "warmup", "launches"),
+    *(
+        "identifier",
+        "description",
+        "metric",
+        "commands",
+        "command",
+        "arguments",
+        "iter",
+        "warmup",
+        "launches",
+    ),
     *("timeout", "input_files", "platform_args", "env", "log_output", "statistics", "requires"),
     *("cpu_list", "mkl_threads", "omp_threads"),
 )
@@ -48,15 +58,19 @@ def _of_cell(cell: Cell, platform: str) -> str | None:
         return "placeholders that cannot be filled"
     entries = [entry for _, entry in cell.files()]
     needs = {
-        "a built-in runner or command line": not cell.commands or any("{python}" in command for command in commands),
-        f'the format "{model.format}"': model.format in _UNREAD_FORMATS or model.framework in _UNREAD_FORMATS,
-        'a TFLite model under another key than "graph"': model.format == "tflite" and "graph" not in model.files,
+        "a built-in runner or command line": not cell.commands
+        or any("{python}" in command for command in commands),
+        f'the format "{model.format}"': model.format in _UNREAD_FORMATS
+        or model.framework in _UNREAD_FORMATS,
+        'a TFLite model under another key than "graph"': model.format == "tflite"
+        and "graph" not in model.files,
         '"matrix"': bool(cell.params),
         "a power meter": test.is_power_test,
         "a program for each ABI": bool(cell.program.keys() - {ANY_ABI}),
         "a folder of files": any(not entry.sha256 or "/" in entry.filename for entry in entries),
         "a value in quotes": commands != [names.text(template) for template in templates],
         # Only adb gives its commands a shell.
-        "a shell": platform != "android" and any(_SHELL_SYNTAX.search(_QUOTED.sub("", text)) for text in commands),
+        "a shell": platform != "android"
+        and any(_SHELL_SYNTAX.search(_QUOTED.sub("", text)) for text in commands),
     }
     return next((what for what, needed in needs.items() if needed), None)

@@ -14,12 +14,16 @@ _ONE_FAULT = {
 
 Name = Annotated[str, Field(max_length=limits.NAME_LENGTH, pattern=patterns.NO_NUL)]
 Label = Annotated[str, Field(min_length=1, max_length=200, pattern=patterns.ONE_LINE)]
-Identifier = Annotated[Label, BeforeValidator(lambda given: str(given) if type(given) is int else given)]
+Identifier = Annotated[
+    Label, BeforeValidator(lambda given: str(given) if type(given) is int else given)
+]
 Text = Annotated[str, Field(max_length=limits.TEXT_LENGTH, pattern=patterns.NO_NUL)]
 Sha256 = Annotated[str, Field(pattern=patterns.SHA256)]
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 Count = Annotated[int, Field(ge=0, lt=2**63)]
-Scalar = Annotated[bool | int | Number | Text, GetPydanticSchema(lambda union, schema: schema(union) | _ONE_FAULT)]
+Scalar = Annotated[
+    bool | int | Number | Text, GetPydanticSchema(lambda union, schema: schema(union) | _ONE_FAULT)
+]
 
 
 class Message(BaseModel):

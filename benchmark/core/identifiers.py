@@ -19,4 +19,8 @@ def coin_seed(identifier: str | None = None) -> int:
 
     32 bits, which every reader of JSON keeps exactly.
     """
-    return int(hashlib.sha256(os.fsencode(identifier)).hexdigest()[:8], 16) if identifier else secrets.randbits(32)
+    return (
+        int(hashlib.sha256(os.fsencode(identifier)).hexdigest()[:8], 16)
+        if identifier
+        else secrets.randbits(32)
+    )

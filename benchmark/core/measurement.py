@@ -36,7 +36,15 @@ class Subject(Message):
     def key(self) -> tuple[str, ...]:
         """Equal for measurements of the same thing, whatever their unit and direction."""
         params = json.dumps(self.params, sort_keys=True) if self.params else ""
-        return self.identifier, self.net_name, params, self.scope, self.type, self.op_type, self.metric
+        return (
+            self.identifier,
+            self.net_name,
+            params,
+            self.scope,
+            self.type,
+            self.op_type,
+            self.metric,
+        )
 
     def subject_fields(self) -> dict[str, Any]:
         """For making another message about the same thing."""
@@ -46,11 +54,17 @@ class Subject(Message):
 class Measurement(Subject):
     """Raw samples, else the summary that a tool printed, else a piece of text."""
 
-    values: list[Number] = Field(default_factory=list, max_length=limits.SAMPLES_PER_RESULT, fail_fast=True)
-    launches: list[Count] = Field(default_factory=list, description="How many of the values each launch gave")
+    values: list[Number] = Field(
+        default_factory=list, max_length=limits.SAMPLES_PER_RESULT, fail_fast=True
+    )
+    launches: list[Count] = Field(
+        default_factory=list, description="How many of the values each launch gave"
+    )
     summary: Summary | None = None
     info_string: Text = ""
-    calls: Count | None = Field(None, description="How often an operator, or its type, runs in one pass")
+    calls: Count | None = Field(
+        None, description="How often an operator, or its type, runs in one pass"
+    )
 
     @model_validator(mode="after")
     def _holds_something(self) -> Self:
@@ -91,9 +105,15 @@ class Measurement(Subject):
         if (unit, metric) == (self.unit, self.metric):
             return self
         summary = self.summary and {
-            name: value if value is None or name in UNITLESS else value * factor for name, value in self.summary
+            name: value if value is None or name in UNITLESS else value * factor
+            for name, value in self.summary
         }
-        return self.replace(unit=unit, metric=metric, values=[value * factor for value in self.values], summary=summary)
+        return self.replace(
+            unit=unit,
+            metric=metric,
+            values=[value * factor for value in self.values],
+            summary=summary,
+        )
 
     def replace(self, **changes: object) -> "Measurement":
         """A validated copy with other fields."""
@@ -128,7 +148,11 @@ def pool(measurements: Iterable[Measurement]) -> list[Measurement]:
         if len(group) == 1 or not samples:
             pooled.append(group[0])
             continue
-        trimmed = [m.summary.trimmed_mean for m in group if m.summary and m.summary.trimmed_mean is not None]
+        trimmed = [
+            m.summary.trimmed_mean
+            for m in group
+            if m.summary and m.summary.trimmed_mean is not None
+        ]
         pooled.append(
             group[0].replace(
                 values=[value for values in samples for value in values],

@@ -14,7 +14,11 @@ MaybeBetter = Literal["", Better]
 # Of the runs that are made so as not to be measured.
 WARM_UPS = ("warmup_time", "first_inference_time")
 
-_ALIASES = {"delay": "latency", "token_per_sec": "tokens_per_second", "tokens_per_sec": "tokens_per_second"}
+_ALIASES = {
+    "delay": "latency",
+    "token_per_sec": "tokens_per_second",
+    "tokens_per_sec": "tokens_per_second",
+}
 
 # Times, sizes, energy and power.
 _COST_UNITS = ("us", "B", "J", "W")

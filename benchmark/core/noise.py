@@ -29,16 +29,24 @@ class NoiseReport(Message):
     launches: int
     typical: float = Field(description="The median of the launches")
     noise: float = Field(description="The standard deviation from launch to launch")
-    detectable: float = Field(description="The smallest change that 40 pairs find nine times in ten")
-    drift: float | None = Field(description="Against the median of earlier reports for this build, if there are any")
+    detectable: float = Field(
+        description="The smallest change that 40 pairs find nine times in ten"
+    )
+    drift: float | None = Field(
+        description="Against the median of earlier reports for this build, if there are any"
+    )
     drifted: bool
 
 
-def measure_noise(comparison: Comparison, past: Sequence[float], job: int, time: datetime) -> NoiseReport:
+def measure_noise(
+    comparison: Comparison, past: Sequence[float], job: int, time: datetime
+) -> NoiseReport:
     """`past` holds the `typical` of earlier reports for the same build."""
     launches = [value for pair in comparison.samples for value in (pair.control, pair.treatment)]
     if len(comparison.samples) < 5 or min(launches) <= 0:
-        raise UserError("A noise report needs at least five pairs of launches, with values above zero.")
+        raise UserError(
+            "A noise report needs at least five pairs of launches, with values above zero."
+        )
     within_pairs = stdev(math.log1p(pair.own_change or 0) for pair in comparison.samples)
     noise, typical = stdev(map(math.log, launches)), median(launches)
     drift = typical / median(past) - 1 if past else None

@@ -16,14 +16,22 @@ def with_op_types(measurements: Iterable[Measurement]) -> list[Measurement]:
     totalled = {m.key[:3] for m in given if m.scope == "op_type"}
     groups: dict[tuple[str, ...], list[Measurement]] = {}
     for m in given:
-        if m.scope == "operator" and m.op_type and m.metric == "latency" and m.key[:3] not in totalled:
+        if (
+            m.scope == "operator"
+            and m.op_type
+            and m.metric == "latency"
+            and m.key[:3] not in totalled
+        ):
             groups.setdefault((*m.key[:3], m.op_type, m.unit), []).append(m)
     return given + [total for group in groups.values() if (total := _total(group))]
 
 
 def _total(operators: list[Measurement]) -> Measurement | None:
     statistics = [operator.statistics() for operator in operators]
-    summary = Summary(mean=_sum([s.mean for s in statistics]), trimmed_mean=_sum([s.trimmed_mean for s in statistics]))
+    summary = Summary(
+        mean=_sum([s.mean for s in statistics]),
+        trimmed_mean=_sum([s.trimmed_mean for s in statistics]),
+    )
     if summary == Summary():
         return None
     # Samples add up pass by pass only if every operator was timed in every pass.
@@ -33,7 +41,9 @@ def _total(operators: list[Measurement]) -> Measurement | None:
         scope="op_type",
         type=first.op_type,
         op_type="",
-        values=[math.fsum(one) for one in zip(*(o.values for o in operators), strict=True)] if aligned else [],
+        values=[math.fsum(one) for one in zip(*(o.values for o in operators), strict=True)]
+        if aligned
+        else [],
         launches=first.launches if aligned else [],
         summary=summary,
         calls=sum(operator.calls or 1 for operator in operators),

@@ -42,7 +42,9 @@ class Outcome(Message):
     status: Status
     error: Text = ""
     cells: list[CellOutcome] = Field(default_factory=list)
-    comparisons: list[Comparison] = Field(default_factory=list, description="The primary metrics first")
+    comparisons: list[Comparison] = Field(
+        default_factory=list, description="The primary metrics first"
+    )
     budgets: list[BudgetCheck] = Field(default_factory=list)
 
     @field_validator("status")

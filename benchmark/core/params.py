@@ -22,7 +22,9 @@ _SETTING = re.compile(r"(?:^| )(\w[\w.-]*)=")
 _PATH = re.compile(r"[/\\]|\.[A-Za-z]\w{0,9}$")
 
 
-def work_params(cell: Cell, reads: Callable[[str], bool], conditions: Mapping[str, Scalar]) -> Params:
+def work_params(
+    cell: Cell, reads: Callable[[str], bool], conditions: Mapping[str, Scalar]
+) -> Params:
     """The settings that the cell's commands or recipe use, and the dimensions that its runner resolved."""
     used = {*_placeholders(cell), *SHELL_PIECES}
     params: Params = {}

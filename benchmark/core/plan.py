@@ -20,15 +20,23 @@ USUAL_PAIRS, USUAL_SECONDS = 40, 180
 class CompareOptions(Message):
     """With neither limit, a test gets USUAL_SECONDS, or USUAL_PAIRS if they take longer."""
 
-    margin: float = Field(MARGIN, gt=0, lt=10, description="The smallest change that matters, as a fraction")
-    accuracy_margin: float = Field(ACCURACY_MARGIN, gt=0, lt=10, description="The same, where an accuracy gates")
+    margin: float = Field(
+        MARGIN, gt=0, lt=10, description="The smallest change that matters, as a fraction"
+    )
+    accuracy_margin: float = Field(
+        ACCURACY_MARGIN, gt=0, lt=10, description="The same, where an accuracy gates"
+    )
     max_pairs: int | None = Field(None, ge=1, le=MOST_PAIRS)
     max_time: float | None = Field(None, gt=0, le=30 * 86400, description="Seconds for each test")
     undecided_passes: bool = False
     min_similarity: float | None = Field(None, ge=-1, le=1, description="Of the two sides' outputs")
-    measure_identical: bool = Field(False, description="Run sides that have the same bytes and settings too")
+    measure_identical: bool = Field(
+        False, description="Run sides that have the same bytes and settings too"
+    )
     seed: int = Field(0, ge=0, lt=2**63, description="Of the coin that orders each pair")
-    family: int = Field(1, ge=1, le=10**7, description="How many comparisons of one command share the error rate")
+    family: int = Field(
+        1, ge=1, le=10**7, description="How many comparisons of one command share the error rate"
+    )
 
     @property
     def margins(self) -> Margins:
@@ -51,7 +59,8 @@ class Plan(Message):
     control: list[Cell] = Field(default_factory=list, max_length=limits.CELLS_PER_JOB)
     compare: CompareOptions | None = None
     control_revision: Revision | None = Field(
-        None, description="The control's commit, where it is known. The submission's is the treatment's"
+        None,
+        description="The control's commit, where it is known. The submission's is the treatment's",
     )
 
     @model_validator(mode="after")
@@ -60,8 +69,15 @@ class Plan(Message):
             raise ValueError("a comparison needs its options, and one control cell for each cell")
         for cell in self.cells + self.control:
             for at, entry in cell.files():
-                if not (entry.sha256 or entry.members is not None or entry.is_generated or is_url(entry.location)):
-                    raise ValueError(f"{field_path(at)} has no sha256. Upload the file, and name it by its hash")
+                if not (
+                    entry.sha256
+                    or entry.members is not None
+                    or entry.is_generated
+                    or is_url(entry.location)
+                ):
+                    raise ValueError(
+                        f"{field_path(at)} has no sha256. Upload the file, and name it by its hash"
+                    )
         return self
 
     @property
@@ -82,9 +98,15 @@ class Plan(Message):
         return faipep_labs.obstacle(self.cells, self.compare is not None, platform)
 
     def unmet_by(self, device: DeviceInfo) -> str | None:
-        if faipep_labs.TAG in device.facts.tags and (lacking := self.faipep_obstacle(device.platform)):
-            return f"needs {lacking}, which FAI-PEP's lab lacks: serve the device with `ailab agent`"
-        return next(filter(None, (cell.unmet_by(device) for cell in self.cells + self.control)), None)
+        if faipep_labs.TAG in device.facts.tags and (
+            lacking := self.faipep_obstacle(device.platform)
+        ):
+            return (
+                f"needs {lacking}, which FAI-PEP's lab lacks: serve the device with `ailab agent`"
+            )
+        return next(
+            filter(None, (cell.unmet_by(device) for cell in self.cells + self.control)), None
+        )
 
     def time_limit(self) -> float:
         """Seconds past which the server gives up on an agent that heartbeats but never finishes.
@@ -94,8 +116,14 @@ class Plan(Message):
         total = 3600.0
         for cell in self.cells + self.control:
             args = cell.platform_args
-            commands = len(cell.commands) + sum(len(steps.own_commands) for steps in cell.host_steps) + 2
-            launch = commands * args.retry * (cell.timeout + args.retry_sleep) + args.sleep_before_run + 3600
+            commands = (
+                len(cell.commands) + sum(len(steps.own_commands) for steps in cell.host_steps) + 2
+            )
+            launch = (
+                commands * args.retry * (cell.timeout + args.retry_sleep)
+                + args.sleep_before_run
+                + 3600
+            )
             launches = cell.launches + 1
             if self.compare:
                 # Rehearsals, dropped pairs and profiled pairs are never more than twice the rest.

@@ -54,6 +54,9 @@ class Result(Summary, Subject):
         return cls.model_validate(
             measurement.subject_fields()
             | dict(measurement.statistics())
-            | {name: getattr(measurement, name) or None for name in ("values", "launches", "info_string", "calls")}
+            | {
+                name: getattr(measurement, name) or None
+                for name in ("values", "launches", "info_string", "calls")
+            }
             | origin
         )

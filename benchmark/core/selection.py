@@ -27,24 +27,40 @@ class Match:
     narrowed: bool
 
 
-def match_plans(plans: Sequence[Plan], selectors: Sequence[str], candidates: Sequence[Candidate]) -> list[Match]:
+def match_plans(
+    plans: Sequence[Plan], selectors: Sequence[str], candidates: Sequence[Candidate]
+) -> list[Match]:
     kinds: dict[str, list[DeviceInfo]] = {}
     for info in _select(selectors, candidates):
         kinds.setdefault(info.kind, []).append(info)
     if len(plans) * len(kinds) > limits.JOBS_PER_SUBMISSION:
-        raise UserError(f"That would make more than {limits.JOBS_PER_SUBMISSION:,} jobs. Submit them in parts.")
+        raise UserError(
+            f"That would make more than {limits.JOBS_PER_SUBMISSION:,} jobs. Submit them in parts."
+        )
     alike = {kind: _alike(infos) for kind, infos in kinds.items()}
     matches = []
     for plan in plans:
         able = {kind: _able(plan, groups) for kind, groups in alike.items()}
         if not any(able.values()):
-            reasons = "; ".join(f"on {kind} it {plan.unmet_by(infos[0])}" for kind, infos in list(kinds.items())[:10])
+            reasons = "; ".join(
+                f"on {kind} it {plan.unmet_by(infos[0])}"
+                for kind, infos in list(kinds.items())[:10]
+            )
             raise UserError(f"No selected device can run {plan.name}: {reasons}.")
         demanding = any(cell.test.requires or cell.host_steps for cell in plan.cells + plan.control)
         for kind, infos in able.items():
-            whole_kind = not selectors or any(_names_kind(selector, kinds[kind][0]) for selector in selectors)
+            whole_kind = not selectors or any(
+                _names_kind(selector, kinds[kind][0]) for selector in selectors
+            )
             if infos:
-                matches.append(Match(plan, kind, infos, demanding or not whole_kind or len(infos) < len(kinds[kind])))
+                matches.append(
+                    Match(
+                        plan,
+                        kind,
+                        infos,
+                        demanding or not whole_kind or len(infos) < len(kinds[kind]),
+                    )
+                )
     return _sharing_error_rate(matches)
 
 
@@ -98,7 +114,9 @@ def selects(selector: str, info: DeviceInfo) -> bool:
 
 
 def _names_kind(selector: str, info: DeviceInfo) -> bool:
-    return selector in (info.kind, info.platform) or fnmatchcase(info.kind.lower(), selector.lower())
+    return selector in (info.kind, info.platform) or fnmatchcase(
+        info.kind.lower(), selector.lower()
+    )
 
 
 def _sharing_error_rate(matches: list[Match]) -> list[Match]:
@@ -108,6 +126,8 @@ def _sharing_error_rate(matches: list[Match]) -> list[Match]:
     for match in matches:
         plan = match.plan
         if plan.compare and plan.compare.family < family:
-            plan = plan.model_copy(update={"compare": plan.compare.model_copy(update={"family": family})})
+            plan = plan.model_copy(
+                update={"compare": plan.compare.model_copy(update={"family": family})}
+            )
         shared.append(Match(plan, match.kind, match.devices, match.narrowed))
     return shared

@@ -10,7 +10,17 @@ from benchmark.core.result import Result
 from benchmark.core.statistics import STATISTICS
 
 COLUMNS = (
-    *("time", "user_identifier", "job", "user", "commit", "branch", "device", "device_hash", "framework"),
+    *(
+        "time",
+        "user_identifier",
+        "job",
+        "user",
+        "commit",
+        "branch",
+        "device",
+        "device_hash",
+        "framework",
+    ),
     *("net_name", "identifier", "params", "side", "scope", "type", "op_type", "metric", "unit"),
     *STATISTICS,
     "info_string",

@@ -25,7 +25,9 @@ class Status(StrEnum):
 
     @property
     def exit_status(self) -> int:
-        return {Status.USER_ERROR: 2, Status.TIMEOUT: 2, Status.FAILED: 3, Status.KILLED: 3}.get(self, 0)
+        return {Status.USER_ERROR: 2, Status.TIMEOUT: 2, Status.FAILED: 3, Status.KILLED: 3}.get(
+            self, 0
+        )
 
 
 UNFINISHED = (Status.QUEUE, Status.CLAIMED, Status.RUNNING)

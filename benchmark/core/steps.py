@@ -58,7 +58,9 @@ def _lasting(values: Sequence[float]) -> int | None:
         return None
     ordered = sorted(values)
     # Ties share their middle rank, which only makes the threshold stricter.
-    score, index = _best_split([(bisect_left(ordered, v) + bisect_right(ordered, v) - 1) / 2 for v in values])
+    score, index = _best_split(
+        [(bisect_left(ordered, v) + bisect_right(ordered, v) - 1) / 2 for v in values]
+    )
     # No threshold is as low as 3, and most series never get there.
     if score <= 3 or score <= _threshold(len(values)):
         return None
@@ -82,7 +84,9 @@ def _best_split(ranks: Sequence[float]) -> tuple[float, int]:
 def _threshold(points: int) -> float:
     """The score that one in a thousand shuffles of so many points exceeds."""
     shuffler = random.Random(points)
-    scores = sorted(_best_split(shuffler.sample(range(points), points))[0] for _ in range(_PERMUTATIONS))
+    scores = sorted(
+        _best_split(shuffler.sample(range(points), points))[0] for _ in range(_PERMUTATIONS)
+    )
     return scores[-int(_ERROR * _PERMUTATIONS)]
 
 
@@ -93,5 +97,7 @@ def _jump(values: Sequence[float]) -> int | None:
     centre = median(past)
     deviations = [abs(value - centre) for value in past]
     # A few points can be close by luck, so the farthest of them has a say as well.
-    reach = max(_FAR * 1.4826 * median(deviations), 3 * max(deviations), _SMALLEST_JUMP * abs(centre))
+    reach = max(
+        _FAR * 1.4826 * median(deviations), 3 * max(deviations), _SMALLEST_JUMP * abs(centre)
+    )
     return len(past) if abs(last - centre) > reach else None

@@ -37,7 +37,11 @@ _SPELLINGS: dict[tuple[str, float], tuple[str, ...]] = {
 }
 
 # Symbols keep their case (mW is not MW). The other spellings, among them "MS" and "Mb", do not.
-_SYMBOLS = {symbol: (stored, factor) for stored, scale in _SCALES.items() for symbol, factor in scale.items()}
+_SYMBOLS = {
+    symbol: (stored, factor)
+    for stored, scale in _SCALES.items()
+    for symbol, factor in scale.items()
+}
 _NAMES = {name: target for target, names in _SPELLINGS.items() for name in names}
 _LONG_TIMES = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
 _QUANTITY = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*([^\d\s.,].*|1/s)?")
@@ -52,7 +56,9 @@ def parse_quantity(text: str) -> tuple[float, str]:
     """`"20 ms"` as `(20000.0, "us")`. A bare number has the unit `""`."""
     match = _QUANTITY.fullmatch(text.strip())
     if not match:
-        raise UserError(f'"{text}" is not a quantity. Write a number with a decimal point and a unit, as in "2.5 ms".')
+        raise UserError(
+            f'"{text}" is not a quantity. Write a number with a decimal point and a unit, as in "2.5 ms".'
+        )
     unit, factor = stored_unit(match[2] or "")
     return float(match[1]) * factor, unit
 

@@ -23,15 +23,21 @@ class SubmissionRequest(Revision):
     user_identifier: Identifier
     plans: list[Plan] = Field(min_length=1, max_length=limits.JOBS_PER_SUBMISSION, fail_fast=True)
     devices: list[Label] = Field(
-        default_factory=list, max_length=1000, description="Kinds, globs, hashes, platforms or tag:NAME"
+        default_factory=list,
+        max_length=1000,
+        description="Kinds, globs, hashes, platforms or tag:NAME",
     )
     queue: Label = DEFAULT_QUEUE
     priority: int = Field(0, ge=-1000, le=1000, description="Higher runs sooner")
     expect_every: float | None = Field(
-        None, ge=1, le=366 * 86400, description="Alert if these jobs start to fail, or none is done for so many seconds"
+        None,
+        ge=1,
+        le=366 * 86400,
+        description="Alert if these jobs start to fail, or none is done for so many seconds",
     )
     again: Label | None = Field(
-        None, description="Any new text, to queue work that the identifier already has. The same text does so once"
+        None,
+        description="Any new text, to queue work that the identifier already has. The same text does so once",
     )
 
 
@@ -68,11 +74,15 @@ class JobView(JobState):
     queued_at: datetime | None = None
     ended_at: datetime | None = None
     artifacts: list[Artifact] = Field(default_factory=list)
-    reused: bool = Field(False, description="The submission already had this job, so this request did not run it")
+    reused: bool = Field(
+        False, description="The submission already had this job, so this request did not run it"
+    )
 
     @property
     def exit_status(self) -> int:
-        return gravest_exit([self.status.exit_status, self.outcome.exit_status if self.outcome else 0])
+        return gravest_exit(
+            [self.status.exit_status, self.outcome.exit_status if self.outcome else 0]
+        )
 
 
 class JobList(Message):
@@ -113,7 +123,9 @@ class LogView(Message):
 class DeviceView(Message):
     kind: str
     hash: str
-    status: str = Field(description="idle, busy, offline, unauthorized, checking, quarantined or maintenance")
+    status: str = Field(
+        description="idle, busy, offline, unauthorized, checking, quarantined or maintenance"
+    )
     platform: str
     queue: str
     agent: str
@@ -146,7 +158,9 @@ class Maintenance(Message):
 class AlertView(Message):
     id: int
     kind: str = Field(description="change, failing or silent")
-    cause: str = Field(description="Of a change: confirming, code, device, unconfirmed or dismissed")
+    cause: str = Field(
+        description="Of a change: confirming, code, device, unconfirmed or dismissed"
+    )
     title: str
     detail: str
     worse: bool
@@ -154,9 +168,13 @@ class AlertView(Message):
     job: int | None
     confirmation: int | None = Field(description="The job that compares the builds on either side")
     branch: str = ""
-    last_good_commit: str = Field("", description="Of the point before a change, or the last job that ended well")
+    last_good_commit: str = Field(
+        "", description="Of the point before a change, or the last job that ended well"
+    )
     path: str = Field(description="Of the page that shows it best")
-    comparison_path: str | None = Field(None, description="Of the confirmation's verdict, or else of its job")
+    comparison_path: str | None = Field(
+        None, description="Of the confirmation's verdict, or else of its job"
+    )
     created_at: datetime
     acknowledged_at: datetime | None
     acknowledged_by: str

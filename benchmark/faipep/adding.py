@@ -36,7 +36,9 @@ def add(form: Add, user: str) -> None:
     text = credentials.without_upload_logins(form.benchmarks)
     with _in_field("benchmarks"):
         if credentials.holds_token(text):
-            raise UserError("holds a token, which all who can read the job would see. Keep it in ~/.netrc.")
+            raise UserError(
+                "holds a token, which all who can read the job would see. Keep it in ~/.netrc."
+            )
         given = Benchmarks.model_validate_json(text)
         plan = _plan(given, form.identifier)
     request = SubmissionRequest(
@@ -59,7 +61,10 @@ def _plan(given: Benchmarks, identifier: str) -> Plan:
         spec = Spec.model_validate(with_meta(given.benchmark.content, info.meta))
 
     def cells(build: Build) -> list[Cell]:
-        return [_resolved(cell) for cell in expand(build.running(spec, info.shared_libs), build.string_map or {})]
+        return [
+            _resolved(cell)
+            for cell in expand(build.running(spec, info.shared_libs), build.string_map or {})
+        ]
 
     if not info.control:
         return Plan(cells=cells(info.treatment))
@@ -85,13 +90,17 @@ def _resolved(cell: Cell) -> Cell:
                     "Check that the file exists where you submit, or submit with ailab's run_bench."
                 )
             if urlsplit(location).username is not None:
-                raise UserError("its URL holds a password, which all who can read the job would see. Upload the file.")
+                raise UserError(
+                    "its URL holds a password, which all who can read the job would see. Upload the file."
+                )
             if not (sha256 := media.hash_in(location)):
                 return entry.model_copy(update={"location": location})
             if files.missing([sha256]):
                 raise UserError(f"{location} is not on this server, or no longer. Upload it again.")
             if entry.md5 and entry.md5.strip().lower() != (actual := media.md5_of(sha256)):
-                raise UserError(f"the spec gives md5 {entry.md5}, but {entry.filename} has {actual}.")
+                raise UserError(
+                    f"the spec gives md5 {entry.md5}, but {entry.filename} has {actual}."
+                )
             kept = entry.model_dump(exclude_unset=True, exclude={"location"})
             return FileEntry.model_validate(kept | {"sha256": sha256})
 
@@ -101,7 +110,9 @@ def _resolved(cell: Cell) -> Cell:
 def _matches(plan: Plan, form: Add) -> Iterator[Match]:
     """As ailab selects devices, except that a job may wait for a kind that no lab has reported yet."""
     devices = fleet.with_status(Device.objects.filter(queue=form.job_queue))
-    candidates = [_as_for_its_client(Candidate(device.info, status)) for device, status, _ in devices]
+    candidates = [
+        _as_for_its_client(Candidate(device.info, status)) for device, status, _ in devices
+    ]
     for kind, serial in dict.fromkeys(zip_longest(form.devices, form.hashes)):
         of_kind = [candidate for candidate in candidates if selects(kind, candidate.info)]
         with _in_field("hashes" if serial else "devices"):
@@ -114,7 +125,9 @@ def _matches(plan: Plan, form: Add) -> Iterator[Match]:
 def _as_for_its_client(candidate: Candidate) -> Candidate:
     """Its labs are given its client's jobs word for word, so the limits on what they get of ours do not apply."""
     info = candidate.info
-    facts = info.facts.model_copy(update={"tags": [tag for tag in info.facts.tags if tag != faipep_labs.TAG]})
+    facts = info.facts.model_copy(
+        update={"tags": [tag for tag in info.facts.tags if tag != faipep_labs.TAG]}
+    )
     return replace(candidate, info=info.model_copy(update={"facts": facts}))
 
 

@@ -34,7 +34,9 @@ class _OnDevices(InQueue):
     @model_validator(mode="after")
     def _hashes_pair_up(self) -> Self:
         if self.hashes and len(self.hashes) != len(self.devices):
-            raise ValueError(f"hashes has {len(self.hashes)} items and devices {len(self.devices)}: give one for each")
+            raise ValueError(
+                f"hashes has {len(self.hashes)} items and devices {len(self.devices)}: give one for each"
+            )
         return self
 
 
@@ -71,8 +73,14 @@ class LabDevice(Message):
             return given
         parts = given.split("|")
         if len(parts) not in (3, 6):
-            raise ValueError(f"should be kind|hash|state or kind|hash|name|abi|os|state (it is {given!r:.60})")
-        facts = {name: part for name, part in zip(("name", "abi", "os"), parts[2:-1], strict=False) if part != "null"}
+            raise ValueError(
+                f"should be kind|hash|state or kind|hash|name|abi|os|state (it is {given!r:.60})"
+            )
+        facts = {
+            name: part
+            for name, part in zip(("name", "abi", "os"), parts[2:-1], strict=False)
+            if part != "null"
+        }
         return {"kind": parts[0], "hash": parts[1], "state": parts[-1], **facts}
 
 

@@ -38,17 +38,27 @@ class Build(Message):
         """The spec with these programs. Those that were built beside the main one lie beside it on the device too."""
         main = self.programs.get("program")
         others = {name: entry for name, entry in self.programs.items() if name != "program"}
-        beside = [entry for entry in others.values() if entry != main] + list(map(FileEntry.model_validate, libraries))
-        model = spec.model.model_copy(update={"libraries": spec.model.libraries + beside}) if beside else spec.model
+        beside = [entry for entry in others.values() if entry != main] + list(
+            map(FileEntry.model_validate, libraries)
+        )
+        model = (
+            spec.model.model_copy(update={"libraries": spec.model.libraries + beside})
+            if beside
+            else spec.model
+        )
         program = {ANY_ABI: main} if main else spec.program
-        return spec.model_copy(update={"model": model, "program": program, "programs": spec.programs | others})
+        return spec.model_copy(
+            update={"model": model, "program": program, "programs": spec.programs | others}
+        )
 
 
 class Info(Message):
     treatment: Build = Field(default_factory=Build)
     control: Build | None = None
     meta: dict[str, JsonValue] = Field(default_factory=dict)
-    shared_libs: Annotated[Texts, BeforeValidator(lambda given: listed(given or []))] = Field(default_factory=list)
+    shared_libs: Annotated[Texts, BeforeValidator(lambda given: listed(given or []))] = Field(
+        default_factory=list
+    )
 
 
 class _Benchmark(Message):
@@ -68,7 +78,10 @@ def compare_options(user_identifier: str) -> CompareOptions:
     Its tools expect results of both sides, even where they are one build, and know no status for an undecided gate.
     """
     return CompareOptions(
-        seed=coin_seed(user_identifier), max_pairs=USUAL_PAIRS, measure_identical=True, undecided_passes=True
+        seed=coin_seed(user_identifier),
+        max_pairs=USUAL_PAIRS,
+        measure_identical=True,
+        undecided_passes=True,
     )
 
 
@@ -82,7 +95,11 @@ def job_queue_of(queue: str) -> str:
 
 def listed(given: object) -> object:
     """A comma-joined list, as a list."""
-    return [item.strip() for item in given.split(",") if item.strip()] if isinstance(given, str) else given
+    return (
+        [item.strip() for item in given.split(",") if item.strip()]
+        if isinstance(given, str)
+        else given
+    )
 
 
 def known_time(time: datetime | None) -> datetime | None:

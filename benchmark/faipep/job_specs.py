@@ -15,7 +15,10 @@ from benchmark.models import Job
 Document = dict[str, JsonValue]
 
 # Both Caffe2's and PyTorch's observer lines have this in them.
-_ANY_OBSERVER: Document = {"name": "json_with_identifier_converter", "args": {"identifier": "Observer "}}
+_ANY_OBSERVER: Document = {
+    "name": "json_with_identifier_converter",
+    "args": {"identifier": "Observer "},
+}
 
 
 def benchmarks_of(job: Job, server: str) -> str:
@@ -27,19 +30,34 @@ def benchmarks_of(job: Job, server: str) -> str:
         return {key: _entry(entry, server) for key, entry in files.items()}
 
     runtime = model.framework or model.format
-    section = model.model_dump(mode="json", exclude_unset=True, include={"group", "cooldown", "converter"})
-    section |= {"name": model.name, "format": model.format, "files": described(model.files), "repeat": first.launches}
-    section["framework"] = runtime if runtime in ("caffe2", "tflite", "glow", "oculus") else "pytorch"
+    section = model.model_dump(
+        mode="json", exclude_unset=True, include={"group", "cooldown", "converter"}
+    )
+    section |= {
+        "name": model.name,
+        "format": model.format,
+        "files": described(model.files),
+        "repeat": first.launches,
+    }
+    section["framework"] = (
+        runtime if runtime in ("caffe2", "tflite", "glow", "oculus") else "pytorch"
+    )
     if runtime not in ("tflite", "glow", "oculus"):
         section.setdefault("converter", _ANY_OBSERVER)
     tests = [
-        _test(cell) | ({"input_files": described(files)} if (files := cell.test.input_files) else {})
+        _test(cell)
+        | ({"input_files": described(files)} if (files := cell.test.input_files) else {})
         for cell in plan.cells
     ]
-    programs = first.programs | ({"program": first.program[ANY_ABI]} if ANY_ABI in first.program else {})
+    programs = first.programs | (
+        {"program": first.program[ANY_ABI]} if ANY_ABI in first.program else {}
+    )
     treatment: Document = {"programs": described(programs)}
     if job.commit:
-        treatment |= {"commit": job.commit, "commit_time": int(job.commit_time.timestamp()) if job.commit_time else 0}
+        treatment |= {
+            "commit": job.commit,
+            "commit_time": int(job.commit_time.timestamp()) if job.commit_time else 0,
+        }
     benchmark = {"filename": f"{model.name}.json", "content": {"model": section, "tests": tests}}
     return json.dumps({"benchmark": benchmark, "info": {"treatment": treatment}})
 
@@ -47,7 +65,9 @@ def benchmarks_of(job: Job, server: str) -> str:
 def _test(cell: Cell) -> Document:
     """Placeholders are filled here. The lab fills only its own paths."""
     test, names = cell.test, Placeholders(cell, {})
-    commands: list[JsonValue] = [names.text(command) for command in cell.with_extra_args(cell.commands)]
+    commands: list[JsonValue] = [
+        names.text(command) for command in cell.with_extra_args(cell.commands)
+    ]
     kept = {"statistics", "cpu_list", "mkl_threads", "omp_threads"}
     args = cell.platform_args.model_dump(mode="json", exclude_unset=True, exclude={"env"})
     return {
@@ -61,7 +81,9 @@ def _test(cell: Cell) -> Document:
         "iter": -1,
         "warmup": -1,
         "timeout": cell.timeout,
-        "env": {name: names.text(value) for name, value in (test.env or cell.platform_args.env).items()},
+        "env": {
+            name: names.text(value) for name, value in (test.env or cell.platform_args.env).items()
+        },
         "platform_args": {"retry": 1, **args},
     }
 

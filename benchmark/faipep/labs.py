@@ -39,7 +39,9 @@ def heard_from(agents: QuerySet[Agent], token: Token) -> None:
         with transaction.atomic():
             Agent.objects.filter(pk=agent.pk).update(last_seen=now)
             queue.renew(agent, list(_attempts(agent).values_list("pk", flat=True)))
-            agent.devices.exclude(state="offline").update(last_seen=now, online_until=queue.lease_end())
+            agent.devices.exclude(state="offline").update(
+                last_seen=now, online_until=queue.lease_end()
+            )
 
 
 def update_devices(form: forms.UpdateDevices, token: Token) -> None:
@@ -47,7 +49,10 @@ def update_devices(form: forms.UpdateDevices, token: Token) -> None:
     before = {} if form.reset else _devices_of(form.claimer, token)
     holding = queue.live_attempts().filter(agent__name=form.claimer, token=token)
     busy = set(holding.values_list("device__hash", flat=True))
-    infos = [_info(device, before.get((device.kind, device.hash)), device.hash in busy) for device in form.devices]
+    infos = [
+        _info(device, before.get((device.kind, device.hash)), device.hash in busy)
+        for device in form.devices
+    ]
     _register(form.claimer, form.job_queue, token, before, infos)
 
     # A device that has been in use and is free again will report on no job that it still holds.
@@ -58,8 +63,13 @@ def update_devices(form: forms.UpdateDevices, token: Token) -> None:
         and (was := before.get((device.kind, device.hash)))
         and was.advice == _OCCUPIED
     ]
-    lost = Outcome(status=Status.FAILED, error="The lab no longer had the job. It was probably restarted.")
-    queue.abandon(holding if form.reset else holding.filter(device__hash__in=freed).exclude(started_at=None), lost)
+    lost = Outcome(
+        status=Status.FAILED, error="The lab no longer had the job. It was probably restarted."
+    )
+    queue.abandon(
+        holding if form.reset else holding.filter(device__hash__in=freed).exclude(started_at=None),
+        lost,
+    )
 
 
 def claim(form: forms.Claim, token: Token) -> list[Attempt]:
@@ -73,14 +83,22 @@ def claim(form: forms.Claim, token: Token) -> list[Attempt]:
     ]
     if unready or not known:
         devices = [forms.LabDevice(kind=kind, hash=serial, state="1") for kind, serial in unready]
-        _register(form.claimer, form.job_queue, token, known, [_info(d, known.get((d.kind, d.hash))) for d in devices])
+        _register(
+            form.claimer,
+            form.job_queue,
+            token,
+            known,
+            [_info(d, known.get((d.kind, d.hash))) for d in devices],
+        )
     agent = fleet.find_agent(form.claimer, SESSION, token)
 
     unstarted = _attempts(agent).filter(started_at=None, lease_until__gt=timezone.now())
     for cancelled in unstarted.filter(job__status=Status.KILLED.value).values_list("pk", flat=True):
         with transaction.atomic():
             queue.release(queue.hold(cancelled, token))
-    waiting = Job.objects.filter(status=Status.QUEUE.value, queue=OuterRef("queue"), kind=OuterRef("kind"))
+    waiting = Job.objects.filter(
+        status=Status.QUEUE.value, queue=OuterRef("queue"), kind=OuterRef("kind")
+    )
     for device in fleet.free_devices(agent).filter(Exists(waiting)).order_by("pk"):
         if (device.kind, device.hash) in offered:
             _look_at_our_jobs(device)
@@ -90,14 +108,18 @@ def claim(form: forms.Claim, token: Token) -> list[Attempt]:
 
 def let_cool(attempt: Attempt) -> None:
     """After a job, a device is not idle until its lab offers it again."""
-    Device.objects.filter(pk=attempt.device_id, state="ready", advice=_OCCUPIED).update(state="checking")
+    Device.objects.filter(pk=attempt.device_id, state="ready", advice=_OCCUPIED).update(
+        state="checking"
+    )
 
 
 def _look_at_our_jobs(device: Device) -> None:
     """A job may have been queued for this kind before any of its devices was in such a lab."""
     unseen = queue.line(device.queue, device.kind).filter(faipep=None)
     tickets = [
-        Ticket(job_id=pk, suits_its_labs=not Plan.model_validate(plan).faipep_obstacle(device.platform))
+        Ticket(
+            job_id=pk, suits_its_labs=not Plan.model_validate(plan).faipep_obstacle(device.platform)
+        )
         for pk, plan in unseen.values_list("pk", "plan")[:_TICKETS_A_CLAIM]
     ]
     Ticket.objects.bulk_create(tickets, ignore_conflicts=True)
@@ -112,16 +134,26 @@ def _devices_of(claimer: str, token: Token) -> dict[tuple[str, str], DeviceInfo]
     heard_since = timezone.now() - timedelta(seconds=settings.AILAB_LEASE_SECONDS)
     if Agent.objects.filter(name=claimer, last_seen__gt=heard_since).exists():
         agent = fleet.find_agent(claimer, SESSION, token)
-        return {(device.kind, device.hash): device.info for device in agent.devices.exclude(state="offline")}
+        return {
+            (device.kind, device.hash): device.info
+            for device in agent.devices.exclude(state="offline")
+        }
     return {}
 
 
 def _register(
-    claimer: str, queue_name: str, token: Token, known: dict[tuple[str, str], DeviceInfo], changed: Iterable[DeviceInfo]
+    claimer: str,
+    queue_name: str,
+    token: Token,
+    known: dict[tuple[str, str], DeviceInfo],
+    changed: Iterable[DeviceInfo],
 ) -> None:
     devices = known | {(info.kind, info.hash): info for info in changed}
     fleet.register(
-        Report(name=claimer, session=SESSION, queue=queue_name, devices=[*devices.values()], first=True), token
+        Report(
+            name=claimer, session=SESSION, queue=queue_name, devices=[*devices.values()], first=True
+        ),
+        token,
     )
 
 
@@ -132,7 +164,11 @@ def _guess_hashes(form: forms.Claim, known: dict[tuple[str, str], DeviceInfo]) -
     hashes, counts = [], Counter[str]()
     for kind in form.devices:
         free = sorted(serial for of_kind, serial in known if of_kind == kind and serial not in busy)
-        hashes.append(free[counts[kind]] if counts[kind] < len(free) else f"{form.claimer:.150}-{counts[kind]}")
+        hashes.append(
+            free[counts[kind]]
+            if counts[kind] < len(free)
+            else f"{form.claimer:.150}-{counts[kind]}"
+        )
         counts[kind] += 1
     return hashes
 
@@ -144,14 +180,24 @@ def _info(device: forms.LabDevice, before: DeviceInfo | None, busy: bool = False
         platform, os, os_version = "ios", "iOS", version[1]
     else:
         platform, (os, _, os_version) = "host", device.os.partition(" ")
-    facts = Facts(model=device.name, abis=device.abi.split(), os=os, os_version=os_version, tags=[faipep_labs.TAG])
+    facts = Facts(
+        model=device.name,
+        abis=device.abi.split(),
+        os=os,
+        os_version=os_version,
+        tags=[faipep_labs.TAG],
+    )
     occupied = device.state == forms.OCCUPIED
     return DeviceInfo(
         kind=device.kind,
         hash=device.hash,
         platform=platform,
         facts=before.facts if before and not (device.name or device.abi or device.os) else facts,
-        state="offline" if device.state == forms.OFFLINE else "checking" if occupied and not busy else "ready",
+        state="offline"
+        if device.state == forms.OFFLINE
+        else "checking"
+        if occupied and not busy
+        else "ready",
         advice=_OCCUPIED if occupied else "",
         host_commands=True,
     )

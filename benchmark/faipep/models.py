@@ -6,18 +6,24 @@ from django.db import models
 class Ticket(models.Model):
     """Made when its client submits a job, or when one of its labs first looks at a job of ours."""
 
-    job = models.OneToOneField("benchmark.Job", models.CASCADE, primary_key=True, related_name="faipep")
+    job = models.OneToOneField(
+        "benchmark.Job", models.CASCADE, primary_key=True, related_name="faipep"
+    )
     suits_its_labs = models.BooleanField(default=True)
     user = models.CharField(max_length=200, blank=True)
     benchmarks = models.TextField(blank=True, help_text="As its client sent it")
-    result = models.TextField(blank=True, help_text="As its lab sent it, in the program's own units")
+    result = models.TextField(
+        blank=True, help_text="As its lab sent it, in the program's own units"
+    )
 
     def __str__(self) -> str:
         return f"Ticket of job {self.pk}"
 
 
 class Checksum(models.Model):
-    file = models.OneToOneField("benchmark.StoredFile", models.CASCADE, primary_key=True, related_name="+")
+    file = models.OneToOneField(
+        "benchmark.StoredFile", models.CASCADE, primary_key=True, related_name="+"
+    )
     md5 = models.CharField(max_length=32)
 
     def __str__(self) -> str:

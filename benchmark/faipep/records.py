@@ -16,7 +16,12 @@ from benchmark.models import Attempt, Device, Job, LogChunk, Result, Role, Token
 
 Record = dict[str, object]
 
-_DEVICE_STATES = {"idle": "AVAILABLE", "busy": "OCCUPIED", "checking": "OCCUPIED", "maintenance": "DISABLED"}
+_DEVICE_STATES = {
+    "idle": "AVAILABLE",
+    "busy": "OCCUPIED",
+    "checking": "OCCUPIED",
+    "maintenance": "DISABLED",
+}
 
 
 def statuses(identifier: str, token: Token | None) -> list[Record]:
@@ -27,7 +32,8 @@ def statuses(identifier: str, token: Token | None) -> list[Record]:
         if held.exists():
             jobs = jobs.filter(pk__in=held.values("job"))
     return [
-        {"id": pk, "status": status, "device": kind} for pk, status, kind in jobs.values_list("pk", "status", "kind")
+        {"id": pk, "status": status, "device": kind}
+        for pk, status, kind in jobs.values_list("pk", "status", "kind")
     ]
 
 
@@ -38,7 +44,9 @@ def claimed(attempts: Sequence[Attempt], server: str) -> list[Record]:
 
 def full(ids: Sequence[int], server: str) -> list[Record]:
     return [
-        _record(job, server) | ({"result": _result(job)} if job.is_final else {}) | {"log": _log(job)}
+        _record(job, server)
+        | ({"result": _result(job)} if job.is_final else {})
+        | {"log": _log(job)}
         for job in Job.objects.filter(pk__in=ids).order_by("pk")
     ]
 
@@ -51,7 +59,8 @@ def devices(rows: QuerySet[Device]) -> list[Record]:
             "hash": device.hash,
             "name": device.facts.get("model") or "null",
             "abi": ",".join(device.facts.get("abis", ())) or "null",
-            "os": f"{device.facts.get('os', '')} {device.facts.get('os_version', '')}".strip() or "null",
+            "os": f"{device.facts.get('os', '')} {device.facts.get('os_version', '')}".strip()
+            or "null",
             "status": _DEVICE_STATES.get(status, "OFFLINE"),
             "claimer": device.agent.name,
             "job_queue": job_queue_of(device.queue),
@@ -63,10 +72,19 @@ def devices(rows: QuerySet[Device]) -> list[Record]:
 
 
 def _record(job: Job, server: str) -> Record:
-    user, benchmarks = Ticket.objects.filter(job=job).values_list("user", "benchmarks").first() or ("", "")
-    attempt = None if job.status == Status.QUEUE else job.attempts.select_related("agent").order_by("pk").last()
+    user, benchmarks = Ticket.objects.filter(job=job).values_list("user", "benchmarks").first() or (
+        "",
+        "",
+    )
+    attempt = (
+        None
+        if job.status == Status.QUEUE
+        else job.attempts.select_related("agent").order_by("pk").last()
+    )
     identifier = job.submission.user_identifier
-    is_number = identifier.isascii() and identifier.isdecimal() and identifier == str(int(identifier))
+    is_number = (
+        identifier.isascii() and identifier.isdecimal() and identifier == str(int(identifier))
+    )
     return {
         "id": job.pk,
         "identifier": int(identifier) if is_number else identifier,
@@ -88,16 +106,28 @@ def _record(job: Job, server: str) -> Record:
 
 
 def _result(job: Job) -> str:
-    by_its_lab = job.attempts.filter(number=job.attempt_count, reported=True, agent__session=labs.SESSION).exists()
-    if by_its_lab and (sent := Ticket.objects.filter(job=job).values_list("result", flat=True).first()):
+    by_its_lab = job.attempts.filter(
+        number=job.attempt_count, reported=True, agent__session=labs.SESSION
+    ).exists()
+    if by_its_lab and (
+        sent := Ticket.objects.filter(job=job).values_list("result", flat=True).first()
+    ):
         return sent
-    return json.dumps(result_document(query.load(Result.objects.filter(batch__job=job).order_by("pk"))))
+    return json.dumps(
+        result_document(query.load(Result.objects.filter(batch__job=job).order_by("pk")))
+    )
 
 
 def _log(job: Job) -> str | None:
     """Its client shows nothing but the log of a job that failed, so the error is added to it."""
-    chunks = LogChunk.objects.filter(attempt__job=job, attempt__number=job.attempt_count).order_by("sequence")
+    chunks = LogChunk.objects.filter(attempt__job=job, attempt__number=job.attempt_count).order_by(
+        "sequence"
+    )
     log = "".join(chunks.values_list("text", flat=True))
     if not job.is_final:
         return log or None
-    return log if not job.error or (log and job.error.startswith("FAI-PEP")) else f"{log}[ailab] {job.error}\n"
+    return (
+        log
+        if not job.error or (log and job.error.startswith("FAI-PEP"))
+        else f"{log}[ailab] {job.error}\n"
+    )

@@ -45,7 +45,9 @@ def run(form: forms.OfClaimedJobs, token: Token) -> None:
 
 def release(form: forms.OfClaimedJobs, token: Token) -> None:
     """Sent again, it finds nothing left to give back."""
-    held = queue.live_attempts().filter(job__in=form.ids, token=token, agent__name=form.claimer, started_at=None)
+    held = queue.live_attempts().filter(
+        job__in=form.ids, token=token, agent__name=form.claimer, started_at=None
+    )
     for attempt in held.values_list("pk", flat=True):
         with transaction.atomic():
             queue.release(queue.hold(attempt, token))
@@ -76,7 +78,9 @@ def done(form: forms.Done, token: Token) -> None:
         _set_log(attempt, log)
         for batch in batches:
             # This replaces what came to store-result, where statistics were cut to whole numbers.
-            attempt.batches.filter(side=batch.side, results__series__identifier=batch.results[0].identifier).delete()
+            attempt.batches.filter(
+                side=batch.side, results__series__identifier=batch.results[0].identifier
+            ).delete()
             ingest.store(batch, token.user, token)
         Ticket.objects.filter(pk=form.id).update(result=result)
         if form.status == Status.KILLED:
@@ -96,14 +100,25 @@ def _store(report: Report, token: Token) -> list[Receipt]:
     attempt = _attempt_behind(report, token)
     if attempt and attempt.token_id == token.pk and not attempt.reported:
         return [
-            ingest.store(batch, token.user, token) for batch in _batches(attempt, context.identifier, report.series)
+            ingest.store(batch, token.user, token)
+            for batch in _batches(attempt, context.identifier, report.series)
         ]
-    if attempt and (not attempt.ended_at or attempt.batches.filter(results__series__identifier=context.identifier)):
+    if attempt and (
+        not attempt.ended_at
+        or attempt.batches.filter(results__series__identifier=context.identifier)
+    ):
         # The job's own lab has sent the same in `done`, or will.
         return [Receipt(context.user_identifier, duplicate=True)]
-    known = Device.objects.filter(hash=context.platform_hash).order_by("-last_seen").values_list("kind", flat=True)
+    known = (
+        Device.objects.filter(hash=context.platform_hash)
+        .order_by("-last_seen")
+        .values_list("kind", flat=True)
+    )
     device = context.platform or known.first() or context.platform_hash
-    return [ingest.store(batch, context.user or token.user) for batch in report.batches(device, token.user)]
+    return [
+        ingest.store(batch, context.user or token.user)
+        for batch in report.batches(device, token.user)
+    ]
 
 
 def _attempt_behind(report: Report, token: Token) -> Attempt | None:
@@ -124,7 +139,9 @@ def _attempt_at(job: int, token: Token, claimer: str | None = None) -> Attempt:
     own = Attempt.objects.filter(job=job, token=token, agent__session=labs.SESSION).order_by("-pk")
     if attempt := (own.filter(agent__name=claimer) if claimer else own).first():
         return attempt
-    raise Conflict(f"id: job {jobs.find_job(job).pk} is not leased to this token, so it can write nothing.")
+    raise Conflict(
+        f"id: job {jobs.find_job(job).pk} is not leased to this token, so it can write nothing."
+    )
 
 
 def _tests_in(result: str) -> dict[str, list[Series]]:
@@ -137,7 +154,9 @@ def _tests_in(result: str) -> dict[str, list[Series]]:
                 at = f"result.{name:.80}.{key:.80}"
                 if isinstance(entry, dict) and key != "meta":
                     of, _, metric = key.rpartition(" ")
-                    tests.setdefault(name, []).append(Series.model_validate({"type": of, "metric": metric} | entry))
+                    tests.setdefault(name, []).append(
+                        Series.model_validate({"type": of, "metric": metric} | entry)
+                    )
         return tests
     except ValidationError as error:
         raise UserError(f"{at}: {explain(error)}") from None
@@ -148,9 +167,14 @@ def _batches(attempt: Attempt, identifier: str, series: list[Series]) -> Iterato
     # In `done` a test goes by the name of a folder, which has lost its punctuation.
     names = [cell.test.identifier for cell in plan.cells]
     if identifier not in names:
-        identifier = next((name for name in names if kind_name(name) == kind_name(identifier)), identifier)
+        identifier = next(
+            (name for name in names if kind_name(name) == kind_name(identifier)), identifier
+        )
     cell = next((cell for cell in plan.cells if cell.test.identifier == identifier), plan.cells[0])
-    conditions = {"statistics": ",".join(cell.test.statistics), "control_commit": _control_commit(attempt, plan)}
+    conditions = {
+        "statistics": ",".join(cell.test.statistics),
+        "control_commit": _control_commit(attempt, plan),
+    }
     for side, measurements in sides(series, identifier, plan.name).items():
         yield Batch(
             key=f"{side} {hashlib.sha256(identifier.encode()).hexdigest()}",
@@ -179,7 +203,9 @@ def _outcome(attempt: Attempt, status: Status, log: str) -> Outcome:
     if status == Status.DONE and ours and not attempt.batches.exists():
         status, error = Status.USER_ERROR, "FAI-PEP's lab found no samples in the program's output."
     ending = "\n".join(log[-2000:].strip().splitlines()[-20:])
-    return Outcome(status=status, error=f"{error} Its log ends:\n{ending}" if error and ending else error)
+    return Outcome(
+        status=status, error=f"{error} Its log ends:\n{ending}" if error and ending else error
+    )
 
 
 def _storable(log: str) -> str:
@@ -194,5 +220,9 @@ def _set_log(attempt: Attempt, log: str) -> None:
     if not log.startswith(known):
         attempt.log_chunks.all().delete()
         attempt.log_bytes, stored, known = 0, [], ""
-    pieces = (log[at : at + _CHUNK_CHARACTERS] for at in range(len(known), len(log), _CHUNK_CHARACTERS))
-    attempts.append_log(attempt, [LogChunk(sequence=n, text=text) for n, text in enumerate(pieces, len(stored))])
+    pieces = (
+        log[at : at + _CHUNK_CHARACTERS] for at in range(len(known), len(log), _CHUNK_CHARACTERS)
+    )
+    attempts.append_log(
+        attempt, [LogChunk(sequence=n, text=text) for n, text in enumerate(pieces, len(stored))]
+    )

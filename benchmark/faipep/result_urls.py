@@ -15,10 +15,33 @@ from benchmark.query.rules import MOST_DEPTH, MOST_RULES, Group, Rule
 # The translation may put a group around the whole filter, and one around a rule.
 MOST_NESTING = MOST_DEPTH - 2
 
-_OF_EACH_SIDE = ("commit", "commit_time", "mean", "stdev", "p0", "p10", "p50", "p90", "p95", "p99", "p100")
+_OF_EACH_SIDE = (
+    "commit",
+    "commit_time",
+    "mean",
+    "stdev",
+    "p0",
+    "p10",
+    "p50",
+    "p90",
+    "p95",
+    "p99",
+    "p100",
+)
 _SHARED = (
     *_OF_EACH_SIDE,
-    *("id", "time", "num_runs", "command", "framework", "group", "identifier", "info_string", "metric", "model"),
+    *(
+        "id",
+        "time",
+        "num_runs",
+        "command",
+        "framework",
+        "group",
+        "identifier",
+        "info_string",
+        "metric",
+        "model",
+    ),
     *("net_name", "platform", "platform_hash", "type", "unit", "user", "user_identifier"),
 )
 # There a control is some more columns of its treatment's row. Here it is a row of its own.
@@ -53,7 +76,11 @@ class _Link(Message):
     filters: Json[_Filter] | None = None
 
     def chosen(self, name: str) -> list[str]:
-        return [choice.value for choice in self.selection_form or () if choice.name == name and choice.value]
+        return [
+            choice.value
+            for choice in self.selection_form or ()
+            if choice.name == name and choice.value
+        ]
 
 
 def translate(parameters: Mapping[str, object]) -> str | None:
@@ -61,14 +88,20 @@ def translate(parameters: Mapping[str, object]) -> str | None:
     if "selection_form" not in parameters and "filters" not in parameters:
         return None
     try:
-        link = _Link.model_validate({name: parameters[name] for name in _Link.model_fields if parameters.get(name)})
+        link = _Link.model_validate(
+            {name: parameters[name] for name in _Link.model_fields if parameters.get(name)}
+        )
     except ValidationError as error:
-        raise UserError(f"This Result URL is damaged, perhaps cut short: {explain(error, most=1)}") from None
+        raise UserError(
+            f"This Result URL is damaged, perhaps cut short: {explain(error, most=1)}"
+        ) from None
 
     shown = [name for name in link.chosen("columns") or ["p50", "type"] if name not in _NOT_COLUMNS]
     where = _group(link.filters, depth=1) if link.filters and link.filters.valid else None
     columns = ["time", *map(_column, shown)]
-    if set(shown) - set(_SHARED) or (where and any(rule.column == "side" for rule in where.leaves())):
+    if set(shown) - set(_SHARED) or (
+        where and any(rule.column == "side" for rule in where.leaves())
+    ):
         columns.append("side")
     else:
         where = _and(where, Rule("side", "equal", ("control",), negated=True))
@@ -91,7 +124,9 @@ def translate(parameters: Mapping[str, object]) -> str | None:
 def _group(given: _Filter, depth: int) -> Group | None:
     if depth > MOST_NESTING:
         raise UserError(f"filters: groups may be nested {MOST_NESTING} deep. Simplify this filter.")
-    parts = [_rule(part) if part.rules is None else _group(part, depth + 1) for part in given.rules or ()]
+    parts = [
+        _rule(part) if part.rules is None else _group(part, depth + 1) for part in given.rules or ()
+    ]
     rules = tuple(filter(None, parts))
     return Group("and" if given.condition == "AND" else "or", rules) if rules else None
 
@@ -104,7 +139,11 @@ def _rule(given: _Filter) -> Rule | Group:
         tuple(str(as_text(value)) for value in values),
         negated=given.operator.startswith("not_"),
     )
-    return Group("and", (Rule("side", "equal", ("control",)), rule)) if given.id in _OF_CONTROL else rule
+    return (
+        Group("and", (Rule("side", "equal", ("control",)), rule))
+        if given.id in _OF_CONTROL
+        else rule
+    )
 
 
 def _and(where: Group | None, rule: Rule) -> Group:
@@ -114,12 +153,20 @@ def _and(where: Group | None, rule: Rule) -> Group:
 
 def _comparable(name: str, parameter: str) -> str:
     if name in _DIFFERENCES or name in _NOT_COLUMNS:
-        cure = "Use `ailab compare` on the two runs." if name in _DIFFERENCES else "A result's own page shows it."
-        raise UserError(f'{parameter}: results cannot be filtered or sorted by "{name}" here. {cure}')
+        cure = (
+            "Use `ailab compare` on the two runs."
+            if name in _DIFFERENCES
+            else "A result's own page shows it."
+        )
+        raise UserError(
+            f'{parameter}: results cannot be filtered or sorted by "{name}" here. {cure}'
+        )
     return _column(name)
 
 
 def _column(name: str) -> str:
     if name not in _COLUMNS:
-        raise UserError(f'"{name:.80}" is not a column of a Result URL.{did_you_mean(name[:80], _COLUMNS)}')
+        raise UserError(
+            f'"{name:.80}" is not a column of a Result URL.{did_you_mean(name[:80], _COLUMNS)}'
+        )
     return _COLUMNS[name]

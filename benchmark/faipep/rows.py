@@ -83,7 +83,10 @@ class Row(Message):
     @property
     def series(self) -> Series:
         return Series(
-            **{name: getattr(self.normal, name) for name in ("type", "metric", "unit", "info_string")},
+            **{
+                name: getattr(self.normal, name)
+                for name in ("type", "metric", "unit", "info_string")
+            },
             **dict(self.normvector),
             num_runs=self.numbers.num_runs,
             summary=self.numbers.summary(),
@@ -118,12 +121,16 @@ class Report:
     def batches(self, device: str, sender: str) -> Iterator[Batch]:
         """For a report that belongs to no job. Their keys follow from the rows alone."""
         context, numbers = self.context, self.rows[0].numbers
-        digest = hashlib.sha256("".join([sender, *(row.model_dump_json() for row in self.rows)]).encode()).hexdigest()
+        digest = hashlib.sha256(
+            "".join([sender, *(row.model_dump_json() for row in self.rows)]).encode()
+        ).hexdigest()
         given = {"backend": context.backend, "control_commit": context.control_commit}
         given["sent_by"] = sender if context.user not in ("", sender) else ""
         for side, measurements in sides(self.series, context.identifier, context.net_name).items():
             conditions: dict[str, Scalar] = {name: value for name, value in given.items() if value}
-            printed = [value for one in measurements for _, value in one.summary or () if value is not None]
+            printed = [
+                value for one in measurements for _, value in one.summary or () if value is not None
+            ]
             if printed and all(value == int(value) for value in printed):
                 conditions["precision_note"] = _TRUNCATED
             yield Batch(
@@ -133,7 +140,9 @@ class Report:
                 device_hash=context.platform_hash,
                 time=known_time(numbers.time),
                 commit=context.control_commit if side == "control" else context.commit,
-                commit_time=known_time(numbers.control_commit_time if side == "control" else numbers.commit_time),
+                commit_time=known_time(
+                    numbers.control_commit_time if side == "control" else numbers.commit_time
+                ),
                 framework=context.framework,
                 group=context.group,
                 side=side,
@@ -160,4 +169,8 @@ def reports(rows: Iterable[Row]) -> Iterator[Report]:
 def page_of(page: str, user_identifiers: Iterable[str]) -> str:
     """The Result URL of several submissions."""
     names = list(dict.fromkeys(user_identifiers))
-    return f"{page}?{urlencode({'user_identifier': names}, doseq=True)}" if 0 < len(names) <= MOST_IN_A_URL else page
+    return (
+        f"{page}?{urlencode({'user_identifier': names}, doseq=True)}"
+        if 0 < len(names) <= MOST_IN_A_URL
+        else page
+    )

@@ -32,9 +32,13 @@ class Series(Message):
     control_values: Values | None = None
     control_summary: Summary | None = None
 
-    def measurement(self, identifier: str, net_name: str, control: bool = False) -> Measurement | None:
+    def measurement(
+        self, identifier: str, net_name: str, control: bool = False
+    ) -> Measurement | None:
         """None for the extra row of each report, which has no type, and for a side that was not measured."""
-        values, summary = (self.control_values, self.control_summary) if control else (self.values, self.summary)
+        values, summary = (
+            (self.control_values, self.control_summary) if control else (self.values, self.summary)
+        )
         summary = None if values or summary == Summary() else summary
         text = "" if control else self.info_string or ""
         if not (self.type and (values or summary or text)):
@@ -68,15 +72,25 @@ def result_document(results: Iterable[Result]) -> dict[str, dict[str, dict[str, 
     """A job's results in the shape of a job record's `result`."""
     tests: dict[str, dict[str, dict[str, JsonValue]]] = {}
     for result in results:
-        label = " ".join([result.identifier, *(f"{key}={value}" for key, value in result.params.items())])
+        label = " ".join(
+            [result.identifier, *(f"{key}={value}" for key, value in result.params.items())]
+        )
         test = tests.setdefault(label, {"meta": {"treatment_commit": result.commit}})
-        names: dict[str, JsonValue] = {"type": result.type, "metric": result.metric, "unit": result.unit}
+        names: dict[str, JsonValue] = {
+            "type": result.type,
+            "metric": result.metric,
+            "unit": result.unit,
+        }
         entry = test.setdefault(f"{result.type} {result.metric}", names)
         prefix = "control_" if result.side == "control" else ""
         given = {"values": result.values, "summary": _summary(result)}
         entry |= {prefix + name: value for name, value in given.items() if value}  # type: ignore[misc]
         if not prefix:
-            entry |= {name: value for name in ("num_runs", "info_string") if (value := getattr(result, name))}
+            entry |= {
+                name: value
+                for name in ("num_runs", "info_string")
+                if (value := getattr(result, name))
+            }
         after, before = entry.get("summary"), entry.get("control_summary")
         if isinstance(after, dict) and isinstance(before, dict):
             entry["diff_summary"] = _differences(after, before)
@@ -91,7 +105,9 @@ def _summary(result: Result) -> dict[str, JsonValue]:
     return {name: value for name, value in known.items() if value is not None}
 
 
-def _differences(treatment: dict[str, JsonValue], control: dict[str, JsonValue]) -> dict[str, JsonValue]:
+def _differences(
+    treatment: dict[str, JsonValue], control: dict[str, JsonValue]
+) -> dict[str, JsonValue]:
     """By its rule: a percentile of the treatment is set against the opposite one of the control."""
     differences: dict[str, JsonValue] = {}
     for name, after in treatment.items():

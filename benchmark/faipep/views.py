@@ -39,9 +39,15 @@ class Actions(Endpoint):
     def post(self, request: Request) -> HttpResponse:
         action = self.fields.get("action", "")
         if action not in (known := (*_READS, *_OF_CLIENTS, *_OF_LABS)):
-            hint = did_you_mean(action[:50], known) or f" Send a form whose action is one of: {', '.join(known)}."
+            hint = (
+                did_you_mean(action[:50], known)
+                or f" Send a form whose action is one of: {', '.join(known)}."
+            )
             raise UserError(f'action: "{action:.50}" is not an action.{hint}')
-        self.only_reads, self.writers = action in _READS, (Role.AGENT if action in _OF_LABS else Role.USER,)
+        self.only_reads, self.writers = (
+            action in _READS,
+            (Role.AGENT if action in _OF_LABS else Role.USER,),
+        )
         if not (rule := HasRole()).has_permission(request, self):
             self.permission_denied(request, rule.message)
         if isinstance(request.auth, Token):
@@ -53,7 +59,9 @@ class Actions(Endpoint):
     def fields(self) -> dict[str, Any]:
         request = self.request._request
         return (
-            _multipart(request).POST if request.content_type == "multipart/form-data" else QueryDict(request.body)
+            _multipart(request).POST
+            if request.content_type == "multipart/form-data"
+            else QueryDict(request.body)
         ).dict()
 
     def form(self, message: type[M]) -> M:
@@ -65,7 +73,9 @@ class Actions(Endpoint):
             return Agent.objects.filter(name=self.form(forms.FromLab).claimer)
         held = queue.live_attempts()
         if action == "status":
-            held = held.filter(job__submission__user_identifier=self.form(forms.OfSubmission).identifier)
+            held = held.filter(
+                job__submission__user_identifier=self.form(forms.OfSubmission).identifier
+            )
         elif action in ("done", "update_log"):
             held = held.filter(job=self.form(forms.UpdateLog).id)
         return Agent.objects.filter(pk__in=held.values("agent"))
@@ -83,14 +93,18 @@ class Actions(Endpoint):
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
 
     def _status(self) -> list[Record]:
-        return records.statuses(self.form(forms.OfSubmission).identifier, self.token if self.request.auth else None)
+        return records.statuses(
+            self.form(forms.OfSubmission).identifier, self.token if self.request.auth else None
+        )
 
     def _get(self) -> list[Record]:
         return records.full(self.form(forms.OfJobs).ids, self._server)
 
     def _list_devices(self) -> list[Record]:
         asked = self.form(forms.InQueue).job_queue
-        return records.devices(fleet.listed() if asked == "*" else fleet.listed().filter(queue=asked))
+        return records.devices(
+            fleet.listed() if asked == "*" else fleet.listed().filter(queue=asked)
+        )
 
     def _update_devices(self) -> None:
         labs.update_devices(self.form(forms.UpdateDevices), self.token)
@@ -132,9 +146,13 @@ class Upload(Endpoint):
         connections.release()
         request._request.upload_handlers = [_NamelessFile(request._request)]
         if not (sent := _multipart(request._request).FILES.get("file")):
-            raise UserError('file is missing. Send a multipart form with the file in a field named "file".')
+            raise UserError(
+                'file is missing. Send a multipart form with the file in a field named "file".'
+            )
         stored = files.receive(sent.chunks())
-        return JsonResponse({"status": "success", "path": media.media_path(stored.sha256, sent.name or "")})
+        return JsonResponse(
+            {"status": "success", "path": media.media_path(stored.sha256, sent.name or "")}
+        )
 
 
 class Download(Endpoint):
@@ -157,9 +175,17 @@ class StoreResult(results.StoreResult):
             return super().post(request)
         sent = [entry.message for entry in self.body(rows.Logs).logs]
         receipts = reporting.store_reports(list(rows.reports(sent)), self.token)
-        path = rows.page_of("/benchmark/visualize", [receipt.user_identifier for receipt in receipts])
+        path = rows.page_of(
+            "/benchmark/visualize", [receipt.user_identifier for receipt in receipts]
+        )
         duplicate = bool(receipts) and all(receipt.duplicate for receipt in receipts)
-        return answer(Stored(count=len(sent), duplicate=duplicate, result_url=absolute_url(request._request, path)))
+        return answer(
+            Stored(
+                count=len(sent),
+                duplicate=duplicate,
+                result_url=absolute_url(request._request, path),
+            )
+        )
 
 
 def _multipart(request: HttpRequest) -> HttpRequest:

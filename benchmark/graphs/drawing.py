@@ -79,7 +79,9 @@ class Drawing(Message):
         return self.model_dump(mode="json", include={"nodes", "node_cells"})
 
 
-def draw(graph: Graph | None, timings: Sequence[Timing], findings: OperatorFindings | None = None) -> Drawing:
+def draw(
+    graph: Graph | None, timings: Sequence[Timing], findings: OperatorFindings | None = None
+) -> Drawing:
     """Timings, in run order, on their graph. With no graph, or one that has none of them, they form a column.
 
     A comparison is drawn from the treatment's graph and timings, and either its findings or verdicts on the timings.
@@ -92,8 +94,14 @@ def draw(graph: Graph | None, timings: Sequence[Timing], findings: OperatorFindi
         return _drawing(graph.nodes, graph.sources(), timings, placement, is_comparison, "")
     nodes = [Node(timing.name, timing.op_type) for timing in timings]
     chain = [[index - 1] if index else [] for index in range(len(nodes))]
-    reason = "None of them could be placed on the model's graph" if graph else "There is no graph of this model"
-    drawing = _drawing(nodes, chain, timings, Placement(list(range(len(nodes)))), is_comparison, reason)
+    reason = (
+        "None of them could be placed on the model's graph"
+        if graph
+        else "There is no graph of this model"
+    )
+    drawing = _drawing(
+        nodes, chain, timings, Placement(list(range(len(nodes)))), is_comparison, reason
+    )
     return drawing.model_copy(update={"unplaced_share": 1.0}) if graph else drawing
 
 
@@ -123,7 +131,9 @@ def _drawing(
     on_node: dict[int | None, list[int]] = defaultdict(list)
     for position, index in enumerate(placement.nodes):
         on_node[index].append(position)
-    times = {index: sum(timings[position].time for position in held) for index, held in on_node.items()}
+    times = {
+        index: sum(timings[position].time for position in held) for index, held in on_node.items()
+    }
     unplaced_time = times.pop(None, 0)
     total, hottest = sum(timing.time for timing in timings), max(times.values(), default=0)
     # Rounded, so that the legend reads easily and is still exact.
@@ -138,7 +148,10 @@ def _drawing(
         timing = timings[position]
         return timing.stands_out, abs(timing.time_added or 0) if is_comparison else timing.time
 
-    operators = [_operator(t, total, tone(t, t.time), node) for t, node in zip(timings, placement.nodes, strict=True)]
+    operators = [
+        _operator(t, total, tone(t, t.time), node)
+        for t, node in zip(timings, placement.nodes, strict=True)
+    ]
     layout = lay_out(sources, [index for index, node in enumerate(nodes) if node.op_type == INPUT])
     holders = set(placement.within.values())
     drawn = []
@@ -149,7 +162,9 @@ def _drawing(
             main = max(held, key=weight)
             time, shade = format_quantity(times[index], "us"), tone(timings[main], times[index])
             remark = operators[main].change if is_comparison else _share(times[index], total)
-            op_type = timings[main].op_type if index in holders and timings[main].op_type else op_type
+            op_type = (
+                timings[main].op_type if index in holders and timings[main].op_type else op_type
+            )
         elif within is not None:
             time = "timed with another"
         else:
@@ -171,7 +186,9 @@ def _drawing(
                 within=within,
             )
         )
-    ranked = [operators[position] for position in sorted(range(len(timings)), key=weight, reverse=True)]
+    ranked = [
+        operators[position] for position in sorted(range(len(timings)), key=weight, reverse=True)
+    ]
     return Drawing(
         nodes=drawn,
         is_comparison=is_comparison,
@@ -216,7 +233,9 @@ def _summary(count: int, total: float, unplaced: int, unplaced_time: float, no_g
     return f"{took} {_share(unplaced_time, total) or 'Some'} of that time ({lost}) could not be placed on the graph."
 
 
-def _legend(nodes: Sequence[DrawnNode], floors: dict[str, float], is_comparison: bool) -> list[tuple[str, str]]:
+def _legend(
+    nodes: Sequence[DrawnNode], floors: dict[str, float], is_comparison: bool
+) -> list[tuple[str, str]]:
     heat = {tone: f"over {format_quantity(floor, 'us')}" for tone, floor in floors.items()}
     heat[_COLD] = f"up to {format_quantity(min(floors.values()), 'us')}"
     meanings = (_CHANGES if is_comparison else heat) | {_UNTIMED: "no time of its own"}

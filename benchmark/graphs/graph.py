@@ -41,7 +41,9 @@ class Graph:
         writers: dict[str, int] = {}
         sources = []
         for index, node in enumerate(self.nodes):
-            sources.append(list(dict.fromkeys(writers[t.name] for t in node.inputs if t.name in writers)))
+            sources.append(
+                list(dict.fromkeys(writers[t.name] for t in node.inputs if t.name in writers))
+            )
             writers.update((tensor.name, index) for tensor in node.outputs)
         return sources
 

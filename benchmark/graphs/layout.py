@@ -45,11 +45,16 @@ def lay_out(sources: Links, inputs: Sequence[int] = ()) -> Layout:
         first = min(targets[node], key=rows.__getitem__, default=None)
         if first is not None:
             rows[node] = rows[first] - 1
-        cells[node] = _nearest_free(taken[rows[node]], margin if first is None else cells[first], NODE_CELLS)
+        cells[node] = _nearest_free(
+            taken[rows[node]], margin if first is None else cells[first], NODE_CELLS
+        )
         taken[rows[node]] |= _span(cells[node], NODE_CELLS)
 
     lanes = _place_lanes(targets, rows, cells, taken)
-    left = min([*cells.values(), *(lane for lane in lanes.values() if lane is not None)], default=0) - 1
+    left = (
+        min([*cells.values(), *(lane for lane in lanes.values() if lane is not None)], default=0)
+        - 1
+    )
     return Layout(
         rows,
         [cells[node] - left for node in range(len(sources))],
@@ -75,7 +80,10 @@ def _place_trunk(trunk: set[int], sources: Links, rows: Sequence[int]) -> dict[i
         by_row[rows[node]].append(node)
     cells: dict[int, int] = {}
     for row in sorted(by_row):
-        wanted = {node: fmean([cells[s] for s in sources[node] if s in trunk] or [0]) for node in by_row[row]}
+        wanted = {
+            node: fmean([cells[s] for s in sources[node] if s in trunk] or [0])
+            for node in by_row[row]
+        }
         order = sorted(wanted, key=wanted.__getitem__)
         cells.update(zip(order, _spread([wanted[node] for node in order]), strict=True))
     return cells
@@ -97,7 +105,11 @@ def _spread(wanted: Sequence[float]) -> list[int]:
 def _place_lanes(
     targets: Links, rows: list[int], cells: dict[int, int], taken: dict[int, int]
 ) -> dict[int, int | None]:
-    passed = {node: range(rows[node] + 1, max(rows[t] for t in fed)) for node, fed in enumerate(targets) if fed}
+    passed = {
+        node: range(rows[node] + 1, max(rows[t] for t in fed))
+        for node, fed in enumerate(targets)
+        if fed
+    }
     lanes: dict[int, int | None] = {}
     # Short ones first, so that long ones go around them.
     for node in sorted(filter(passed.__getitem__, passed), key=lambda node: len(passed[node])):

@@ -59,7 +59,9 @@ class _Names:
         self.graph = graph
         self.operators = [index for index, node in enumerate(graph.nodes) if node.op_type != INPUT]
         self.by_name = {node.name: index for index, node in enumerate(graph.nodes) if node.name}
-        self.by_output = {tensor.name: index for index, node in enumerate(graph.nodes) for tensor in node.outputs}
+        self.by_output = {
+            tensor.name: index for index, node in enumerate(graph.nodes) for tensor in node.outputs
+        }
         self._waiting: dict[tuple[str, str], deque[int]] = defaultdict(deque)
         for index, node in enumerate(graph.nodes):
             for kind in {_kind(node.op_type), ""}:
@@ -90,7 +92,9 @@ class _Names:
             return None
         index = self.operators[int(match[1])]
         op_type, called = self.graph.nodes[index].op_type, self.called(index)
-        return index if match.groups()[1:] in ((f"{op_type}_{called}",), (called, op_type)) else None
+        return (
+            index if match.groups()[1:] in ((f"{op_type}_{called}",), (called, op_type)) else None
+        )
 
 
 def _place_unnamed(graph: Graph, timings: Sequence[Timing], placement: Placement) -> None:
@@ -116,13 +120,23 @@ def _place_fused(names: _Names, timings: Sequence[Timing], placement: Placement)
     """onnx-mlir joins the names of the nodes that it fused with hyphens."""
     for position, timing in enumerate(timings):
         parts = timing.name.split("-")
-        if placement.nodes[position] is None and len(parts) > 1 and all(part in names.by_name for part in parts):
+        if (
+            placement.nodes[position] is None
+            and len(parts) > 1
+            and all(part in names.by_name for part in parts)
+        ):
             fused = [names.by_name[part] for part in parts]
-            alike = [index for index in fused if _kind(names.graph.nodes[index].op_type) == _kind(timing.op_type)]
+            alike = [
+                index
+                for index in fused
+                if _kind(names.graph.nodes[index].op_type) == _kind(timing.op_type)
+            ]
             placement.nodes[position] = holder = (alike or fused)[0]
             placement.within.update(dict.fromkeys(fused, holder))
     timed = set(placement.nodes)
-    placement.within = {index: holder for index, holder in placement.within.items() if index not in timed}
+    placement.within = {
+        index: holder for index, holder in placement.within.items() if index not in timed
+    }
 
 
 def _place_delegates(names: _Names, timings: Sequence[Timing], placement: Placement) -> None:
@@ -139,6 +153,10 @@ def _place_delegates(names: _Names, timings: Sequence[Timing], placement: Placem
         reached = ends + sources[holder]
         while reached:
             index = reached.pop()
-            if index not in timed and index not in placement.within and names.graph.nodes[index].op_type != INPUT:
+            if (
+                index not in timed
+                and index not in placement.within
+                and names.graph.nodes[index].op_type != INPUT
+            ):
                 placement.within[index] = holder
                 reached += sources[index]

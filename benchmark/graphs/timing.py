@@ -15,9 +15,13 @@ class Timing(Message):
     name: str
     op_type: str = ""
     time: Annotated[Number, Field(ge=0, description="Microseconds, for all its calls in one pass")]
-    verdict: Verdict | Literal["new"] | None = Field(None, description="`new` where the control lacks the operator")
+    verdict: Verdict | Literal["new"] | None = Field(
+        None, description="`new` where the control lacks the operator"
+    )
     change: Number | None = Field(None, description="Against the control, as a fraction")
-    added: Number | None = Field(None, description="Microseconds more than the control; by default, from `change`")
+    added: Number | None = Field(
+        None, description="Microseconds more than the control; by default, from `change`"
+    )
 
     @property
     def stands_out(self) -> bool:
@@ -35,7 +39,13 @@ def with_findings(timings: Sequence[Timing], findings: OperatorFindings) -> list
     judged = [(found, "slower" if found.added > 0 else "faster") for found in findings.responsible]
     judged += [(found, "new") for found in findings.unmatched if found.control is None]
     changes = {
-        (found.name, found.op_type): {"verdict": verdict, "change": found.change, "added": found.added}
+        (found.name, found.op_type): {
+            "verdict": verdict,
+            "change": found.change,
+            "added": found.added,
+        }
         for found, verdict in judged
     }
-    return [timing.model_copy(update=changes.get((timing.name, timing.op_type))) for timing in timings]
+    return [
+        timing.model_copy(update=changes.get((timing.name, timing.op_type))) for timing in timings
+    ]

@@ -36,7 +36,17 @@ def acknowledge(alert: int, actor: Actor) -> None:
 
 
 def describe(alerts: QuerySet[Alert]) -> list[AlertView]:
-    same = ("id", "kind", "cause", "title", "detail", "worse", "created_at", "acknowledged_at", "acknowledged_by")
+    same = (
+        "id",
+        "kind",
+        "cause",
+        "title",
+        "detail",
+        "worse",
+        "created_at",
+        "acknowledged_at",
+        "acknowledged_by",
+    )
     return [
         AlertView(
             **{name: getattr(alert, name) for name in same},

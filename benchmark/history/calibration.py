@@ -15,14 +15,22 @@ _REMEMBERED = 20
 def record(job: Job) -> NoiseReport:
     """File the noise report that a finished job gives, once."""
     plan = Plan.model_validate(job.plan)
-    primaries = [one for one in Outcome.model_validate(job.outcome).comparisons if one.primary] if job.outcome else []
+    primaries = (
+        [one for one in Outcome.model_validate(job.outcome).comparisons if one.primary]
+        if job.outcome
+        else []
+    )
     if job.status != Status.DONE or not job.ended_at or not primaries or plan.cells != plan.control:
         raise UserError(f"Job {job.pk} is not a finished comparison of one build with itself.")
     device = Device.objects.get(kind=job.kind, hash=job.device_hash)
     build = hashlib.sha256(plan.cells[0].model_dump_json(exclude_unset=True).encode()).hexdigest()
     # By hash, so that a device's past is still its own after an update of its OS has changed its kind.
-    earlier = Calibration.objects.filter(device__hash=device.hash, build=build, job__lt=job.pk).order_by("-job")
+    earlier = Calibration.objects.filter(
+        device__hash=device.hash, build=build, job__lt=job.pk
+    ).order_by("-job")
     past = [NoiseReport.model_validate(row.report).typical for row in earlier[:_REMEMBERED]]
     report = measure_noise(primaries[0], past, job.pk, job.ended_at).model_dump(mode="json")
-    row, _ = Calibration.objects.get_or_create(job=job, defaults={"device": device, "build": build, "report": report})
+    row, _ = Calibration.objects.get_or_create(
+        job=job, defaults={"device": device, "build": build, "report": report}
+    )
     return NoiseReport.model_validate(row.report)

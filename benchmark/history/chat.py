@@ -53,7 +53,9 @@ def _json(notice: Notice) -> Body:
     """Slack and Mattermost show `text`, and pass over the other keys."""
     # Both read <...> as a mention or a link, and Mattermost a bare @all too.
     words = html.escape(notice.words, quote=False)
-    words = re.sub(r"@(?=(?:all|channel|here|everyone)\b)", f"@{_BREAK}", words, flags=re.IGNORECASE)
+    words = re.sub(
+        r"@(?=(?:all|channel|here|everyone)\b)", f"@{_BREAK}", words, flags=re.IGNORECASE
+    )
     return {
         "text": f"{words} {notice.links}",
         "url": notice.url,

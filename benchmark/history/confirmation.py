@@ -33,7 +33,9 @@ def begin(alert: Alert) -> None:
     """Queue the comparison on the device that saw the change, or say why there can be none."""
     series, earlier, later = alert.series, alert.earlier_job, alert.job
     if not (series and earlier and later):
-        _conclude(alert, Alert.Cause.UNCONFIRMED, "Unconfirmed: the builds on either side are not stored.")
+        _conclude(
+            alert, Alert.Cause.UNCONFIRMED, "Unconfirmed: the builds on either side are not stored."
+        )
         return
     try:
         # One build on both sides still tells whether the device has changed.
@@ -56,25 +58,45 @@ def begin(alert: Alert) -> None:
         alert.detail = "The builds on either side are being compared."
         alert.save()
     except UserError as refusal:
-        _conclude(alert, Alert.Cause.UNCONFIRMED, f"Unconfirmed: the builds cannot be compared. {refusal}")
+        _conclude(
+            alert, Alert.Cause.UNCONFIRMED, f"Unconfirmed: the builds cannot be compared. {refusal}"
+        )
 
 
 def settle_finished() -> None:
     # A device that never returns, or never gets to it, must not keep an alert from being told.
-    overdue = Alert.objects.filter(cause=Alert.Cause.CONFIRMING, created_at__lt=timezone.now() - _LONGEST_WAIT)
-    if waiting := list(overdue.filter(confirmation__status=Status.QUEUE.value).values_list("confirmation", flat=True)):
-        queue.cancel(Job.objects.filter(pk__in=waiting), Actor(LAB_USER), "Its device did not take it within a day.")
-    finished = Alert.objects.filter(cause=Alert.Cause.CONFIRMING).exclude(confirmation__status__in=UNFINISHED)
+    overdue = Alert.objects.filter(
+        cause=Alert.Cause.CONFIRMING, created_at__lt=timezone.now() - _LONGEST_WAIT
+    )
+    if waiting := list(
+        overdue.filter(confirmation__status=Status.QUEUE.value).values_list(
+            "confirmation", flat=True
+        )
+    ):
+        queue.cancel(
+            Job.objects.filter(pk__in=waiting),
+            Actor(LAB_USER),
+            "Its device did not take it within a day.",
+        )
+    finished = Alert.objects.filter(cause=Alert.Cause.CONFIRMING).exclude(
+        confirmation__status__in=UNFINISHED
+    )
     for pk in finished.values_list("pk", flat=True):
         with transaction.atomic():
-            if alert := Alert.objects.select_for_update().filter(pk=pk, cause=Alert.Cause.CONFIRMING).first():
+            if (
+                alert := Alert.objects.select_for_update()
+                .filter(pk=pk, cause=Alert.Cause.CONFIRMING)
+                .first()
+            ):
                 _conclude(alert, *_finding(alert))
                 _scan_again(alert)
 
 
 def _scan_again(alert: Alert) -> None:
     """The later points could raise no alert while this one was open to doubt."""
-    later = Result.objects.filter(series=alert.series_id, pk__gt=alert.result_id or 0, batch__side="")
+    later = Result.objects.filter(
+        series=alert.series_id, pk__gt=alert.result_id or 0, batch__side=""
+    )
     Batch.objects.filter(pk__in=later.values("batch"), branch=alert.branch).update(scanned=False)
 
 
@@ -87,16 +109,26 @@ def _finding(alert: Alert) -> tuple[Alert.Cause, str]:
     own = (found for found in alike if found.primary and found.identifier == series.identifier)
     if not (job and (comparison := next(own, None))):
         error = job.error.partition("\n")[0] if job else ""
-        return Alert.Cause.UNCONFIRMED, f"Unconfirmed: the comparison gave no verdict. {error}".strip()
+        return (
+            Alert.Cause.UNCONFIRMED,
+            f"Unconfirmed: the comparison gave no verdict. {error}".strip(),
+        )
     verdict = f"The A/B of the stored builds says {describe(comparison)}."
     if comparison.verdict == (Verdict.SLOWER if alert.worse else Verdict.FASTER):
         return Alert.Cause.CODE, f"{_culprit(job)} changed. {verdict}{_operators(comparison)}"
-    if comparison.verdict == Verdict.INCONCLUSIVE and _allows(comparison, alert.before, alert.after):
+    if comparison.verdict == Verdict.INCONCLUSIVE and _allows(
+        comparison, alert.before, alert.after
+    ):
         return Alert.Cause.UNCONFIRMED, f"Unconfirmed: the device is too noisy to tell. {verdict}"
     assert comparison.control is not None
-    now, then = (format_quantity(value, series.unit) for value in (comparison.control, alert.before))
+    now, then = (
+        format_quantity(value, series.unit) for value in (comparison.control, alert.before)
+    )
     if abs(comparison.control - alert.after) < abs(comparison.control - alert.before):
-        return Alert.Cause.DEVICE, f"The device changed: the old build now gives {now}, not {then}. {verdict}"
+        return (
+            Alert.Cause.DEVICE,
+            f"The device changed: the old build now gives {now}, not {then}. {verdict}",
+        )
     return Alert.Cause.DISMISSED, f"Nothing changed: the old build still gives {now}. {verdict}"
 
 
@@ -127,7 +159,9 @@ def _allows(comparison: Comparison, before: float, after: float) -> bool:
 
 def _operators(comparison: Comparison) -> str:
     changed = comparison.operators.responsible[:3] if comparison.operators else []
-    named = ", ".join(f"{one.name} ({'+' * (one.added > 0)}{format_quantity(one.added, 'us')})" for one in changed)
+    named = ", ".join(
+        f"{one.name} ({'+' * (one.added > 0)}{format_quantity(one.added, 'us')})" for one in changed
+    )
     return f" Operators: {named}." if named else ""
 
 

@@ -90,7 +90,11 @@ def _recent() -> Q:
 def _scan(series: int, branch: str) -> bool:
     """Whether it raised an alert, after which the later points may hold another change."""
     segment = _segment(series, branch)
-    changes = [index for index, point in enumerate(segment) if point.cause not in (None, Alert.Cause.DISMISSED)]
+    changes = [
+        index
+        for index, point in enumerate(segment)
+        if point.cause not in (None, Alert.Cause.DISMISSED)
+    ]
     start = max(changes, default=0)
     points = segment[start:]
     if not (step := _step(segment[:start], points)):
@@ -98,7 +102,9 @@ def _scan(series: int, branch: str) -> bool:
     with transaction.atomic():
         locked = Series.objects.select_for_update(no_key=True).get(pk=series)
         if not locked.direction:
-            logger.warning("%s has changed, but raises no alert. %s", locked, ask_for_direction(locked.metric))
+            logger.warning(
+                "%s has changed, but raises no alert. %s", locked, ask_for_direction(locked.metric)
+            )
             return False
         # What comes during a confirmation is scanned again once that has said which level holds.
         waits = Q(cause=Alert.Cause.CONFIRMING, branch=branch)
@@ -143,7 +149,11 @@ def _segment(series: int, branch: str) -> list[Point]:
     )
     points = [Point(*row) for row in rows[: 4 * WINDOW]]
     points = [point for point in points if not point.conditions.get("incomplete")]
-    alike = [point for point in points if segment_of(point.conditions) == segment_of(points[0].conditions)]
+    alike = [
+        point
+        for point in points
+        if segment_of(point.conditions) == segment_of(points[0].conditions)
+    ]
     return _in_commit_order(alike, history)
 
 

@@ -21,7 +21,8 @@ def expect(jobs: Iterable[Job], seconds: float) -> None:
         watch, _ = Watch.objects.update_or_create(
             digest=_digest(job),
             defaults={"seconds": seconds},
-            create_defaults=names | {"seconds": seconds, "due_at": timezone.now() + timedelta(seconds=seconds)},
+            create_defaults=names
+            | {"seconds": seconds, "due_at": timezone.now() + timedelta(seconds=seconds)},
         )
         watch.pending.add(job)
 
@@ -50,7 +51,10 @@ def check() -> None:
     for watch in Watch.objects.filter(due_at__lte=timezone.now()):
         with transaction.atomic():
             # One that is failing has had its alert.
-            if Watch.objects.filter(pk=watch.pk, due_at=watch.due_at).update(due_at=None) and not watch.failing:
+            if (
+                Watch.objects.filter(pk=watch.pk, due_at=watch.due_at).update(due_at=None)
+                and not watch.failing
+            ):
                 title = f"{watch} has stopped reporting"
                 detail = f"No job of it has ended well for {format_duration(watch.seconds)}."
                 _announce(watch, Alert.Kind.SILENT, title, detail, watch.last_done)
@@ -95,4 +99,7 @@ def _announce(watch: Watch, kind: Alert.Kind, title: str, detail: str, job: Job 
 
 def _reported(job: int) -> set[str]:
     rows = Result.objects.filter(batch__job=job, series__scope="net")
-    return {f"{metric} of {test}" for test, metric in rows.values_list("series__identifier", "series__metric")}
+    return {
+        f"{metric} of {test}"
+        for test, metric in rows.values_list("series__identifier", "series__metric")
+    }

@@ -25,7 +25,9 @@ def send_due() -> None:
         pause = timedelta(seconds=min(3 * _CALL_SECONDS * 2**alert.tries, 3600))
         retry_at = timezone.now() + pause if alert.tries + 1 < _TRIES else None
         row = Alert.objects.filter(pk=alert.pk)
-        if row.filter(send_at=alert.send_at).update(send_at=retry_at, tries=alert.tries + 1) and _post(alert):
+        if row.filter(send_at=alert.send_at).update(
+            send_at=retry_at, tries=alert.tries + 1
+        ) and _post(alert):
             row.update(send_at=None)
 
 
@@ -36,7 +38,9 @@ def _post(alert: Alert) -> bool:
         with requests.post(
             settings.AILAB_WEBHOOK_URL,
             json=chat.body_for(settings.AILAB_WEBHOOK_URL, notice),
-            headers={"Idempotency-Key": f"ailab-alert-{alert.pk}-{alert.created_at.timestamp():.0f}"},
+            headers={
+                "Idempotency-Key": f"ailab-alert-{alert.pk}-{alert.created_at.timestamp():.0f}"
+            },
             timeout=_CALL_SECONDS,
             allow_redirects=False,
             stream=True,

@@ -32,7 +32,9 @@ class Device(models.Model):
     # Unless an agent reports it again by then, it counts as offline.
     online_until = models.DateTimeField()
     last_seen = models.DateTimeField()
-    maintenance = models.CharField(max_length=200, blank=True, help_text="The reason. Empty while it is in service.")
+    maintenance = models.CharField(
+        max_length=200, blank=True, help_text="The reason. Empty while it is in service."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["kind", "hash"], name="one_row_per_device")]
@@ -42,4 +44,6 @@ class Device(models.Model):
 
     @property
     def info(self) -> DeviceInfo:
-        return DeviceInfo.model_validate({name: getattr(self, name) for name in DeviceInfo.model_fields})
+        return DeviceInfo.model_validate(
+            {name: getattr(self, name) for name in DeviceInfo.model_fields}
+        )

@@ -26,12 +26,18 @@ class Alert(models.Model):
     cause = models.CharField(max_length=12, choices=Cause, blank=True)
     title = models.TextField()
     detail = models.TextField(blank=True)
-    series = models.ForeignKey("Series", models.CASCADE, null=True, blank=True, related_name="alerts")
+    series = models.ForeignKey(
+        "Series", models.CASCADE, null=True, blank=True, related_name="alerts"
+    )
     # The first point after the change, and its job; the job of the last point before it; and the A/B of the two.
-    result = models.ForeignKey("Result", models.CASCADE, null=True, blank=True, related_name="alerts")
+    result = models.ForeignKey(
+        "Result", models.CASCADE, null=True, blank=True, related_name="alerts"
+    )
     job = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="alerts")
     earlier_job = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="+")
-    confirmation = models.ForeignKey("Job", models.SET_NULL, null=True, blank=True, related_name="+")
+    confirmation = models.ForeignKey(
+        "Job", models.SET_NULL, null=True, blank=True, related_name="+"
+    )
     branch = models.TextField(blank=True)
     # Of the last point before a change, or of the last job that ended well.
     last_good_commit = models.TextField(blank=True)
@@ -49,7 +55,9 @@ class Alert(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["result"], name="one_alert_per_point")]
         indexes = [
-            models.Index(fields=["send_at"], condition=Q(send_at__isnull=False), name="alert_unsent"),
+            models.Index(
+                fields=["send_at"], condition=Q(send_at__isnull=False), name="alert_unsent"
+            ),
             models.Index(fields=["cause"], name="alert_cause"),
         ]
 

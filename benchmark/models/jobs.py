@@ -55,7 +55,9 @@ class Job(models.Model):
     priority = models.IntegerField(default=0)
     turn = models.BigIntegerField(default=0)
 
-    status = models.CharField(max_length=10, choices=[(s.value, s.value) for s in Status], default=Status.QUEUE.value)
+    status = models.CharField(
+        max_length=10, choices=[(s.value, s.value) for s in Status], default=Status.QUEUE.value
+    )
     attempt_count = models.PositiveSmallIntegerField(default=0)
     device_hash = models.CharField(max_length=200, blank=True)
     error = models.TextField(blank=True)
@@ -65,12 +67,24 @@ class Job(models.Model):
     ended_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["submission", "digest"], name="one_job_per_request")]
+        constraints = [
+            models.UniqueConstraint(fields=["submission", "digest"], name="one_job_per_request")
+        ]
         indexes = [
-            models.Index(fields=["queue", "kind", "-priority", "turn", "id"], condition=_QUEUED, name="job_line"),
-            models.Index(fields=["queue", "kind", "priority", "user", "turn"], condition=_QUEUED, name="job_turns"),
             models.Index(
-                fields=["queue", "kind", "device_set", "-priority", "turn", "id"], condition=_CLAIMABLE, name="job_sets"
+                fields=["queue", "kind", "-priority", "turn", "id"],
+                condition=_QUEUED,
+                name="job_line",
+            ),
+            models.Index(
+                fields=["queue", "kind", "priority", "user", "turn"],
+                condition=_QUEUED,
+                name="job_turns",
+            ),
+            models.Index(
+                fields=["queue", "kind", "device_set", "-priority", "turn", "id"],
+                condition=_CLAIMABLE,
+                name="job_sets",
             ),
             models.Index(fields=["status", "id"], name="job_status"),
         ]
@@ -112,12 +126,18 @@ class Attempt(models.Model):
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["job"], condition=_LIVE, name="one_live_attempt_per_job"),
-            models.UniqueConstraint(fields=["device"], condition=_LIVE, name="one_live_attempt_per_device"),
+            models.UniqueConstraint(
+                fields=["job"], condition=_LIVE, name="one_live_attempt_per_job"
+            ),
+            models.UniqueConstraint(
+                fields=["device"], condition=_LIVE, name="one_live_attempt_per_device"
+            ),
         ]
         indexes = [
             models.Index(fields=["agent"], condition=_LIVE, name="attempt_live"),
-            models.Index(fields=["ended_at"], condition=Q(ended_at__isnull=False), name="attempt_ended"),
+            models.Index(
+                fields=["ended_at"], condition=Q(ended_at__isnull=False), name="attempt_ended"
+            ),
             models.Index(fields=["number"], condition=Q(number__gt=1), name="attempt_retries"),
         ]
 
@@ -131,7 +151,9 @@ class LogChunk(models.Model):
     text = models.TextField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["attempt", "sequence"], name="one_row_per_chunk")]
+        constraints = [
+            models.UniqueConstraint(fields=["attempt", "sequence"], name="one_row_per_chunk")
+        ]
 
     def __str__(self) -> str:
         return f"Chunk {self.sequence} of attempt {self.attempt_id}"
@@ -143,7 +165,9 @@ class Artifact(models.Model):
     file = models.ForeignKey("StoredFile", models.PROTECT, related_name="artifacts")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["attempt", "name"], name="one_row_per_artifact")]
+        constraints = [
+            models.UniqueConstraint(fields=["attempt", "name"], name="one_row_per_artifact")
+        ]
 
     def __str__(self) -> str:
         return self.name

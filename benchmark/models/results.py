@@ -21,7 +21,9 @@ class Series(models.Model):
     op_type = models.TextField(blank=True)
     metric = models.TextField()
     unit = models.TextField(blank=True)
-    better = models.CharField(max_length=10, blank=True, db_default="", help_text="As last declared")
+    better = models.CharField(
+        max_length=10, blank=True, db_default="", help_text="As last declared"
+    )
     framework = models.TextField(blank=True)
     group = models.TextField(blank=True)
     device = models.TextField(blank=True)
@@ -44,7 +46,9 @@ class Batch(models.Model):
 
     key = models.CharField(max_length=64, unique=True)
     job = models.ForeignKey("Job", models.CASCADE, null=True, blank=True, related_name="batches")
-    attempt = models.ForeignKey("Attempt", models.CASCADE, null=True, blank=True, related_name="batches")
+    attempt = models.ForeignKey(
+        "Attempt", models.CASCADE, null=True, blank=True, related_name="batches"
+    )
     user_identifier = models.CharField(max_length=200, db_index=True)
     user = models.CharField(max_length=200)
     commit = models.TextField(blank=True)
@@ -55,7 +59,9 @@ class Batch(models.Model):
     model_hash = models.TextField(blank=True)
     command = models.TextField(blank=True)
     conditions = models.JSONField(default=dict, blank=True)
-    graph = models.ForeignKey("StoredFile", models.SET_NULL, null=True, blank=True, related_name="drawn_by")
+    graph = models.ForeignKey(
+        "StoredFile", models.SET_NULL, null=True, blank=True, related_name="drawn_by"
+    )
     graph_format = models.TextField(blank=True)
     scanned = models.BooleanField(db_default=False, help_text="Whether history has looked at it")
 
@@ -105,7 +111,9 @@ class Result(models.Model):
 class Samples(models.Model):
     result = models.OneToOneField(Result, models.CASCADE, primary_key=True, related_name="samples")
     packed = models.BinaryField(help_text="Little-endian 64-bit floats, in the order measured")
-    launches = models.JSONField(null=True, help_text="How many of the values each launch gave, if there were several")
+    launches = models.JSONField(
+        null=True, help_text="How many of the values each launch gave, if there were several"
+    )
 
     class Meta:
         verbose_name_plural = "samples"

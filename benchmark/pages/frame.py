@@ -45,13 +45,19 @@ def page(view: View) -> View:
             if secret is None:
                 return redirect_to_login(request.get_full_path())
             if not tokens.find(secret):
-                return message(request, "The token is unknown here, or revoked. Sign in, or use another.", 401)
+                return message(
+                    request, "The token is unknown here, or revoked. Sign in, or use another.", 401
+                )
         try:
             if any("\0" in name + "".join(values) for name, values in request.GET.lists()):
-                raise UserError("The address holds a NUL character (%00), which no name can have. Take it out.")
+                raise UserError(
+                    "The address holds a NUL character (%00), which no name can have. Take it out."
+                )
             return view(request, *args, **kwargs)
         except UserError as error:
-            return message(request, str(error), error.http_status if isinstance(error, Refusal) else 400)
+            return message(
+                request, str(error), error.http_status if isinstance(error, Refusal) else 400
+            )
 
     return framed
 

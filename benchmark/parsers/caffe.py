@@ -62,7 +62,9 @@ def read(log: Log, found: Findings) -> None:
                     found.cut_short(case.net_name)
                 iterations, unfinished = int(count[1]), True
                 names.clear()
-                case = Case(net_name=net.name, settings=pairs({"runtime": mode, "framework": "caffe"}))
+                case = Case(
+                    net_name=net.name, settings=pairs({"runtime": mode, "framework": "caffe"})
+                )
             elif "Check failed" in line:
                 found.fail(f"The run failed: {line}")
             else:
@@ -83,7 +85,11 @@ def read(log: Log, found: Findings) -> None:
                 found.summary(_METRICS[time[1]], "ms", statistics, case, part)
             else:
                 found.skip(line)
-        elif "\tforward:" in line or "\tbackward:" in line or line.startswith(("Average ", "Iteration:")):
+        elif (
+            "\tforward:" in line
+            or "\tbackward:" in line
+            or line.startswith(("Average ", "Iteration:"))
+        ):
             found.skip(line)
         else:
             net.take(line)
@@ -92,5 +98,7 @@ def read(log: Log, found: Findings) -> None:
 
 
 FORMAT = Format(
-    "caffe", ("*** Benchmark begins ***", "Average Forward pass", "Average time per layer", "\tbackward: "), read
+    "caffe",
+    ("*** Benchmark begins ***", "Average Forward pass", "Average time per layer", "\tbackward: "),
+    read,
 )

@@ -4,7 +4,13 @@ import re
 
 from pydantic import AliasChoices, AliasPath, Field
 
-from benchmark.core.executorch_records import FAILURE, METRICS, PEAK_AT_LOAD, TRIMMED_LATENCY, Meaning
+from benchmark.core.executorch_records import (
+    FAILURE,
+    METRICS,
+    PEAK_AT_LOAD,
+    TRIMMED_LATENCY,
+    Meaning,
+)
 from benchmark.core.fields import Message, Number, Scalar
 from benchmark.core.units import stored_unit
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
@@ -33,11 +39,19 @@ class _Record(Message):
     """Each field, wherever one of the shapes keeps it."""
 
     metric: str = Field(validation_alias=_at("metric.name", "metric"))
-    value: Number | list[Number] = Field(validation_alias=_at("metric.benchmark_values", "actualValue", "actual"))
+    value: Number | list[Number] = Field(
+        validation_alias=_at("metric.benchmark_values", "actualValue", "actual")
+    )
     model: str = Field("", validation_alias=_at("model.name", "benchmarkModel.name", "name"))
-    backend: str | None = Field(None, validation_alias=_at("model.backend", "benchmarkModel.backend"))
-    precision: str | None = Field(None, validation_alias=_at("benchmarkModel.quantization", "benchmark.dtype", "dtype"))
-    extra: dict[str, Scalar | None] = Field(default_factory=dict, validation_alias=_at("metric.extra_info"))
+    backend: str | None = Field(
+        None, validation_alias=_at("model.backend", "benchmarkModel.backend")
+    )
+    precision: str | None = Field(
+        None, validation_alias=_at("benchmarkModel.quantization", "benchmark.dtype", "dtype")
+    )
+    extra: dict[str, Scalar | None] = Field(
+        default_factory=dict, validation_alias=_at("metric.extra_info")
+    )
     method: str = ""
     runners: list[_Runner] = Field(default_factory=list)
     device: str = Field("", validation_alias=_at("deviceInfo.arch", "device"))
@@ -69,11 +83,15 @@ def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "executorch"
     # The mean and the trimmed mean of one latency come as two records.
     summaries: dict[tuple[Case, str, str], Statistics] = {}
-    for record in validated(_Record, (record for record in objects(log, found) if "metric" in record), found):
+    for record in validated(
+        _Record, (record for record in objects(log, found) if "metric" in record), found
+    ):
         values = record.value if isinstance(record.value, list) else [record.value]
         metric, unit, factor = _meaning(record.metric)
         if record.metric == FAILURE:
-            found.fail(f"{record.model} failed on {record.place()[0]}. {record.report}".rstrip(" {}"))
+            found.fail(
+                f"{record.model} failed on {record.place()[0]}. {record.report}".rstrip(" {}")
+            )
         elif record.metric == "load_status":
             if any(values):
                 found.fail(f"{record.model} did not load: status {max(values, key=abs):g}.")

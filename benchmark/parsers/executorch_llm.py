@@ -60,9 +60,13 @@ def _report(stamps: _Stamps, found: Findings) -> None:
     for metric, seconds in times.items():
         if seconds is not None:
             found.samples(metric, "s", [seconds])
-    if stamps.generated_tokens and (decode := stamps.seconds(stamps.prompt_eval_end_ms, stamps.inference_end_ms)):
+    if stamps.generated_tokens and (
+        decode := stamps.seconds(stamps.prompt_eval_end_ms, stamps.inference_end_ms)
+    ):
         found.samples("tokens_per_second", "1/s", [stamps.generated_tokens / decode])
-    if stamps.prompt_tokens and (prefill := stamps.seconds(stamps.inference_start_ms, stamps.prompt_eval_end_ms)):
+    if stamps.prompt_tokens and (
+        prefill := stamps.seconds(stamps.inference_start_ms, stamps.prompt_eval_end_ms)
+    ):
         found.samples("prefill_tokens_per_second", "1/s", [stamps.prompt_tokens / prefill])
     found.samples("prompt_tokens", "count", [stamps.prompt_tokens])
     found.samples("generated_tokens", "count", [stamps.generated_tokens])
@@ -78,4 +82,6 @@ def _read_text(log: Log, found: Findings) -> None:
                 found.samples(_RATES[word], "1/s", [float(match[3])])
 
 
-FORMAT = Format("executorch-llm", ('Observer {"prompt_tokens"', '"inference_end_ms"', "(tokens/second)"), read)
+FORMAT = Format(
+    "executorch-llm", ('Observer {"prompt_tokens"', '"inference_end_ms"', "(tokens/second)"), read
+)

@@ -47,7 +47,9 @@ def _report(lines: Lines, case: Case, found: Findings) -> None:
     for name, metric in sorted(lines, key=lambda key: _position(key[0])):
         if metric in _TIMES:
             found.note("FAI-PEP prints no unit. Latency is read as us, which is Caffe2's.")
-        found.summary(metric, "us" if metric in _TIMES else "", lines[name, metric], case, part_named(name))
+        found.summary(
+            metric, "us" if metric in _TIMES else "", lines[name, metric], case, part_named(name)
+        )
 
 
 def _position(name: str) -> int:

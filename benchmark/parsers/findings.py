@@ -130,11 +130,15 @@ class Findings:
         if run > limits.SAMPLES_PER_RESULT:
             raise _too_many_samples(part, metric)
 
-    def value(self, metric: str, unit: str, value: float, case: Case = ONLY_CASE, part: Part = WHOLE) -> None:
+    def value(
+        self, metric: str, unit: str, value: float, case: Case = ONLY_CASE, part: Part = WHOLE
+    ) -> None:
         """A number that the tool prints once."""
         self.summary(metric, unit, {"mean": value}, case, part)
 
-    def text(self, metric: str, unit: str, text: str, case: Case = ONLY_CASE, part: Part = WHOLE) -> None:
+    def text(
+        self, metric: str, unit: str, text: str, case: Case = ONLY_CASE, part: Part = WHOLE
+    ) -> None:
         """The first text of a series is kept."""
         series = self._find(metric, unit, case, part, None)
         series.text = series.text or text[: limits.TEXT_LENGTH]
@@ -145,11 +149,19 @@ class Findings:
         shared = _shared_settings({case for case, _, _ in self._series})
         self.conditions |= shared
         for (case, part, metric), series in self._series.items():
-            subject = case._asdict() | part._asdict() | {"metric": metric, "unit": series.unit, "calls": series.calls}
-            params = dict(case.params) | {name: value for name, value in case.settings if name not in shared}
+            subject = (
+                case._asdict()
+                | part._asdict()
+                | {"metric": metric, "unit": series.unit, "calls": series.calls}
+            )
+            params = dict(case.params) | {
+                name: value for name, value in case.settings if name not in shared
+            }
             for run, content in self._contents(case, series):
                 try:
-                    measurement = Measurement.model_validate(subject | content | {"params": params | run})
+                    measurement = Measurement.model_validate(
+                        subject | content | {"params": params | run}
+                    )
                 except ValidationError:
                     self.skipped += 1
                 else:
@@ -157,16 +169,22 @@ class Findings:
             _check_results(len(measurements))
         return measurements
 
-    def _contents(self, case: Case, series: _Series) -> Iterator[tuple[dict[str, Scalar], dict[str, object]]]:
+    def _contents(
+        self, case: Case, series: _Series
+    ) -> Iterator[tuple[dict[str, Scalar], dict[str, object]]]:
         runs = self._runs.get(case, 1)
         if series.values or not series.summaries:
             yield {}, {"values": series.values, "info_string": series.text}
         elif 1 < runs <= RUNS_KEPT_APART and not self.pools_runs:
-            self.note('The log holds several runs of one test. The parameter "run" tells them apart.')
+            self.note(
+                'The log holds several runs of one test. The parameter "run" tells them apart.'
+            )
             for run, summary in series.summaries.items():
                 yield {"run": run}, {"summary": summary}
         elif len(series.typicals) > 1:
-            self.note("The log holds several runs that give only a summary. Each counts as one sample.")
+            self.note(
+                "The log holds several runs that give only a summary. Each counts as one sample."
+            )
             yield {}, {"values": series.typicals}
         else:
             yield {}, {"summary": next(iter(series.summaries.values()))}
@@ -196,7 +214,11 @@ class Format(NamedTuple):
 
 def pairs(values: Mapping[str, Scalar | None]) -> Pairs:
     """The values that are known, in the form that a `Case` holds."""
-    return tuple(sorted([(name, value) for name, value in values.items() if value is not None and value != ""]))
+    return tuple(
+        sorted(
+            [(name, value) for name, value in values.items() if value is not None and value != ""]
+        )
+    )
 
 
 @lru_cache(maxsize=1024)
@@ -221,10 +243,15 @@ def _shared_settings(cases: set[Case]) -> dict[str, Scalar]:
     stated = [set(case.settings) for case in cases if case.settings]
     shared = dict(sorted(set.intersection(*stated))) if stated else {}
     # They may be all that tells a test from one that states no settings.
-    rest = {case._replace(settings=tuple(pair for pair in case.settings if pair[0] not in shared)) for case in cases}
+    rest = {
+        case._replace(settings=tuple(pair for pair in case.settings if pair[0] not in shared))
+        for case in cases
+    }
     return shared if len(rest) == len(cases) else {}
 
 
 def _check_results(count: int) -> None:
     if count > RESULTS_PER_LOG:
-        raise ParseError(f"The log holds more than {RESULTS_PER_LOG:,} different results. Split it.")
+        raise ParseError(
+            f"The log holds more than {RESULTS_PER_LOG:,} different results. Split it."
+        )

@@ -11,9 +11,27 @@ from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics
 from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
 
-_AGGREGATES = {"mean": "mean", "median": "p50", "stddev": "stdev", "cv": "cv", "min": "p0", "max": "p100"}
-_NOT_COUNTERS = ("family_index", "per_family_instance_index", "repetition_index", "threads", "iterations")
-_UNITS = {"items_per_second": "1/s", "bytes_per_second": "B/s", "max_bytes_used": "B", "total_allocated_bytes": "B"}
+_AGGREGATES = {
+    "mean": "mean",
+    "median": "p50",
+    "stddev": "stdev",
+    "cv": "cv",
+    "min": "p0",
+    "max": "p100",
+}
+_NOT_COUNTERS = (
+    "family_index",
+    "per_family_instance_index",
+    "repetition_index",
+    "threads",
+    "iterations",
+)
+_UNITS = {
+    "items_per_second": "1/s",
+    "bytes_per_second": "B/s",
+    "max_bytes_used": "B",
+    "total_allocated_bytes": "B",
+}
 _CONTEXT = {
     "host_name": "device",
     "num_cpus": "cpus",
@@ -44,7 +62,9 @@ class _Entry(Message):
     def subject(self) -> tuple[str, str]:
         """The benchmark and the aggregate. Old versions only put the aggregate at the end of the name."""
         name, _, suffix = self.name.rpartition("_")
-        if self.run_type != "iteration" and (self.aggregate_name or suffix in ("mean", "median", "stddev")):
+        if self.run_type != "iteration" and (
+            self.aggregate_name or suffix in ("mean", "median", "stddev")
+        ):
             return self.run_name or name, self.aggregate_name or suffix
         return self.run_name or self.name, ""
 

@@ -66,7 +66,10 @@ def _object_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
             if not at_edge or offset + len(window) == len(text):
                 return None, max(offset + error.pos, start + 1)
             size *= 16
-        except (ValueError, RecursionError):  # A number of thousands of digits, or lists nested as deep.
+        except (
+            ValueError,
+            RecursionError,
+        ):  # A number of thousands of digits, or lists nested as deep.
             return None, start + size
         else:
             return record, offset + end

@@ -43,7 +43,11 @@ class Log:
         first = 1
         for piece in self._pieces:
             if mark in piece:
-                yield from ((number, line) for number, line in enumerate(piece.split("\n"), first) if mark in line)
+                yield from (
+                    (number, line)
+                    for number, line in enumerate(piece.split("\n"), first)
+                    if mark in line
+                )
             first += piece.count("\n")
 
     def last_line(self) -> str:

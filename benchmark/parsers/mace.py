@@ -8,8 +8,12 @@ from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.log import NUMBER, Log
 from benchmark.parsers.operator_tables import OperatorTables, Row
 
-_SETTING = re.compile(r"(model name|device|omp_num_threads|num_threads|round|mace version): \[?([^\]]{1,200})", re.I)
-_LOGGED = re.compile(rf"(Total init|1st warm up run|Average) latency(?: \(w/o? metadata\))?: ({NUMBER}) ms")
+_SETTING = re.compile(
+    r"(model name|device|omp_num_threads|num_threads|round|mace version): \[?([^\]]{1,200})", re.I
+)
+_LOGGED = re.compile(
+    rf"(Total init|1st warm up run|Average) latency(?: \(w/o? metadata\))?: ({NUMBER}) ms"
+)
 _CRASH = re.compile(r"Aborted|FAILED|Segmentation fault|Bus error|Check failed")
 _METRICS = {
     "init": "load_time",
@@ -83,7 +87,9 @@ def read(log: Log, found: Findings) -> None:
                 columns = [cell.lower() for cell in cells]
                 continue
             try:
-                if not columns and len(cells) > 10:  # An excerpt that begins within a table of operators.
+                if (
+                    not columns and len(cells) > 10
+                ):  # An excerpt that begins within a table of operators.
                     run.operators[-1].slowest.append(Row(cells[-1], cells[0], float(cells[3]), 1))
                 elif "avg(ms)" in columns:
                     _read_row(title, dict(zip(columns, cells, strict=True)), run)
@@ -106,7 +112,9 @@ def read(log: Log, found: Findings) -> None:
         elif line in _RUN_TABLES or line.startswith(("Sort by", "Stat by")):
             title, columns = line, []
             last = run.operators[-1]
-            if title.startswith(("Sort by", "Stat by Op")) and (last.types or ("Run Order" in title and last.in_order)):
+            if title.startswith(("Sort by", "Stat by Op")) and (
+                last.types or ("Run Order" in title and last.in_order)
+            ):
                 run.operators.append(OperatorTables())
         elif _CRASH.search(line):
             found.fail(f"The run failed: {line}")
@@ -136,7 +144,9 @@ def _read_row(title: str, row: dict[str, str], run: _Run) -> None:
         table = operators.slowest if "Computation Time" in title else operators.in_order
         table.append(Row(row["name"], op_type, mean, 1))
     elif op_type:
-        operators.types.append(Row(op_type, op_type, mean, int(row.get("called times") or row["count"])))
+        operators.types.append(
+            Row(op_type, op_type, mean, int(row.get("called times") or row["count"]))
+        )
     elif title in _RUN_TABLES:
         statistics: Statistics = {
             "num_runs": int(row["round"]),
@@ -149,5 +159,14 @@ def _read_row(title: str, row: dict[str, str], run: _Run) -> None:
 
 
 FORMAT = Format(
-    "mace", ("run_avg", "mace_run", "warm up run latency", "Sort by Run Order", "Stat by Op Type", "| curr(ms) |"), read
+    "mace",
+    (
+        "run_avg",
+        "mace_run",
+        "warm up run latency",
+        "Sort by Run Order",
+        "Stat by Op Type",
+        "| curr(ms) |",
+    ),
+    read,
 )

@@ -19,7 +19,11 @@ def read(log: Log, found: Findings) -> None:
             section, columns = previous, []
         elif line.startswith("Name ") and "Total Count" in line:
             columns = [column.split()[0] for column in _COLUMN.findall(line)]
-        elif columns and line[-1].isdigit() and (line.startswith(_STORAGE) or _holds_operators(section)):
+        elif (
+            columns
+            and line[-1].isdigit()
+            and (line.startswith(_STORAGE) or _holds_operators(section))
+        ):
             name, *cells = line.rsplit(None, len(columns))
             try:
                 row = dict(zip(columns, map(float, cells), strict=True))
@@ -42,8 +46,15 @@ def _holds_operators(section: str) -> bool:
 
 
 def _report_operator(name: str, row: dict[str, float], found: Findings) -> None:
-    statistics: Statistics = {"num_runs": row["Total"], "mean": row["Avg"], "p0": row["Min"], "p100": row["Max"]}
-    found.note("MXNet does not count passes: latency is that of one call, and total_time that of all the calls.")
+    statistics: Statistics = {
+        "num_runs": row["Total"],
+        "mean": row["Avg"],
+        "p0": row["Min"],
+        "p100": row["Max"],
+    }
+    found.note(
+        "MXNet does not count passes: latency is that of one call, and total_time that of all the calls."
+    )
     found.summary("latency", "ms", statistics, part=Part("operator", name))
     found.value("total_time", "ms", row["Time"], part=Part("operator", name))
 

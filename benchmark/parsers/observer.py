@@ -15,7 +15,9 @@ from benchmark.parsers.errors import ParseError
 from benchmark.parsers.findings import WHOLE, Findings, Format, Part
 from benchmark.parsers.log import Log
 
-_MARKER = re.compile(r"(?:Caffe2|PyTorch)Observer(?: [^{]{0,200}+)?(?=\{)|(?:Caffe2|PyTorch)Observer:? *+$")
+_MARKER = re.compile(
+    r"(?:Caffe2|PyTorch)Observer(?: [^{]{0,200}+)?(?=\{)|(?:Caffe2|PyTorch)Observer:? *+$"
+)
 CAFFE2_OPERATOR = re.compile(r"ID_(\d{1,9})_([^_]+)")
 # C's printf writes these where JSON has no word.
 _BARE_NAN = re.compile(r"(?<=[:\[,]) *+(-?(?:nan|inf))(?= *+[,}\]])")
@@ -84,14 +86,26 @@ def _read_metric(record: Record, found: Findings) -> None:
         raise TypeError(record)
     part = part_named(name, op_type, record.get("scope") or "")
     if "value" in record:
-        found.samples(metric, unit, (_number(record["value"], part, metric, unit),), part=part, calls=calls)
+        found.samples(
+            metric, unit, (_number(record["value"], part, metric, unit),), part=part, calls=calls
+        )
     elif isinstance(values := record.get("values"), list) and values:
-        found.samples(metric, unit, [_number(value, part, metric, unit) for value in values], part=part, calls=calls)
+        found.samples(
+            metric,
+            unit,
+            [_number(value, part, metric, unit) for value in values],
+            part=part,
+            calls=calls,
+        )
     elif "summary" in record:
         given = dict(record["summary"]) | {"num_runs": record.get("num_runs")}
         known = [name for name in STATISTICS if given.get(name) is not None]
         found.summary(
-            metric, unit, {name: _number(given[name], part, metric, unit) for name in known}, part=part, calls=calls
+            metric,
+            unit,
+            {name: _number(given[name], part, metric, unit) for name in known},
+            part=part,
+            calls=calls,
         )
     else:
         found.text(metric, unit, _text(record["info_string"]), part=part)
@@ -126,7 +140,11 @@ def _number(value: Any, part: Part, metric: str, unit: str) -> float:
         raise TypeError(value)
     number = float(value)
     if not abs(number) <= limits.MAGNITUDE:
-        fault = "is too large to be a measurement" if math.isfinite(number) else "is not a finite number"
+        fault = (
+            "is too large to be a measurement"
+            if math.isfinite(number)
+            else "is not a finite number"
+        )
         raise ParseError(
             f"{part.type:.80} {metric:.80} has the value {number}, which {fault}. "
             "Have the program print a real value, or leave the line out."

@@ -105,7 +105,9 @@ def _whole_runs(log: Log, found: Findings) -> Iterator[_Run]:
         # A model with a branch may skip nodes, but every run ends with the same one.
         short = previous and _is_start_of(run, previous)
         if not run.ends_with_after or run.open > run.broken_lines or (short and not following):
-            found.note(f"Run {number}{'' if following else ', the last,'} is cut off and was dropped.")
+            found.note(
+                f"Run {number}{'' if following else ', the last,'} is cut off and was dropped."
+            )
         else:
             yield run
             previous = run

@@ -65,7 +65,9 @@ def _report_rows(rows: list[tuple[int, float]], found: Findings) -> None:
 
 
 def _report(run: dict[str, float], found: Findings) -> None:
-    latency: Statistics = {name: run[label] * 1000 for label, name in _PERCENTILES.items() if label in run}
+    latency: Statistics = {
+        name: run[label] * 1000 for label, name in _PERCENTILES.items() if label in run
+    }
     latency["mean"] = next((run[label] for label in _MEANS if label in run), None)
     if any(latency.values()):
         latency["num_runs"] = next((run[label] for label in _COUNTS if label in run), None)

@@ -49,4 +49,11 @@ class OperatorTables:
             totals.setdefault(row.op_type, []).append(row)
         for op_type, rows in totals.items():
             calls = sum(row.calls or 0 for row in rows) or None
-            found.summary("latency", "ms", {"mean": sum(row.ms for row in rows)}, case, Part("op_type", op_type), calls)
+            found.summary(
+                "latency",
+                "ms",
+                {"mean": sum(row.ms for row in rows)},
+                case,
+                Part("op_type", op_type),
+                calls,
+            )

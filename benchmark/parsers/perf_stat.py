@@ -8,20 +8,28 @@ from benchmark.parsers.log import Log
 
 _TITLES = ("Performance counter stats for", " counts unit events")
 _MISSING = r"<not (?:supported|counted)>"
-_GROUPED = rf"(?P<count>\d{{1,20}}+(?>(?:[.,'’]\d{{1,12}}+|[ \u202f]\d{{3}}(?!\d)){{0,8}})|{_MISSING})"
+_GROUPED = (
+    rf"(?P<count>\d{{1,20}}+(?>(?:[.,'’]\d{{1,12}}+|[ \u202f]\d{{3}}(?!\d)){{0,8}})|{_MISSING})"
+)
 _PLAIN = rf"(?P<count>\d{{1,20}}+(?:[.,]\d{{1,12}}+)?|{_MISSING})"
 _EVENT = r"(?P<event>\w{1,40}+/[\w:.=,-]{1,150}+/\w{0,10}+|[A-Za-z][\w:./=@-]{0,150}+)"
 _UNIT = r"(?P<unit>msec|ns|us|Joules|MiB|Bytes)"
 # A row may be one part of a count: that of an interval, a CPU, or a socket, core or node with its number of CPUs.
 _PART = r"(?P<part>(?:\d++\.\d{9}[\s,;]++(?=[\d<CSN]))?(?:CPU\d++[\s,;]++|[SN]\d[\w-]*+[\s,;]++\d++[\s,;]++)?)"
-_TEXT_ROW = re.compile(rf"{_PART}{_GROUPED}\s++(?:{_UNIT}\s++)?{_EVENT}(?: \(msec\))?\s*+(?:[#(\[]|$)")
+_TEXT_ROW = re.compile(
+    rf"{_PART}{_GROUPED}\s++(?:{_UNIT}\s++)?{_EVENT}(?: \(msec\))?\s*+(?:[#(\[]|$)"
+)
 _CSV_ROW = re.compile(rf"{_PART}{_PLAIN}[,;]{_UNIT}?[,;]{_EVENT}[,;](?:[\d.,]++%[,;]?)?\d")
 # Matched as text, since a locale with a decimal comma makes these lines invalid JSON.
 _JSON_ROW = re.compile(
     rf'\{{(?P<part>.{{0,200}}?)"counter-value" ?: "{_PLAIN}", "unit" ?: "{_UNIT}?", "event" ?: "{_EVENT}"'
 )
-_USUAL_EVENT = re.compile(r"-clock|cycles|instructions|branch|cache-|-faults|-switches|-migrations|-loads|-misses")
-_SECONDS = re.compile(r"(\d{1,12}+(?:[.,]\d{1,12}+)?)(?: ++\+- ++\S++)? ++seconds (time elapsed|user|sys)")
+_USUAL_EVENT = re.compile(
+    r"-clock|cycles|instructions|branch|cache-|-faults|-switches|-migrations|-loads|-misses"
+)
+_SECONDS = re.compile(
+    r"(\d{1,12}+(?:[.,]\d{1,12}+)?)(?: ++\+- ++\S++)? ++seconds (time elapsed|user|sys)"
+)
 _DECIMALS = re.compile(r"[.,](\d{1,2}|\d{4,})$")
 _NO_SEPARATORS = str.maketrans("", "", ".,'’ \u202f")
 _TIMES = {"time elapsed": "total_time", "user": "user_time", "sys": "system_time"}

@@ -25,7 +25,9 @@ class _Stats(Message):
 
     def has_all_samples(self) -> bool:
         complete = isinstance(self.data, list) and len(self.data) == self.rounds
-        return complete and all(type(value) in (int, float) and abs(value) < limits.MAGNITUDE for value in self.data)
+        return complete and all(
+            type(value) in (int, float) and abs(value) < limits.MAGNITUDE for value in self.data
+        )
 
 
 class _Benchmark(Message):
@@ -53,9 +55,15 @@ def read(log: Log, found: Findings) -> None:
     whole = all(benchmark.stats.has_all_samples() for benchmark, _ in benchmarks)
     for benchmark, settings in benchmarks:
         given = benchmark.params or {}
-        params = {name: value for name, value in given.items() if isinstance(value, str | int | float)}
+        params = {
+            name: value for name, value in given.items() if isinstance(value, str | int | float)
+        }
         # An object's repr holds its address, which would make every run a new series.
-        params = {name: value for name, value in params.items() if not str(value).startswith("UNSERIALIZABLE")}
+        params = {
+            name: value
+            for name, value in params.items()
+            if not str(value).startswith("UNSERIALIZABLE")
+        }
         case = Case(benchmark.fullname or benchmark.name, params=pairs(params), settings=settings)
         stats = benchmark.stats
         if whole:
@@ -63,8 +71,17 @@ def read(log: Log, found: Findings) -> None:
             found.samples("latency", "us", [seconds * 1e6 for seconds in stats.data], case)
             stats.data.clear()
             continue
-        statistics: Statistics = {"num_runs": stats.rounds, "mean": stats.mean, "stdev": stats.stddev}
-        found.summary("latency", "s", statistics | {"p0": stats.min, "p50": stats.median, "p100": stats.max}, case)
+        statistics: Statistics = {
+            "num_runs": stats.rounds,
+            "mean": stats.mean,
+            "stdev": stats.stddev,
+        }
+        found.summary(
+            "latency",
+            "s",
+            statistics | {"p0": stats.min, "p50": stats.median, "p100": stats.max},
+            case,
+        )
 
 
 def _benchmarks(log: Log, found: Findings) -> Iterator[tuple[_Benchmark, Pairs]]:

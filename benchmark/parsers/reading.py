@@ -41,18 +41,28 @@ def parse_log(log: Log, format: str | None = None, warmup: int = 0) -> Parsed:
         raise UnknownFormat(f"The log is empty. {_known()}")
     if warmup < 0:
         raise ParseError(f"The warm-up count is {warmup}. Give 0 or more.")
-    wanted = [parser for parser in PARSERS.values() if format in (None, parser.name) or parser is observer.FORMAT]
+    wanted = [
+        parser
+        for parser in PARSERS.values()
+        if format in (None, parser.name) or parser is observer.FORMAT
+    ]
     try:
         readings = [
-            _read(parser, log, warmup) for parser in wanted if parser.name == format or log.holds(*parser.marks)
+            _read(parser, log, warmup)
+            for parser in wanted
+            if parser.name == format or log.holds(*parser.marks)
         ]
         if not any(reading.measurements or reading.failures for reading in readings):
             raise _nothing_found(readings, format)
         # A tool's parser that found nothing was misled by a mark, but an observer line is never an accident.
-        return _join([r for r in readings if r.measurements or r.failures or r.format == "observer"], warmup)
+        return _join(
+            [r for r in readings if r.measurements or r.failures or r.format == "observer"], warmup
+        )
     except ParseError:
         raise
-    except UserError as error:  # A value that leaves the range of a number when it is scaled or added up.
+    except (
+        UserError
+    ) as error:  # A value that leaves the range of a number when it is scaled or added up.
         raise ParseError(str(error)) from None
 
 
@@ -63,7 +73,14 @@ def _read(parser: Format, log: Log, warmup: int) -> Parsed:
     if measurements and found.last_skipped and found.last_skipped == log.last_line():
         found.fail("The output stops within a result. Check that the tool ran to its end.")
     conditions = _valid_conditions(found)
-    return Parsed(parser.name, measurements, list(found.notes), found.skipped, list(found.failures), conditions)
+    return Parsed(
+        parser.name,
+        measurements,
+        list(found.notes),
+        found.skipped,
+        list(found.failures),
+        conditions,
+    )
 
 
 def _valid_conditions(found: Findings) -> dict[str, Scalar]:
@@ -86,7 +103,11 @@ def _join(readings: list[Parsed], warmup: int) -> Parsed:
     measurements: list[Measurement] = []
     for reading in readings:
         measurements = _merge(measurements, reading.measurements, notes)
-    if warmup and measurements and not any(PARSERS[reading.format].drops_warmup for reading in readings):
+    if (
+        warmup
+        and measurements
+        and not any(PARSERS[reading.format].drops_warmup for reading in readings)
+    ):
         measurements = _without_warmup(measurements, warmup, notes)
     tools = [r.format for r in readings if r.format != "observer"]
     return Parsed(
@@ -95,7 +116,11 @@ def _join(readings: list[Parsed], warmup: int) -> Parsed:
         notes=notes,
         skipped=sum(reading.skipped for reading in readings),
         failures=[failure for reading in readings for failure in reading.failures],
-        conditions={name: value for reading in reversed(readings) for name, value in reading.conditions.items()},
+        conditions={
+            name: value
+            for reading in reversed(readings)
+            for name, value in reading.conditions.items()
+        },
     )
 
 
@@ -118,7 +143,9 @@ def _runtime(reading: Parsed) -> Scalar | None:
     return None if reading.format == "observer" else reading.conditions.get("framework")
 
 
-def _merge(earlier: list[Measurement], later: list[Measurement], notes: list[str]) -> list[Measurement]:
+def _merge(
+    earlier: list[Measurement], later: list[Measurement], notes: list[str]
+) -> list[Measurement]:
     """Both lists, with a metric that both give kept once. A metric of several named tests is never a double."""
     if not earlier:
         return later
@@ -127,11 +154,15 @@ def _merge(earlier: list[Measurement], later: list[Measurement], notes: list[str
     tests = Counter((m.scope, m.type, m.metric) for m in later)
     for m in later:
         metric = m.scope, m.type, m.metric
-        twin = merged.get(m.key) or (by_metric.get(metric) if tests[metric] == 1 and not m.identifier else None)
+        twin = merged.get(m.key) or (
+            by_metric.get(metric) if tests[metric] == 1 and not m.identifier else None
+        )
         if twin is None or _of_other_runtimes(twin, m):
             merged[m.key] = m
         elif _mislabelled(twin, m):
-            notes.append(f"The samples of {m.type} {m.metric} are in ms but labelled us. The tool's mean is used.")
+            notes.append(
+                f"The samples of {m.type} {m.metric} are in ms but labelled us. The tool's mean is used."
+            )
             merged[twin.key] = twin.replace(values=[], summary=m.summary)
     return list(merged.values())
 
@@ -146,21 +177,30 @@ def _mislabelled(samples: Measurement, summary: Measurement) -> bool:
     mean = summary.summary.mean if summary.summary else None
     if not (mean and samples.values and samples.unit == summary.unit == "us"):
         return False
-    return all(value.is_integer() for value in samples.values) and 0.5 < samples.values[-1] * 1000 / mean < 2
+    return (
+        all(value.is_integer() for value in samples.values)
+        and 0.5 < samples.values[-1] * 1000 / mean < 2
+    )
 
 
-def _without_warmup(measurements: list[Measurement], warmup: int, notes: list[str]) -> list[Measurement]:
+def _without_warmup(
+    measurements: list[Measurement], warmup: int, notes: list[str]
+) -> list[Measurement]:
     most = max(len(m.values) for m in measurements)
     if not most:
         notes.append("No warm-up was dropped: the log holds summaries, not samples.")
         return measurements
     if most <= warmup:
-        raise ParseError(f"A warm-up of {warmup} leaves none of the {most} samples. Give at most {most - 1}.")
+        raise ParseError(
+            f"A warm-up of {warmup} leaves none of the {most} samples. Give at most {most - 1}."
+        )
     notes.append(f"Samples: {most} read, {warmup} dropped as warm-up, {most - warmup} kept.")
     if short := [m for m in measurements if m.is_numeric and len(m.values) <= warmup]:
         names = ", ".join(dict.fromkeys(m.metric for m in short))
         notes.append(f"Results with too few samples to drop a warm-up are whole: {names:.300}.")
-    return [m.replace(values=m.values[warmup:]) if len(m.values) > warmup else m for m in measurements]
+    return [
+        m.replace(values=m.values[warmup:]) if len(m.values) > warmup else m for m in measurements
+    ]
 
 
 def _nothing_found(readings: list[Parsed], format: str | None) -> ParseError:

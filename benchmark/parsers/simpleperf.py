@@ -7,7 +7,9 @@ from benchmark.parsers.log import NUMBER, Log
 
 _TITLE = "Performance counter statistics"
 _EVENT = r"(?P<event>[A-Za-z][\w:./-]{0,150}+)"
-_TEXT_ROW = re.compile(rf"(?:^|\s)(?P<count>\d[\d,]{{0,30}}+(?:\.\d{{1,20}}+)?)(?P<ms>\(ms\))?\s++{_EVENT}\s*+(?:#|$)")
+_TEXT_ROW = re.compile(
+    rf"(?:^|\s)(?P<count>\d[\d,]{{0,30}}+(?:\.\d{{1,20}}+)?)(?P<ms>\(ms\))?\s++{_EVENT}\s*+(?:#|$)"
+)
 _CSV_ROW = re.compile(rf"(?:^|,)(?P<count>\d{{1,30}}+(?:\.\d{{1,20}}+)?)(?P<ms>\(ms\))?,{_EVENT},")
 _SHARE = re.compile(r"\((\d{1,3})%\),?$")
 _PART_TIME = 'Some events were counted part of the time. Their "_scaled" metrics are estimates.'
@@ -59,7 +61,9 @@ def _place(cells: str, columns: list[str], separator: str | None) -> Pairs:
     if not cells.strip():
         return ()
     columns = columns or ["where"]
-    return pairs(dict(zip(columns, cells.strip().rsplit(separator, len(columns) - 1), strict=False)))
+    return pairs(
+        dict(zip(columns, cells.strip().rsplit(separator, len(columns) - 1), strict=False))
+    )
 
 
 def _report(counts: Counts, found: Findings) -> None:

@@ -18,7 +18,9 @@ def read(log: Log, found: Findings) -> None:
     open_line = log.open_line()
     in_types = unfinished = False
     for line in log.lines():
-        if (line.startswith("Operator #0 ") and tables.in_order) or (tables.types and "Time per operator" in line):
+        if (line.startswith("Operator #0 ") and tables.in_order) or (
+            tables.types and "Time per operator" in line
+        ):
             tables.report(found, ONLY_CASE)
             tables = OperatorTables()
         if line == "Main runs.":

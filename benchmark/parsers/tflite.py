@@ -13,7 +13,9 @@ from benchmark.parsers.tflite_profile import Profile
 
 _COUNTS = re.compile(rf"(?:^|: )count=({COUNT})(?= first=| curr=|$)")
 _FIGURE = re.compile(rf" (curr|min|max|avg|std|median|p95)=({NUMBER})")
-_TIMING = re.compile(rf"(Init|First inference|Warmup|Inference|no stats)(?: \(avg\))?: ({NUMBER})(,?)")
+_TIMING = re.compile(
+    rf"(Init|First inference|Warmup|Inference|no stats)(?: \(avg\))?: ({NUMBER})(,?)"
+)
 _SESSION = re.compile(rf"Initialized session in ({NUMBER}) ?(m?s)")
 _RESULTS = re.compile(
     r"(Model initialization|(?:Warmup|Inference) \(\w++\)|(?:Init|Overall) footprint|Peak memory):"
@@ -24,9 +26,18 @@ _PEAK = re.compile(rf"Overall peak memory footprint \(MB\)[^:]{{0,60}}+: ({NUMBE
 _SETTING = re.compile(r"(Graph|Model|Loading model from|Num threads):\s++\[?([^\[\]]{1,500}+)\]?$")
 _OPTION = re.compile(r"((?:cpu w/|dsp w/|gpu-|nnapi)[^:]{0,100}+): ++(?:count=|failed)")
 _IGNORED_FLAGS = re.compile(r"(?:Unconsumed cmdline flags|unrecognized commandline flag): (.+)")
-_FAILED = re.compile(r"Benchmarking failed|Run failed: .*|Node number \d++ .{0,200}failed to invoke")
+_FAILED = re.compile(
+    r"Benchmarking failed|Run failed: .*|Node number \d++ .{0,200}failed to invoke"
+)
 
-_STATISTICS = {"avg": "mean", "min": "p0", "max": "p100", "std": "stdev", "median": "p50", "p95": "p95"}
+_STATISTICS = {
+    "avg": "mean",
+    "min": "p0",
+    "max": "p100",
+    "std": "stdev",
+    "median": "p50",
+    "p95": "p95",
+}
 _TIMINGS = {"Init": "load_time", "First inference": "first_inference_time", "Warmup": "warmup_time"}
 _ROUNDED = {
     "Model initialization": "load_time",
@@ -63,7 +74,10 @@ class _Run:
     def ends_before(self, line: str) -> bool:
         if line.startswith("STARTING!"):
             return True
-        if line.startswith(("Graph:", "Model: ", "Loading model from")) or "Initialized session" in line:
+        if (
+            line.startswith(("Graph:", "Model: ", "Loading model from"))
+            or "Initialized session" in line
+        ):
             return self.began or bool(self.counts or self.closing or self.failure)
         if "nference timings in us" in line:
             return self.timed
@@ -95,10 +109,16 @@ class _Run:
             elif match[2].isdecimal():
                 self.settings["threads"] = int(match[2])
         elif "session" in line and (match := _SESSION.search(line)):
-            self.began, self.times["load_time"] = True, float(match[1]) * (1e3 if match[2] == "ms" else 1e6)
+            self.began, self.times["load_time"] = (
+                True,
+                float(match[1]) * (1e3 if match[2] == "ms" else 1e6),
+            )
         elif "footprint" in line:
             if match := _FOOTPRINT.search(line):
-                self.memory |= {"init_memory_footprint": float(match[1]), "memory_footprint": float(match[2])}
+                self.memory |= {
+                    "init_memory_footprint": float(match[1]),
+                    "memory_footprint": float(match[2]),
+                }
             elif match := _PEAK.search(line):
                 self.memory["peak_memory"] = float(match[1])
         elif line.startswith("Running benchmark for at least"):
@@ -135,7 +155,9 @@ class _Run:
     def _is_closing(self, counts: Statistics) -> bool:
         if "num_runs" in self.closing:
             return counts["num_runs"] == self.closing["num_runs"]
-        return math.isclose(counts["mean"] or 0, self.closing.get("mean") or 0, rel_tol=1e-5, abs_tol=1)
+        return math.isclose(
+            counts["mean"] or 0, self.closing.get("mean") or 0, rel_tol=1e-5, abs_tol=1
+        )
 
     def is_dry(self) -> bool:
         """Whether the run ended with no iterations, as `--dry_run` makes it."""
@@ -157,10 +179,16 @@ class _Run:
         if latency.get("mean"):
             self.found.summary("latency", "us", latency, case)
         elif "mean" in latency or self.is_dry():
-            self.found.note("A run has no latency: it had no iterations, or they took under 0.01 ms.")
+            self.found.note(
+                "A run has no latency: it had no iterations, or they took under 0.01 ms."
+            )
         elif (self.began or (self.started and self.model)) and not self.profile.has_rows():
             self.found.cut_short(self.model)
-        if len(self.counts) > 1 and latency is not self.counts[0] and (warmup := self.counts[0].get("mean")):
+        if (
+            len(self.counts) > 1
+            and latency is not self.counts[0]
+            and (warmup := self.counts[0].get("mean"))
+        ):
             self.times["warmup_time"] = warmup
         for metric, us in self.times.items():
             if us > 0:  # A step that did not run shows as -1 or 0.
@@ -195,7 +223,9 @@ def _counts(line: str, found: Findings) -> Statistics | None:
     if "curr" in figures and (count[1] == "1" or "all same" in line):
         statistics |= dict.fromkeys(("mean", "p0", "p50", "p100"), figures["curr"]) | {"stdev": 0}
     elif "std" in figures:
-        statistics |= {_STATISTICS[name]: value for name, value in figures.items() if name != "curr"}
+        statistics |= {
+            _STATISTICS[name]: value for name, value in figures.items() if name != "curr"
+        }
     elif count[1] != "0":
         found.skipped += 1
     return statistics
@@ -205,7 +235,9 @@ def _report_option(name: str, line: str, run: _Run) -> None:
     """A row of the table with which `benchmark_model_performance_options` ends."""
     counts = _counts(line, run.found)
     if counts and counts.get("mean"):
-        run.found.summary("latency", "us", counts, Case(name, run.model, settings=pairs({"framework": "tflite"})))
+        run.found.summary(
+            "latency", "us", counts, Case(name, run.model, settings=pairs({"framework": "tflite"}))
+        )
     elif "failed" in line:
         run.found.fail(f"{name} failed.")
 
@@ -213,7 +245,13 @@ def _report_option(name: str, line: str, run: _Run) -> None:
 FORMAT = Format(
     "tflite",
     (
-        *(" curr=", "nference timings in us", "Inference (avg)", "Initialized session", "Benchmarking failed"),
+        *(
+            " curr=",
+            "nference timings in us",
+            "Inference (avg)",
+            "Initialized session",
+            "Benchmarking failed",
+        ),
         *("ode type]", "avg_ms,", "Unconsumed cmdline flags", "Running benchmark for at least"),
     ),
     read,

@@ -33,7 +33,10 @@ class Profile:
         elif "Profiling Info for" in line:
             self._at_start_up, self._row = "Initialization" in line, None
         elif "= Run Order =" in line or "= Top by " in line or "= Summary by " in line:
-            self._table, self._row = self._tables.slowest if "Top by" in line else self._tables.in_order, None
+            self._table, self._row = (
+                self._tables.slowest if "Top by" in line else self._tables.in_order,
+                None,
+            )
             self._titled = True
         elif line.startswith(("[node type]", "[Node type]", "node type,")):
             is_csv = not line.startswith("[")
@@ -42,8 +45,12 @@ class Profile:
             self._row = _row_pattern(columns, r", *+" if is_csv else r"\s++")
             if "count" in columns:
                 self._table = self._tables.types
-            elif not self._titled:  # Markdown swallows the titles. The slowest follow the run order.
-                self._table = self._tables.slowest if self._tables.in_order else self._tables.in_order
+            elif (
+                not self._titled
+            ):  # Markdown swallows the titles. The slowest follow the run order.
+                self._table = (
+                    self._tables.slowest if self._tables.in_order else self._tables.in_order
+                )
             self._titled = False
         elif line.startswith(("Subgraph (", "Delegate internal")):
             self._found.note(
@@ -71,7 +78,11 @@ class Profile:
         tables = self._tables
         if self._uncounted and self._counted_percent:
             ms_per_percent = self._counted_ms / self._counted_percent
-            rare = {id(row) for row, percent in self._uncounted if not 0 < row.ms < 2 * percent * ms_per_percent}
+            rare = {
+                id(row)
+                for row, percent in self._uncounted
+                if not 0 < row.ms < 2 * percent * ms_per_percent
+            }
             for rows in (tables.in_order, tables.slowest, tables.types):
                 rows[:] = [row for row in rows if id(row) not in rare]
             if rare:
@@ -90,7 +101,9 @@ def _row_pattern(columns: list[str], gap: str) -> re.Pattern[str] | None:
         for column in columns[1:]
         if column != "name"
     ]
-    return re.compile(rf"(?<=\S){gap}" + gap.join(cells) + (f"{gap}(?P<name>.+)" if "name" in columns else "$"))
+    return re.compile(
+        rf"(?<=\S){gap}" + gap.join(cells) + (f"{gap}(?P<name>.+)" if "name" in columns else "$")
+    )
 
 
 def _row(line: str, match: re.Match[str]) -> Row:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 from benchmark.parsers.findings import Case, Findings, Format, pairs, snake_case
 from benchmark.parsers.log import Log
 
-_EVENT = re.compile(r"(?:Test [Cc]ase\s++'|'(?=-\[))([^']{1,900}+)'\s++(started|measured|passed|failed|skipped)")
+_EVENT = re.compile(
+    r"(?:Test [Cc]ase\s++'|'(?=-\[))([^']{1,900}+)'\s++(started|measured|passed|failed|skipped)"
+)
 _MEASURED = re.compile(r"\s++\[([^\]]{1,200}+)\]\s++average:[^\[]{0,200}+\[([^\]]*+)\]")
 _METHOD = r"(?P<test>test_(?P<method>load|forward|generate|prediction)_"
 _NAMES = (
@@ -96,9 +98,13 @@ def _case(name: str) -> tuple[Case, str]:
     settings = {
         "device": re.sub(r"^((?:iPhone|iPad|Mac)[A-Za-z]*\d+)_", r"\1,", match["device"]),
         "os": f"{match['os']} {match['version'].replace('_', '.')}",
-        "framework": "coreml" if match["method"] == "prediction" or "_mlpackage" in own_name else "executorch",
+        "framework": "coreml"
+        if match["method"] == "prediction" or "_mlpackage" in own_name
+        else "executorch",
     }
-    return Case(match["test"], match["model"], pairs({"method": match["method"]}), pairs(settings)), match["method"]
+    return Case(
+        match["test"], match["model"], pairs({"method": match["method"]}), pairs(settings)
+    ), match["method"]
 
 
 FORMAT = Format("xctest", ("Test Case '", "Test case '", "' measured ["), read)

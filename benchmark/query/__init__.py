@@ -37,7 +37,8 @@ def read(parameters: Parameters) -> Query:
     for name, values in parameters.items():
         check_text("a column's name", name)
         is_bare = (
-            not (name in OPTIONS or is_column(name)) and models.Series.objects.filter(params__has_key=name).exists()
+            not (name in OPTIONS or is_column(name))
+            and models.Series.objects.filter(params__has_key=name).exists()
         )
         named.setdefault(PARAMETER + name if is_bare else name, []).extend(values)
     return Query.parse(named)
@@ -55,7 +56,9 @@ def page(parameters: Parameters) -> Page:
 def in_parts(ids: Sequence[int], with_values: bool = True) -> Iterator[list[Result]]:
     """These results in this order, as many at a time as fit in memory."""
     while ids:
-        sizes = dict(models.Result.objects.filter(pk__in=ids[:_MOST_ROWS]).values_list("id", "num_runs"))
+        sizes = dict(
+            models.Result.objects.filter(pk__in=ids[:_MOST_ROWS]).values_list("id", "num_runs")
+        )
         place: dict[int, int] = {}
         samples = 0
         for pk in ids[:_MOST_ROWS]:
@@ -64,7 +67,8 @@ def in_parts(ids: Sequence[int], with_values: bool = True) -> Iterator[list[Resu
             place[pk] = len(place)
             samples += sizes.get(pk) or 0
         yield sorted(
-            load(models.Result.objects.filter(pk__in=place), with_values), key=lambda result: place[result.id or 0]
+            load(models.Result.objects.filter(pk__in=place), with_values),
+            key=lambda result: place[result.id or 0],
         )
         ids = ids[len(place) :]
 
@@ -78,10 +82,15 @@ def load(rows: QuerySet[models.Result], with_values: bool = True) -> list[Result
     samples = models.Samples.objects.in_bulk([row.pk for row in found]) if with_values else {}
     # A job that is tried again removes its earlier batches, perhaps since their rows were read.
     kept = [row for row in found if row.batch_id in batches]
-    return [_result(row, series[row.series_id], batches[row.batch_id], samples.get(row.pk)) for row in kept]
+    return [
+        _result(row, series[row.series_id], batches[row.batch_id], samples.get(row.pk))
+        for row in kept
+    ]
 
 
-def _result(row: models.Result, series: models.Series, batch: models.Batch, samples: models.Samples | None) -> Result:
+def _result(
+    row: models.Result, series: models.Series, batch: models.Batch, samples: models.Samples | None
+) -> Result:
     return Result.model_validate(
         _fields(series, _OF_SERIES)
         | _fields(batch, _OF_BATCH)

@@ -23,7 +23,11 @@ class Column:
     @property
     def field(self) -> str:
         """Its name in its table, and in the API."""
-        return "params" if self.kind == "parameter" else {"model": "net_name", "series": "id"}.get(self.name, self.name)
+        return (
+            "params"
+            if self.kind == "parameter"
+            else {"model": "net_name", "series": "id"}.get(self.name, self.name)
+        )
 
     @property
     def path(self) -> str:
@@ -86,7 +90,15 @@ def is_column(name: str) -> bool:
 def find_column(name: str) -> Column:
     if not is_column(name):
         # People know a column by its title, and "median" is spelt more like "mean" than like "p50".
-        meant = next((column.name for column in COLUMNS.values() if column.title.lower() == name.lower()), name[:50])
-        hint = did_you_mean(meant, [*COLUMNS, *ALIASES]) or f" The columns are {', '.join(COLUMNS)} and params.NAME."
+        meant = next(
+            (column.name for column in COLUMNS.values() if column.title.lower() == name.lower()),
+            name[:50],
+        )
+        hint = (
+            did_you_mean(meant, [*COLUMNS, *ALIASES])
+            or f" The columns are {', '.join(COLUMNS)} and params.NAME."
+        )
         raise UserError(f'"{name:.80}" is not a column.{hint}')
-    return COLUMNS.get(ALIASES.get(name, name)) or Column(name, name.removeprefix(PARAMETER), "series", "parameter")
+    return COLUMNS.get(ALIASES.get(name, name)) or Column(
+        name, name.removeprefix(PARAMETER), "series", "parameter"
+    )

@@ -19,11 +19,30 @@ from benchmark.query.parameters import one_of, satisfies
 from benchmark.query.rules import Group, Rule
 from benchmark.query.values import Period, Quantity, read_value
 
-PARENTS: dict[Table, type[models.Series | models.Batch]] = {"series": models.Series, "batch": models.Batch}
+PARENTS: dict[Table, type[models.Series | models.Batch]] = {
+    "series": models.Series,
+    "batch": models.Batch,
+}
 
-_LOOKUPS = {"less": "lt", "less_or_equal": "lte", "greater": "gt", "greater_or_equal": "gte", "equal": "exact"}
+_LOOKUPS = {
+    "less": "lt",
+    "less_or_equal": "lte",
+    "greater": "gt",
+    "greater_or_equal": "gte",
+    "equal": "exact",
+}
 _LOOKUPS |= {"begins_with": "istartswith", "contains": "icontains", "ends_with": "iendswith"}
-_SEARCHED = ("net_name", "identifier", "type", "op_type", "metric", "device", "device_hash", "framework", "group")
+_SEARCHED = (
+    "net_name",
+    "identifier",
+    "type",
+    "op_type",
+    "metric",
+    "device",
+    "device_hash",
+    "framework",
+    "group",
+)
 _SHORT_COMMIT = re.compile("[0-9a-f]{6,39}")
 _MOST_IN_A_CHAIN = 25
 
@@ -39,7 +58,12 @@ class Condition:
         if self.table == "result":
             return self.q
         # Adding 0 keeps the database from starting at this index: ordering.py says where to start.
-        return Q(In(F(f"{self.table}_id") + 0, PARENTS[self.table].objects.filter(self.q).values("pk").query))
+        return Q(
+            In(
+                F(f"{self.table}_id") + 0,
+                PARENTS[self.table].objects.filter(self.q).values("pk").query,
+            )
+        )
 
 
 @dataclass(frozen=True)
@@ -68,7 +92,9 @@ class Selection:
     def results(self, through: Table = "result", scanning: bool = False) -> QuerySet[models.Result]:
         """The same results whichever way: reached through their series, their batches, or one by one."""
         rows = models.Result.objects.filter(*self.on("result"))
-        rows = rows.filter(*(c.on_results() for c in self.conditions if c.table not in (through, "result")))
+        rows = rows.filter(
+            *(c.on_results() for c in self.conditions if c.table not in (through, "result"))
+        )
         if through != "result":
             rows = rows.filter(**{f"{through}__in": self.parents(through)})
         if not self.scopes or through == "series":
@@ -85,7 +111,9 @@ class Selection:
 
 def _through(table: Table, q: Q) -> Q:
     """A condition on a table as one on results, by a join."""
-    children = [_through(table, c) if isinstance(c, Q) else (f"{table}__{c[0]}", c[1]) for c in q.children]  # type: ignore[index]
+    children = [
+        _through(table, c) if isinstance(c, Q) else (f"{table}__{c[0]}", c[1]) for c in q.children
+    ]  # type: ignore[index]
     return Q(*children, _connector=q.connector, _negated=q.negated)
 
 
@@ -107,7 +135,10 @@ def _any_of(column: Column, values: tuple[str, ...]) -> Condition:
     if column.kind in ("quantity", "number"):
         return _any_number(column, values)
     if column.kind in ("text", "integer") and column.name != "commit":
-        return Condition(column.table, Q(**{f"{column.field}__in": [read_value(column, text) for text in values]}))
+        return Condition(
+            column.table,
+            Q(**{f"{column.field}__in": [read_value(column, text) for text in values]}),
+        )
     return _any_part([_compiled(Rule(column.name, "equal", (value,))) for value in values])
 
 
@@ -129,7 +160,10 @@ def _any_number(column: Column, values: tuple[str, ...]) -> Condition:
 def _any_part(parts: list[Condition]) -> Condition:
     if len(parts) > _MOST_IN_A_CHAIN:
         # SQLite limits how long a chain of ORs may be. A test that every row passes makes Django bracket each part.
-        chains = (_joined("or", parts[at : at + _MOST_IN_A_CHAIN]) for at in range(0, len(parts), _MOST_IN_A_CHAIN))
+        chains = (
+            _joined("or", parts[at : at + _MOST_IN_A_CHAIN])
+            for at in range(0, len(parts), _MOST_IN_A_CHAIN)
+        )
         parts = [Condition(chain.table, chain.q & Q(pk__isnull=False)) for chain in chains]
     return _joined("or", parts)
 
@@ -148,19 +182,30 @@ def _compiled(rule: Rule | Group) -> Condition:
     if column.kind == "parameter":
         return _parameter(lambda params: satisfies(params, rule))
     values = [read_value(column, text) for text in rule.values]
-    operators = ("greater_or_equal", "less_or_equal") if rule.operator == "between" else (rule.operator,)
-    q = Q(*(_compared(column.field, _LOOKUPS[name], value) for name, value in zip(operators, values, strict=True)))
+    operators = (
+        ("greater_or_equal", "less_or_equal") if rule.operator == "between" else (rule.operator,)
+    )
+    q = Q(
+        *(
+            _compared(column.field, _LOOKUPS[name], value)
+            for name, value in zip(operators, values, strict=True)
+        )
+    )
     # 20 ms is neither more nor less than any number of bytes.
     units = [value.unit for value in values if isinstance(value, Quantity) and value.unit]
     own = Condition(column.table, ~q if rule.negated else q)
-    return _joined("and", [own, *(Condition("series", Q(unit=unit)) for unit in dict.fromkeys(units))])
+    return _joined(
+        "and", [own, *(Condition("series", Q(unit=unit)) for unit in dict.fromkeys(units))]
+    )
 
 
 def _compared(field: str, lookup: str, value: object) -> Q:
     if isinstance(value, Period):
         if lookup == "exact":
             return Q(**{f"{field}__gte": value.start, f"{field}__lt": value.end})
-        lookup, value = {"lte": ("lt", value.end), "gt": ("gte", value.end)}.get(lookup, (lookup, value.start))
+        lookup, value = {"lte": ("lt", value.end), "gt": ("gte", value.end)}.get(
+            lookup, (lookup, value.start)
+        )
     elif isinstance(value, Quantity):
         value = value.value
     elif (field, lookup) == ("commit", "exact") and _SHORT_COMMIT.fullmatch(str(value)):
@@ -179,7 +224,13 @@ def _parameter(fits: Callable[[Mapping[str, object]], bool]) -> Condition:
 
 def _search(word: str) -> Condition:
     """Any part of a name, or a whole identifier or user, or the start of a commit."""
-    names = Condition("series", Q(*((f"{field}__icontains", word) for field in _SEARCHED), _connector=Q.OR))
-    origin = Condition("batch", Q(user_identifier=word) | Q(user=word) | _compared("commit", "exact", word))
-    found = [part for part in (names, origin) if PARENTS[part.table].objects.filter(part.q).exists()]
+    names = Condition(
+        "series", Q(*((f"{field}__icontains", word) for field in _SEARCHED), _connector=Q.OR)
+    )
+    origin = Condition(
+        "batch", Q(user_identifier=word) | Q(user=word) | _compared("commit", "exact", word)
+    )
+    found = [
+        part for part in (names, origin) if PARENTS[part.table].objects.filter(part.q).exists()
+    ]
     return _joined("or", found) if found else Condition("result", Q(pk__in=[]))

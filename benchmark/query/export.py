@@ -69,7 +69,9 @@ def _chosen(parts: Iterable[list[int]], names: Sequence[str]) -> Iterator[Any]:
     for part in parts:
         found = models.Result.objects.select_related("series", "batch").in_bulk(part)
         for pk in filter(found.__contains__, part):
-            yield SimpleNamespace(**{column.name: value_of(found[pk], column) for column in columns})
+            yield SimpleNamespace(
+                **{column.name: value_of(found[pk], column) for column in columns}
+            )
 
 
 def _in_pieces(lines: Iterable[str]) -> Iterator[str]:

@@ -16,7 +16,19 @@ Parameters = Mapping[str, Sequence[str]]
 SCOPES = ("net", "operator", "op_type", "all")
 CHARTS = ("bars", "history", "samples", "heatmap", "none")
 # The parameters that are not columns.
-OPTIONS = ("q", "where", "since", "until", "sort", "columns", "chart", "stat", "x", "limit", "cursor")
+OPTIONS = (
+    "q",
+    "where",
+    "since",
+    "until",
+    "sort",
+    "columns",
+    "chart",
+    "stat",
+    "x",
+    "limit",
+    "cursor",
+)
 MOST_VALUES = 500
 MOST_WORDS = 10
 
@@ -51,7 +63,9 @@ class Query:
             object.__setattr__(self, name, value)
         check_text("q", self.q)
         if len(self.q.split()) > MOST_WORDS or len(self.columns) > 2 * len(COLUMNS):
-            raise UserError(f"A search may have {MOST_WORDS} words, and a table {2 * len(COLUMNS)} columns.")
+            raise UserError(
+                f"A search may have {MOST_WORDS} words, and a table {2 * len(COLUMNS)} columns."
+            )
         for time in filter(None, (self.since, self.until)):
             read_value(COLUMNS["time"], time)
         _check_choice("chart", self.chart, CHARTS)
@@ -68,8 +82,12 @@ class Query:
         if written := [text for text in parameters.get("where", ()) if text.strip()]:
             groups = tuple(map(parse_where, written))
             options["where"] = groups[0] if len(groups) == 1 else Group("and", groups)
-        options["columns"] = tuple(",".join(parameters.get("columns", ())).replace(",", " ").split())
-        filters = {name: tuple(values) for name, values in parameters.items() if name not in OPTIONS}
+        options["columns"] = tuple(
+            ",".join(parameters.get("columns", ())).replace(",", " ").split()
+        )
+        filters = {
+            name: tuple(values) for name, values in parameters.items() if name not in OPTIONS
+        }
         _check_count(filters)
         return cls(filters, **options)
 
@@ -83,15 +101,25 @@ class Query:
 
     def only(self, name: str) -> str | None:
         """The one value to which a filter or a rule holds a column, if any does."""
-        rules = self.where.rules if self.where and (self.where.join == "and" or len(self.where.rules) == 1) else ()
+        rules = (
+            self.where.rules
+            if self.where and (self.where.join == "and" or len(self.where.rules) == 1)
+            else ()
+        )
         for rule in rules:
-            if isinstance(rule, Rule) and (rule.column, rule.operator, rule.negated) == (name, "equal", False):
+            if isinstance(rule, Rule) and (rule.column, rule.operator, rule.negated) == (
+                name,
+                "equal",
+                False,
+            ):
                 return rule.values[0]
         values = self.filters.get(name, ())
         return values[0] if len(values) == 1 else None
 
     def pairs(self) -> list[tuple[str, str]]:
-        options = {name: getattr(self, name) for name in OPTIONS} | {"columns": ",".join(self.columns)}
+        options = {name: getattr(self, name) for name in OPTIONS} | {
+            "columns": ",".join(self.columns)
+        }
         filters = [(name, value) for name, values in self.filters.items() for value in values]
         return filters + [(name, str(value)) for name, value in options.items() if value]
 
@@ -109,7 +137,9 @@ class Query:
         """Less one filter: a column's, or q, where, since or until."""
         if name in OPTIONS:
             return self.but(**{name: None if name == "where" else ""})
-        return self.but(filters={other: values for other, values in self.filters.items() if other != name})
+        return self.but(
+            filters={other: values for other, values in self.filters.items() if other != name}
+        )
 
 
 def _check_count(filters: Mapping[str, tuple[str, ...]]) -> None:
@@ -136,7 +166,9 @@ def _checked(filters: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...
 def _single(name: str) -> Column:
     column = find_column(name)
     if column.field == "params":
-        raise UserError("Results cannot be sorted by matrix parameters. Filter by one, or see them in the heat map.")
+        raise UserError(
+            "Results cannot be sorted by matrix parameters. Filter by one, or see them in the heat map."
+        )
     return column
 
 

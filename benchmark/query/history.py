@@ -60,7 +60,11 @@ class History:
 
 
 def history(
-    rows: QuerySet[models.Result], value: F | Func, by_commit: bool, most: int, keep: Collection[int] = ()
+    rows: QuerySet[models.Result],
+    value: F | Func,
+    by_commit: bool,
+    most: int,
+    keep: Collection[int] = (),
 ) -> History:
     """About `most` of one series' results in order, and those in `keep`. The sides of comparisons are no history."""
     time = COMMIT_ORDER if by_commit else F("batch__time")
@@ -75,7 +79,9 @@ def history(
     changes = {now.id: _change(before.segment, now.segment) for before, now in turns[-most_marks:]}
     kept = {*keep, *changes, *list(new_models)[-most_marks:]}
     places = extremes([row.value for row in past], most)
-    shown = {row.id: row.value for place, row in enumerate(past) if place in places or row.id in kept}
+    shown = {
+        row.id: row.value for place, row in enumerate(past) if place in places or row.id in kept
+    }
     details = models.Result.objects.filter(pk__in=shown).values_list("id", time, "batch__commit")
     known = {pk: (at, commit) for pk, at, commit in details}
     moments = [
@@ -97,7 +103,11 @@ def _read(newest_first: QuerySet[Any]) -> list[_Row]:
 def _new_models(past: Sequence[_Row]) -> dict[int, str]:
     """The hash of each result that ran a new model. One that was stored with no hash says nothing."""
     hashed = [row for row in past if row.model_hash]
-    return {now.id: now.model_hash for before, now in pairwise(hashed) if before.model_hash != now.model_hash}
+    return {
+        now.id: now.model_hash
+        for before, now in pairwise(hashed)
+        if before.model_hash != now.model_hash
+    }
 
 
 def extremes(values: Sequence[float], most: int) -> set[int]:
@@ -124,5 +134,11 @@ def _segment(conditions: str) -> tuple[object, ...]:
 
 
 def _change(before: Sequence[object], now: Sequence[object]) -> str:
-    differing = ((words, new) for words, old, new in zip(_SEGMENT.values(), before, now, strict=True) if old != new)
-    return "; ".join(f"{words}: {'on' if new is True else new or 'none'}" for words, new in differing)
+    differing = (
+        (words, new)
+        for words, old, new in zip(_SEGMENT.values(), before, now, strict=True)
+        if old != new
+    )
+    return "; ".join(
+        f"{words}: {'on' if new is True else new or 'none'}" for words, new in differing
+    )

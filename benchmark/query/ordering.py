@@ -79,12 +79,20 @@ def _keys(query: Query, selection: Selection) -> list[_Key]:
 def _position(keys: Sequence[_Key], cursor: int | None) -> Sequence[object]:
     if cursor is None or len(keys) == 1:
         return [cursor] if cursor else []
-    if found := models.Result.objects.filter(pk=cursor).values_list(*(key.column.path for key in keys)).first():
+    if (
+        found := models.Result.objects.filter(pk=cursor)
+        .values_list(*(key.column.path for key in keys))
+        .first()
+    ):
         return list(found)
-    raise UserError(f"Result {cursor}, after which this page starts, is gone. Leave out the cursor to start again.")
+    raise UserError(
+        f"Result {cursor}, after which this page starts, is gone. Leave out the cursor to start again."
+    )
 
 
-def _first(selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int) -> list[Found]:
+def _first(
+    selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
+) -> list[Found]:
     if keys[0].column.table != "result":
         return _by_parent(selection, keys, after, count)
     if len(keys) > 1 and not selection.conditions:
@@ -102,7 +110,9 @@ def _nearby(selection: Selection, key: _Key, after: Sequence[object], count: int
     rows = models.Result.objects.order_by(key.order("id")).filter(_after([key], after))
     start = rows.values_list("id", flat=True).first() or 0
     reach = count * _SPARSE
-    near = selection.results().filter(_after([key], after), id__range=(start - reach, start + reach))
+    near = selection.results().filter(
+        _after([key], after), id__range=(start - reach, start + reach)
+    )
     return _read(near.order_by(key.order("id")), count)
 
 
@@ -116,7 +126,9 @@ def _promising(rows: QuerySet[Any], key: _Key, count: int) -> Q:
     return Q(**{f"{field}__{'gte' if key.descending else 'lte'}": values[-1]})
 
 
-def _by_parent(selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int) -> list[Found]:
+def _by_parent(
+    selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
+) -> list[Found]:
     """Sort the series or batches, and only the results of the first of them."""
     key, table, field = keys[0], keys[0].column.table, keys[0].column.field
     parents = selection.parents(table).order_by(key.order(field))
@@ -126,20 +138,28 @@ def _by_parent(selection: Selection, keys: Sequence[_Key], after: Sequence[objec
         parents = parents.filter(_promising(parents, key, count + 1))
     leading = list(parents.values_list("pk", field)[: count + 1])
     if len(leading) <= count:
-        return _sorted(selection.narrowed(table, Q(pk__in=[pk for pk, _ in leading])), keys, after, count)
+        return _sorted(
+            selection.narrowed(table, Q(pk__in=[pk for pk, _ in leading])), keys, after, count
+        )
     # More parents may have the last value, even all of them, so it is asked for on its own.
     edge = leading[-1][1]
     before = [pk for pk, value in leading if value != edge]
     found = _sorted(selection.narrowed(table, Q(pk__in=before)), keys, after, count)
     if len(found) < count:
         within = after[1:] if after and after[0] == edge else []
-        found += _first(selection.narrowed(table, Q(**{field: edge})), keys[1:], within, count - len(found))
+        found += _first(
+            selection.narrowed(table, Q(**{field: edge})), keys[1:], within, count - len(found)
+        )
     if len(found) < count:
-        found += _sorted(selection.narrowed(table, key.beyond(field, edge)), keys, [], count - len(found))
+        found += _sorted(
+            selection.narrowed(table, key.beyond(field, edge)), keys, [], count - len(found)
+        )
     return found
 
 
-def _sorted(selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int) -> list[Found]:
+def _sorted(
+    selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
+) -> list[Found]:
     return _read(_in_order(selection, keys).filter(_after(keys, after)), count)
 
 
@@ -150,7 +170,9 @@ def _in_order(selection: Selection, keys: Sequence[_Key]) -> QuerySet[models.Res
         # Else the database would walk all results by id, in the hope of meeting these soon.
         order[-1] = OrderBy(F("id") + 0, keys[-1].descending)
     else:
-        rows = selection.results(scanning=bool(selection.conditions) and _is_common(selection.scopes))
+        rows = selection.results(
+            scanning=bool(selection.conditions) and _is_common(selection.scopes)
+        )
     return rows.order_by(*order)
 
 

@@ -42,7 +42,9 @@ def satisfies(params: Mapping[str, object], rule: Rule) -> bool:
     if rule.operator in _SEARCHES:
         return _SEARCHES[rule.operator](texts[0].casefold(), texts[1].casefold()) != rule.negated
     numbers = [_number(text) for text in texts]
-    as_numbers = None not in numbers and not (rule.operator == "equal" and isinstance(params[name], str))
+    as_numbers = None not in numbers and not (
+        rule.operator == "equal" and isinstance(params[name], str)
+    )
     return bool(_COMPARISONS[rule.operator](*(numbers if as_numbers else texts))) != rule.negated
 
 

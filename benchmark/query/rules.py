@@ -43,11 +43,15 @@ class Rule:
         column = find_column(self.column)
         object.__setattr__(self, "column", column.name)
         if self.operator not in OPERATORS:
-            raise UserError(f'"{self.operator:.80}" is not an operator. Use one of: {" ".join(OPERATORS.values())}.')
+            raise UserError(
+                f'"{self.operator:.80}" is not an operator. Use one of: {" ".join(OPERATORS.values())}.'
+            )
         if len(self.values) != (2 if self.operator == "between" else 1):
             raise UserError(f'A rule on {column.name} needs one value, or two with "between".')
         if self.operator in TEXT_OPERATORS and column.kind not in ("text", "parameter"):
-            raise UserError(f'"{self.operator}" is for text, which {column.name} is not. Use =, <, > or between.')
+            raise UserError(
+                f'"{self.operator}" is for text, which {column.name} is not. Use =, <, > or between.'
+            )
         for value in self.values:
             read_value(column, value)
 
@@ -79,12 +83,16 @@ class Group:
             yield from rule.leaves() if isinstance(rule, Group) else [rule]
 
     def __str__(self) -> str:
-        return f" {self.join} ".join(f"({rule})" if isinstance(rule, Group) else str(rule) for rule in self.rules)
+        return f" {self.join} ".join(
+            f"({rule})" if isinstance(rule, Group) else str(rule) for rule in self.rules
+        )
 
 
 def check_size(rules: int = 0, depth: int = 0) -> None:
     if rules > MOST_RULES or depth > MOST_DEPTH:
-        raise UserError(f"A filter may have {MOST_RULES} rules, in groups nested {MOST_DEPTH} deep. Simplify this one.")
+        raise UserError(
+            f"A filter may have {MOST_RULES} rules, in groups nested {MOST_DEPTH} deep. Simplify this one."
+        )
 
 
 def _quoted(text: str) -> str:

@@ -66,7 +66,9 @@ def _number(column: Column, text: str) -> float | Quantity:
     if column.kind == "quantity":
         return Quantity(value, unit)
     if unit not in ("", "%"):
-        raise UserError(f'{column.name} has no unit. Write a fraction or a percentage, as in 0.05 or 5%, not "{text}".')
+        raise UserError(
+            f'{column.name} has no unit. Write a fraction or a percentage, as in 0.05 or 5%, not "{text}".'
+        )
     return value / 100 if unit else value
 
 

@@ -9,7 +9,9 @@ from benchmark.core.errors import UserError
 from benchmark.query.columns import find_column
 from benchmark.query.rules import BARE_WORD, MOST_RULES, OPERATORS, Group, Rule, check_size
 
-_TOKEN = re.compile(rf""""(?>(?:[^"\\]|\\.)*)"|'[^']*+'|[<>!=]=|[()<>=]|{BARE_WORD}|\S""", re.DOTALL)
+_TOKEN = re.compile(
+    rf""""(?>(?:[^"\\]|\\.)*)"|'[^']*+'|[<>!=]=|[()<>=]|{BARE_WORD}|\S""", re.DOTALL
+)
 _WRITTEN = {symbol: name for name, symbol in OPERATORS.items()} | {"==": "equal", "!=": "equal"}
 _MOST_CHARACTERS = 200 * MOST_RULES
 
@@ -17,7 +19,9 @@ _MOST_CHARACTERS = 200 * MOST_RULES
 def parse_where(text: str) -> Group:
     """`and` binds tighter than `or`."""
     if len(text) > _MOST_CHARACTERS:
-        raise UserError(f"The rules are longer than {_MOST_CHARACTERS:,} characters. Simplify them.")
+        raise UserError(
+            f"The rules are longer than {_MOST_CHARACTERS:,} characters. Simplify them."
+        )
     tokens = deque(_TOKEN.findall(text))
     found = _group(tokens, "or", depth=1)
     if tokens:
@@ -42,7 +46,11 @@ def _term(tokens: deque[str], depth: int) -> Rule | Group:
     column = find_column(_word(tokens, "a column"))
     negated = _take(tokens, "not")
     if not tokens or tokens[0].lower() not in _WRITTEN:
-        raise _expected(f"an operator after {column.name}", tokens, f" Use one of: != {' '.join(OPERATORS.values())}.")
+        raise _expected(
+            f"an operator after {column.name}",
+            tokens,
+            f" Use one of: != {' '.join(OPERATORS.values())}.",
+        )
     written = tokens.popleft().lower()
     values = [_value(tokens, column.kind == "quantity")]
     if written == "between":
@@ -54,7 +62,12 @@ def _term(tokens: deque[str], depth: int) -> Rule | Group:
 
 def _value(tokens: deque[str], may_have_unit: bool) -> str:
     value = _word(tokens, "a value")
-    if may_have_unit and value[-1:].isdigit() and tokens and tokens[0].lower() not in ("and", "or", ")"):
+    if (
+        may_have_unit
+        and value[-1:].isdigit()
+        and tokens
+        and tokens[0].lower() not in ("and", "or", ")")
+    ):
         return f"{value} {_word(tokens, 'a unit')}"
     return value
 

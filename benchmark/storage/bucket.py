@@ -47,7 +47,12 @@ class Bucket(S3Storage):  # type: ignore[misc]
         # An upload holds about as many parts of 8 MiB in memory as it sends at a time.
         transfer = TransferConfig(max_concurrency=3)
         transfer.max_in_memory_upload_chunks = 3
-        super().__init__(client_config=client, transfer_config=transfer, querystring_expire=_LINK_SECONDS, **options)
+        super().__init__(
+            client_config=client,
+            transfer_config=transfer,
+            querystring_expire=_LINK_SECONDS,
+            **options,
+        )
         # django-storages would build a client of several megabytes for each of the server's threads. One can be shared.
         self._connections = SimpleNamespace()
         self._connecting = threading.Lock()
@@ -60,12 +65,17 @@ class Bucket(S3Storage):  # type: ignore[misc]
     def check(self) -> None:
         with self._reaching():
             client = self.connection.meta.client
-            answer = client.list_objects_v2(Bucket=self.bucket_name, Prefix=self._normalize_name(""), MaxKeys=1)
+            answer = client.list_objects_v2(
+                Bucket=self.bucket_name, Prefix=self._normalize_name(""), MaxKeys=1
+            )
         # Processes that are forked after this must not share its socket.
         client.close()
         # boto3 follows Amazon to a bucket's region for its own calls, but would sign links for the wrong one.
         region = answer["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region")
-        if not self.endpoint_url and region not in (None, client.meta.region_name.replace("aws-global", "us-east-1")):
+        if not self.endpoint_url and region not in (
+            None,
+            client.meta.region_name.replace("aws-global", "us-east-1"),
+        ):
             raise StorageAway(
                 f'The bucket "{self.bucket_name}" is in {region}. Put region={region} in AILAB_STORAGE_URL.'
             )
@@ -80,7 +90,10 @@ class Bucket(S3Storage):  # type: ignore[misc]
 
     def pieces(self, name: str) -> Iterator[bytes]:
         # Storage.open would first copy the whole object into memory.
-        with self._reaching(), closing(self.bucket.Object(self._normalize_name(name)).get()["Body"]) as body:
+        with (
+            self._reaching(),
+            closing(self.bucket.Object(self._normalize_name(name)).get()["Body"]) as body,
+        ):
             yield from body.iter_chunks(PIECE)
 
     @contextmanager
@@ -98,7 +111,9 @@ class Bucket(S3Storage):  # type: ignore[misc]
             "ResponseContentType": "application/octet-stream",
         }
         with self._reaching():
-            return HttpResponseRedirect(self.url(name, headers), headers={"Cache-Control": "no-store"})
+            return HttpResponseRedirect(
+                self.url(name, headers), headers={"Cache-Control": "no-store"}
+            )
 
     def remove(self, name: str) -> None:
         with self._reaching():
@@ -120,7 +135,12 @@ class Bucket(S3Storage):  # type: ignore[misc]
             yield
         # botocore passes on some faults in the middle of a body, such as those of TLS, as urllib3 raised them.
         except (ClientError, BotoCoreError, Boto3Error, HTTPError) as error:
-            if isinstance(error, ClientError) and error.response.get("Error", {}).get("Code") == "NoSuchKey":
+            if (
+                isinstance(error, ClientError)
+                and error.response.get("Error", {}).get("Code") == "NoSuchKey"
+            ):
                 raise FileNotFoundError(str(error)) from None
             cause = str(error).rstrip(".")
-            raise StorageAway(f'The bucket "{self.bucket_name}" cannot be used: {cause}.') from error
+            raise StorageAway(
+                f'The bucket "{self.bucket_name}" cannot be used: {cause}.'
+            ) from error

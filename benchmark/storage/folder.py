@@ -52,7 +52,9 @@ class Folder(FileSystemStorage):
     def attachment(self, name: str, filename: str) -> HttpResponseBase:
         with self._reaching():
             file = self.open(name)
-        return FileResponse(file, as_attachment=True, filename=filename, content_type="application/octet-stream")
+        return FileResponse(
+            file, as_attachment=True, filename=filename, content_type="application/octet-stream"
+        )
 
     def remove(self, name: str) -> None:
         with self._reaching():
@@ -71,4 +73,6 @@ class Folder(FileSystemStorage):
         except FileNotFoundError:
             raise
         except OSError as error:
-            raise StorageAway(f"The server's folder {self.location} cannot be used: {error.strerror}.") from error
+            raise StorageAway(
+                f"The server's folder {self.location} cannot be used: {error.strerror}."
+            ) from error

@@ -31,7 +31,9 @@ def statistic(name: str, label: str = "") -> str:
 
 @register.filter
 def explained(text: str, meaning: str) -> str:
-    return format_html('<span class="explained" tabindex="0" data-tip="{}">{}</span>', meaning, text)
+    return format_html(
+        '<span class="explained" tabindex="0" data-tip="{}">{}</span>', meaning, text
+    )
 
 
 @register.filter
@@ -45,9 +47,13 @@ def moment(time: datetime | None) -> str:
     if -5 <= seconds < 60:
         text = "just now"
     elif 0 < seconds < 7 * 86400:
-        size, unit = next(step for step in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= step[0])
+        size, unit = next(
+            step for step in ((86400, "d"), (3600, "h"), (60, "min")) if seconds >= step[0]
+        )
         text = f"{seconds // size:.0f} {unit} ago"
-    return format_html('<time datetime="{}" title="{}">{}</time>', time.isoformat(), f"{time:%F %T} UTC", text)
+    return format_html(
+        '<time datetime="{}" title="{}">{}</time>', time.isoformat(), f"{time:%F %T} UTC", text
+    )
 
 
 @register.simple_tag

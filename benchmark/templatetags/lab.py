@@ -39,7 +39,12 @@ register.filter("subject", subjects.title)
 register.filter("shell", shlex.quote)
 register.filter("submission_page", submission_page)
 
-_TONES = {Verdict.SLOWER: "bad", Verdict.FASTER: "good", Verdict.SAME: "", Verdict.INCONCLUSIVE: "muted"}
+_TONES = {
+    Verdict.SLOWER: "bad",
+    Verdict.FASTER: "good",
+    Verdict.SAME: "",
+    Verdict.INCONCLUSIVE: "muted",
+}
 
 
 @register.filter
@@ -59,7 +64,9 @@ def tone(comparison: Comparison) -> str:
     """Green is kept for a gain that gives the same answers."""
     if comparison.is_dissimilar:
         return "bad"
-    if comparison.verdict != Verdict.SLOWER and (comparison.answers_differ or comparison.is_undecided):
+    if comparison.verdict != Verdict.SLOWER and (
+        comparison.answers_differ or comparison.is_undecided
+    ):
         return "active"
     return _TONES[comparison.verdict]
 
@@ -80,7 +87,9 @@ def build_of(result: Result) -> str:
 @register.filter
 def described(facts: Facts) -> str:
     memory = format_quantity(float(f"{facts.memory:.2g}"), "B") if facts.memory else ""
-    return " · ".join(filter(None, [f"{facts.os} {facts.os_version}".strip(), *facts.tags, memory, facts.soc]))
+    return " · ".join(
+        filter(None, [f"{facts.os} {facts.os_version}".strip(), *facts.tags, memory, facts.soc])
+    )
 
 
 @register.filter
@@ -117,7 +126,9 @@ def lasted(start: datetime | None, end: datetime | None) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s" if end else f"{seconds // 1:.0f} s"
     minutes, seconds = divmod(int(seconds), 60)
-    return f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+    return (
+        f"{minutes} min {seconds} s" if minutes < 60 else f"{minutes // 60:,} h {minutes % 60} min"
+    )
 
 
 @register.simple_tag
@@ -127,4 +138,6 @@ def whisker(one: Comparison) -> str:
     reach = 1.08 * max(abs(low), abs(high), abs(one.change), 2 * one.margin)
     places = [f"{50 + 50 * change / reach:.1f}%" for change in (-one.margin, low, one.change, high)]
     style = "--margin: {}; --low: {}; --change: {}; --high: {}".format(*places)
-    return format_html('<span class="whisker {}" style="{}" aria-hidden="true"></span>', tone(one), style)
+    return format_html(
+        '<span class="whisker {}" style="{}" aria-hidden="true"></span>', tone(one), style
+    )

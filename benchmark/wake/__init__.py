@@ -123,7 +123,9 @@ class Waiter:
 
     def _client_left(self) -> bool:
         try:
-            return bool(self._socket and self._socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) == b"")
+            return bool(
+                self._socket and self._socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) == b""
+            )
         except BlockingIOError:
             return False
         except OSError:

@@ -16,7 +16,9 @@ class Fifos:
         folder.mkdir(exist_ok=True)
 
     def send(self, topics: Collection[str]) -> None:
-        for path in [entry.path for entry in os.scandir(self._folder) if entry.name.endswith(".fifo")]:
+        for path in [
+            entry.path for entry in os.scandir(self._folder) if entry.name.endswith(".fifo")
+        ]:
             try:
                 pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
             except OSError as error:

@@ -26,7 +26,10 @@ class Notifications:
         # After the commit and not inside it: PostgreSQL commits the transactions that notify one at a time.
         try:
             with connection.cursor() as cursor:
-                cursor.execute("SELECT pg_notify('ailab', topic) FROM unnest(%s::text[]) AS topic", [list(topics)])
+                cursor.execute(
+                    "SELECT pg_notify('ailab', topic) FROM unnest(%s::text[]) AS topic",
+                    [list(topics)],
+                )
         except DatabaseError as error:
             logger.warning("A wake-up was not sent: %s", str(error).partition("\n")[0])
 

@@ -18,7 +18,9 @@ PLATFORMS = {
 
 def open_platform(name: str, config: RackConfig, home: Path) -> Platform:
     if name not in PLATFORMS:
-        raise UserError(f'"{name}" is not a platform. Known: {", ".join(PLATFORMS)}.{did_you_mean(name, PLATFORMS)}')
+        raise UserError(
+            f'"{name}" is not a platform. Known: {", ".join(PLATFORMS)}.{did_you_mean(name, PLATFORMS)}'
+        )
     module, _, attribute = PLATFORMS[name].partition(":")
     platform: Platform = getattr(import_module(module), attribute)(config, home)
     return platform

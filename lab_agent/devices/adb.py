@@ -28,9 +28,7 @@ _STDIN, _EXIT, _END_OF_INPUT = 0, 3, 4
 # An older adbd sets no TMPDIR, and mksh then puts here-documents where only root may write.
 _SHELL = "shell,v2,raw:export TMPDIR=${TMPDIR:-/data/local/tmp}; exec sh"
 # A serial may hold spaces, so the state after it is known by name.
-_STATES = (
-    "device|offline|unauthorized|authorizing|connecting|no permissions|bootloader|recovery|rescue|sideload|detached"
-)
+_STATES = "device|offline|unauthorized|authorizing|connecting|no permissions|bootloader|recovery|rescue|sideload|detached"
 _LISTED = re.compile(rf"(?P<serial>.*?\S) +(?P<state>{_STATES})(?: |$)")
 _USUAL_ADDRESS = ("127.0.0.1", 5037)
 
@@ -85,7 +83,9 @@ def _server_address(config: AndroidConfig) -> tuple[str, int]:
     host = config.adb_host or os.environ.get("ANDROID_ADB_SERVER_HOST") or usual_host
     port = str(config.adb_port or os.environ.get("ANDROID_ADB_SERVER_PORT") or usual_port)
     if not (port.isdecimal() and 0 < int(port) < 2**16):
-        raise UserError(f'ANDROID_ADB_SERVER_PORT is "{port}", which is not a port. Set it to one such as 5037.')
+        raise UserError(
+            f'ANDROID_ADB_SERVER_PORT is "{port}", which is not a port. Set it to one such as 5037.'
+        )
     return host, int(port)
 
 
@@ -131,7 +131,9 @@ class AdbServer:
             if self._address != _USUAL_ADDRESS:
                 socket.create_connection(self._address, timeout).close()
             return self._client.make_connection(timeout)
-        except Exception as error:  # adbutils lets out whatever starting a missing or broken adb raises.
+        except (
+            Exception
+        ) as error:  # adbutils lets out whatever starting a missing or broken adb raises.
             raise DeviceError(
                 f"No adb server answers at {host}:{port}. Install Android's platform tools and run: "
                 f"adb -P {port} start-server"
@@ -140,7 +142,9 @@ class AdbServer:
 
 class AdbSession(Session):
     def __init__(self, server: AdbServer, serial: str, deadline: Deadline) -> None:
-        self._socket: socket.socket = server.open([f"host:transport:{serial}", _SHELL], deadline).conn
+        self._socket: socket.socket = server.open(
+            [f"host:transport:{serial}", _SHELL], deadline
+        ).conn
         self._socket.setblocking(False)
         self._received = bytearray()
 

@@ -19,13 +19,19 @@ command -v logcat >/dev/null && echo 'logcat: yes'
 """
 # By the state that adb gives.
 _NOT_READY: dict[str, tuple[DeviceState, str]] = {
-    "unauthorized": ("unauthorized", 'Unlock the phone, tick "Always allow from this computer" and tap Allow.'),
+    "unauthorized": (
+        "unauthorized",
+        'Unlock the phone, tick "Always allow from this computer" and tap Allow.',
+    ),
     "no permissions": (
         "unauthorized",
         "This account may not open the phone's USB port. Install Android's udev rules, join the group plugdev "
         "and plug the phone in again.",
     ),
-    "offline": ("offline", "adb sees it, but it does not answer. Plug it in again, or run: adb reconnect offline"),
+    "offline": (
+        "offline",
+        "adb sees it, but it does not answer. Plug it in again, or run: adb reconnect offline",
+    ),
     "authorizing": ("checking", "adb is connecting to it."),
     "connecting": ("checking", "adb is connecting to it."),
 }
@@ -45,24 +51,35 @@ class AndroidDevice(RemoteDevice):
 
     def inspect(self, deadline: Deadline) -> None:
         if "shell_v2" not in self._server.ask(f"host-serial:{self.info.hash}:features", deadline):
-            raise NotReady("offline", "Its adb gives no exit codes. The lab needs Android 7 or later.")
+            raise NotReady(
+                "offline", "Its adb gives no exit codes. The lab needs Android 7 or later."
+            )
         answers = self._ask(_FACTS, deadline)
 
         def prop(*names: str) -> str:
-            values = (answers.get(f"[{name}]", "").removeprefix("[").removesuffix("]") for name in names)
+            values = (
+                answers.get(f"[{name}]", "").removeprefix("[").removesuffix("]") for name in names
+            )
             return next(filter(None, values), "")
 
         model, release = prop("ro.product.model"), prop("ro.build.version.release")
         facts = Facts(
             model=model,
             soc=prop("ro.soc.model", "ro.board.platform", "ro.hardware"),
-            abis=list(filter(None, prop("ro.product.cpu.abilist", "ro.product.cpu.abi").split(","))),
+            abis=list(
+                filter(None, prop("ro.product.cpu.abilist", "ro.product.cpu.abi").split(","))
+            ),
             os="Android",
             os_version=release,
             build=prop("ro.build.fingerprint", "ro.build.id"),
         )
         self._has_logcat, self._user = "logcat" in answers, answers.get("user", "").split()
-        self._adopt(answers, kind_name(model, release, prop("ro.build.version.sdk")), facts, "/data/local/tmp")
+        self._adopt(
+            answers,
+            kind_name(model, release, prop("ro.build.version.sdk")),
+            facts,
+            "/data/local/tmp",
+        )
         if prop("sys.boot_completed") != "1":
             raise NotReady("checking", "It is still starting up.")
 
@@ -91,9 +108,14 @@ class AndroidPlatform(Platform):
         for attached in listed:
             phone = self._phone(attached.serial)
             if serials.count(attached.serial) > 1:
-                phone.set_state("offline", "Several phones have this serial, so adb cannot tell them apart.")
+                phone.set_state(
+                    "offline", "Several phones have this serial, so adb cannot tell them apart."
+                )
             elif attached.state != "device":
-                other: tuple[DeviceState, str] = "offline", f"It is in {attached.state} mode. Restart it into Android."
+                other: tuple[DeviceState, str] = (
+                    "offline",
+                    f"It is in {attached.state} mode. Restart it into Android.",
+                )
                 phone.set_state(*_NOT_READY.get(attached.state, other))
             else:
                 if attached not in earlier:
@@ -111,5 +133,7 @@ class AndroidPlatform(Platform):
 
     def _phone(self, serial: str) -> AndroidDevice:
         if serial not in self._phones:
-            self._phones[serial] = AndroidDevice(self._server, serial, self.config.settings_for("android", serial))
+            self._phones[serial] = AndroidDevice(
+                self._server, serial, self.config.settings_for("android", serial)
+            )
         return self._phones[serial]

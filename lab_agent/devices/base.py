@@ -39,7 +39,9 @@ class Command:
     wrapper: list[str] = field(default_factory=list)
 
     def script(self, folder: str) -> str:
-        exports = "".join(f"export {name}={shlex.quote(value)}\n" for name, value in self.env.items())
+        exports = "".join(
+            f"export {name}={shlex.quote(value)}\n" for name, value in self.env.items()
+        )
         return f"cd {shlex.quote(folder)} || exit 125\n{exports}{self.text}\n"
 
 
@@ -112,7 +114,9 @@ class Device(ABC):
         status, out, err = process_text(["sh", "-c", command], deadline, env)
         if status:
             said = (err.strip() or out.strip())[-300:]
-            raise DeviceError(f"The {key} command of lab.toml ended with exit status {status}. {said}".strip())
+            raise DeviceError(
+                f"The {key} command of lab.toml ended with exit status {status}. {said}".strip()
+            )
         return True
 
 

@@ -55,7 +55,9 @@ class HostDevice(Device):
 
     def run(self, command: Command, deadline: Deadline, output: Output) -> Exit:
         self._script.write_text(command.script(self.folder), encoding="utf-8")
-        ended = run_process([*command.wrapper, "sh", str(self._script)], deadline, output, {_MARK: self.folder})
+        ended = run_process(
+            [*command.wrapper, "sh", str(self._script)], deadline, output, {_MARK: self.folder}
+        )
         # A script that stays tells `clear` that its command did not end in good order.
         self._script.unlink(missing_ok=True)
         return ended
@@ -85,7 +87,9 @@ class HostPlatform(Platform):
         super().__init__(config, home)
         info = host_info(config.host)
         settings = config.settings_for("host", info.hash)
-        facts = info.facts.model_copy(update={"tags": settings.tags, "abis": info.facts.abis + settings.abis})
+        facts = info.facts.model_copy(
+            update={"tags": settings.tags, "abis": info.facts.abis + settings.abis}
+        )
         info = info.model_copy(update={"kind": settings.kind or info.kind, "facts": facts})
         self._device = HostDevice(info, device_root(home, info.hash))
         self._device.settings = settings
@@ -123,5 +127,11 @@ def _processor() -> str:
     """The CPU's name without its trade marks and clock rate, where the system gives it."""
     if sys.platform == "darwin":
         return process_text(["sysctl", "-n", "machdep.cpu.brand_string"], Deadline(5))[1].strip()
-    name = re.search(r"^(?:model name|Model)\s*:([^@\n]*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    return " ".join(re.sub(r"\((R|TM)\)|\b(CPU|Processor|\d+-Core)\b", "", name[1]).split()) if name else ""
+    name = re.search(
+        r"^(?:model name|Model)\s*:([^@\n]*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE
+    )
+    return (
+        " ".join(re.sub(r"\((R|TM)\)|\b(CPU|Processor|\d+-Core)\b", "", name[1]).split())
+        if name
+        else ""
+    )

@@ -29,13 +29,17 @@ class Inspection:
         if (self._thread and self._thread.is_alive()) or time.monotonic() < self._next_try:
             return
         self._first_began = self._first_began or time.monotonic()
-        self._thread = threading.Thread(target=self._inspect, name=f"inspect {self.device.info.hash}", daemon=True)
+        self._thread = threading.Thread(
+            target=self._inspect, name=f"inspect {self.device.info.hash}", daemon=True
+        )
         self._thread.start()
 
     def wait(self, seconds: float, deadline: Deadline) -> None:
         """Wait for an answer until so many seconds after the first try began."""
         if self._thread and self._first_began:
-            self._thread.join(min(self._first_began + seconds - time.monotonic(), deadline.remaining() / 2))
+            self._thread.join(
+                min(self._first_began + seconds - time.monotonic(), deadline.remaining() / 2)
+            )
 
     def _inspect(self) -> None:
         try:
@@ -45,7 +49,9 @@ class Inspection:
         except NotReady as fault:
             self.device.set_state(fault.state, str(fault))
         except Expired:
-            self.device.set_state("offline", f"It did not answer within {INSPECTION_SECONDS:g} s. Restart it.")
+            self.device.set_state(
+                "offline", f"It did not answer within {INSPECTION_SECONDS:g} s. Restart it."
+            )
         except AilabError as fault:
             self.device.set_state("offline", str(fault))
         refused = self.device.info.state == "unauthorized"

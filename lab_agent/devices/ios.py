@@ -43,7 +43,9 @@ class IosDevice(HostDevice):
         """xcodebuild fails alike for a bad test and a missing phone, but only the second is worth another attempt."""
         now = next((info for info in list_phones(deadline) if info.hash == self.info.hash), None)
         if not now or now.state != "ready":
-            raise DeviceError(f"The phone was lost during the run. {now.advice if now else 'Check its cable.'}")
+            raise DeviceError(
+                f"The phone was lost during the run. {now.advice if now else 'Check its cable.'}"
+            )
         if is_locked(self.info.hash, deadline):
             raise DeviceError(_LOCKED)
 
@@ -61,12 +63,24 @@ class IosPlatform(Platform):
     def discover(self, deadline: Deadline) -> list[Device]:
         if time.monotonic() - self._listed_at >= LISTING_SECONDS:
             self._listing, self._listed_at = list_phones(deadline), time.monotonic()
-        self._devices = {info.hash: self._devices.get(info.hash) or self._attach(info) for info in self._listing}
-        due = [info.hash for info in self._listing if info.state == "ready" and self._lock_check_is_due(info.hash)]
+        self._devices = {
+            info.hash: self._devices.get(info.hash) or self._attach(info) for info in self._listing
+        }
+        due = [
+            info.hash
+            for info in self._listing
+            if info.state == "ready" and self._lock_check_is_due(info.hash)
+        ]
         for udid in due:
-            self._lock_checks[udid] = time.monotonic(), self._checkers.submit(self._check_lock, udid)
+            self._lock_checks[udid] = (
+                time.monotonic(),
+                self._checkers.submit(self._check_lock, udid),
+            )
         # A slow phone's answer is taken by a later call.
-        wait([self._lock_checks[udid][1] for udid in due], timeout=min(LOCK_WAIT, deadline.remaining()))
+        wait(
+            [self._lock_checks[udid][1] for udid in due],
+            timeout=min(LOCK_WAIT, deadline.remaining()),
+        )
         for info in self._listing:
             self._update(self._devices[info.hash], info)
         return list(self._devices.values())
@@ -95,7 +109,11 @@ class IosPlatform(Platform):
         if udid not in self._lock_checks:
             return True
         asked_at, check = self._lock_checks[udid]
-        return check.done() and not self._devices[udid].running and time.monotonic() - asked_at >= LOCK_SECONDS
+        return (
+            check.done()
+            and not self._devices[udid].running
+            and time.monotonic() - asked_at >= LOCK_SECONDS
+        )
 
     def _check_lock(self, udid: str) -> None:
         with suppress(AilabError):

@@ -42,7 +42,9 @@ class _Listed(Message):
     hardware_model: Name = Field("", validation_alias=_hardware("hardwareModel"))
     pairing_state: Name = Field(
         "",
-        validation_alias=_at("properties.connection.pairingState", "connectionProperties.pairingState"),
+        validation_alias=_at(
+            "properties.connection.pairingState", "connectionProperties.pairingState"
+        ),
     )
     # "disconnected" is a reachable phone to which no tunnel is open just now.
     connection_state: Name = Field(
@@ -88,21 +90,29 @@ class _Answer(_Json, Generic[T]):
 def list_phones(deadline: Deadline) -> list[DeviceInfo]:
     """Real iPhones and iPads, reachable or not. Simulators and watches are left out."""
     listed = _ask(["list", "devices"], _Answer[_Listing], deadline).devices
-    return [_info(phone) for phone in listed if (phone.platform, phone.reality) == ("iOS", "physical")]
+    return [
+        _info(phone) for phone in listed if (phone.platform, phone.reality) == ("iOS", "physical")
+    ]
 
 
 def is_locked(udid: str, deadline: Deadline) -> bool:
-    return _ask(["device", "info", "lockState", "--device", udid], _Answer[_LockState], deadline).passcode_required
+    return _ask(
+        ["device", "info", "lockState", "--device", udid], _Answer[_LockState], deadline
+    ).passcode_required
 
 
 def _ask(words: list[str], answer: type[_Answer[T]], deadline: Deadline) -> T:
     # A file is the only output of devicectl that Apple keeps stable for scripts.
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "answer.json")
-        status, _, complaint = process_text(["xcrun", "devicectl", *words, "--json-output", str(path)], deadline)
+        status, _, complaint = process_text(
+            ["xcrun", "devicectl", *words, "--json-output", str(path)], deadline
+        )
         name = f"xcrun devicectl {' '.join(words)}"
         if status or not path.exists():
-            raise DeviceError(f"`{name}` failed: {complaint.strip()[:300]}. iOS needs a Mac with Xcode 15 or later.")
+            raise DeviceError(
+                f"`{name}` failed: {complaint.strip()[:300]}. iOS needs a Mac with Xcode 15 or later."
+            )
         try:
             return answer.model_validate_json(path.read_bytes()).result
         except ValidationError as error:
@@ -132,7 +142,10 @@ def _state(phone: _Listed) -> tuple[DeviceState, str]:
     if phone.pairing_state == "unsupported":
         return "offline", "devicectl cannot drive it. Update it to iOS 17 or later."
     if phone.pairing_state != "paired":
-        return "unauthorized", "It is not paired with this Mac. Unlock it, plug it in and tap Trust."
+        return (
+            "unauthorized",
+            "It is not paired with this Mac. Unlock it, plug it in and tap Trust.",
+        )
     if phone.connection_state == "unavailable":
         return "offline", "It is paired, but not connected. Switch it on and check its cable."
     if "disabled" in phone.developer_mode:

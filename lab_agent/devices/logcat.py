@@ -82,7 +82,9 @@ class LaunchLog:
             self._printed.update((text, _without_prefix(text)))
 
     def _is_ours(self, user: str) -> bool:
-        return user in self._users or (self._with_apps and user.isdecimal() and int(user) >= _FIRST_APP_UID)
+        return user in self._users or (
+            self._with_apps and user.isdecimal() and int(user) >= _FIRST_APP_UID
+        )
 
 
 def _begins_a_line(message: str, sorted_lines: list[str]) -> bool:

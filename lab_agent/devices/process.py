@@ -16,7 +16,9 @@ from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Exit, Output
 
 _WARDEN = Path(__file__).with_name("warden.py")
-_SECRET_NAME = re.compile(r"^(AILAB_|AWS_|DJANGO_|DATABASE_URL$)|(^|_)(TOKEN|SECRET|PASSWORD|CREDENTIALS?|KEY)(_|$)")
+_SECRET_NAME = re.compile(
+    r"^(AILAB_|AWS_|DJANGO_|DATABASE_URL$)|(^|_)(TOKEN|SECRET|PASSWORD|CREDENTIALS?|KEY)(_|$)"
+)
 _TOKEN = re.compile(r"ailab_[\w-]{43}")
 _TICK = 0.05
 
@@ -30,7 +32,9 @@ def public_environment() -> dict[str, str]:
     }
 
 
-def run_process(argv: Sequence[str], deadline: Deadline, output: Output, env: Mapping[str, str] | None = None) -> Exit:
+def run_process(
+    argv: Sequence[str], deadline: Deadline, output: Output, env: Mapping[str, str] | None = None
+) -> Exit:
     report, report_end = os.pipe()
     with open(report, "rb") as reported:
         try:
@@ -65,15 +69,25 @@ def run_process(argv: Sequence[str], deadline: Deadline, output: Output, env: Ma
                 warden.wait(10)
         words = reported.read().split()
     if not words:
-        raise DeviceError(f"The process that watches over {argv[0]} ended with status {warden.returncode}.")
+        raise DeviceError(
+            f"The process that watches over {argv[0]} ended with status {warden.returncode}."
+        )
     return Exit(int(words[0]), max(int(words[1]), memory.peak))
 
 
-def process_text(argv: Sequence[str], deadline: Deadline, env: Mapping[str, str] | None = None) -> tuple[int, str, str]:
+def process_text(
+    argv: Sequence[str], deadline: Deadline, env: Mapping[str, str] | None = None
+) -> tuple[int, str, str]:
     """The exit status, stdout and stderr of a short-lived program."""
     printed = {STDOUT: bytearray(), STDERR: bytearray()}
-    status = run_process(argv, deadline, lambda stream, data: printed[stream].extend(data), env).status
-    return status, printed[STDOUT].decode(errors="replace"), printed[STDERR].decode(errors="replace")
+    status = run_process(
+        argv, deadline, lambda stream, data: printed[stream].extend(data), env
+    ).status
+    return (
+        status,
+        printed[STDOUT].decode(errors="replace"),
+        printed[STDERR].decode(errors="replace"),
+    )
 
 
 class _TreeMemory:

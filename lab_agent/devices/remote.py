@@ -17,8 +17,12 @@ from lab_agent.devices.staging import LIST_CACHE, TAKE_BACK, Script, plan_stagin
 from lab_agent.programs import needs_emulator
 
 # mksh reads its input a byte at a time, so comments are not sent.
-_SUPERVISOR = re.sub(r"(?m)^#.*\n|^ +", "", package_files(__package__).joinpath("supervisor.sh").read_text())
-_PEAK = re.compile(r"(?:Sampled \(KiB\)|Max RSS \(KiB\)|Maximum resident set size \(kbytes\)): (\d+)")
+_SUPERVISOR = re.sub(
+    r"(?m)^#.*\n|^ +", "", package_files(__package__).joinpath("supervisor.sh").read_text()
+)
+_PEAK = re.compile(
+    r"(?:Sampled \(KiB\)|Max RSS \(KiB\)|Maximum resident set size \(kbytes\)): (\d+)"
+)
 _END_OF_USAGE = "End of usage"
 _NO_SUCH_FILE = 44
 # Every platform's script for facts begins with this. `env` finds the program `time`, not the shell's keyword.
@@ -79,7 +83,9 @@ class RemoteDevice(Device):
 
     def stage(self, files: Sequence[LocalFile], deadline: Deadline) -> None:
         enter = f'mkdir -p "$root/cache" && cd "$root" || exit\n{TAKE_BACK} || exit\n{LIST_CACHE}'
-        listing = self.shell.check(f"make {self.folder}", f"{self._prelude()}{self._sweep}\n{enter}", deadline)
+        listing = self.shell.check(
+            f"make {self.folder}", f"{self._prelude()}{self._sweep}\n{enter}", deadline
+        )
         staging = plan_staging(list(self._with_emulator(files)), listing, self.settings.cache_size)
         for steps, feed in staging.pushes():
             script = f"cd {quote(self._root)} || exit\n{steps}"
@@ -97,13 +103,17 @@ class RemoteDevice(Device):
                 def keep(stream: int, data: bytes) -> None:
                     (file.write if stream == STDOUT else said.extend)(data)
 
-                status = self.shell.stream(f"[ -f {source} ] || exit {_NO_SUCH_FILE}\ncat {source}", deadline, keep)
+                status = self.shell.stream(
+                    f"[ -f {source} ] || exit {_NO_SUCH_FILE}\ncat {source}", deadline, keep
+                )
             if status == 0:
                 partial.replace(to)
         finally:
             partial.unlink(missing_ok=True)
         if status not in (0, _NO_SUCH_FILE):
-            raise DeviceError(f"Could not pull {name}: {said.decode(errors='replace').strip()[-300:]}")
+            raise DeviceError(
+                f"Could not pull {name}: {said.decode(errors='replace').strip()[-300:]}"
+            )
         return status == 0
 
     def query(self, script: str, deadline: Deadline) -> str:
@@ -114,7 +124,12 @@ class RemoteDevice(Device):
         self.shell.check(f"remove {self.folder}", script, deadline)
 
     def _supervise(
-        self, command: Command, deadline: Deadline, output: Output, before: str = "", after: str = ""
+        self,
+        command: Command,
+        deadline: Deadline,
+        output: Output,
+        before: str = "",
+        after: str = "",
     ) -> tuple[Exit, str]:
         """How the command ended, and what the shell text `after` printed."""
         script = [
@@ -125,16 +140,23 @@ class RemoteDevice(Device):
             f"supervise {join([*command.wrapper, 'sh', f'{self._root}/run/command.sh'])}",
         ]
         epilogue = f'cat "$root/run/usage"; echo {_END_OF_USAGE}\n{after}'
-        report = self.shell.supervise("\n".join(script), epilogue, deadline, output).report.decode(errors="replace")
+        report = self.shell.supervise("\n".join(script), epilogue, deadline, output).report.decode(
+            errors="replace"
+        )
         usage, _, rest = report.partition(f"{_END_OF_USAGE}\n")
         if not (status := re.search(r"^Status: (\d+)$", usage, re.MULTILINE)):
-            raise DeviceError(f"The command's exit status was lost. Is the disk of {self._root} full or read-only?")
+            raise DeviceError(
+                f"The command's exit status was lost. Is the disk of {self._root} full or read-only?"
+            )
         peak = max(map(int, _PEAK.findall(usage)), default=0)
         return Exit(int(status[1]), peak * 1024 or None), rest
 
     def _ask(self, script: str, deadline: Deadline) -> dict[str, str]:
         """The `name: value` lines that a script prints."""
-        lines = (line.partition(": ") for line in self.query(_SHARED_FACTS + script, deadline).splitlines())
+        lines = (
+            line.partition(": ")
+            for line in self.query(_SHARED_FACTS + script, deadline).splitlines()
+        )
         return {name: re.sub(r"[\x00-\x1f]", "", value).strip()[:200] for name, _, value in lines}
 
     def _adopt(self, answers: dict[str, str], kind: str, facts: Facts, parent: str) -> None:
@@ -171,7 +193,9 @@ class RemoteDevice(Device):
             if self.settings.emulator and needs_emulator(file.name, file.path, self._native_abis):
                 hidden = f"{file.name}.emulated"
                 yield LocalFile(hidden, file.path, file.sha256)
-                yield Script(file.name, f'#!/bin/sh\nexec {self.settings.emulator} "$0.emulated" "$@"\n')
+                yield Script(
+                    file.name, f'#!/bin/sh\nexec {self.settings.emulator} "$0.emulated" "$@"\n'
+                )
             else:
                 yield file
 

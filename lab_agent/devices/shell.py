@@ -67,7 +67,11 @@ class _Frame:
         while self.marks_seen < 2:
             text, found, after = bytes(self.rest).partition(mark)
             # What may be the beginning of a mark is held back.
-            if not found and (at := text.rfind(b"@", -len(mark))) >= 0 and mark.startswith(text[at:]):
+            if (
+                not found
+                and (at := text.rfind(b"@", -len(mark))) >= 0
+                and mark.startswith(text[at:])
+            ):
                 text, after = text[:at], text[at:]
             inside = self.marks_seen == 1
             self.rest[:] = after
@@ -89,7 +93,9 @@ class Shell:
         """What a script prints on stdout, whatever its exit status."""
         return self._collect(script, deadline, None)[1]
 
-    def check(self, doing: str, script: str, deadline: Deadline, feed: Iterable[bytes] | None = None) -> str:
+    def check(
+        self, doing: str, script: str, deadline: Deadline, feed: Iterable[bytes] | None = None
+    ) -> str:
         """The same for a script that must succeed. `doing` completes "Could not ..."."""
         status, out, err = self._collect(script, deadline, feed)
         if status:
@@ -97,7 +103,9 @@ class Shell:
             raise DeviceError(f"Could not {doing}: {said}")
         return out
 
-    def stream(self, script: str, deadline: Deadline, output: Output, feed: Iterable[bytes] | None = None) -> int:
+    def stream(
+        self, script: str, deadline: Deadline, output: Output, feed: Iterable[bytes] | None = None
+    ) -> int:
         """Run a script with `feed` for its input, and give its exit status."""
         subshell = f"(:\n{script}\n)" + (" </dev/null" if feed is None else "")
         return self._exchange(subshell, "", deadline, output, feed).status
@@ -106,10 +114,18 @@ class Shell:
         """Run a script that takes the end of its input as the sign to stop. It is given that sign if this fails."""
         return self._exchange(script, epilogue, deadline, output, None, stoppable=True)
 
-    def _collect(self, script: str, deadline: Deadline, feed: Iterable[bytes] | None) -> tuple[int, str, str]:
+    def _collect(
+        self, script: str, deadline: Deadline, feed: Iterable[bytes] | None
+    ) -> tuple[int, str, str]:
         printed = {STDOUT: bytearray(), STDERR: bytearray()}
-        status = self.stream(script, deadline, lambda stream, data: printed[stream].extend(data), feed)
-        return status, printed[STDOUT].decode(errors="replace"), printed[STDERR].decode(errors="replace")
+        status = self.stream(
+            script, deadline, lambda stream, data: printed[stream].extend(data), feed
+        )
+        return (
+            status,
+            printed[STDOUT].decode(errors="replace"),
+            printed[STDERR].decode(errors="replace"),
+        )
 
     def _exchange(
         self,
@@ -141,11 +157,17 @@ class Shell:
                 raise
         status, _, report = bytes(frame.rest).partition(b"\n")
         if frame.marks_seen < 2 or not report.endswith(f"{mark}\n".encode()):
-            raise DeviceError("The device's shell ended in the middle of a command. The device may have restarted.")
+            raise DeviceError(
+                "The device's shell ended in the middle of a command. The device may have restarted."
+            )
         return Answer(int(status), report[: -len(mark) - 1])
 
     def _receive(
-        self, session: Session, frame: _Frame, deadline: Deadline, until: Callable[[], bool] = lambda: False
+        self,
+        session: Session,
+        frame: _Frame,
+        deadline: Deadline,
+        until: Callable[[], bool] = lambda: False,
     ) -> None:
         while not until() and session.receive(frame):
             deadline.remaining()

@@ -27,14 +27,20 @@ echo "soc: $(tr '\000' '\n' </proc/device-tree/compatible | tail -n 1)"
 . /etc/os-release && echo "distribution: $PRETTY_NAME"
 """
 # By what uname says. A spec may use any of an ABI's usual names.
-_ABIS = {"aarch64": ["arm64", "aarch64"], "armv7l": ["armhf", "armv7l"], "armv8l": ["armhf", "armv7l"]}
+_ABIS = {
+    "aarch64": ["arm64", "aarch64"],
+    "armv7l": ["armhf", "armv7l"],
+    "armv8l": ["armhf", "armv7l"],
+}
 
 
 class SshDevice(RemoteDevice):
     def __init__(self, name: str, board: Board) -> None:
         super().__init__("ssh", name, board)
         # Boards that cannot say what they are must not pass for one kind.
-        self.info = self.info.model_copy(update={"kind": board.kind or kind_name(board.model or name)})
+        self.info = self.info.model_copy(
+            update={"kind": board.kind or kind_name(board.model or name)}
+        )
         self._board = board
         self._link: SshLink | None = None
         self._connecting = threading.Lock()
@@ -64,7 +70,10 @@ class SshDevice(RemoteDevice):
     def inspect(self, deadline: Deadline) -> None:
         board, answers = self._board, self._ask(_FACTS, deadline)
         if answers.get("system") != "Linux":
-            raise NotReady("offline", f"It runs {answers.get('system') or 'an unknown system'}. A board needs Linux.")
+            raise NotReady(
+                "offline",
+                f"It runs {answers.get('system') or 'an unknown system'}. A board needs Linux.",
+            )
         machine = answers["machine"]
         # Raspberry Pi OS of 32 bits runs on a kernel of 64.
         if (machine, answers["bits"]) == ("aarch64", "32"):
@@ -85,7 +94,9 @@ class SshPlatform(Platform):
     def __init__(self, config: RackConfig, home: Path) -> None:
         super().__init__(config, home)
         if not config.boards:
-            raise UserError("No boards are listed. Give --config a lab.toml with [boards.NAME], or MACE's devices.yml.")
+            raise UserError(
+                "No boards are listed. Give --config a lab.toml with [boards.NAME], or MACE's devices.yml."
+            )
         self._boards = [SshDevice(name, config.board(name)) for name in config.boards]
         self._inspections = [Inspection(board) for board in self._boards]
 

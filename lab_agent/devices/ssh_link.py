@@ -37,7 +37,9 @@ class _UnknownHostKey(Exception):
 
 
 class _RefuseUnknown(paramiko.MissingHostKeyPolicy):
-    def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
+    def missing_host_key(
+        self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey
+    ) -> None:
         raise _UnknownHostKey(key.fingerprint)
 
 
@@ -124,7 +126,9 @@ class SshLink:
     def _load_keys(self, board: Board) -> None:
         self._client.set_missing_host_key_policy(_RefuseUnknown())
         if board.key and not board.key.is_file():
-            raise NotReady("unauthorized", f'Its key {board.key} is not a file. Correct "key" in lab.toml.')
+            raise NotReady(
+                "unauthorized", f'Its key {board.key} is not a file. Correct "key" in lab.toml.'
+            )
         for known_hosts in self.route.known_hosts:
             try:
                 with suppress(FileNotFoundError):
@@ -168,7 +172,9 @@ class SshLink:
             ) from None
         except (paramiko.SSHException, ValueError) as error:
             # paramiko also calls it a failed login when the connection is cut in the middle of one.
-            if self._cut or not (self.is_open or isinstance(error, paramiko.AuthenticationException)):
+            if self._cut or not (
+                self.is_open or isinstance(error, paramiko.AuthenticationException)
+            ):
                 raise EOFError from None
             key = f"-i {quote(str(board.key))} " if board.key else ""
             login = quote(f"{board.user}@{board.address}" if board.user else board.address)

@@ -103,7 +103,9 @@ def plan_staging(files: Sequence[LocalFile | Script], listing: str, capacity: in
         else:
             room -= held
 
-    folders = sorted({quote(str(PurePosixPath("job", file.name).parent)) for file in files} | {"job"})
+    folders = sorted(
+        {quote(str(PurePosixPath("job", file.name).parent)) for file in files} | {"job"}
+    )
     steps = [
         *evictions,
         *(f"mkdir -p {' '.join(folders[at : at + 100])}" for at in range(0, len(folders), 100)),
@@ -111,7 +113,11 @@ def plan_staging(files: Sequence[LocalFile | Script], listing: str, capacity: in
         *moves,
         # Nothing reads what is printed while the archive is sent, so tar's complaints must be few.
         # Without -o, the tar of older Androids tries to give each file to root, and fails.
-        *(['said=$(tar -xof - 2>&1) || { echo "$said" | head -n 3 >&2; false; }'] if staging.sent else []),
+        *(
+            ['said=$(tar -xof - 2>&1) || { echo "$said" | head -n 3 >&2; false; }']
+            if staging.sent
+            else []
+        ),
     ]
     staging.script = _script(steps)
     return staging
@@ -161,7 +167,9 @@ def _read_listing(listing: str) -> tuple[int, dict[str, int | None]]:
             cached[name] = int(size) if changed == str(_stamp(name)) else None
         return int(blocks) * int(block_size), cached
     except (ValueError, IndexError):
-        raise DeviceError(f"The device's cache cannot be listed: stat printed {listing[:200]!r}.") from None
+        raise DeviceError(
+            f"The device's cache cannot be listed: stat printed {listing[:200]!r}."
+        ) from None
 
 
 def _stamp(sha256: str | None) -> int:

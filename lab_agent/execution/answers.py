@@ -61,7 +61,10 @@ def read_answers(trial: Trial) -> Answers:
         with suppress(Refusal):
             if key in test.golden:
                 answers.outputs[key] = read_with_golden(workspace, path, test.golden[key])[0]
-            elif path.suffix.lower() == ".npy" and (tensor := read_tensor(path, "")).dtype.kind in "biuf":
+            elif (
+                path.suffix.lower() == ".npy"
+                and (tensor := read_tensor(path, "")).dtype.kind in "biuf"
+            ):
                 answers.outputs[key] = tensor
     return answers
 
@@ -72,12 +75,16 @@ def compare_answers(control: Answers, treatment: Answers) -> Agreement:
     inputs = _distances(control.inputs, treatment.inputs)
     are_as_many = len(control.inputs) == len(treatment.inputs)
     if not are_as_many or any(distance.relative > _SAME_INPUT for distance in inputs.values()):
-        return Agreement(note="The outputs were not compared, since the sides take different inputs.")
+        return Agreement(
+            note="The outputs were not compared, since the sides take different inputs."
+        )
     distances = _distances(control.outputs, treatment.outputs)
     if not distances:
         return Agreement(note="The outputs were not compared, since they hold no finite value.")
 
-    name = min(distances, key=lambda name: (round(distances[name].cosine, 9), -distances[name].relative))
+    name = min(
+        distances, key=lambda name: (round(distances[name].cosine, 9), -distances[name].relative)
+    )
     worst = distances[name]
     outputs = Outputs(cosine_similarity=worst.cosine, max_abs_error=worst.largest)
     if worst.relative <= _SAME_ANSWER:
@@ -96,18 +103,24 @@ def _distances(control: Tensors, treatment: Tensors) -> dict[str, _Distance]:
     for name, tensor in control.items():
         if name not in twins:
             size = _largest(np.nan_to_num(tensor.astype(np.float64), posinf=0, neginf=0))
-            distances[name] = _Distance(0, min(size, limits.MAGNITUDE), 1, "is missing from the treatment")
+            distances[name] = _Distance(
+                0, min(size, limits.MAGNITUDE), 1, "is missing from the treatment"
+            )
         elif np.isfinite(tensor).any() or np.isfinite(treatment[twins[name]]).any():
             distances[name] = _distance(tensor, treatment[twins[name]])
     return distances
 
 
 def _distance(control: Tensor, treatment: Tensor) -> _Distance:
-    before, after = (np.atleast_1d(tensor.squeeze()).astype(np.float64) for tensor in (control, treatment))
+    before, after = (
+        np.atleast_1d(tensor.squeeze()).astype(np.float64) for tensor in (control, treatment)
+    )
     usable = [np.abs(tensor) <= limits.MAGNITUDE / 2 for tensor in (before, after)]
     size = max(_largest(before[usable[0]]), _largest(after[usable[1]]))
     if before.shape != after.shape:
-        return _Distance(0, size, 1, f"has the shape {list(treatment.shape)}, not {list(control.shape)}")
+        return _Distance(
+            0, size, 1, f"has the shape {list(treatment.shape)}, not {list(control.shape)}"
+        )
     both = usable[0] & usable[1]
     # A masked score is -inf on both sides, which is agreement.
     if not np.array_equal(before[~both], after[~both], equal_nan=True):

@@ -33,7 +33,9 @@ _PROFILED_PAIRS_IN_TURNS = 10
 class PairedTrial:
     """After a UserError from `run`, `failed` names the side at fault, and the finished launches are stored."""
 
-    def __init__(self, bench: Bench, control: Cell, treatment: Cell, options: CompareOptions) -> None:
+    def __init__(
+        self, bench: Bench, control: Cell, treatment: Cell, options: CompareOptions
+    ) -> None:
         self.bench = bench
         self.options = options
         self.trials: dict[Side, Trial] = {
@@ -79,7 +81,9 @@ class PairedTrial:
         agreement = self._agreement()
         primaries, error = self._decide(keys, pairs)
 
-        others = list(map(self._with_origin, series.judge_others(keys, pairs, error, self.options.margins)))
+        others = list(
+            map(self._with_origin, series.judge_others(keys, pairs, error, self.options.margins))
+        )
         primaries = [self._gating(primary, agreement, pairs) for primary in primaries]
         self.comparisons = [with_lost_accuracy(primary, others) for primary in primaries] + others
         self._explain(keys, pairs)
@@ -112,7 +116,9 @@ class PairedTrial:
 
     def _explain(self, keys: list[Key], pairs: list[LaunchedPair]) -> None:
         """Name the operators behind each change. With no change, profiled launches would only cost time."""
-        changed = [number for number in range(len(keys)) if self.comparisons[number].verdict.is_change]
+        changed = [
+            number for number in range(len(keys)) if self.comparisons[number].verdict.is_change
+        ]
         if all(trial.recipe.profile_commands for trial in self.trials.values()):
             budgets = self.trials["treatment"].cell.test.budget
             if changed:
@@ -124,7 +130,9 @@ class PairedTrial:
                 self._pairs.launch(Task.PROFILE)
         for number in changed:
             findings = series.judge_operators_of(keys[number], pairs, self.options.seed)
-            self.comparisons[number] = self.comparisons[number].model_copy(update={"operators": findings})
+            self.comparisons[number] = self.comparisons[number].model_copy(
+                update={"operators": findings}
+            )
 
     def _profile(self, count: int) -> list[LaunchedPair]:
         self.bench.say(f"Profiling {count} more pairs, to name the operators.")
@@ -140,13 +148,18 @@ class PairedTrial:
     def _seconds(self) -> float:
         return time.monotonic() - self._started
 
-    def _gating(self, primary: Comparison, agreement: Agreement, pairs: list[LaunchedPair]) -> Comparison:
+    def _gating(
+        self, primary: Comparison, agreement: Agreement, pairs: list[LaunchedPair]
+    ) -> Comparison:
         options, obstacle = self.options, self._pairs.rehearsal.obstacle
         control, treatment = self.trials["control"].cell, self.trials["treatment"].cell
         seconds_needed = None
         if primary.pairs_needed and len(pairs) != options.max_pairs:
             seconds_needed = self._seconds / len(pairs) * primary.pairs_needed
-        notes = [primary.note, *(ask_for_direction(metric) for metric in series.undirected(pairs)[:1])]
+        notes = [
+            primary.note,
+            *(ask_for_direction(metric) for metric in series.undirected(pairs)[:1]),
+        ]
         details = {
             "dropped": self._pairs.dropped,
             "turns": not obstacle,
@@ -170,4 +183,7 @@ class PairedTrial:
         return with_params(comparison, shared).model_copy(update=origin)
 
     def _build(self, cell: Cell, other: Cell) -> Build:
-        return Build(files=build_files(self.bench, cell), settings=own_settings(cell.settings, other.settings))
+        return Build(
+            files=build_files(self.bench, cell),
+            settings=own_settings(cell.settings, other.settings),
+        )

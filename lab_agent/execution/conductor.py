@@ -16,7 +16,9 @@ from lab_agent.launch import Launch
 from lab_agent.transcript import Transcript
 
 # mksh reads its input a byte at a time, so comments are not sent.
-_SCRIPT = re.sub(r"(?m)^ *#.*\n|^ +", "", package_files(__package__).joinpath("turns.sh").read_text())
+_SCRIPT = re.sub(
+    r"(?m)^ *#.*\n|^ +", "", package_files(__package__).joinpath("turns.sh").read_text()
+)
 _NOTES = ".turns"
 _PROCESS_FACT = re.compile(r"^/proc/(\d+)/status:(PPid|VmHWM):\s*(\d+)", re.MULTILINE)
 
@@ -41,7 +43,11 @@ class Conducted:
 
 
 def conduct(
-    bench: Bench, launches: Sequence[Launch], turns: Sequence[Turn], seconds: float, built_in: Sequence[bool]
+    bench: Bench,
+    launches: Sequence[Launch],
+    turns: Sequence[Turn],
+    seconds: float,
+    built_in: Sequence[bool],
 ) -> Conducted:
     """Raises Expired after `seconds`. `built_in` says of each launch whether it is a built-in runner's."""
     # A runner's start is mostly Python's, which is not measured. It loads its model in a turn of its own.
@@ -90,7 +96,9 @@ def _read(sections: Sequence[str], starts: int) -> Conducted:
     if len(sections) == 1:
         raise DeviceError("The shell that lets two launches take turns did not start.")
     if len(sections) != 10:
-        raise UserError("The shell that lets two launches take turns was killed. Does a program run `kill 0`?")
+        raise UserError(
+            "The shell that lets two launches take turns was killed. Does a program run `kill 0`?"
+        )
     _, taken, processes, *programs, _ = sections
     endings = []
     for pid, status, output in (programs[:3], programs[3:]):
@@ -99,7 +107,9 @@ def _read(sections: Sequence[str], starts: int) -> Conducted:
             ended = Exit(int(status), _peak_memory(pid.strip(), processes))
         endings.append(Ending(ended, output.strip("\n") + "\n"))
     given = [word for word in taken.split() if word != "done"]
-    return Conducted(endings, max(len(given) - starts, 0), int(given[-1:] == ["1"]), "done" in taken)
+    return Conducted(
+        endings, max(len(given) - starts, 0), int(given[-1:] == ["1"]), "done" in taken
+    )
 
 
 def _peak_memory(root: str, processes: str) -> int | None:

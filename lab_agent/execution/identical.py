@@ -19,7 +19,9 @@ def are_identical(bench: Bench, control: Cell, treatment: Cell) -> bool:
     return _essence(control) == _essence(treatment) and not _asks_for_its_side(bench, treatment)
 
 
-def identical_comparison(bench: Bench, control: Cell, treatment: Cell, options: CompareOptions) -> Comparison:
+def identical_comparison(
+    bench: Bench, control: Cell, treatment: Cell, options: CompareOptions
+) -> Comparison:
     return Comparison(
         identifier=treatment.test.identifier,
         net_name=treatment.model.name,
@@ -56,8 +58,12 @@ def _asks_for_its_side(bench: Bench, cell: Cell) -> bool:
     if SIDE_VARIABLE in cell.model_dump_json(exclude_unset=True):
         return True
     # A built-in runner is the only code that runs a bare model.
-    entries = [] if cell.model.kind == BARE and not cell.program else [entry for _, entry in cell.files()]
-    return any(_mentions_side(bench, sha256) for entry in entries for sha256 in entry.contents.values())
+    entries = (
+        [] if cell.model.kind == BARE and not cell.program else [entry for _, entry in cell.files()]
+    )
+    return any(
+        _mentions_side(bench, sha256) for entry in entries for sha256 in entry.contents.values()
+    )
 
 
 def _mentions_side(bench: Bench, sha256: str) -> bool:

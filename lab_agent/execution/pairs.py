@@ -35,13 +35,18 @@ class Pairs:
     @property
     def is_full(self) -> bool:
         """Whether the samples of one more pair might be too many to store."""
-        samples = sum(len(measurement.values) for found in self.found.values() for measurement in found)
+        samples = sum(
+            len(measurement.values) for found in self.found.values() for measurement in found
+        )
         return samples * (1 + 1 / self.launched) > limits.SAMPLES_PER_RESULT
 
     def launch(self, task: Task = Task.MEASURE) -> LaunchedPair:
         while True:
             starts = {side: len(found) for side, found in self.found.items()}
-            earlier = {side: trial.record.conditions.pop(UNSETTLED, "") for side, trial in self._trials.items()}
+            earlier = {
+                side: trial.record.conditions.pop(UNSETTLED, "")
+                for side, trial in self._trials.items()
+            }
             order: list[Side] = ["control", "treatment"]
             if self._coin.random() >= 0.5:
                 order.reverse()
@@ -56,7 +61,8 @@ class Pairs:
             for side, start in starts.items():
                 del self.found[side][start:]
         control, treatment = (
-            read_launch(trial.cell, self.found[side][starts[side] :]) for side, trial in self._trials.items()
+            read_launch(trial.cell, self.found[side][starts[side] :])
+            for side, trial in self._trials.items()
         )
         return LaunchedPair(control, treatment, order[0], iterations)
 
@@ -83,7 +89,9 @@ class Pairs:
         self._bench.say(f"Pair {self.launched}: {order[0]} and {order[1]}, in turns")
         trials = [self._trials[side] for side in order]
         asked = max(Options(trial.cell).count("iter", 1, 10**7) or 0 for trial in trials)
-        rounds = plan_rounds(self.rehearsal.seconds, asked or None, task == Task.PROFILE, self._coin)
+        rounds = plan_rounds(
+            self.rehearsal.seconds, asked or None, task == Task.PROFILE, self._coin
+        )
         taken = launch_in_turns(self._bench, trials, task, rounds, self._coin)
         for side, measurements in zip(order, taken.measurements, strict=True):
             self.found[side] += measurements

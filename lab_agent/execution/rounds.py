@@ -56,7 +56,9 @@ class Rounds:
         return flags
 
 
-def plan_rounds(seconds: float, iterations: int | None, profiled: bool, coin: random.Random) -> Rounds:
+def plan_rounds(
+    seconds: float, iterations: int | None, profiled: bool, coin: random.Random
+) -> Rounds:
     """`seconds` is what an iteration takes, and `iterations` how many of them the user asked for."""
     seconds = max(seconds, 1e-6)
     left = _total(seconds, iterations, profiled)
@@ -79,7 +81,9 @@ def _total(seconds: float, iterations: int | None, profiled: bool) -> int:
     return iterations or min(max(fitting, _FEWEST_ITERATIONS), _MOST_ITERATIONS)
 
 
-def keep_counted(measurements: Sequence[Measurement], counts: Sequence[bool], made: int) -> list[Measurement]:
+def keep_counted(
+    measurements: Sequence[Measurement], counts: Sequence[bool], made: int
+) -> list[Measurement]:
     """Of what was measured in each of the `made` iterations, the samples that `counts` keeps.
 
     The whole model's other iterations are warm-ups, and are stored as such.

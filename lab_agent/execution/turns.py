@@ -75,7 +75,9 @@ def launch_in_turns(
     return TakenTurns(found, sum(counts))
 
 
-def _run(bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turns: Sequence[Turn]) -> None:
+def _run(
+    bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turns: Sequence[Turn]
+) -> None:
     with ExitStack() as stack:
         probes = [stack.enter_context(ExitStack()) for _ in launches]
         for trial, launch, own in zip(trials, launches, probes, strict=True):
@@ -92,7 +94,9 @@ def _run(bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turn
             bench.say(f"$ {shown(launch.commands[0])}")
             bench.recorder.log(ending.output)
         _require_all_turns(trials, conducted)
-        for trial, launch, ending, own in zip(trials, launches, conducted.endings, probes, strict=True):
+        for trial, launch, ending, own in zip(
+            trials, launches, conducted.endings, probes, strict=True
+        ):
             assert ending.exit
             launch.exits.append(ending.exit)
             launch.output = ending.output
@@ -117,12 +121,18 @@ def _require_all_turns(trials: Sequence[Trial], conducted: Conducted) -> None:
             continue
         with trial.blamed():
             try:
-                require_success(trial.name, ending.exit.status, ending.output, trial.cell.platform_args)
+                require_success(
+                    trial.name, ending.exit.status, ending.output, trial.cell.platform_args
+                )
             except UserError as fault:
                 if ending.exit.status == _KILLED:
-                    raise CannotTakeTurns(str(fault), "the two do not fit in memory together") from None
+                    raise CannotTakeTurns(
+                        str(fault), "the two do not fit in memory together"
+                    ) from None
                 if not conducted.turns_given:
-                    raise CannotTakeTurns(str(fault), "one did not start beside the other") from None
+                    raise CannotTakeTurns(
+                        str(fault), "one did not start beside the other"
+                    ) from None
                 raise
     if conducted.is_complete:
         return

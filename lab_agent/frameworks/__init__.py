@@ -8,7 +8,18 @@ from pydantic import JsonValue
 
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.spec.cell import Cell
-from lab_agent.frameworks import caffe, caffe2, executorch, llama, mace, onnx, onnx_mlir, pytorch, tflite, xctest
+from lab_agent.frameworks import (
+    caffe,
+    caffe2,
+    executorch,
+    llama,
+    mace,
+    onnx,
+    onnx_mlir,
+    pytorch,
+    tflite,
+    xctest,
+)
 from lab_agent.frameworks.android_app import App, app_recipe
 from lab_agent.frameworks.builtin import BARE
 from lab_agent.frameworks.graph import model_graph
@@ -51,9 +62,16 @@ def recipe_for(cell: Cell) -> Recipe:
         recipe = app_recipe(cell, App.of(cell), recipe)
     for key in cell.test.golden:
         if key not in (known := [*cell.test.output_files, *recipe.outputs]):
-            cure = did_you_mean(key, known) or " List the file that the program writes in output_files, under this key."
+            cure = (
+                did_you_mean(key, known)
+                or " List the file that the program writes in output_files, under this key."
+            )
             raise UserError(f'golden.{key}: the test has no output "{key}".{cure}')
-    return replace(recipe, framework=cell.model.framework or recipe.framework, graph=recipe.graph or model_graph(cell))
+    return replace(
+        recipe,
+        framework=cell.model.framework or recipe.framework,
+        graph=recipe.graph or model_graph(cell),
+    )
 
 
 def spec_for_model(path: Path) -> Mapping[str, JsonValue] | None:
@@ -72,8 +90,13 @@ def spec_for_model(path: Path) -> Mapping[str, JsonValue] | None:
     except OSError as error:
         raise UserError(f"cannot be read: {error.strerror}.") from None
     names = {"model": path.name, **companions}
-    files: JsonValue = {key: {"filename": name, "location": f"./{name}"} for key, name in names.items()}
-    return {"model": {"name": path.stem, "format": model_format, "kind": BARE, "files": files}, "tests": [{}]}
+    files: JsonValue = {
+        key: {"filename": name, "location": f"./{name}"} for key, name in names.items()
+    }
+    return {
+        "model": {"name": path.stem, "format": model_format, "kind": BARE, "files": files},
+        "tests": [{}],
+    }
 
 
 def _plain_recipe(cell: Cell) -> Recipe:
@@ -84,4 +107,6 @@ def _plain_recipe(cell: Cell) -> Recipe:
     if cell.commands or model.app:
         return Recipe(framework=model.format, commands=cell.commands or ["{program}"])
     known = did_you_mean(name, FRAMEWORKS) or f" It can for: {', '.join(FRAMEWORKS)}."
-    raise UserError(f'has no "commands", and the lab cannot build them for model.format "{name}".{known}')
+    raise UserError(
+        f'has no "commands", and the lab cannot build them for model.format "{name}".{known}'
+    )

@@ -21,7 +21,11 @@ class App:
     @classmethod
     def of(cls, cell: Cell, result_file: str = "") -> "App":
         assert cell.model.app
-        return cls(cell.model.app.package, cell.model.app.activity, str(cell.value("app.result_file") or result_file))
+        return cls(
+            cell.model.app.package,
+            cell.model.app.activity,
+            str(cell.value("app.result_file") or result_file),
+        )
 
 
 def app_recipe(cell: Cell, app: App, plain: Recipe, as_extras: bool = False) -> Recipe:
@@ -29,14 +33,21 @@ def app_recipe(cell: Cell, app: App, plain: Recipe, as_extras: bool = False) -> 
 
     The program's arguments go to `am start` if `as_extras`, and else into the benchmark.json that FAI-PEP's apps read.
     """
-    start = words("sh", _SCRIPT, app.package, app.activity, app.result_file, "extras" if as_extras else "json")
+    start = words(
+        "sh", _SCRIPT, app.package, app.activity, app.result_file, "extras" if as_extras else "json"
+    )
     if sum(command.lstrip().startswith("{program}") for command in plain.commands) != 1:
-        raise UserError("is an app (model.app), so exactly one of its commands must begin with {program}.")
+        raise UserError(
+            "is an app (model.app), so exactly one of its commands must begin with {program}."
+        )
     if cell.env and len(plain.commands) == 1:
         raise UserError('"env" would not reach the app, which Android starts. Remove it.')
     return replace(
         plain,
-        commands=[f"{start} {text}" if text.lstrip().startswith("{program}") else text for text in plain.commands],
+        commands=[
+            f"{start} {text}" if text.lstrip().startswith("{program}") else text
+            for text in plain.commands
+        ],
         profile_commands=(),
         files={_SCRIPT: Path(__file__).with_name("launchers") / "android_app.sh"},
         result_files=["_app/results"],

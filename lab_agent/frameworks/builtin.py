@@ -12,7 +12,13 @@ from benchmark.core.spec.typos import placeholders_in
 from lab_agent.frameworks.command_line import flags, path_of, words
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
-from lab_agent.frameworks.runners.options import DESCRIPTION_FILE, GRAPH_FILE, RESULTS_FILE, TENSORS_FILE, TWIN_FILE
+from lab_agent.frameworks.runners.options import (
+    DESCRIPTION_FILE,
+    GRAPH_FILE,
+    RESULTS_FILE,
+    TENSORS_FILE,
+    TWIN_FILE,
+)
 
 # The package's name in the launch's folder, where the runners also leave their files.
 PACKAGE = "_runner"
@@ -21,7 +27,8 @@ BARE = "bare"
 _SOURCE = Path(__file__).with_name("runners")
 _RUNTIMES = ("onnx", "litert", "caffe", "executorch")
 RESULTS, GRAPH, DESCRIPTION, TWIN, TENSORS = (
-    f"{PACKAGE}/{path.name}" for path in (RESULTS_FILE, GRAPH_FILE, DESCRIPTION_FILE, TWIN_FILE, TENSORS_FILE)
+    f"{PACKAGE}/{path.name}"
+    for path in (RESULTS_FILE, GRAPH_FILE, DESCRIPTION_FILE, TWIN_FILE, TENSORS_FILE)
 )
 _SIZES = re.compile(r"[-\d\s.,x×\[\]()]+")
 
@@ -38,7 +45,9 @@ def runner_recipe(
     """`arguments` begin with the model's path. `graph` is what a profiled launch leaves, and its format."""
     cell, python = options.cell, options.text("python")
     if "/" in python and not python.startswith("/"):
-        raise UserError(f'python "{python}" should be an absolute path on the device, or the name of a command.')
+        raise UserError(
+            f'python "{python}" should be an absolute path on the device, or the name of a command.'
+        )
     counts = {
         "iter": options.count("iter", 1, limits.SAMPLES_PER_RESULT),
         "warmup": options.count("warmup", 0, limits.SAMPLES_PER_RESULT),
@@ -46,7 +55,11 @@ def runner_recipe(
     }
     asked, offered = _sizes(options)
     test = cell.test
-    outputs = {key: f"{PACKAGE}/{n}.npy" for n, key in enumerate(test.golden) if key not in test.output_files}
+    outputs = {
+        key: f"{PACKAGE}/{n}.npy"
+        for n, key in enumerate(test.golden)
+        if key not in test.output_files
+    }
     named = {
         "set": asked,
         "offer": offered,
@@ -54,8 +67,12 @@ def runner_recipe(
         "value": _values(cell),
         "output": {key: path_of(output) for key, output in test.output_files.items()} | outputs,
     }
-    pairs = [f"--{flag}={key}={value}" for flag, values in named.items() for key, value in values.items()]
-    command = words(python or "{python}", "-Bm", PACKAGE, runtime, *arguments, *flags(counts), *pairs)
+    pairs = [
+        f"--{flag}={key}={value}" for flag, values in named.items() for key, value in values.items()
+    ]
+    command = words(
+        python or "{python}", "-Bm", PACKAGE, runtime, *arguments, *flags(counts), *pairs
+    )
     profiles = options.switch("operators", default=True) and profiles
     graph = graph if profiles else None
     others = tuple(f"{other}_" for other in _RUNTIMES if other != runtime)
@@ -82,7 +99,11 @@ def runner_recipe(
 
 def _values(cell: Cell) -> dict[str, str]:
     """What --input gave that is no file."""
-    given = {key.removeprefix(INPUT): text for key, text in cell.settings.items() if key.startswith(INPUT)}
+    given = {
+        key.removeprefix(INPUT): text
+        for key, text in cell.settings.items()
+        if key.startswith(INPUT)
+    }
     return {name: text for name, text in given.items() if name not in cell.test.input_files}
 
 
@@ -96,7 +117,12 @@ def _sizes(options: Options) -> tuple[dict[str, str], dict[str, str]]:
     offered: dict[str, str] = {}
     taken = {*options.asked, *SETTABLE, *SHELL_PIECES, "operators"}
     used = placeholders_in(cell)
-    for name in {**(cell.model.model_extra or {}), **(cell.test.model_extra or {}), **cell.params, **cell.settings}:
+    for name in {
+        **(cell.model.model_extra or {}),
+        **(cell.test.model_extra or {}),
+        **cell.params,
+        **cell.settings,
+    }:
         value = cell.value(name)
         text = ",".join(map(str, value)) if isinstance(value, list) else str(value)
         typed = name in cell.settings or name in cell.params

@@ -15,13 +15,20 @@ def recipe(cell: Cell) -> Recipe:
     options = Options(cell)
     model, weights = options.main_file(*KEYS["caffe"]), options.file("weights", "caffemodel")
     if not options.wants_binary("caffe"):
-        return runner_recipe(options, "caffe", "caffe", [model, *flags({"weights": weights})], profiles=True)
+        return runner_recipe(
+            options, "caffe", "caffe", [model, *flags({"weights": weights})], profiles=True
+        )
     refuse_fields(cell, "caffe time", "inputs", "input_files")
     refuse_other_warmup(options, "caffe time")
     # It times the layers in any case.
     options.switch("operators")
     # `caffe time` fills the weights itself. Its own default is the net for training.
-    given = {"model": model, "phase": "TEST", "iterations": options.count("iter", 1), "gpu": options.count("gpu")}
+    given = {
+        "model": model,
+        "phase": "TEST",
+        "iterations": options.count("iter", 1),
+        "gpu": options.count("gpu"),
+    }
     return Recipe(
         framework="caffe",
         commands=[words("{program}", "time", *flags(given | options.own_flags("caffe")))],
@@ -37,4 +44,8 @@ def companions(path: Path) -> dict[str, str]:
         return {"weights": path.with_suffix(".caffemodel").name}
     weights, nets = list(path.parent.glob("*.caffemodel")), list(path.parent.glob("*.prototxt"))
     # Caffe's own folders also hold the solver and the net for training.
-    return {"weights": weights[0].name} if len(weights) == 1 and (len(nets) == 1 or path.stem == "deploy") else {}
+    return (
+        {"weights": weights[0].name}
+        if len(weights) == 1 and (len(nets) == 1 or path.stem == "deploy")
+        else {}
+    )

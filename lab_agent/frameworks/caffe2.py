@@ -15,9 +15,13 @@ def recipe(cell: Cell) -> Recipe:
     outputs = {blob: blob.replace("/", "_") + ".txt" for blob in (*test.output_files, *test.golden)}
     for blob, output in test.output_files.items():
         if path_of(output) != f"{{TGTDIR}}{outputs[blob]}":
-            raise UserError(f'output_files.{blob} should be named "{outputs[blob]}", as caffe2_benchmark names it.')
+            raise UserError(
+                f'output_files.{blob} should be named "{outputs[blob]}", as caffe2_benchmark names it.'
+            )
     if test.input_files and (unfed := test.inputs.keys() - test.input_files.keys()):
-        raise UserError(f"inputs.{min(unfed)} needs a file too: caffe2_benchmark reads all inputs or none.")
+        raise UserError(
+            f"inputs.{min(unfed)} needs a file too: caffe2_benchmark reads all inputs or none."
+        )
     given: dict[str, object] = {
         "net": options.main_file(*KEYS["caffe2"]),
         "warmup": options.count("warmup"),
@@ -34,10 +38,15 @@ def recipe(cell: Cell) -> Recipe:
         given |= {"output": ",".join(outputs), "text_output": "true", "output_folder": "{TGTDIR}"}
     given |= options.own_flags("caffe2")
     # A build with gflags would take `--name false` for true, and one without needs a value.
-    switches = {name: given.pop(name) for name, value in list(given.items()) if isinstance(value, bool)}
+    switches = {
+        name: given.pop(name) for name, value in list(given.items()) if isinstance(value, bool)
+    }
     return Recipe(
         framework="caffe2",
-        commands=[words("{program}", *spaced_flags(given), *flags(switches)) + pool_size_on_android(options)],
+        commands=[
+            words("{program}", *spaced_flags(given), *flags(switches))
+            + pool_size_on_android(options)
+        ],
         env=options.thread_variables("OMP_NUM_THREADS", "MKL_NUM_THREADS"),
         outputs=outputs,
         reads=options.reads,

@@ -30,7 +30,9 @@ _OPTIONS = (
 _TAKEN_BY_THE_LAB = {*SETTABLE, *SHELL_PIECES}.difference(COUNTS)
 
 
-def refuse_dropped(cell: Cell, recipe: Recipe, matrix: Collection[str], used: Collection[str]) -> None:
+def refuse_dropped(
+    cell: Cell, recipe: Recipe, matrix: Collection[str], used: Collection[str]
+) -> None:
     """`used` has the placeholders of the spec as written: a cell has some of them filled in."""
     if cell.commands or not any("{program}" in command for command in recipe.commands):
         return

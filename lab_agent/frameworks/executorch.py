@@ -22,7 +22,9 @@ def recipe(cell: Cell) -> Recipe:
     if platform.startswith("android") or "apk" in suffixes or cell.model.app:
         return _android(options, model)
     if cell.program:
-        raise UserError('needs "commands": its program is neither an Android app (.apk) nor an iOS bundle (.zip).')
+        raise UserError(
+            'needs "commands": its program is neither an Android app (.apk) nor an iOS bundle (.zip).'
+        )
     refuse_fields(cell, "the built-in runner", "flags")
     # In a power test, "method" is how power is measured.
     method = "" if cell.test.is_power_test else options.text("method")
@@ -36,7 +38,9 @@ def _android(options: Options, model: str) -> Recipe:
     # The app takes the first .pte file that it finds in a folder.
     names = [entry.filename for entry in options.cell.model.files.values()]
     if not model.endswith((".pte", "}")) or sum(name.endswith(".pte") for name in names) > 1:
-        raise UserError('ExecuTorch\'s app needs the model to be the only file whose "filename" ends in .pte.')
+        raise UserError(
+            'ExecuTorch\'s app needs the model to be the only file whose "filename" ends in .pte.'
+        )
     extras = {
         ("--es", "model_dir"): model.rpartition("/")[0] or "{TGTDIR}",
         ("--es", "tokenizer_path"): options.file("tokenizer"),
@@ -45,7 +49,9 @@ def _android(options: Options, model: str) -> Recipe:
         ("--ei", "num_iter"): options.count("iter", 1),
         ("--ei", "num_warm_up_iter"): options.count("warmup"),
     }
-    arguments = [word for key, value in extras.items() if value is not None for word in (*key, value)]
+    arguments = [
+        word for key, value in extras.items() if value is not None for word in (*key, value)
+    ]
     app = App.of(options.cell, _MINIBENCH.result_file) if options.cell.model.app else _MINIBENCH
     plain = Recipe("executorch", [words("{program}", *arguments)], reads=options.reads)
     return app_recipe(options.cell, app, plain, as_extras=True)

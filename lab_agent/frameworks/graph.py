@@ -16,7 +16,9 @@ def model_graph(cell: Cell) -> tuple[str, str] | None:
     files, model_format = cell.model.files, cell.model.format
     if model_format not in KEYS:
         return None
-    keys = [key for key in KEYS[model_format] if key in files] or (list(files) if len(files) == 1 else [])
+    keys = [key for key in KEYS[model_format] if key in files] or (
+        list(files) if len(files) == 1 else []
+    )
     # ONNX Runtime's own format is not ONNX's protobuf.
     if not keys or files[keys[0]].filename.lower().endswith(".ort"):
         return None

@@ -29,4 +29,6 @@ def recipe(cell: Cell) -> Recipe:
         name = written.replace("_", "-")
         given[name] = int(value) if isinstance(value, bool) and name not in _BARE else value
     command = words("{program}", *spaced_flags(given))
-    return Recipe(framework="llama.cpp", commands=[command], parser="llama-bench", reads=options.reads)
+    return Recipe(
+        framework="llama.cpp", commands=[command], parser="llama-bench", reads=options.reads
+    )

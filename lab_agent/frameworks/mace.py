@@ -20,7 +20,14 @@ _SWITCHES = {
     "quantize_stat": "MACE_LOG_TENSOR_RANGE",
 }
 # MACE's versions differ in these flags, and gflags lets each pass over those it lacks.
-_UNSTEADY = ("device", "num_threads", "omp_num_threads", "benchmark", "input_data_type", "output_data_type")
+_UNSTEADY = (
+    "device",
+    "num_threads",
+    "omp_num_threads",
+    "benchmark",
+    "input_data_type",
+    "output_data_type",
+)
 # These too, unless the user has asked for them.
 _LAYOUTS = ("input_data_format", "output_data_format")
 _NO_DEVICE = (
@@ -28,7 +35,11 @@ _NO_DEVICE = (
     'If that is the one you named, add flags: {mace: {device: ""}}'
 )
 _COMPILED = "mace_cl_compiled_program.bin"
-_TUNED_BINARY, _TUNED_PARAMETERS, _TUNING_LOG = f"tuned/{_COMPILED}", "tuned/mace_run.config", "tuned/tuning.log"
+_TUNED_BINARY, _TUNED_PARAMETERS, _TUNING_LOG = (
+    f"tuned/{_COMPILED}",
+    "tuned/mace_run.config",
+    "tuned/tuning.log",
+)
 
 
 def recipe(cell: Cell) -> Recipe:
@@ -42,7 +53,9 @@ def recipe(cell: Cell) -> Recipe:
         return Recipe(framework="mace", commands=commands, env=env, reads=options.reads)
     inputs, outputs = options.input_shapes(), options.shapes("outputs")
     if not (inputs and outputs):
-        raise UserError('needs "inputs" and "outputs", with the name and shape of each of the model\'s tensors.')
+        raise UserError(
+            'needs "inputs" and "outputs", with the name and shape of each of the model\'s tensors.'
+        )
     if unknown := cell.test.input_files.keys() - inputs.keys():
         raise UserError(f'input_files.{min(unknown)} is not among "inputs": {", ".join(inputs)}.')
     steps += [_input_step(cell, name) for name in inputs]
@@ -54,13 +67,19 @@ def recipe(cell: Cell) -> Recipe:
     given.setdefault("undefok", ",".join(passable))
     if options.text("runtime") and "device" not in own:
         refusal = words("echo", _NO_DEVICE)
-        steps.append(f"( {{program}} --help 2>&1 | grep -q -e '-device (' || ( {refusal}; exit 1 ) )")
+        steps.append(
+            f"( {{program}} --help 2>&1 | grep -q -e '-device (' || ( {refusal}; exit 1 ) )"
+        )
     if tuning := options.switch("tuning"):
         if runtime != "gpu" or given["opencl_binary_file"] or given["opencl_parameter_file"]:
-            raise UserError("tuning makes the OpenCL files for runtime gpu. Give that runtime, and neither file.")
+            raise UserError(
+                "tuning makes the OpenCL files for runtime gpu. Give that runtime, and neither file."
+            )
         tune = words("{program}", *flags(given | {"round": 0, "restart_round": 1}))
         # Its times are not the model's, so they stay out of the output unless it fails.
-        steps.append(f"( MACE_TUNING=1 {tune} >{_TUNING_LOG} 2>&1 || ( cat {_TUNING_LOG}; exit 1 ) )")
+        steps.append(
+            f"( MACE_TUNING=1 {tune} >{_TUNING_LOG} 2>&1 || ( cat {_TUNING_LOG}; exit 1 ) )"
+        )
         steps.append(words("cp", f"{storage}/{_COMPILED}", _TUNED_BINARY))
         given |= {"opencl_binary_file": _TUNED_BINARY, "opencl_parameter_file": _TUNED_PARAMETERS}
     command = " &&\n".join([*steps, words("{program}", *flags(given))])
@@ -69,7 +88,9 @@ def recipe(cell: Cell) -> Recipe:
         framework="mace",
         commands=[command],
         # A GPU's operators have no times without OpenCL's profiling.
-        profile_commands=[f"export MACE_OPENCL_PROFILING=1\n{command} --benchmark=true"] if profiles else [],
+        profile_commands=[f"export MACE_OPENCL_PROFILING=1\n{command} --benchmark=true"]
+        if profiles
+        else [],
         env=env,
         parser="mace",
         artifacts=[_TUNED_BINARY, _TUNED_PARAMETERS, _TUNING_LOG] if tuning else [],
@@ -90,11 +111,15 @@ def _environment(options: Options, runtime: str) -> dict[str, str]:
     }
     if runtime == "dsp":
         # Where the DSP looks for its own half of a library.
-        env["ADSP_LIBRARY_PATH"] = "{TGTDIR};/system/lib/rfsa/adsp;/system/vendor/lib/rfsa/adsp;/dsp"
+        env["ADSP_LIBRARY_PATH"] = (
+            "{TGTDIR};/system/lib/rfsa/adsp;/system/vendor/lib/rfsa/adsp;/dsp"
+        )
     return env
 
 
-def _model_flags(options: Options, inputs: dict[str, str], outputs: dict[str, str]) -> dict[str, object]:
+def _model_flags(
+    options: Options, inputs: dict[str, str], outputs: dict[str, str]
+) -> dict[str, object]:
     """A graph or data that the spec does not list is embedded in the program."""
     given: dict[str, object] = {
         "model_name": options.text("model_tag", options.cell.model.name),
@@ -103,13 +128,24 @@ def _model_flags(options: Options, inputs: dict[str, str], outputs: dict[str, st
     }
     # Its files hold four bytes for a value, whatever type the model computes in.
     types = {
-        "input": ["int32" if one.type.startswith("int32") else "float32" for one in options.cell.test.inputs.values()],
+        "input": [
+            "int32" if one.type.startswith("int32") else "float32"
+            for one in options.cell.test.inputs.values()
+        ],
         "output": ["float32"] * len(outputs),
     }
-    for side, shapes, prefix in (("input", inputs, "model_input"), ("output", outputs, "model_out")):
+    for side, shapes, prefix in (
+        ("input", inputs, "model_input"),
+        ("output", outputs, "model_out"),
+    ):
         layouts = options.text(f"{side}_data_format", "NHWC").upper().split(",")
-        if not set(layouts) <= {"NHWC", "NCHW", "OIHW", "NONE"} or len(layouts) not in (1, len(shapes)):
-            raise UserError(f"{side}_data_format should be NHWC, NCHW, OIHW or NONE: one for all, or one for each.")
+        if not set(layouts) <= {"NHWC", "NCHW", "OIHW", "NONE"} or len(layouts) not in (
+            1,
+            len(shapes),
+        ):
+            raise UserError(
+                f"{side}_data_format should be NHWC, NCHW, OIHW or NONE: one for all, or one for each."
+            )
         given |= {
             # The last version reads one for each tensor, although its default has only one.
             f"{side}_data_type": ",".join(types[side]),
@@ -146,7 +182,11 @@ def _input_step(cell: Cell, name: str) -> str:
     # It takes whatever bytes there are, such as a .npy file's header, and says nothing.
     refusal = f"ailab error: input_files.{name} should hold raw values of four bytes, {size:,} bytes in all."
     check = f"( [ $(wc -c <{file}) -eq {size} ] || ( {words('echo', refusal)}; exit 1 ) )"
-    return check if entry.filename == file else f"{words('ln', '-sf', path_of(entry), file)} && {check}"
+    return (
+        check
+        if entry.filename == file
+        else f"{words('ln', '-sf', path_of(entry), file)} && {check}"
+    )
 
 
 def _file_name(prefix: str, tensor: str) -> str:

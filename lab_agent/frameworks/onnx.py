@@ -28,12 +28,18 @@ def companions(path: Path) -> dict[str, str]:
     try:
         names = external_files(path)
     except (ValueError, RecursionError):
-        raise UserError("is not an ONNX model, or is cut off. Export or download it again.") from None
+        raise UserError(
+            "is not an ONNX model, or is cut off. Export or download it again."
+        ) from None
     for name in names:
         try:
             inside_folder(name)
         except ValueError:
-            raise UserError(f"keeps weights in {name!r:.80}, outside its own folder. Save them beside it.") from None
+            raise UserError(
+                f"keeps weights in {name!r:.80}, outside its own folder. Save them beside it."
+            ) from None
         if not (path.parent / name).is_file():
-            raise UserError(f'keeps weights in "{name}", which is not beside it. Copy that file too.')
+            raise UserError(
+                f'keeps weights in "{name}", which is not beside it. Copy that file too.'
+            )
     return {f"data{number}": name for number, name in enumerate(names)}

@@ -19,7 +19,10 @@ def recipe(cell: Cell) -> Recipe:
     return Recipe(
         framework="onnx-mlir",
         commands=commands,
-        env={"ONNX_MLIR_INSTRUMENT_FILE": f"{{TGTDIR}}{_LOG}", **options.thread_variables("OMP_NUM_THREADS")},
+        env={
+            "ONNX_MLIR_INSTRUMENT_FILE": f"{{TGTDIR}}{_LOG}",
+            **options.thread_variables("OMP_NUM_THREADS"),
+        },
         warmup=warmup,
         result_files=[_LOG],
         artifacts=[_LOG],

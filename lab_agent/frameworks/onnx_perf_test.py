@@ -30,13 +30,17 @@ def perf_test_recipe(options: Options, model: str) -> Recipe:
         # Made-up inputs, and percentiles.
         "I": True,
         "s": True,
-        "data_shape": " ".join(f"{name}:[{shape}]" for name, shape in options.input_shapes().items()),
+        "data_shape": " ".join(
+            f"{name}:[{shape}]" for name, shape in options.input_shapes().items()
+        ),
     }
     runs = options.count("iter", 1)
     if "t" not in own and own.get("m") != "duration":
         given |= {"m": "times", "r": further_warmups + (runs or 50)}
     elif runs:
-        raise UserError('The flags ask for a duration, so "iter" would not count. Remove one of them.')
+        raise UserError(
+            'The flags ask for a duration, so "iter" would not count. Remove one of them.'
+        )
     given |= own
     dimensions = flagged_sizes(given.pop("f", ""))
     arguments = spaced_flags(given, dash="-")

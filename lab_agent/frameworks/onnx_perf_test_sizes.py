@@ -43,7 +43,9 @@ def with_sizes(cell: Cell, paths: Mapping[str, Path], used: Collection[str]) -> 
     model_inputs = _read_inputs(_model_path(options, paths))
     if not model_inputs:
         if unused := settings.keys() - used:
-            raise UserError(f"The model's inputs cannot be read, so give {min(unused)} by the flag f.")
+            raise UserError(
+                f"The model's inputs cannot be read, so give {min(unused)} by the flag f."
+            )
         return cell
     settings |= flagged_sizes(Placeholders(cell, {}).text(str(own.get("f", ""))))
     shapes = _settle(cell, model_inputs, settings, used)

@@ -33,12 +33,17 @@ class Options:
         if (text := self.text(name).removesuffix(".0")) in ("", "-1"):
             return None
         if not re.fullmatch(r"[0-9]{1,12}", text) or not least <= int(text) <= most:
-            raise UserError(f'{name} should be a whole number from {least} to {most:,} (it is "{text:.60}").')
+            raise UserError(
+                f'{name} should be a whole number from {least} to {most:,} (it is "{text:.60}").'
+            )
         return int(text)
 
     def fraction(self, name: str) -> float:
         text = self.text(name, "0")
-        if not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*)?|\.[0-9]+)(e-[0-9]{1,2})?", text) or float(text) > 1:
+        if (
+            not re.fullmatch(r"([0-9]{1,9}(\.[0-9]*)?|\.[0-9]+)(e-[0-9]{1,2})?", text)
+            or float(text) > 1
+        ):
             raise UserError(f'{name} should be a number from 0 to 1 (it is "{text:.60}").')
         return float(text)
 
@@ -49,7 +54,9 @@ class Options:
 
     def level(self, name: str, levels: Sequence[str]) -> int | None:
         """The position in `levels` of a value given by name or by that position."""
-        positions = {text: number for number, level in enumerate(levels) for text in (level, str(number))}
+        positions = {
+            text: number for number, level in enumerate(levels) for text in (level, str(number))
+        }
         return positions.get(self.choice(name, sorted(positions, key=str.isdigit)))
 
     def switch(self, name: str, default: bool = False) -> bool:
@@ -61,16 +68,25 @@ class Options:
         return dict.fromkeys(names, str(threads)) if threads else {}
 
     def input_shapes(self) -> dict[str, str]:
-        return {name: ",".join(map(str, given.shapes[0])) for name, given in self.cell.test.inputs.items()}
+        return {
+            name: ",".join(map(str, given.shapes[0]))
+            for name, given in self.cell.test.inputs.items()
+        }
 
     def shapes(self, name: str) -> dict[str, str]:
         """A mapping of tensors' names to shapes, such as {"prob": [1, 1000]}. The form of `inputs` is taken too."""
         self.asked.add(name)
         given, shapes = self.cell.value(name) or {}, {}
         for tensor, shape in given.items() if isinstance(given, dict) else [("", None)]:
-            text = str(shape.get("shapes") if isinstance(shape, dict) else shape).replace(" ", "").strip("[]")
+            text = (
+                str(shape.get("shapes") if isinstance(shape, dict) else shape)
+                .replace(" ", "")
+                .strip("[]")
+            )
             if not re.fullmatch(r"[0-9]+(,[0-9]+)*", text):
-                raise UserError(f'{name} should give each tensor one shape, as in {{"prob": [1, 1000]}}.')
+                raise UserError(
+                    f'{name} should give each tensor one shape, as in {{"prob": [1, 1000]}}.'
+                )
             shapes[tensor] = text
         return shapes
 
@@ -85,7 +101,9 @@ class Options:
         if path := self.file(*keys, *(files if len(files) == 1 else ())):
             return path
         has = f" It has: {', '.join(files)}." if files else ""
-        raise UserError(f'model.files needs an entry "{keys[0]}" for the format "{self.cell.model.format}".{has}')
+        raise UserError(
+            f'model.files needs an entry "{keys[0]}" for the format "{self.cell.model.format}".{has}'
+        )
 
     def own_flags(self, framework: str) -> dict[str, object]:
         """What the test's `flags` give this framework's binary. They outrank those that the recipe builds."""

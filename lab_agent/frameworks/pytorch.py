@@ -12,7 +12,9 @@ from lab_agent.frameworks.recipe import Recipe
 def recipe(cell: Cell) -> Recipe:
     options, test = Options(cell), cell.test
     if not test.inputs and not options.own_flags("pytorch"):
-        raise UserError('needs "inputs" with a shape for each of the model\'s inputs, or flags.pytorch.no_inputs.')
+        raise UserError(
+            'needs "inputs" with a shape for each of the model\'s inputs, or flags.pytorch.no_inputs.'
+        )
     refuse_fields(cell, "speed_benchmark_torch", "input_files")
     given = {
         "model": options.main_file("model", "predict"),

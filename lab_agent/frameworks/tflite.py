@@ -17,11 +17,17 @@ def recipe(cell: Cell) -> Recipe:
         return runner_recipe(options, "litert", "tflite", [model])
     test, runs, warmup = cell.test, options.count("iter", 1), options.count("warmup")
     if missing := test.input_files.keys() - test.inputs.keys():
-        raise UserError(f'input_files.{min(missing)} needs its shape in "inputs" too, for benchmark_model.')
+        raise UserError(
+            f'input_files.{min(missing)} needs its shape in "inputs" too, for benchmark_model.'
+        )
     if len(outputs := [path_of(output) for output in test.output_files.values()]) > 1:
-        raise UserError("benchmark_model writes all outputs to one file. Keep one entry in output_files.")
+        raise UserError(
+            "benchmark_model writes all outputs to one file. Keep one entry in output_files."
+        )
     # A colon in a tensor's name is written twice.
-    files = [f"{name.replace(':', '::')}:{path_of(entry)}" for name, entry in test.input_files.items()]
+    files = [
+        f"{name.replace(':', '::')}:{path_of(entry)}" for name, entry in test.input_files.items()
+    ]
     given = {
         "graph": model,
         "num_runs": runs,
@@ -35,7 +41,9 @@ def recipe(cell: Cell) -> Recipe:
         "input_layer_value_files": ",".join(files),
         "output_filepath": "".join(outputs),
     } | options.own_flags("tflite")
-    profiles = options.switch("operators", default=True) and given.keys().isdisjoint(PROFILING_FLAGS)
+    profiles = options.switch("operators", default=True) and given.keys().isdisjoint(
+        PROFILING_FLAGS
+    )
     # TFLite's tool knows the one flag, and LiteRT's the other.
     profiling = words(*flags(dict.fromkeys(PROFILING_FLAGS, True)))
     command = words("{program}", *flags(given))

@@ -22,7 +22,9 @@ def recipe(cell: Cell, framework: str = "xctest") -> Recipe:
     launcher = [sys.executable, "-I", Path(__file__).with_name("launchers") / "ios_bundle.py"]
     return Recipe(
         framework=framework,
-        commands=[words(*launcher, "{program}", "{DEVICEHASH}", *(f"{{{name}}}" for name in values))],
+        commands=[
+            words(*launcher, "{program}", "{DEVICEHASH}", *(f"{{{name}}}" for name in values))
+        ],
         values=values,
         # xcodebuild hands the tests only the variables with this prefix, which it takes off.
         env={f"TEST_RUNNER_{name}": value for name, value in cell.env.items()},

@@ -31,6 +31,8 @@ def address_sanitizer(launch: Launch) -> Iterator[None]:
     yield
     # glibc only warns, and a run that checked nothing would pass as clean.
     if "from LD_PRELOAD cannot be preloaded" in launch.output:
-        raise UserError(f'"asan": {runtime.filename} could not be preloaded. Give the runtime for this device\'s ABI.')
+        raise UserError(
+            f'"asan": {runtime.filename} could not be preloaded. Give the runtime for this device\'s ABI.'
+        )
     launch.conditions["asan"] = True
     launch.conditions["asan_note"] = "Run under AddressSanitizer, which adds to time and memory."

@@ -6,7 +6,9 @@ from lab_agent.probes.sysfs import Snapshot, integer, paths
 
 _SUPPLIES = "/sys/class/power_supply/*"
 LEVEL_FILES = paths(_SUPPLIES, "type", "scope", "present", "online", "status", "capacity")
-GAUGE_FILES = LEVEL_FILES + paths(_SUPPLIES, "current_now", "power_now", "voltage_now", "charge_counter")
+GAUGE_FILES = LEVEL_FILES + paths(
+    _SUPPLIES, "current_now", "power_now", "voltage_now", "charge_counter"
+)
 _SOURCES = ("AC", "USB", "Wireless", "Dock")
 
 
@@ -26,13 +28,22 @@ class Battery:
 
 def battery_in(seen: Snapshot) -> Battery | None:
     # A supply whose scope is "Device" belongs to a mouse or a stylus.
-    supplies = {path: files for path, files in seen.folders(_SUPPLIES).items() if files.get("scope") != "Device"}
+    supplies = {
+        path: files
+        for path, files in seen.folders(_SUPPLIES).items()
+        if files.get("scope") != "Device"
+    }
     batteries = [
         path
         for path, files in supplies.items()
-        if (files.get("type") == "Battery" or path.endswith("/battery")) and files.get("present") != "0"
+        if (files.get("type") == "Battery" or path.endswith("/battery"))
+        and files.get("present") != "0"
     ]
-    main = supplies[min(batteries, key=lambda path: (not path.endswith("/battery"), path))] if batteries else {}
+    main = (
+        supplies[min(batteries, key=lambda path: (not path.endswith("/battery"), path))]
+        if batteries
+        else {}
+    )
     level = integer(seen.dumped("level"))
     if seen.dumped("present") == "false" or (not main and level is None):
         return None

@@ -15,7 +15,12 @@ from lab_agent.probes import sysfs
 from lab_agent.probes.sysfs import CPU, core_of, integer, paths
 
 _SETTINGS = ("scaling_governor", "scaling_min_freq", "scaling_max_freq")
-_FACTS = ("scaling_cur_freq", "cpuinfo_min_freq", "cpuinfo_max_freq", "scaling_available_frequencies")
+_FACTS = (
+    "scaling_cur_freq",
+    "cpuinfo_min_freq",
+    "cpuinfo_max_freq",
+    "scaling_available_frequencies",
+)
 # The ways to become root with no password: as one is, then Android's debug builds, Magisk, and Linux.
 _ANDROID_ROOTS = ("sh -c", "su 0 sh -c", "su -c")
 _LINUX_ROOTS = ("sh -c", "sudo -n sh -c")
@@ -49,7 +54,9 @@ def fixed_clocks(launch: Launch) -> Iterator[None]:
         yield
         return
     targets = {core: _target(files, int(share.removesuffix("%"))) for core, files in cores.items()}
-    former = " ".join(",".join([str(core), *(files[name] for name in _SETTINGS)]) for core, files in cores.items())
+    former = " ".join(
+        ",".join([str(core), *(files[name] for name in _SETTINGS)]) for core, files in cores.items()
+    )
     writes = _writes({core: Policy("performance", khz, khz) for core, khz in targets.items()})
     try:
         # A journal that is still there holds the true former policies, and is not written over.
@@ -66,7 +73,9 @@ def fixed_clocks(launch: Launch) -> Iterator[None]:
             # A stopped job must not stop this.
             restore_clocks(device, Deadline(CALL_SECONDS))
         except AilabError as error:
-            bench.say(f"The clocks are still fixed, and will be restored before the next launch. {error}")
+            bench.say(
+                f"The clocks are still fixed, and will be restored before the next launch. {error}"
+            )
 
 
 def restore_clocks(device: Device, deadline: Deadline) -> None:
@@ -83,7 +92,9 @@ def restore_clocks(device: Device, deadline: Deadline) -> None:
 
 
 def _read_cores(device: Device, deadline: Deadline) -> dict[int, dict[str, str]]:
-    folders = sysfs.read(device, paths(f"{CPU}/cpufreq", *_SETTINGS, *_FACTS), deadline).folders(f"{CPU}/cpufreq")
+    folders = sysfs.read(device, paths(f"{CPU}/cpufreq", *_SETTINGS, *_FACTS), deadline).folders(
+        f"{CPU}/cpufreq"
+    )
     return {
         core_of(path): folders[path]
         for path in sorted(folders, key=core_of)
@@ -113,7 +124,9 @@ def _writes(policies: dict[int, Policy]) -> str:
         "put() { cd /sys/devices/system/cpu/cpu$1/cpufreq || return; echo $2 > scaling_governor; "
         "echo $3 > scaling_min_freq; echo $4 > scaling_max_freq; echo $3 > scaling_min_freq; }"
     )
-    calls = [f"put {core} {' '.join(map(str, policy))} || refused=1" for core, policy in policies.items()]
+    calls = [
+        f"put {core} {' '.join(map(str, policy))} || refused=1" for core, policy in policies.items()
+    ]
     return "; ".join([function, *calls])
 
 

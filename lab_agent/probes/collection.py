@@ -18,4 +18,6 @@ def collection_time(launch: Launch) -> Iterator[None]:
         launch.commands[-1].wrapper += ["sh", "-c", _TIMER, f"{seconds:g}"]
     yield
     if seconds and OVER in launch.output:
-        launch.conditions["collection_note"] = f"The program was ended after the collection time of {seconds:g} s."
+        launch.conditions["collection_note"] = (
+            f"The program was ended after the collection time of {seconds:g} s."
+        )

@@ -22,15 +22,25 @@ def record_conditions(launch: Launch) -> Iterator[None]:
         restore_clocks(bench.device, bench.deadline())
         before = sense(bench.device, bench.deadline())
     if before.clocks_left_fixed:
-        launch.conditions["clocks_note"] = "An earlier job left clocks fixed, and they could not all be restored."
+        launch.conditions["clocks_note"] = (
+            "An earlier job left clocks fixed, and they could not all be restored."
+        )
     before = wait_until_fit(launch, before)
     yield
     after = sense(bench.device, bench.deadline())
     for state, when in ((before, "before"), (after, "after")):
-        found = {"temperature": state.celsius, "battery": state.battery, "clocks": megahertz(state.clocks) or None}
-        launch.conditions |= {f"{name}_{when}": value for name, value in found.items() if value is not None}
+        found = {
+            "temperature": state.celsius,
+            "battery": state.battery,
+            "clocks": megahertz(state.clocks) or None,
+        }
+        launch.conditions |= {
+            f"{name}_{when}": value for name, value in found.items() if value is not None
+        }
     if is_android(bench.device) and not after.has_thermal_sensor:
-        stored = "No temperature stored" if after.celsius is None else "The temperature is the battery's"
+        stored = (
+            "No temperature stored" if after.celsius is None else "The temperature is the battery's"
+        )
         launch.conditions["temperature_note"] = (
             f"{stored}: the phone does not let adb's shell read its thermal sensors."
         )

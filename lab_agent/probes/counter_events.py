@@ -62,7 +62,9 @@ def choose_events(bench: Bench, tool: str, asked: list[list[str]]) -> Events:
 
 def _add(events: Events, bench: Bench, tool: str, names: list[str]) -> None:
     usable = {name: _usable(bench, tool, name) for name in names}
-    events.unsupported += [name for name in usable if not usable[name] and name not in events.unsupported]
+    events.unsupported += [
+        name for name in usable if not usable[name] and name not in events.unsupported
+    ]
     group = list(filter(None, usable.values()))
     if tool == "simpleperf" and group[1:] and not _counts(bench, tool, ",".join(group)):
         events.unsupported.append(f"{' + '.join(group)} as one group")

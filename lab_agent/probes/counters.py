@@ -39,15 +39,29 @@ def count_events(launch: Launch) -> Iterator[None]:
     events = Events() if reason else choose_events(bench, tool, asked)
     notes = [f"No counters stored: {reason}."] if reason else []
     if events.unsupported:
-        notes.append(f"Not supported or not permitted on this device: {', '.join(events.unsupported)}.")
+        notes.append(
+            f"Not supported or not permitted on this device: {', '.join(events.unsupported)}."
+        )
     report, status = (f"{launch.folder}/.counters{suffix}" for suffix in ("", "-status"))
     if events.groups:
         stat = [tool, "stat", *_options(tool, events.groups), "-o", report]
-        launch.commands[-1].wrapper += ["sh", "-c", _GIVE_STATUS, status, *stat, "sh", "-c", _KEEP_STATUS, status]
+        launch.commands[-1].wrapper += [
+            "sh",
+            "-c",
+            _GIVE_STATUS,
+            status,
+            *stat,
+            "sh",
+            "-c",
+            _KEEP_STATUS,
+            status,
+        ]
         launch.conditions["counted_by"] = tool
     yield
     if events.groups:
-        notes += _record(launch, tool, events, bench.device.query(f"cat {shlex.quote(report)}", bench.deadline()))
+        notes += _record(
+            launch, tool, events, bench.device.query(f"cat {shlex.quote(report)}", bench.deadline())
+        )
     if notes:
         launch.conditions["counters_note"] = " ".join(notes)
 
@@ -55,8 +69,15 @@ def count_events(launch: Launch) -> Iterator[None]:
 def _options(tool: str, groups: list[list[str]]) -> list[str]:
     if tool == "perf":
         # A comma is the decimal mark of some locales.
-        return ["-x", ";", "-e", ",".join(f"{{{','.join(group)}}}" if group[1:] else group[0] for group in groups)]
-    return [word for group in groups for word in ("--group" if group[1:] else "-e", ",".join(group))]
+        return [
+            "-x",
+            ";",
+            "-e",
+            ",".join(f"{{{','.join(group)}}}" if group[1:] else group[0] for group in groups),
+        ]
+    return [
+        word for group in groups for word in ("--group" if group[1:] else "-e", ",".join(group))
+    ]
 
 
 def _record(launch: Launch, tool: str, events: Events, report: str) -> list[str]:
@@ -72,25 +93,37 @@ def _record(launch: Launch, tool: str, events: Events, report: str) -> list[str]
         if row.startswith("<not") or (tool == "simpleperf" and share == 0):
             notes.append(f"{event} was never counted: ask for fewer events.")
         elif event in _NEVER_IN_USER_SPACE:
-            notes.append(f"No {event.removesuffix(':u')} stored: only user space was counted, where there are none.")
+            notes.append(
+                f"No {event.removesuffix(':u')} stored: only user space was counted, where there are none."
+            )
         elif tool == "simpleperf" and _ZERO.match(row) and not _KERNEL_EVENT.search(event):
-            notes.append(f"{event} read 0 and is not stored: the core may lack it, or had no counter free.")
+            notes.append(
+                f"{event} read 0 and is not stored: the core may lack it, or had no counter free."
+            )
         else:
             rows.setdefault(event, row)
             multiplexed |= share < 100
-    parsed = read_output(launch.bench, "\n".join(rows.values()), "perf-stat" if tool == "perf" else tool)
+    parsed = read_output(
+        launch.bench, "\n".join(rows.values()), "perf-stat" if tool == "perf" else tool
+    )
     if not parsed:
         return notes or [f"No counters stored: {tool} wrote no report."]
     counts = {}
     for result in parsed.measurements:
         if result.metric != "total_time" and (count := result.statistics().mean) is not None:
             counts[result.metric] = count
-            launch.measurements.append(Measurement(metric=result.metric, unit=result.unit, values=[count]))
+            launch.measurements.append(
+                Measurement(metric=result.metric, unit=result.unit, values=[count])
+            )
     for name, pair in events.rates.items():
-        accesses, misses = (counts.get(snake_case(event), counts.get(snake_case(f"{event}:u"))) for event in pair)
+        accesses, misses = (
+            counts.get(snake_case(event), counts.get(snake_case(f"{event}:u"))) for event in pair
+        )
         if accesses and misses is not None:
             rate = 100 * misses / accesses
-            launch.measurements.append(Measurement(metric=f"{snake_case(name)}_miss_rate", unit="%", values=[rate]))
+            launch.measurements.append(
+                Measurement(metric=f"{snake_case(name)}_miss_rate", unit="%", values=[rate])
+            )
         else:
             notes.append(f"No {name} miss rate stored: {pair[0]} has no count.")
     launch.conditions["counters_multiplexed"] = multiplexed

@@ -54,7 +54,11 @@ def measure_energy(launch: Launch) -> Iterator[None]:
         except Meaningless as reason:
             refusal = str(reason)
     if refusal:
-        if test.is_power_test and not launch.reported and not (test.postprocess or launch.cell.model.postprocess):
+        if (
+            test.is_power_test
+            and not launch.reported
+            and not (test.postprocess or launch.cell.model.postprocess)
+        ):
             raise UserError(f"The power test measured nothing: {refusal}.")
         launch.conditions["energy_note"] = f"No energy stored: {refusal}."
 
@@ -92,7 +96,9 @@ def _charger_off(bench: Bench) -> Iterator[None]:
         give_up = time.monotonic() + UNPLUG_SECONDS
         while _plugged(bench):
             if time.monotonic() > give_up:
-                raise Meaningless("the device stayed on its charger after the charging switch was turned off")
+                raise Meaningless(
+                    "the device stayed on its charger after the charging switch was turned off"
+                )
             bench.sleep(0.2)
         bench.sleep(SETTLE_SECONDS)
         yield
@@ -112,7 +118,9 @@ def _run_window(launch: Launch, started: float, ended: float) -> Window:
     total = sum(launch.seconds)
     if launch.cell.platform_args.retry > 1 and ended - started > 1.05 * total + 0.2:
         raise Meaningless("a command was tried again")
-    return started + (total - launch.seconds[-1] if launch.cell.test.is_power_test else 0), started + total
+    return started + (
+        total - launch.seconds[-1] if launch.cell.test.is_power_test else 0
+    ), started + total
 
 
 def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
@@ -126,21 +134,42 @@ def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
     # The program of a power test need print nothing: these are its results.
     into = launch.reported if launch.cell.test.is_power_test else launch.measurements
     own = {measurement.metric for measurement in launch.reported if measurement.type == NET}
-    into += [Measurement(metric=name, unit=unit, values=[x]) for name, (unit, x) in found.items() if name not in own]
+    into += [
+        Measurement(metric=name, unit=unit, values=[x])
+        for name, (unit, x) in found.items()
+        if name not in own
+    ]
 
 
 def _per_inference(launch: Launch, drawn: Draw) -> tuple[float | None, str]:
     """The joules of one inference, if they can be known, and what a reader must know of them."""
-    latencies = [m.statistics() for m in launch.reported if (m.type, m.metric, m.unit) == (NET, "latency", "us")]
+    latencies = [
+        m.statistics()
+        for m in launch.reported
+        if (m.type, m.metric, m.unit) == (NET, "latency", "us")
+    ]
     if len(latencies) != 1 or not (latencies[0].num_runs and latencies[0].mean):
-        return None, "No energy per inference stored: the output does not say how many inferences of one model ran."
+        return (
+            None,
+            "No energy per inference stored: the output does not say how many inferences of one model ran.",
+        )
     each, warmup = latencies[0].mean / 1e6, launch.cell.test.warmup
     if OVER in launch.output:
         # What the program had not yet printed is lost, so its inferences cannot be counted.
-        return drawn.watts * each, "Energy is mean power times mean latency, since the program was ended early."
+        return (
+            drawn.watts * each,
+            "Energy is mean power times mean latency, since the program was ended early.",
+        )
     count = latencies[0].num_runs + (max(warmup, 0) if isinstance(warmup, int) else 0)
     share = count * each / drawn.seconds
     if share < _LEAST_SHARE:
-        return None, f"No energy per inference stored: inferences took only {share:.0%} of the run. Run more of them."
-    note = f"Energy includes start-up: inferences took {share:.0%} of the run." if share < _CLEAN_SHARE else ""
+        return (
+            None,
+            f"No energy per inference stored: inferences took only {share:.0%} of the run. Run more of them.",
+        )
+    note = (
+        f"Energy includes start-up: inferences took {share:.0%} of the run."
+        if share < _CLEAN_SHARE
+        else ""
+    )
     return drawn.joules / count, note

@@ -20,9 +20,13 @@ def peak_memory(launch: Launch) -> Iterator[None]:
     if launch.app:
         _app_memory(launch)
     elif "counted_by" in launch.conditions:
-        launch.conditions["memory_note"] = "No peak memory stored: it would include that of the counting tool."
+        launch.conditions["memory_note"] = (
+            "No peak memory stored: it would include that of the counting tool."
+        )
     elif _is_started_by_a_service(launch):
-        launch.conditions["memory_note"] = "No peak memory stored: the program is no child of the command."
+        launch.conditions["memory_note"] = (
+            "No peak memory stored: the program is no child of the command."
+        )
     elif peaks := [ended.peak_memory for ended in launch.exits if ended.peak_memory]:
         launch.measurements.append(Measurement(metric="peak_memory", unit="B", values=[max(peaks)]))
 
@@ -42,6 +46,8 @@ def _app_memory(launch: Launch) -> None:
     script = f"cat /proc/$(pidof -s {shlex.quote(launch.app)})/status"
     status = launch.bench.device.query(script, launch.bench.deadline())
     if peak := re.search(r"^VmHWM:\s*(\d+) kB", status, re.MULTILINE):
-        launch.measurements.append(Measurement(metric="peak_memory", unit="B", values=[int(peak[1]) * 1024]))
+        launch.measurements.append(
+            Measurement(metric="peak_memory", unit="B", values=[int(peak[1]) * 1024])
+        )
     else:
         launch.conditions["memory_note"] = "No peak memory stored: the app had already ended."

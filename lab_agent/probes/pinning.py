@@ -15,7 +15,10 @@ from lab_agent.probes.sysfs import CPU, core_of, integer
 @contextmanager
 def thread_counts(launch: Launch) -> Iterator[None]:
     test = launch.cell.test
-    for name, count in (("MKL_NUM_THREADS", test.mkl_threads), ("OMP_NUM_THREADS", test.omp_threads)):
+    for name, count in (
+        ("MKL_NUM_THREADS", test.mkl_threads),
+        ("OMP_NUM_THREADS", test.omp_threads),
+    ):
         for command in launch.commands if count else ():
             command.env.setdefault(name, str(count))
     yield
@@ -41,20 +44,30 @@ def _pin(launch: Launch, field: str, choice: str, commands: list[Command]) -> No
     wanted = _cluster(launch, choice) if choice in CLUSTERS else cores_in(choice)
     if wanted is None or (not wanted and choice in CLUSTERS):
         cause = "do not tell their speeds" if wanted is None else "are all alike"
-        launch.conditions["pinning_note"] = f"Not pinned to the {choice} cores: the device's cores {cause}."
+        launch.conditions["pinning_note"] = (
+            f"Not pinned to the {choice} cores: the device's cores {cause}."
+        )
         return
     # Android's taskset takes only a bare hexadecimal mask.
     wrapper = ["taskset", f"{sum(1 << core for core in wanted):x}"]
     show = "grep Cpus_allowed_list /proc/self/status"
     script = f"command -v taskset >/dev/null && {show} && {' '.join(wrapper)} {show}"
-    lists = [line.split()[-1] for line in bench.device.query(script, bench.deadline()).splitlines() if line.strip()]
+    lists = [
+        line.split()[-1]
+        for line in bench.device.query(script, bench.deadline()).splitlines()
+        if line.strip()
+    ]
     if not lists:
         raise UserError(f"{field} cannot be applied: the device has no `taskset`.")
     if len(lists) == 1:
-        raise UserError(f"{field} means cores {_listed(wanted)}, but the device offers only {lists[0]}.")
+        raise UserError(
+            f"{field} means cores {_listed(wanted)}, but the device offers only {lists[0]}."
+        )
     launch.conditions["cores"] = lists[1]
     if cores_in(lists[1]) != wanted:
-        launch.conditions["pinning_note"] = f"Pinned to {lists[1]}: not all of cores {_listed(wanted)} are available."
+        launch.conditions["pinning_note"] = (
+            f"Pinned to {lists[1]}: not all of cores {_listed(wanted)} are available."
+        )
     for command in commands:
         command.wrapper[:0] = wrapper
 
@@ -65,9 +78,17 @@ def _cluster(launch: Launch, name: str) -> list[int] | None:
     files = sysfs.read(launch.bench.device, patterns, launch.bench.deadline()).files
     # Capacity comes first: big and little cores may share one top clock.
     for measure in ("cpu_capacity", "cpuinfo_max_freq"):
-        speeds = {core_of(path): integer(text) or 0 for path, text in files.items() if path.endswith(measure)}
+        speeds = {
+            core_of(path): integer(text) or 0
+            for path, text in files.items()
+            if path.endswith(measure)
+        }
         if len(set(speeds.values())) > 1:
-            return sorted(core for core in speeds if (speeds[core] == min(speeds.values())) == (name == "little"))
+            return sorted(
+                core
+                for core in speeds
+                if (speeds[core] == min(speeds.values())) == (name == "little")
+            )
     return [] if files else None
 
 

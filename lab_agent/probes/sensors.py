@@ -20,7 +20,9 @@ _FILES = [
     _PI_FLAGS,
     *battery.LEVEL_FILES,
 ]
-_PROCESSOR_ZONE = re.compile(r"cpu|soc.thermal|x86_pkg|tsens|cluster|^(big|mid|little)", re.IGNORECASE)
+_PROCESSOR_ZONE = re.compile(
+    r"cpu|soc.thermal|x86_pkg|tsens|cluster|^(big|mid|little)", re.IGNORECASE
+)
 # Phones also list limits, currents and charge levels as thermal zones.
 _NO_TEMPERATURE = re.compile(r"lmh|bcl|[iv]bat|vph|^soc$|trip", re.IGNORECASE)
 # A fan is a cooling device too, but it slows nothing.
@@ -71,7 +73,10 @@ def sense(device: Device, deadline: Deadline) -> State:
 
 
 def _by_core(seen: Snapshot, folder: str, name: str) -> dict[int, int]:
-    values = {core_of(path): integer(files.get(name)) for path, files in seen.folders(f"{CPU}/{folder}").items()}
+    values = {
+        core_of(path): integer(files.get(name))
+        for path, files in seen.folders(f"{CPU}/{folder}").items()
+    }
     return {core: value for core, value in sorted(values.items()) if value is not None}
 
 
@@ -97,7 +102,10 @@ def _temperature(seen: Snapshot) -> float | None:
                 zones.append((name, celsius))
     processor = [celsius for name, celsius in zones if _PROCESSOR_ZONE.search(name)]
     # Most phones hide their zones from the shell. The dump's earlier, cached temperatures may be hours old.
-    dumped = filter(None, map(float, _ANDROID_CPU.findall(seen.dump.partition("Current temperatures from HAL")[2])))
+    dumped = filter(
+        None,
+        map(float, _ANDROID_CPU.findall(seen.dump.partition("Current temperatures from HAL")[2])),
+    )
     return max(processor or list(dumped) or [celsius for _, celsius in zones], default=None)
 
 
@@ -105,7 +113,8 @@ def _throttling(seen: Snapshot) -> str | None:
     signs = [
         (f"{cooler['type']} is active", state > 0)
         for cooler in seen.folders(_COOLERS).values()
-        if _SLOWS_DOWN.search(cooler.get("type", "")) and (state := integer(cooler.get("cur_state"))) is not None
+        if _SLOWS_DOWN.search(cooler.get("type", ""))
+        and (state := integer(cooler.get("cur_state"))) is not None
     ]
     if (status := integer(seen.dumped("Thermal Status"))) is not None:
         signs.append((f"Android's thermal status is {status}", status > 0))

@@ -60,13 +60,18 @@ def integer(text: str | None) -> int | None:
 
 def megahertz(clocks: dict[int, int]) -> str:
     """Neighbouring cores with one clock are joined, as in `4×1800 + 4×2400 MHz`."""
-    runs = [(len(list(cores)), mhz) for mhz, cores in groupby(round(khz / 1000) for khz in clocks.values())]
+    runs = [
+        (len(list(cores)), mhz)
+        for mhz, cores in groupby(round(khz / 1000) for khz in clocks.values())
+    ]
     if len(runs) > 8:
         return f"{min(mhz for _, mhz in runs)} to {max(mhz for _, mhz in runs)} MHz"
     return " + ".join(f"{count}×{mhz}" for count, mhz in runs) + " MHz" if runs else ""
 
 
-def read(device: Device, patterns: Sequence[str], deadline: Deadline, dumps: Sequence[str] = ()) -> Snapshot:
+def read(
+    device: Device, patterns: Sequence[str], deadline: Deadline, dumps: Sequence[str] = ()
+) -> Snapshot:
     """`patterns` are absolute paths with wildcards and no spaces. `dumps` name services of Android."""
     if not has_sysfs(device):
         return Snapshot({})
@@ -74,7 +79,9 @@ def read(device: Device, patterns: Sequence[str], deadline: Deadline, dumps: Seq
         return Snapshot(_read_here(patterns))
     script = f"grep -sH . {' '.join(patterns)}"
     if dumps and is_android(device):
-        script += f"; echo {_DUMP}" + "".join(f"; dumpsys {service} 2>/dev/null" for service in dumps)
+        script += f"; echo {_DUMP}" + "".join(
+            f"; dumpsys {service} 2>/dev/null" for service in dumps
+        )
     listing, _, dump = device.query(script, deadline).partition(_DUMP)
     # A folder's name may hold a colon, as in intel-rapl:0, but the names of the files that are read do not.
     lines = (re.fullmatch(r"(/\S*/[^/:\s]+):(.*)", line) for line in listing.splitlines())

@@ -7,7 +7,9 @@ from lab_agent.cache import FileCache
 from lab_agent.deadline import Deadline
 from lab_agent.diagnosis import lab_fault
 
-FILES = {hashlib.sha256(content).hexdigest(): content for content in (b"a" * 100, b"b" * 100, b"c" * 100)}
+FILES = {
+    hashlib.sha256(content).hexdigest(): content for content in (b"a" * 100, b"b" * 100, b"c" * 100)
+}
 A, B, C = FILES
 
 
@@ -18,7 +20,11 @@ def fetched():
 
 @pytest.fixture
 def use(tmp_path, fetched):
-    cache = FileCache(tmp_path / "cache", 250, lambda sha256, _: fetched.append(sha256) or [FILES.get(sha256, b"?")])
+    cache = FileCache(
+        tmp_path / "cache",
+        250,
+        lambda sha256, _: fetched.append(sha256) or [FILES.get(sha256, b"?")],
+    )
 
     def use(sha256, keep=False):
         path = cache.link(sha256, tmp_path / sha256, Deadline(10))
@@ -53,5 +59,6 @@ def test_a_fault_of_the_agents_disk_is_not_put_down_to_the_device(tmp_path):
     with pytest.raises(OSError) as fault:
         FileCache(tmp_path / "cache", 1, lambda *_: []).link(A, tmp_path / A, Deadline(10))
     assert (
-        lab_fault("R58M", fault.value) == f"The machine that runs jobs for R58M failed: File exists ({tmp_path}/cache)."
+        lab_fault("R58M", fault.value)
+        == f"The machine that runs jobs for R58M failed: File exists ({tmp_path}/cache)."
     )

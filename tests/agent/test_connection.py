@@ -17,4 +17,6 @@ def test_a_plain_server_is_not_said_to_have_a_bad_certificate():
         server.settimeout(30)
         thread.submit(answer)
         with pytest.raises(Unreachable, match="does not answer in HTTPS"):
-            Connection(f"https://127.0.0.1:{server.getsockname()[1]}", lambda: None).get("/", Hashes)
+            Connection(f"https://127.0.0.1:{server.getsockname()[1]}", lambda: None).get(
+                "/", Hashes
+            )

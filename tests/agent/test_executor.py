@@ -23,7 +23,9 @@ def line(value, unit="us", metric="latency"):
 @pytest.fixture
 def run(tmp_path):
     def run(*commands, program=None, out=None, **test):
-        return run_local(plan(write_spec(tmp_path, *commands, **test), program=program), out=out).jobs[0]
+        return run_local(
+            plan(write_spec(tmp_path, *commands, **test), program=program), out=out
+        ).jobs[0]
 
     return run
 
@@ -48,12 +50,19 @@ def means(job):
 
 
 def test_the_models_of_one_output_stay_apart(run):
-    job = run(f"{ncnn_row('squeezenet', 5)}; {ncnn_row('vgg16', 200)}", ncnn_row("vgg16", 200), launches=2)
-    assert (job.status, means(job)) == ("DONE", {"t0/squeezenet": 5000, "t0/vgg16": 200_000, "t1": 200_000})
+    job = run(
+        f"{ncnn_row('squeezenet', 5)}; {ncnn_row('vgg16', 200)}", ncnn_row("vgg16", 200), launches=2
+    )
+    assert (job.status, means(job)) == (
+        "DONE",
+        {"t0/squeezenet": 5000, "t0/vgg16": 200_000, "t1": 200_000},
+    )
 
 
 def test_a_part_that_fails_is_the_users_error_and_the_other_parts_are_kept_whole(run):
-    job = run(f"{ncnn_row('squeezenet', 5)}; {ncnn_row('vgg16', 0)}; {ncnn_row('yolo', 9)}", launches=2)
+    job = run(
+        f"{ncnn_row('squeezenet', 5)}; {ncnn_row('vgg16', 0)}; {ncnn_row('yolo', 9)}", launches=2
+    )
     assert (job.status, job.error.count("vgg16 did not run")) == ("USER_ERROR", 1)
     assert means(job) == {"t0/squeezenet": 5000, "t0/yolo": 9000}
     assert "incomplete" not in job.results[0].conditions
@@ -77,7 +86,10 @@ def test_peak_memory_is_that_of_the_whole_tree_and_not_the_agents(run):
     [
         ("echo no model >&2; exit 3", "ended with exit status 3.\n  no model"),
         (f"{SAMPLE}; kill -SEGV $$", "crashed with SIGSEGV"),
-        (f"{SAMPLE}; sh -c 'kill -ABRT $$'; true", "SIGABRT (abort), although its exit status is 0"),
+        (
+            f"{SAMPLE}; sh -c 'kill -ABRT $$'; true",
+            "SIGABRT (abort), although its exit status is 0",
+        ),
         ("echo hello", "printed no samples"),
         ("no-such-tool", "exit status 127"),
         (line('"nan"'), "line 1"),
@@ -115,7 +127,9 @@ def test_launches_that_finished_before_a_crash_are_kept(run):
 
 def test_a_line_on_stderr_does_not_split_a_sample(run):
     start, end = SAMPLE.removeprefix("echo ").split("NET")
-    assert values(run(f"printf {start}'; sleep 0.1; echo noise >&2; sleep 0.1; echo 'NET{end}")) == {"t0": [7]}
+    assert values(
+        run(f"printf {start}'; sleep 0.1; echo noise >&2; sleep 0.1; echo 'NET{end}")
+    ) == {"t0": [7]}
 
 
 def test_endless_output_is_cut_off(run, monkeypatch):
@@ -159,7 +173,10 @@ def test_a_missing_output_is_an_error(run):
 
 
 def test_a_name_that_leaves_the_folder_once_it_is_filled_is_refused(run):
-    assert "inside the job's folder" in run(SAMPLE, output_files={"y": {"filename": "{up}/y"}}, up="..").error
+    assert (
+        "inside the job's folder"
+        in run(SAMPLE, output_files={"y": {"filename": "{up}/y"}}, up="..").error
+    )
 
 
 def test_a_local_run_waits_for_whoever_holds_the_device(tmp_path):

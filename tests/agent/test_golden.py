@@ -11,13 +11,27 @@ from tests.agent.frameworks.runs import run, write_spec
 
 ACTUAL = np.array([[0, 3, 4], [2, 1, 0]], np.float32)
 EXPECTED = np.array([[0, 4, 3], [2, 1, 0]], np.float32)
-FIGURES = {"max_abs_error": 1, "cosine_similarity": 29 / 30, "top1_agreement": 0.5, "top2_agreement": 1}
+FIGURES = {
+    "max_abs_error": 1,
+    "cosine_similarity": 29 / 30,
+    "top1_agreement": 0.5,
+    "top2_agreement": 1,
+}
 
 
 def compare(folder, golden, output="out.npy", status="DONE"):
     """A program that copies `output` from its inputs."""
-    test = {"input_files": {"in": {"filename": "in", "location": output}}, "output_files": {"prob": output}}
-    spec = write_spec(folder, {}, command="cp {input_files.in} {output_files.prob}", golden={"prob": golden}, **test)
+    test = {
+        "input_files": {"in": {"filename": "in", "location": output}},
+        "output_files": {"prob": output},
+    }
+    spec = write_spec(
+        folder,
+        {},
+        command="cp {input_files.in} {output_files.prob}",
+        golden={"prob": golden},
+        **test,
+    )
     return run(folder, spec, status=status)
 
 
@@ -65,7 +79,11 @@ def test_a_golden_file_that_does_not_fit_is_named(tmp_path, name, content, said)
 @pytest.mark.parametrize(
     ("text", "dtype", "values"),
     [
-        ("1.010000000000000000e+02 2023.0\n9007199254740993  -1", "int64", [101, 2023, 9007199254740993, -1]),
+        (
+            "1.010000000000000000e+02 2023.0\n9007199254740993  -1",
+            "int64",
+            [101, 2023, 9007199254740993, -1],
+        ),
         ("[\n\t[0.5, 2],\n\t[-inf,\n\t4]\n]\n", "float32", [0.5, 2, -np.inf, 4]),
         ("0.5\t2\t\r\n\t\t\r\n", "float32", [0.5, 2]),
         ("1,0,,\n,,,\n", "bool", [True, False]),
@@ -100,9 +118,12 @@ def test_the_figures_equal_their_definitions():
     assert agreement(actual.reshape(40, 100, 1, 1), expected.ravel(), 5) == pytest.approx(
         {
             "max_abs_error": abs(actual - expected).max(),
-            "cosine_similarity": (actual * expected).sum() / np.sqrt((actual**2).sum() * (expected**2).sum()),
+            "cosine_similarity": (actual * expected).sum()
+            / np.sqrt((actual**2).sum() * (expected**2).sum()),
             "top1_agreement": (actual.argmax(1) == expected.argmax(1)).mean(),
-            "top5_agreement": np.mean([len(ours & theirs) / 5 for ours, theirs in zip(*tops, strict=True)]),
+            "top5_agreement": np.mean(
+                [len(ours & theirs) / 5 for ours, theirs in zip(*tops, strict=True)]
+            ),
         }
     )
 
@@ -117,7 +138,10 @@ def test_masked_scores_agree_and_no_top_k_is_given_that_cannot_fail():
 
 @pytest.mark.parametrize(
     ("actual", "said"),
-    [(ACTUAL * [1, np.nan, 1], "2 of 6 values are NaN"), (ACTUAL.T, "the shape [3, 2] and the golden file [2, 3]")],
+    [
+        (ACTUAL * [1, np.nan, 1], "2 of 6 values are NaN"),
+        (ACTUAL.T, "the shape [3, 2] and the golden file [2, 3]"),
+    ],
 )
 def test_outputs_that_cannot_be_compared_are_never_a_number(actual, said):
     with pytest.raises(UserError, match=re.escape(said)):
@@ -131,7 +155,9 @@ def test_host_commands_can_make_the_golden_file_and_report_accuracy(tmp_path):
         "command": "echo 0.75 2 >{output_files.scores}",
         "output_files": {"scores": "scores.txt"},
         "golden": {"scores": "{HOSTDIR}/golden.txt"},
-        "postprocess": {"commands": [f"printf '{line}\\n' $(cut -d' ' -f1 {{output_files.scores}})"]},
+        "postprocess": {
+            "commands": [f"printf '{line}\\n' $(cut -d' ' -f1 {{output_files.scores}})"]
+        },
     }
     results = run(tmp_path, write_spec(tmp_path, {}, **test)).net
     assert (results["max_abs_error"].values, results["accuracy"].values) == ([0.25], [0.75])

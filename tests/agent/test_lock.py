@@ -129,7 +129,9 @@ def test_a_run_waits_for_the_phone_of_another_home_until_that_run_dies(rack, tmp
     with ThreadPoolExecutor() as pool, Lab(tmp_path / "other") as other:
         first = other.start("first", "run", endless, "--local", "--platform", "android")
         wait_for(lambda: "sleep 900" in phone.programs())
-        second = pool.submit(run_local, plan(write_spec(tmp_path)), platform="android", on_log=listen)
+        second = pool.submit(
+            run_local, plan(write_spec(tmp_path)), platform="android", on_log=listen
+        )
         assert waits.wait(60)
         assert "sleep 900" in phone.programs()
         other.kill(first)

@@ -14,11 +14,19 @@ from lab_agent.programs import check_program, needs_emulator
 
 
 def elf(machine, bits=64):
-    return b"\x7fELF" + bytes([bits // 32, 1, 1]) + bytes(9) + struct.pack("<HH", 3, machine) + bytes(44)
+    return (
+        b"\x7fELF"
+        + bytes([bits // 32, 1, 1])
+        + bytes(9)
+        + struct.pack("<HH", 3, machine)
+        + bytes(44)
+    )
 
 
 def universal(*cpu_types):
-    return struct.pack(">II", 0xCAFEBABE, len(cpu_types)) + b"".join(struct.pack(">I16x", cpu) for cpu in cpu_types)
+    return struct.pack(">II", 0xCAFEBABE, len(cpu_types)) + b"".join(
+        struct.pack(">I16x", cpu) for cpu in cpu_types
+    )
 
 
 ARM64, ARM, X86_64, X86 = elf(183), elf(40, 32), elf(62), elf(3, 32)
@@ -39,7 +47,11 @@ def check(folder, content, os, *abis):
         (ARM, ["Android", "arm64-v8a"], "built for arm, but"),
         (ARM64, ["Linux", "armhf", "armv7l"], "built for arm64, but Box runs armhf, armv7l"),
         (elf(8), ["Linux", "x86_64"], "built for ELF machine 8"),
-        (ARM64 + b"/system/bin/linker64\0", ["Linux", "arm64"], "built for Android, but Box runs Linux"),
+        (
+            ARM64 + b"/system/bin/linker64\0",
+            ["Linux", "arm64"],
+            "built for Android, but Box runs Linux",
+        ),
         (MAC_ARM64, ["Android", "arm64-v8a"], "built for macOS or iOS, but Box runs Android"),
         (ARM64, ["macOS", "arm64"], "built for Linux or Android, but Box runs macOS"),
         (universal(7, 0x01000007), ["macOS", "arm64"], "built for x86 and x86_64, but"),
@@ -80,7 +92,10 @@ def test_the_hosts_own_python_suits_the_host_and_no_other_processor():
         check_program("python", python, info.model_copy(update={"facts": Facts(abis=["riscv64"])}))
 
 
-@given(st.sampled_from([b"\x7fELF", b"\xca\xfe\xba\xbf\0\0\0\x2c", b"\xcf\xfa\xed\xfe"]), st.binary(max_size=80))
+@given(
+    st.sampled_from([b"\x7fELF", b"\xca\xfe\xba\xbf\0\0\0\x2c", b"\xcf\xfa\xed\xfe"]),
+    st.binary(max_size=80),
+)
 def test_a_broken_header_is_refused_without_a_crash(tmp_path_factory, magic, rest):
     with pytest.raises(UserError):
         check(tmp_path_factory.getbasetemp(), magic + rest, "Linux", "riscv64")

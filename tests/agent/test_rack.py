@@ -33,7 +33,11 @@ def lab(rack):
 
 def listed(lab, phone, status):
     def found():
-        return [device for device in lab.client.devices() if (device.hash, device.status) == (phone.serial, status)]
+        return [
+            device
+            for device in lab.client.devices()
+            if (device.hash, device.status) == (phone.serial, status)
+        ]
 
     return wait_for(found, what=f"{phone.serial} to be {status}")[0]
 
@@ -46,7 +50,9 @@ def plug_in(rack, lab, model, count=1):
 
 
 def submit(lab, kind, *commands, **test):
-    return lab.client.submit(plan(write_spec(lab.folder, *commands, **test)), devices=[f"{kind}-14-34"])
+    return lab.client.submit(
+        plan(write_spec(lab.folder, *commands, **test)), devices=[f"{kind}-14-34"]
+    )
 
 
 def running(phones):
@@ -66,7 +72,9 @@ def test_a_second_run_of_a_large_model_pushes_nothing(rack, lab):
     def bytes_through_adb():
         before = adb.io_counters().read_chars
         command = f"[ $(wc -c <{{files.weights}}) = 20000000 ] && {SAMPLE}"
-        submission = submit(lab, "Cached", command, model={"files": {"weights": {"location": "weights.bin"}}})
+        submission = submit(
+            lab, "Cached", command, model={"files": {"weights": {"location": "weights.bin"}}}
+        )
         (job,) = lab.client.wait(submission).jobs
         assert job.status == Status.DONE, job.error
         assert {result.metric for result in job.results} >= {"latency", "peak_memory"}
@@ -123,7 +131,9 @@ def test_a_cancel_or_a_time_out_leaves_nothing_on_the_phone(rack, lab):
     lab.client.cancel(submission.user_identifier)
     wait_for(lambda: is_clean(phone))
     assert lab.client.wait(submission).jobs[0].status == Status.KILLED
-    assert lab.client.wait(submit(lab, "Stopped", HELD, timeout=0.5)).jobs[0].status == Status.TIMEOUT
+    assert (
+        lab.client.wait(submit(lab, "Stopped", HELD, timeout=0.5)).jobs[0].status == Status.TIMEOUT
+    )
     wait_for(lambda: is_clean(phone))
 
 

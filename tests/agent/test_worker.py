@@ -10,7 +10,9 @@ from tests.rig.rack import open_rack
 def test_discovery_has_time_to_see_an_unplug_before_the_phone_is_quarantined(tmp_path):
     failed_at = []
     cache = FileCache(tmp_path / "cache", 10**6, lambda *_: iter([]))
-    around = Surroundings(tmp_path, cache, False, lambda: 60, lambda: failed_at.append(time.monotonic()))
+    around = Surroundings(
+        tmp_path, cache, False, lambda: 60, lambda: failed_at.append(time.monotonic())
+    )
     (tmp_path / "rack").mkdir()
     with open_rack(tmp_path / "rack") as rack:
         phone = rack.phone()

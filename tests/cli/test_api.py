@@ -14,7 +14,17 @@ from tests.rig.lab import SAMPLE, write_spec
 
 PAGE = (Path(__file__).parents[2] / "docs/api.md").read_text()
 TYPES = {
-    *("AilabError", "Batch", "Client", "Comparison", "JobReport", "LabError", "Measurement", "Result", "Revision"),
+    *(
+        "AilabError",
+        "Batch",
+        "Client",
+        "Comparison",
+        "JobReport",
+        "LabError",
+        "Measurement",
+        "Result",
+        "Revision",
+    ),
     *("RunReport", "Status", "UserError", "Work"),
 }
 FUNCTIONS = {
@@ -53,7 +63,11 @@ def parameters(function):
     """Their names, with a * before those that are given by keyword."""
     found = inspect.signature(function).parameters.values()
     by_keyword = [one.name for one in found if one.kind == one.KEYWORD_ONLY]
-    return " ".join([one.name for one in found if one.name not in by_keyword] + ["*"] * bool(by_keyword) + by_keyword)
+    return " ".join(
+        [one.name for one in found if one.name not in by_keyword]
+        + ["*"] * bool(by_keyword)
+        + by_keyword
+    )
 
 
 def test_the_public_names_and_their_parameters_stay():
@@ -61,27 +75,39 @@ def test_the_public_names_and_their_parameters_stay():
     assert {getattr(ailab, name).__name__ for name in TYPES} == TYPES
     assert {name: parameters(getattr(ailab, name)) for name in FUNCTIONS} == FUNCTIONS
     client = ailab.Client("http://127.0.0.1:1")
-    assert {name: parameters(getattr(client, name)) for name in vars(ailab.Client) if name[0] != "_"} == METHODS
+    assert {
+        name: parameters(getattr(client, name)) for name in vars(ailab.Client) if name[0] != "_"
+    } == METHODS
     assert not hasattr(ailab, "plan_specs")
 
 
 def test_the_page_has_every_name_and_only_real_parameters():
-    assert [name for name in (*TYPES, *FUNCTIONS, *METHODS) if not re.search(rf"`{name}[`(]|## {name}", PAGE)] == []
+    assert [
+        name
+        for name in (*TYPES, *FUNCTIONS, *METHODS)
+        if not re.search(rf"`{name}[`(]|## {name}", PAGE)
+    ] == []
     for name, listed in re.findall(r"`(\w+)\((.*?)\)`", PAGE):
         assert set(re.findall(r"\w+", listed)) <= set((FUNCTIONS | METHODS)[name].split()), name
 
 
 def test_a_name_loads_only_what_it_needs():
     script = "import sys, ailab; assert 'pydantic' not in sys.modules; from ailab import *; print(*sys.modules)"
-    assert "django" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert (
+        "django" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    )
 
 
 def test_paths_may_be_text_and_settings_numbers(tmp_path, monkeypatch):
     monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
     (tmp_path / "lab.toml").write_text('[host]\nkind = "desk"\n')
     spec = str(write_spec(tmp_path, f"test {{fast}} = true && test -d {{data}} && {SAMPLE}"))
-    work = ailab.plan(spec, settings={"fast": True, "launches": 2, "data": tmp_path}, root=str(tmp_path))
-    (job,) = ailab.run_local(work, devices="desk, host", config=f"{tmp_path}/lab.toml", out=f"{tmp_path}/out").jobs
+    work = ailab.plan(
+        spec, settings={"fast": True, "launches": 2, "data": tmp_path}, root=str(tmp_path)
+    )
+    (job,) = ailab.run_local(
+        work, devices="desk, host", config=f"{tmp_path}/lab.toml", out=f"{tmp_path}/out"
+    ).jobs
     assert (job.status, job.device, job.results[0].values) == (ailab.Status.DONE, "desk", [7, 7])
     assert (tmp_path / "out/report.json").exists()
 
@@ -89,7 +115,9 @@ def test_paths_may_be_text_and_settings_numbers(tmp_path, monkeypatch):
 def test_a_comparison_gives_its_verdict(tmp_path, monkeypatch):
     monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
     spec = write_spec(tmp_path, SAMPLE.replace("7", "{us}"))
-    report = ailab.run_local(ailab.plan_comparison(spec, control_settings={"us": 10}, treatment_settings={"us": 12}))
+    report = ailab.run_local(
+        ailab.plan_comparison(spec, control_settings={"us": 10}, treatment_settings={"us": 12})
+    )
     found = report.jobs[0].outcome.comparisons[0]
     assert (report.exit_status, found.verdict, found.change) == (1, "slower", pytest.approx(0.2))
     with pytest.raises(ailab.UserError, match="margin"):
@@ -119,7 +147,11 @@ def test_each_way_to_run_takes_a_path_or_work(lab, tmp_path, monkeypatch):
     monkeypatch.setenv("AILAB_HOME", str(tmp_path / "home"))
     client, spec = lab.client, write_spec(tmp_path)
     work = ailab.plan(spec)
-    reports = client.run(work, devices="host"), client.wait(client.submit(spec, devices="host")), ailab.run_local(spec)
+    reports = (
+        client.run(work, devices="host"),
+        client.wait(client.submit(spec, devices="host")),
+        ailab.run_local(spec),
+    )
     assert [report.jobs[0].status for report in reports] == ["DONE"] * 3
     for options in ({"program": spec}, {"settings": {"iter": 1}}):
         with pytest.raises(ailab.UserError, match="cannot change a Work"):

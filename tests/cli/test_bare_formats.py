@@ -13,7 +13,9 @@ def test_a_bare_ort_file_runs_with_its_operators(own_lab, tmp_path):
     onnxruntime.InferenceSession(f"{examples.__path__[0]}/classifier.onnx", settings)
     assert (tmp_path / "classifier.ort").read_bytes()[4:8] == b"ORTM"
     (job,) = own_lab.json("run", tmp_path / "classifier.ort", "--local", "--set", "iter=5")["jobs"]
-    latencies = [ailab.Result(**result) for result in job["results"] if result["metric"] == "latency"]
+    latencies = [
+        ailab.Result(**result) for result in job["results"] if result["metric"] == "latency"
+    ]
     assert [result.num_runs for result in latencies if result.scope == "net"] == [5]
     assert any(result.scope == "operator" for result in latencies)
 

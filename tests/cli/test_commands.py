@@ -24,7 +24,18 @@ from lab_agent.connection import Connection
 from tests.rig.lab import AILAB, SAMPLE, free_port, is_running, wait_for, write_spec
 
 RESULT_KEYS = {
-    *("identifier", "net_name", "params", "scope", "type", "metric", "unit", "num_runs", "mean", "trimmed_mean"),
+    *(
+        "identifier",
+        "net_name",
+        "params",
+        "scope",
+        "type",
+        "metric",
+        "unit",
+        "num_runs",
+        "mean",
+        "trimmed_mean",
+    ),
     *("stdev", "MAD", "cv", "p0", "p10", "p50", "p90", "p95", "p99", "p100", "values"),
 }
 
@@ -36,7 +47,9 @@ def test_every_listed_command_exists():
 
 def test_help_loads_no_heavy_library():
     script = "import sys, ailab.cli; ailab.cli.cli(['--help'], standalone_mode=False); print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
     assert not {"django", "numpy", "pydantic", "requests", "rich"} & set(loaded)
 
 
@@ -46,7 +59,11 @@ def test_a_run_shows_its_states_its_numbers_and_a_result_url(lab, tmp_path):
     program.chmod(0o755)
     spec = write_spec(tmp_path, "{program}", name="shown")
     done = lab.ailab("run", spec, "--program", program, "--id", "first run")
-    assert [line.rpartition(": ")[2] for line in done.stderr.splitlines()[-3:]] == ["QUEUE", "RUNNING", "DONE"]
+    assert [line.rpartition(": ")[2] for line in done.stderr.splitlines()[-3:]] == [
+        "QUEUE",
+        "RUNNING",
+        "DONE",
+    ]
     assert "Uploading my bench é.sh" in done.stderr
     assert "7 us" in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
@@ -68,7 +85,10 @@ def test_a_job_that_ended_before_its_submission_was_answered_is_first_shown_queu
 
 def test_local_and_remote_runs_give_the_same_document(lab, tmp_path):
     spec = write_spec(tmp_path, matrix={"batch": [16]})
-    remote, local = lab.json("run", spec, "--commit", "abc"), lab.json("run", spec, "--local", "--commit", "abc")
+    remote, local = (
+        lab.json("run", spec, "--commit", "abc"),
+        lab.json("run", spec, "--local", "--commit", "abc"),
+    )
     (job,), (local_job,) = remote["jobs"], local["jobs"]
     assert (job["status"], job["error"], local["result_url"]) == ("DONE", None, None)
     assert job.keys() == local_job.keys()
@@ -81,7 +101,12 @@ def test_a_local_run_opens_no_socket(lab, tmp_path):
     guard = "import sys; sys.addaudithook(lambda e, a: e in ('socket.connect', 'socket.getaddrinfo') and print(e))"
     script = f"{guard}; from ailab.cli import main; main()"
     command = [sys.executable, "-c", script, "run", write_spec(tmp_path), "--local"]
-    assert "socket." not in subprocess.run(command, env=lab.env, capture_output=True, text=True, check=True).stdout
+    assert (
+        "socket."
+        not in subprocess.run(
+            command, env=lab.env, capture_output=True, text=True, check=True
+        ).stdout
+    )
 
 
 def test_a_failing_job_ends_with_2_and_keeps_the_other_tests_results(lab, tmp_path):
@@ -96,13 +121,15 @@ def test_a_failing_job_ends_with_2_and_keeps_the_other_tests_results(lab, tmp_pa
 def test_bad_input_is_one_line_and_status_2(lab, tmp_path):
     assert lab.ailab("run", tmp_path / "gone.json", status=2).stderr.count("\n") == 1
     assert (
-        'No device matches "pixel9"' in lab.ailab("run", write_spec(tmp_path), "--devices", "pixel9", status=2).stderr
+        'No device matches "pixel9"'
+        in lab.ailab("run", write_spec(tmp_path), "--devices", "pixel9", status=2).stderr
     )
     assert "AILAB_TOKEN" in lab.ailab("jobs", status=2, AILAB_TOKEN="wrong").stderr
 
 
 @pytest.mark.parametrize(
-    ("mistake", "cause"), [("--devices=pixel9", "No device matches"), ("--queue=x", "No device serves")]
+    ("mistake", "cause"),
+    [("--devices=pixel9", "No device matches"), ("--queue=x", "No device serves")],
 )
 def test_a_wrong_place_to_run_is_refused_before_the_upload(typed, tmp_path, mistake, cause):
     (program := tmp_path / "bench").write_text(f"{SAMPLE} # {tmp_path}")
@@ -114,7 +141,9 @@ def test_a_wrong_place_to_run_is_refused_before_the_upload(typed, tmp_path, mist
 
 
 def test_an_unreachable_server_is_one_line_and_status_3(lab, tmp_path):
-    stderr = lab.ailab("run", write_spec(tmp_path), status=3, AILAB_SERVER=f"http://127.0.0.1:{free_port()}").stderr
+    stderr = lab.ailab(
+        "run", write_spec(tmp_path), status=3, AILAB_SERVER=f"http://127.0.0.1:{free_port()}"
+    ).stderr
     assert stderr.count("\n") == 1
     assert "ailab serve" in stderr
 
@@ -128,7 +157,10 @@ def test_a_first_run_with_no_server_is_told_of_local(tmp_path, monkeypatch):
 
 
 def test_two_files_to_compare_are_told_their_options():
-    assert "--control OLD --treatment NEW" in CliRunner().invoke(cli, ["compare", "old.onnx", "new.onnx"]).stderr
+    assert (
+        "--control OLD --treatment NEW"
+        in CliRunner().invoke(cli, ["compare", "old.onnx", "new.onnx"]).stderr
+    )
 
 
 def test_an_address_that_is_wrong_is_named_but_not_its_password():
@@ -148,7 +180,10 @@ def test_check_takes_the_program_that_it_asks_for(lab, tmp_path):
 @pytest.fixture
 def typed(lab, monkeypatch):
     """Runs a command in this process, on a lab that has three results under the identifier 770077."""
-    measured = [Measurement(net_name=f"three-{n}", metric="latency", unit="us", values=[7]) for n in range(3)]
+    measured = [
+        Measurement(net_name=f"three-{n}", metric="latency", unit="us", values=[7])
+        for n in range(3)
+    ]
     lab.client.store(Batch(user_identifier="770077", results=measured))
     monkeypatch.setenv("AILAB_SERVER", lab.url)
     monkeypatch.setenv("AILAB_TOKEN", lab.token())
@@ -157,7 +192,9 @@ def typed(lab, monkeypatch):
 
 def test_a_limit_caps_the_results(lab, typed, monkeypatch):
     monkeypatch.setattr("ailab.client._PAGE_ROWS", 1)
-    assert [len(list(lab.client.results(user_identifier="770077", limit=most))) for most in (2, None)] == [2, 3]
+    assert [
+        len(list(lab.client.results(user_identifier="770077", limit=most))) for most in (2, None)
+    ] == [2, 3]
     for words in ("limit=2", "--limit 2", "limit=2 --limit 3", "limit=3 --limit 2"):
         assert len(json.loads(typed(f"results 770077 --json {words}").stdout)["results"]) == 2
     with pytest.raises(UserError, match="limit must be a whole number from 1 up, not '0'"):
@@ -190,7 +227,9 @@ def test_a_number_that_is_no_submissions_is_told_of_job_numbers(typed, command):
 
 
 def test_results_can_be_sorted(lab, tmp_path):
-    identifier = lab.client.run(write_spec(tmp_path, SAMPLE, SAMPLE.replace("7", "9")), devices="host").user_identifier
+    identifier = lab.client.run(
+        write_spec(tmp_path, SAMPLE, SAMPLE.replace("7", "9")), devices="host"
+    ).user_identifier
     found = lab.json("results", identifier, "--metric", "latency", "--sort", "-p50")["results"]
     assert [result["p50"] for result in found] == [9, 7]
 
@@ -222,7 +261,9 @@ def test_ctrl_c_leaves_the_job_running_and_cancel_ends_its_whole_tree(lab, tmp_p
 
 def test_ctrl_c_ends_a_local_runs_program(lab, tmp_path):
     pid_file = tmp_path / "pid"
-    client = lab.start("local", "run", write_spec(tmp_path, f"echo $$ > {pid_file}; sleep 100"), "--local")
+    client = lab.start(
+        "local", "run", write_spec(tmp_path, f"echo $$ > {pid_file}; sleep 100"), "--local"
+    )
     pid = int(wait_for(lambda: pid_file.exists() and pid_file.read_text()))
     client.send_signal(signal.SIGINT)
     assert client.wait(30) == 130
@@ -232,7 +273,9 @@ def test_ctrl_c_ends_a_local_runs_program(lab, tmp_path):
 def test_a_terminal_gets_a_live_line(lab, tmp_path):
     reader, terminal = pty.openpty()
     command = [*AILAB, "run", write_spec(tmp_path)]
-    with subprocess.Popen(command, env=lab.env | {"TERM": "xterm"}, stdout=subprocess.DEVNULL, stderr=terminal) as run:
+    with subprocess.Popen(
+        command, env=lab.env | {"TERM": "xterm"}, stdout=subprocess.DEVNULL, stderr=terminal
+    ) as run:
         os.close(terminal)
         shown = b""
         while b"1 DONE" not in shown:
@@ -244,8 +287,14 @@ def test_a_terminal_gets_a_live_line(lab, tmp_path):
 
 def test_text_stays_text_in_csv(lab, tmp_path):
     negative = SAMPLE.replace("7", "-7").replace("latency", "drift")
-    identifier = lab.client.run(write_spec(tmp_path, negative, name="=1+1", identifier="@x")).user_identifier
-    row = next(csv.DictReader(lab.ailab("results", identifier, "metric=drift", "--csv").stdout.splitlines()))
+    identifier = lab.client.run(
+        write_spec(tmp_path, negative, name="=1+1", identifier="@x")
+    ).user_identifier
+    row = next(
+        csv.DictReader(
+            lab.ailab("results", identifier, "metric=drift", "--csv").stdout.splitlines()
+        )
+    )
     assert (row["net_name"], row["identifier"], row["p50"]) == ("'=1+1", "'@x", "-7.0")
     assert "-7 us" in lab.ailab("results", identifier).stdout
 
@@ -257,7 +306,9 @@ def test_a_failed_job_has_an_executorch_record(lab, tmp_path):
 
 
 def test_an_artifact_can_be_downloaded(lab, tmp_path):
-    (job,) = lab.client.run(write_spec(tmp_path, f"echo 42 > y; {SAMPLE}", output_files={"y": "y"})).jobs
+    (job,) = lab.client.run(
+        write_spec(tmp_path, f"echo 42 > y; {SAMPLE}", output_files={"y": "y"})
+    ).jobs
     lab.client.download(job.artifacts[0].sha256, tmp_path / "saved")
     assert (job.artifacts[0].name, (tmp_path / "saved").read_text()) == ("t0/y", "42\n")
 
@@ -271,7 +322,9 @@ def test_devices_are_listed(lab):
 def test_a_device_that_has_left_is_forgotten(lab):
     rack = Connection(lab.url, lambda: lab.token("agent"))
     for devices in ([DeviceInfo(kind="sold", hash="s1", platform="android")], []):
-        report = Report(name="former", session="s", queue="former", devices=devices, first=bool(devices))
+        report = Report(
+            name="former", session="s", queue="former", devices=devices, first=bool(devices)
+        )
         rack.post("/api/v1/agent/report", Orders, report)
     assert "s1" in [device.hash for device in lab.client.devices()]
     assert lab.ailab("devices", "forget", "s1").stderr == "Forgot sold (s1).\n"
@@ -290,23 +343,33 @@ def test_a_token_that_is_made_away_from_the_server_gets_a_note(own_lab):
 
 
 def test_the_first_tokens_are_private(lab):
-    assert {(lab.home / name).stat().st_mode & 0o777 for name in ("user.token", "agent.token", "secret")} == {0o600}
+    assert {
+        (lab.home / name).stat().st_mode & 0o777 for name in ("user.token", "agent.token", "secret")
+    } == {0o600}
 
 
 def test_an_account_needs_a_fair_password(lab):
     assert "too short" in lab.ailab("user", "create", "reader", input="abc\n", status=2).stderr
-    assert "can now sign in" in lab.ailab("user", "create", "reader", input="correct horse battery\n").stderr
+    assert (
+        "can now sign in"
+        in lab.ailab("user", "create", "reader", input="correct horse battery\n").stderr
+    )
 
 
 def test_doctor_says_what_works_and_what_does_not(lab):
     checks = {check["name"]: check for check in lab.json("doctor", "--platform", "host")["checks"]}
     assert checks["server"]["state"] == checks["host"]["state"] == "ok"
-    away = lab.ailab("doctor", "--platform", "host", status=3, AILAB_SERVER=f"http://127.0.0.1:{free_port()}")
+    away = lab.ailab(
+        "doctor", "--platform", "host", status=3, AILAB_SERVER=f"http://127.0.0.1:{free_port()}"
+    )
     assert "Cannot reach the server" in away.stdout
 
 
 def test_a_busy_port_is_one_line(lab):
-    assert "Address already in use" in lab.ailab("serve", "--bind", f"127.0.0.1:{lab.port}", status=2).stderr
+    assert (
+        "Address already in use"
+        in lab.ailab("serve", "--bind", f"127.0.0.1:{lab.port}", status=2).stderr
+    )
 
 
 def test_an_agent_that_starts_before_its_servers_first_start_joins_it(own_lab):

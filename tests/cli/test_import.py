@@ -36,8 +36,21 @@ def stored(lab, identifier):
 
 
 def dumped(identifier, name="NET", time=1_600_000_000, **fields):
-    names = {"user_identifier": identifier, "model": "old", "identifier": "0", "platform": "Pixel", "user": "ada"}
-    series = {"type": name, "metric": "latency", "unit": "us", "time": time, "p95": None, "values": "[1.5, 2.5]"}
+    names = {
+        "user_identifier": identifier,
+        "model": "old",
+        "identifier": "0",
+        "platform": "Pixel",
+        "user": "ada",
+    }
+    series = {
+        "type": name,
+        "metric": "latency",
+        "unit": "us",
+        "time": time,
+        "p95": None,
+        "values": "[1.5, 2.5]",
+    }
     return {"model": "benchmark.benchmarkresult", "pk": 1, "fields": names | series | fields}
 
 
@@ -48,13 +61,19 @@ def test_a_log_is_stored_once_even_renamed_and_saved_on_windows(imported, lab, t
     copy.write_bytes(b"\xef\xbb\xbf" + (LOGS / "tflite.log").read_bytes().replace(b"\n", b"\r\n"))
     assert (first["duplicate"], imported(copy, *options)) == (False, first | {"duplicate": True})
     results = stored(lab, first["user_identifier"])
-    assert len(results) == first["count"] and {(r.device, r.commit) for r in results} == {("imported-kind", "abc123")}
-    assert imported(copy, *options, as_json=False).endswith(f"Result URL => {first['result_url']}\n")
+    assert len(results) == first["count"] and {(r.device, r.commit) for r in results} == {
+        ("imported-kind", "abc123")
+    }
+    assert imported(copy, *options, as_json=False).endswith(
+        f"Result URL => {first['result_url']}\n"
+    )
     assert not imported(copy, "--device", "another")["duplicate"]
 
 
 def test_the_help_says_when_a_repeat_stores_nothing(imported):
-    assert "the same user repeats with the same options" in " ".join(imported("--help", as_json=False).split())
+    assert "the same user repeats with the same options" in " ".join(
+        imported("--help", as_json=False).split()
+    )
 
 
 def test_a_log_that_names_no_model_can_be_given_one(imported, lab, tmp_path):
@@ -69,14 +88,20 @@ def test_a_log_that_names_no_model_can_be_given_one(imported, lab, tmp_path):
 
 def test_warmup_format_and_id_are_honoured(imported, lab, tmp_path):
     line = 'PyTorchObserver {"type": "NET", "metric": "latency", "unit": "us", "value": %d}\n'
-    (tmp_path / "run.log").write_text(line % 900 + line % 1 + line % 2 + "PyTorchObserver {broken\n")
-    told = imported(tmp_path / "run.log", "--warmup", 1, "--format", "observer", "--id", "import-warm")
+    (tmp_path / "run.log").write_text(
+        line % 900 + line % 1 + line % 2 + "PyTorchObserver {broken\n"
+    )
+    told = imported(
+        tmp_path / "run.log", "--warmup", 1, "--format", "observer", "--id", "import-warm"
+    )
     assert [result.values for result in stored(lab, "import-warm")] == [[1, 2]]
     assert "1 broken line was skipped." in told["notes"]
 
 
 def test_a_local_run_is_stored_once_with_its_graph(imported, lab, tmp_path):
-    (tmp_path / "net.prototxt").write_text(f"# {tmp_path}\n" + (LOGS.parents[1] / "graphs/deploy.prototxt").read_text())
+    (tmp_path / "net.prototxt").write_text(
+        f"# {tmp_path}\n" + (LOGS.parents[1] / "graphs/deploy.prototxt").read_text()
+    )
     spec = write_spec(tmp_path, model={"format": "caffe", "files": {"model": "net.prototxt"}})
     work = plan(spec)
     report = run_local(work, out=tmp_path / "out")
@@ -85,24 +110,41 @@ def test_a_local_run_is_stored_once_with_its_graph(imported, lab, tmp_path):
     batch = next((tmp_path / "moved").rglob("batch-*.json"))
     batch.write_text(batch.read_text(), encoding="utf-8-sig")
     assert imported(tmp_path / "moved")["duplicate"]
-    assert [r.values for r in stored(lab, report.user_identifier)] == [r.values for r in report.jobs[0].results]
+    assert [r.values for r in stored(lab, report.user_identifier)] == [
+        r.values for r in report.jobs[0].results
+    ]
     (graph,) = work.paths
-    assert b"".join(lab.client.connection.download(graph)) == (tmp_path / "net.prototxt").read_bytes()
+    assert (
+        b"".join(lab.client.connection.download(graph)) == (tmp_path / "net.prototxt").read_bytes()
+    )
 
 
-def test_a_dump_keeps_times_users_and_controls_and_loses_only_its_damaged_rows(imported, lab, tmp_path):
-    report = [dumped("d1", control_values="[1.0]"), dumped("d1", "Conv", values=None, p50=7), dumped("d1", None)]
+def test_a_dump_keeps_times_users_and_controls_and_loses_only_its_damaged_rows(
+    imported, lab, tmp_path
+):
+    report = [
+        dumped("d1", control_values="[1.0]"),
+        dumped("d1", "Conv", values=None, p50=7),
+        dumped("d1", None),
+    ]
     job = {"model": "benchmark.benchmarkinfo", "pk": 1, "fields": {"log": "text"}}
     # Its server stored a report again each time that it was resent.
-    (tmp_path / "dump.json").write_text(json.dumps([job, *report, *report, dumped("d1", "Bad", values="[oops")]))
-    assert "1 damaged entry was skipped. The first is entry 8" in imported(tmp_path / "dump.json")["notes"][0]
+    (tmp_path / "dump.json").write_text(
+        json.dumps([job, *report, *report, dumped("d1", "Bad", values="[oops")])
+    )
+    assert (
+        "1 damaged entry was skipped. The first is entry 8"
+        in imported(tmp_path / "dump.json")["notes"][0]
+    )
     found = stored(lab, "d1")
     assert [(r.side, r.type, r.p50) for r in found] == [
         ("treatment", "NET", 2),
         ("treatment", "Conv", 7),
         ("control", "NET", 1),
     ]
-    assert {(r.net_name, r.device, r.user, r.time.year) for r in found} == {("old", "Pixel", "ada", 2020)}
+    assert {(r.net_name, r.device, r.user, r.time.year) for r in found} == {
+        ("old", "Pixel", "ada", 2020)
+    }
 
 
 def test_a_later_or_mended_dump_adds_only_what_is_new(imported, lab, tmp_path, monkeypatch):
@@ -118,10 +160,33 @@ def test_a_later_or_mended_dump_adds_only_what_is_new(imported, lab, tmp_path, m
 
 
 def test_the_folders_of_its_local_reporters_are_stored_at_full_precision(imported, lab, tmp_path):
-    net = {"type": "NET", "metric": "latency", "unit": "us", "values": [0.25], "summary": {"p50": 0.25}}
-    conv = {"type": "Conv", "metric": "latency", "unit": "us", "num_runs": 4, "summary": {"p50": 2.9, "p99.9": 4}}
-    meta = {"net_name": "old", "platform": "Pixel", "identifier": "0", "metric": "delay", "time": 1_600_000_000.5}
-    meta |= {"commit": "abc", "commit_time": 1_500_000_000, "command": ["run"], "command_str": "run"}
+    net = {
+        "type": "NET",
+        "metric": "latency",
+        "unit": "us",
+        "values": [0.25],
+        "summary": {"p50": 0.25},
+    }
+    conv = {
+        "type": "Conv",
+        "metric": "latency",
+        "unit": "us",
+        "num_runs": 4,
+        "summary": {"p50": 2.9, "p99.9": 4},
+    }
+    meta = {
+        "net_name": "old",
+        "platform": "Pixel",
+        "identifier": "0",
+        "metric": "delay",
+        "time": 1_600_000_000.5,
+    }
+    meta |= {
+        "commit": "abc",
+        "commit_time": 1_500_000_000,
+        "command": ["run"],
+        "command_str": "run",
+    }
     files = {
         f"Pixel/caffe2/old/delay/0/2020/9/13/abc/0/{n}": c
         for n, c in (("meta", meta), ("NET-latency", net), ("Conv-latency", conv))
@@ -129,7 +194,10 @@ def test_the_folders_of_its_local_reporters_are_stored_at_full_precision(importe
     for name, content in (files | {"simple/big/data": {"NET latency": net, "meta": {}}}).items():
         (path := tmp_path / "reporter" / f"{name}.txt").parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(content))
-    assert [imported(tmp_path / "reporter", "--id", "folders")["duplicate"] for _ in range(2)] == [False, True]
+    assert [imported(tmp_path / "reporter", "--id", "folders")["duplicate"] for _ in range(2)] == [
+        False,
+        True,
+    ]
     found = [(r.identifier, r.type, r.p50, r.commit) for r in stored(lab, "folders")]
     assert found == [("0", "Conv", 2.9, "abc"), ("0", "NET", 0.25, "abc"), ("big", "NET", 0.25, "")]
 

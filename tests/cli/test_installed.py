@@ -54,20 +54,29 @@ def test_a_demo_that_is_killed_leaves_no_server_or_agent(own_lab):
     wait_for(lambda: ": RUNNING" in own_lab.log("demo"), seconds=120)
     started = psutil.Process(demo.pid).children(recursive=True)
     own_lab.kill(demo)
-    wait_for(lambda: not any(is_running(process.pid) for process in started), what="its processes to end")
+    wait_for(
+        lambda: not any(is_running(process.pid) for process in started), what="its processes to end"
+    )
 
 
 def test_djangos_own_commands_need_no_settings(own_lab, tmp_path):
     env = own_lab.env | {"DJANGO_SUPERUSER_PASSWORD": "correct horse battery"}
     env.pop("DJANGO_SETTINGS_MODULE", None)
     manage = [sys.executable, ROOT / "manage.py"]
-    for command in (["migrate"], ["createsuperuser", "--no-input", "--username", "keeper", "--email", ""]):
+    for command in (
+        ["migrate"],
+        ["createsuperuser", "--no-input", "--username", "keeper", "--email", ""],
+    ):
         subprocess.run([*manage, *command], env=env, check=True, capture_output=True)
     run = [*manage, "runserver", "--noreload", f"127.0.0.1:{own_lab.port}"]
-    with subprocess.Popen(run, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen(
+        run, env=env, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    ) as server:
         try:
             own_lab.start_agent()
-            (job,) = json.loads(own_lab.ailab("run", write_spec(tmp_path, SAMPLE), "--json").stdout)["jobs"]
+            (job,) = json.loads(
+                own_lab.ailab("run", write_spec(tmp_path, SAMPLE), "--json").stdout
+            )["jobs"]
             assert job["results"][0]["values"] == [7]
             with requests.Session() as browser:
                 token = browser.get(f"{own_lab.url}/admin/login/").cookies["csrftoken"]

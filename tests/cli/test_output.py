@@ -26,7 +26,9 @@ ROWS = [["[bold] a rather long name :smile:", "", "1.234 ms", "5.678 ms"]]
         (True, 30, ["Name", "Median"], 3),
     ],
 )
-def test_a_table_fits_a_terminal_and_is_whole_in_a_pipe(terminal, width, titles, lines, capsys, monkeypatch):
+def test_a_table_fits_a_terminal_and_is_whole_in_a_pipe(
+    terminal, width, titles, lines, capsys, monkeypatch
+):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: terminal)
     monkeypatch.setenv("COLUMNS", str(width))
     show_table(HEADER, ROWS, right=["Median", "Max"], spare=["Max"])
@@ -64,7 +66,9 @@ def commands(group=cli):
 def test_every_option_is_explained_and_listed_once():
     for command in commands():
         listed = [
-            line.split()[0] for line in command.get_help(click.Context(command)).splitlines() if line[:3] == "  -"
+            line.split()[0]
+            for line in command.get_help(click.Context(command)).splitlines()
+            if line[:3] == "  -"
         ]
         for option in (param for param in command.params if isinstance(param, click.Option)):
             assert option.help, f"{command.name} {option.name}"

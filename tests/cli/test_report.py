@@ -43,12 +43,18 @@ def test_onnx_mlir_s_table_has_count_average_cumulative_and_percent(log):
     assert "5 read, 1 dropped as warm-up, 4 kept" in printed
 
 
-@pytest.mark.parametrize(("name", "warmup"), [("generated_26sets_w2", "2"), ("generated_3sets_w0", "0")])
+@pytest.mark.parametrize(
+    ("name", "warmup"), [("generated_26sets_w2", "2"), ("generated_3sets_w0", "0")]
+)
 def test_the_table_equals_onnx_mlir_s_own_report(samples, name, warmup):
     folder = samples / "tool-outputs" / "onnx-mlir"
-    own = re.findall(r"(?m)^  (\S+), (\d+), (\S+), (\S+), (\S+%)", (folder / f"{name}.make-report.txt").read_text())
+    own = re.findall(
+        r"(?m)^  (\S+), (\d+), (\S+), (\S+), (\S+%)",
+        (folder / f"{name}.make-report.txt").read_text(),
+    )
     expected = [
-        [op, count, f"{float(mean):.3f}", f"{float(total):.3f}", share] for op, count, mean, total, share in own
+        [op, count, f"{float(mean):.3f}", f"{float(total):.3f}", share]
+        for op, count, mean, total, share in own
     ]
     assert type_rows(run(str(folder / f"{name}.log"), "--warmup", warmup).stdout) == expected
 
@@ -57,7 +63,9 @@ def test_the_table_equals_onnx_mlir_s_own_report(samples, name, warmup):
 def test_every_format_prints_as_text_and_as_json(log, format):
     path = log(LOGS[format])
     assert run(path).stdout.startswith(format)
-    assert len(json.loads(run(path, "--json").stdout)["results"]) == len(parse(LOGS[format]).measurements)
+    assert len(json.loads(run(path, "--json").stdout)["results"]) == len(
+        parse(LOGS[format]).measurements
+    )
 
 
 def test_a_pipe_is_read_and_warnings_stay_out_of_the_json():
@@ -75,7 +83,9 @@ def test_a_log_of_only_failures_is_an_error(log):
 
 
 def test_an_error_names_the_file_and_the_cause(log, tmp_path):
-    with pytest.raises(UnknownFormat, match=r"run\.log: The log holds no results in a known format"):
+    with pytest.raises(
+        UnknownFormat, match=r"run\.log: The log holds no results in a known format"
+    ):
         read_log(log("hello"))
     with pytest.raises(ParseError, match=r"gone\.log: No such file"):
         read_log(tmp_path / "gone.log")
@@ -97,7 +107,9 @@ def test_a_closed_pipe_is_not_a_regression(log, text, stream):
     os.close(reader)
     with open(writer, "wb") as closed:
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, stream: closed}
-        done = subprocess.run([sys.executable, "-m", "ailab", "report", log(text)], check=False, **streams)
+        done = subprocess.run(
+            [sys.executable, "-m", "ailab", "report", log(text)], check=False, **streams
+        )
     assert (done.returncode, done.stdout or done.stderr or b"") == (141, b"")
 
 

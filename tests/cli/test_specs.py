@@ -10,17 +10,27 @@ from ailab.planning import check, plan
 from benchmark.core.errors import UserError
 from benchmark.core.spec.budget import read_limit
 
-SPEC = {"model": {"name": "m"}, "tests": [{"identifier": "t", "commands": ["echo {iter}"], "iter": 5}]}
+SPEC = {
+    "model": {"name": "m"},
+    "tests": [{"identifier": "t", "commands": ["echo {iter}"], "iter": 5}],
+}
 YAML = "model:\n  name: m\ntests:\n  - identifier: t\n    commands: ['echo {iter}']\n    iter: 5\n"
 
-MULTIPLYING = "a: &a [" + "x," * 99 + "x]\n" + "".join(f"{b}: &{b} [{f'*{a},' * 99}]\n" for a, b in ("ab", "bc", "cd"))
+MULTIPLYING = (
+    "a: &a ["
+    + "x," * 99
+    + "x]\n"
+    + "".join(f"{b}: &{b} [{f'*{a},' * 99}]\n" for a, b in ("ab", "bc", "cd"))
+)
 
 
 @pytest.fixture
 def write(tmp_path):
     def write(content=SPEC, name="spec.json", **test):
         if isinstance(content, dict):
-            content = json.dumps(content | ({"tests": [SPEC["tests"][0] | test]} if test else {}), indent=1)
+            content = json.dumps(
+                content | ({"tests": [SPEC["tests"][0] | test]} if test else {}), indent=1
+            )
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
@@ -35,7 +45,9 @@ def refusal(path, **options):
     return str(caught.value).removeprefix(f"{path}: ")
 
 
-@pytest.mark.parametrize(("text", "name"), [(json.dumps(SPEC, indent=1), "spec.JSON"), (YAML, "my spécs/a b.yml")])
+@pytest.mark.parametrize(
+    ("text", "name"), [(json.dumps(SPEC, indent=1), "spec.JSON"), (YAML, "my spécs/a b.yml")]
+)
 def test_a_byte_order_mark_crlf_and_yaml_change_nothing(write, text, name):
     saved = b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode()
     assert plan(write(saved, name)).plans == plan(write()).plans
@@ -43,9 +55,20 @@ def test_a_byte_order_mark_crlf_and_yaml_change_nothing(write, text, name):
 
 def test_yaml_keeps_what_looks_like_a_number_or_a_date_as_typed(write):
     (cell,) = (
-        plan(write(YAML + "    mask: 010\n    on: no\n    day: 2024-01-01\n    os: 17.10\n", "a.yaml")).plans[0].cells
+        plan(
+            write(
+                YAML + "    mask: 010\n    on: no\n    day: 2024-01-01\n    os: 17.10\n", "a.yaml"
+            )
+        )
+        .plans[0]
+        .cells
     )
-    assert [cell.value(key) for key in ("mask", "on", "day", "os")] == ["010", "no", "2024-01-01", "17.10"]
+    assert [cell.value(key) for key in ("mask", "on", "day", "os")] == [
+        "010",
+        "no",
+        "2024-01-01",
+        "17.10",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -60,21 +83,45 @@ def test_yaml_keeps_what_looks_like_a_number_or_a_date_as_typed(write):
         (YAML.replace(": m", ": \u201cm\u201d"), "a.yaml", "curly quotes at line 2"),
         (YAML + "    budget: {latency: {p50:20 ms}}", "a.yaml", "Put a space after the colon"),
         (f"{YAML}---\n{YAML}", "a.yaml", "a second document at line 7"),
-        (YAML + "budget: {latency: {p50: 1 ms}}", "a.yaml", "budget has no effect there. Move it into each"),
-        (SPEC | {"model": {"name": "m", "launches": 3}}, "a.json", "model.launches has no effect there"),
+        (
+            YAML + "budget: {latency: {p50: 1 ms}}",
+            "a.yaml",
+            "budget has no effect there. Move it into each",
+        ),
+        (
+            SPEC | {"model": {"name": "m", "launches": 3}},
+            "a.json",
+            "model.launches has no effect there",
+        ),
         ("[]", "a.json", "should hold a mapping"),
         ("", "a.json", "is empty"),
         ("# nothing", "a.yaml", "should hold a mapping"),
-        (YAML.replace("name: ", "name:\u00a0").replace("  name", "  a: b\n  name"), "a.yaml", "no-break spaces"),
+        (
+            YAML.replace("name: ", "name:\u00a0").replace("  name", "  a: b\n  name"),
+            "a.yaml",
+            "no-break spaces",
+        ),
         ("[" * 100_000, "a.json", "nested too deeply"),
         (" " * 2**21, "a.json", "larger than the 1 MiB"),
         ("model:\n\tname: m", "a.yaml", "Indent with spaces"),
         (YAML.replace("['echo {iter}']", "\n      - {program}"), "a.yaml", 'Write "{program}"'),
         (MULTIPLYING, "a.yaml", "aliases"),
-        ({"model": {"name": "m"}, "test": []}, "a.json", 'test is not a field. Did you mean "tests"?'),
-        (SPEC | {"tests": [{"comands": ["x"]}]}, "a.json", 'tests[0].comands is not a field. Did you mean "commands"?'),
+        (
+            {"model": {"name": "m"}, "test": []},
+            "a.json",
+            'test is not a field. Did you mean "tests"?',
+        ),
+        (
+            SPEC | {"tests": [{"comands": ["x"]}]},
+            "a.json",
+            'tests[0].comands is not a field. Did you mean "commands"?',
+        ),
         ({"model": {}, "tests": SPEC["tests"]}, "a.json", "model.name is missing"),
-        (SPEC | {"tests": SPEC["tests"] * 2}, "a.json", 'tests[1].identifier "t" is taken by tests[0]'),
+        (
+            SPEC | {"tests": SPEC["tests"] * 2},
+            "a.json",
+            'tests[1].identifier "t" is taken by tests[0]',
+        ),
         ("text", "a.txt", "is neither a spec"),
     ],
     ids=lambda value: str(value)[:30],
@@ -118,7 +165,10 @@ def test_a_bad_field_is_named(write, test, cause):
             {"matrix": {"v": [[1]]}},
             "matrix.v[0]: should be one value: text, a finite number, true or false (it is a list).",
         ),
-        ({"platform_args": {"taskset": "0-3"}}, "platform_args.taskset: should be a mask of cores in hexadecimal, as"),
+        (
+            {"platform_args": {"taskset": "0-3"}},
+            "platform_args.taskset: should be a mask of cores in hexadecimal, as",
+        ),
         ({"env": {"A B": "1"}}, "env.A B: should be a variable's name"),
         ({"timeout": "1,5 s"}, "timeout: should be a number of seconds, or a time"),
     ],
@@ -130,7 +180,12 @@ def test_a_refusal_is_in_plain_words(write, test, message):
 def test_values_are_read_as_people_type_them(write):
     write("data", "in.bin")
     file = {"location": "in.bin", "sha256": hashlib.sha256(b"data").hexdigest().upper()}
-    typed = {"commands": ["a\r\nb\r\n"], "timeout": "1.5 min", "launches": "3", "input_files": {"x": file}}
+    typed = {
+        "commands": ["a\r\nb\r\n"],
+        "timeout": "1.5 min",
+        "launches": "3",
+        "input_files": {"x": file},
+    }
     (cell,) = plan(write(**typed, budget={"latency": {"p50": "20 MS"}})).plans[0].cells
     assert (cell.commands, cell.timeout, cell.launches) == (["a\nb\n"], 90, 3)
     assert read_limit(cell.test.budget["latency"]["p50"]["*"], "p50") == (20_000, "us")
@@ -155,20 +210,38 @@ THREADS = {"matrix": {"threads": [1, 4]}}
 @pytest.mark.parametrize(
     ("test", "field", "typed", "meant"),
     [
-        (THREADS | {"commands": [], "command": "b --threads={thread}"}, "command", "thread", "threads"),
+        (
+            THREADS | {"commands": [], "command": "b --threads={thread}"},
+            "command",
+            "thread",
+            "threads",
+        ),
         (THREADS | {"env": {"N": "{threeds}"}}, "env.N", "threeds", "threads"),
-        (THREADS | {"commands": ["b {more}"], "more": "-t {htreads}"}, "more", "htreads", "threads"),
+        (
+            THREADS | {"commands": ["b {more}"], "more": "-t {htreads}"},
+            "more",
+            "htreads",
+            "threads",
+        ),
         ({"commands": ["true", "{progam}"]}, "commands[1]", "progam", "program"),
         ({"commands": ["b {iters}"]}, "commands[0]", "iters", "iter"),
         ({"commands": ["b {sead}"]}, "commands[0]", "sead", "seed"),
-        ({"commands": ["b {gpu.cuont}"], "gpu": {"count": 2}}, "commands[0]", "gpu.cuont", "gpu.count"),
+        (
+            {"commands": ["b {gpu.cuont}"], "gpu": {"count": 2}},
+            "commands[0]",
+            "gpu.cuont",
+            "gpu.count",
+        ),
         ({"commands": ["b {file.x}"], "files": {"x": "b"}}, "commands[0]", "file.x", "files.x"),
         ({"preprocess": {"command": "b {sise}"}, "size": 2}, "preprocess.command", "sise", "size"),
     ],
 )
 def test_a_misspelt_placeholder_is_refused(write, test, field, typed, meant):
     options = {"program": write("", "b"), "settings": {"seed": 1}}
-    path, message = write(**test), f"tests[0].{field}: {{{typed}}} names nothing. Did you mean {{{meant}}}?"
+    path, message = (
+        write(**test),
+        f"tests[0].{field}: {{{typed}}} names nothing. Did you mean {{{meant}}}?",
+    )
     assert refusal(path, **options) == message
     with pytest.raises(UserError, match="names nothing"):
         check(path, **options)
@@ -176,7 +249,9 @@ def test_a_misspelt_placeholder_is_refused(write, test, field, typed, meant):
 
 def test_one_tests_use_of_its_matrix_does_not_excuse_anothers_misspelling(write):
     tests = [THREADS | {"command": "b {threads}"}, THREADS | {"command": "b {thread}"}]
-    assert refusal(write(SPEC | {"tests": tests})).startswith("tests[1].command: {thread} names nothing")
+    assert refusal(write(SPEC | {"tests": tests})).startswith(
+        "tests[1].command: {thread} names nothing"
+    )
 
 
 @pytest.mark.parametrize(
@@ -198,7 +273,9 @@ def test_braces_that_may_be_meant_are_not_refused(write, test):
 
 def test_a_key_that_a_built_command_takes_is_in_use(write):
     model = {"name": "m", "format": "tflite", "files": {"graph": write("x", "m.tflite").name}}
-    assert check(write({"model": model, "tests": [THREADS | {"env": {"FORMAT": "{thread}"}}]})) == []
+    assert (
+        check(write({"model": model, "tests": [THREADS | {"env": {"FORMAT": "{thread}"}}]})) == []
+    )
 
 
 def test_a_repeated_key_is_pointed_out(write):
@@ -238,8 +315,14 @@ def test_a_setting_that_nothing_uses_is_refused(write):
 
 def test_a_matrix_expands_less_its_exclusions_and_a_setting_pins_an_axis(write):
     path = write(matrix={"a": [1, 2], "b": ["x", "y"]}, exclude=[{"a": 2, "b": "y"}])
-    assert [tuple(cell.params.values()) for cell in plan(path).plans[0].cells] == [(1, "x"), (1, "y"), (2, "x")]
-    assert [cell.params for cell in plan(path, settings={"a": "2"}).plans[0].cells] == [{"a": 2, "b": "x"}]
+    assert [tuple(cell.params.values()) for cell in plan(path).plans[0].cells] == [
+        (1, "x"),
+        (1, "y"),
+        (2, "x"),
+    ]
+    assert [cell.params for cell in plan(path, settings={"a": "2"}).plans[0].cells] == [
+        {"a": 2, "b": "x"}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -252,7 +335,9 @@ def test_a_matrix_expands_less_its_exclusions_and_a_setting_pins_an_axis(write):
         *(([16], text, text) for text in ("032", "1.10", "1e3", "NaN", "null", "auto")),
     ],
 )
-def test_a_pinned_value_has_the_type_that_it_would_have_in_the_matrix(write, values, pinned, stored):
+def test_a_pinned_value_has_the_type_that_it_would_have_in_the_matrix(
+    write, values, pinned, stored
+):
     (cell,) = plan(write(matrix={"batch": values}), settings={"batch": pinned}).plans[0].cells
     assert repr(cell.params["batch"]) == repr(stored)
 
@@ -260,7 +345,9 @@ def test_a_pinned_value_has_the_type_that_it_would_have_in_the_matrix(write, val
 def test_a_suites_meta_fills_the_gaps_of_its_models(write):
     write(SPEC | {"model": {"name": "own", "group": "own"}}, "in/a.json")
     write(SPEC, "in/b.json")
-    suite = write({"meta": {"group": "suite"}, "benchmarks": ["in/a.json", "in/b.json"]}, "suite.json")
+    suite = write(
+        {"meta": {"group": "suite"}, "benchmarks": ["in/a.json", "in/b.json"]}, "suite.json"
+    )
     assert [one.cells[0].model.group for one in plan(suite).plans] == ["own", "suite"]
 
 
@@ -270,4 +357,7 @@ def test_a_suite_that_lists_itself_is_refused(write):
 
 def test_check_says_what_a_run_would_need_and_downloads_nothing(write):
     files = {"a": "http://127.0.0.1:1/model.bin", "b": "{DIR}/b"}
-    assert check(write(commands=["{program}"], input_files=files)) == ["needs --program", "needs --set DIR=..."]
+    assert check(write(commands=["{program}"], input_files=files)) == [
+        "needs --program",
+        "needs --set DIR=...",
+    ]

@@ -6,7 +6,10 @@ from tests.rig.lab import write_spec
 
 
 def test_columns_shape_the_csv_and_the_table(lab):
-    results = [api.latency(1500, net_name="=big", params={"size": 8}), api.latency(2, net_name="small")]
+    results = [
+        api.latency(1500, net_name="=big", params={"size": 8}),
+        api.latency(2, net_name="small"),
+    ]
     lab.client.store(Batch(results=results, user_identifier="columns", command="bench --fast"))
     asked = ["results", "columns", "columns=model,p50,params.size,command"]
     assert lab.ailab(*asked, "--csv").stdout.splitlines() == [

@@ -11,7 +11,12 @@ from benchmark.core.spec.expand import expand
 from benchmark.core.spec.sections import Spec
 from benchmark.core.statistics import Summary
 
-PIXEL = DeviceInfo(kind="Pixel-8-14", hash="SERIAL1", platform="android", facts=Facts(build="AP2A.24", tags=["big"]))
+PIXEL = DeviceInfo(
+    kind="Pixel-8-14",
+    hash="SERIAL1",
+    platform="android",
+    facts=Facts(build="AP2A.24", tags=["big"]),
+)
 RESULTS = [
     Measurement(metric="latency", unit="us", values=[1000 * ms for ms in range(101)]),
     Measurement(metric="latency", unit="us", values=[9e6], scope="operator", type="conv 1"),
@@ -23,7 +28,9 @@ RESULTS = [
 
 
 def cell(**test):
-    return expand(Spec.model_validate({"model": {"name": "net"}, "tests": [{"command": "true", **test}]}), {})[0]
+    return expand(
+        Spec.model_validate({"model": {"name": "net"}, "tests": [{"command": "true", **test}]}), {}
+    )[0]
 
 
 def audit(budget, **test):
@@ -46,7 +53,9 @@ def audit(budget, **test):
         ("decode", "mean", "5 us", "4 us"),
     ],
 )
-def test_a_budget_holds_in_the_direction_that_the_metric_calls_worse(metric, statistic, kept, broken):
+def test_a_budget_holds_in_the_direction_that_the_metric_calls_worse(
+    metric, statistic, kept, broken
+):
     assert [check.fails for check in audit({metric: {statistic: kept}}).checks] == [False]
     assert [check.fails for check in audit({metric: {statistic: broken}}).checks] == [True]
 
@@ -54,7 +63,10 @@ def test_a_budget_holds_in_the_direction_that_the_metric_calls_worse(metric, sta
 @pytest.mark.parametrize(
     ("budget", "fault"),
     [
-        ({"latancy": {"p50": "1 s"}}, 'budget.latancy.p50 matches no result of the test. Did you mean "latency"?'),
+        (
+            {"latancy": {"p50": "1 s"}},
+            'budget.latancy.p50 matches no result of the test. Did you mean "latency"?',
+        ),
         ({"energy": {"p50": "1 J"}}, "It reports latency, peak_memory"),
         ({"decode": {"p99": "1 s"}}, "no samples of decode that yield p99"),
         ({"decode": {"mean": "1 MB"}}, 'is "1 MB", but the result is 5 us'),
@@ -72,7 +84,10 @@ def test_the_most_specific_device_sets_the_limit_in_any_order():
     for count in range(1, len(selectors) + 1):
         limits = [(selector, f"{number} us") for number, selector in enumerate(selectors[:count])]
         for order in (limits, limits[::-1]):
-            assert audit({"latency": {"p50": dict(order) | {"iPhone*": "1 s"}}}).checks[0].limit == count - 1
+            assert (
+                audit({"latency": {"p50": dict(order) | {"iPhone*": "1 s"}}}).checks[0].limit
+                == count - 1
+            )
 
 
 def test_devices_can_be_exempted():
@@ -86,20 +101,38 @@ def test_devices_can_be_exempted():
         ({"budget": "20 ms"}, "tests[0].budget: should name metrics"),
         ({"budget": {"latency": "20 ms"}}, "tests[0].budget.latency: should name statistics"),
         ({"budget": {"latency": {}}}, "tests[0].budget.latency: should name statistics"),
-        ({"budget": {"latency": {"median": "2 s"}}}, 'budget.latency.median: is not a statistic. Did you mean "p50"?'),
+        (
+            {"budget": {"latency": {"median": "2 s"}}},
+            'budget.latency.median: is not a statistic. Did you mean "p50"?',
+        ),
         ({"budget": {"latency": {"p101": "2 s"}}}, "budget.latency.p101: is not a statistic"),
-        ({"budget": {"latency": {"p50": 20}}}, 'tests[0].budget.latency.p50: "20" needs a unit of latency'),
+        (
+            {"budget": {"latency": {"p50": 20}}},
+            'tests[0].budget.latency.p50: "20" needs a unit of latency',
+        ),
         ({"budget": {"latency": {"p50": "20 MB"}}}, 'as in "20 ms"'),
         ({"budget": {"latency": {"p50": "2,5 ms"}}}, "decimal point"),
         ({"budget": {"latency": {"p50": "-2 ms"}}}, "out of range"),
         ({"budget": {"latency": {"p50": None}}}, "should be a limit"),
         ({"budget": {"latency": {"p50": {"*": None}}}}, "should be a limit"),
         ({"budget": {"latency": {"cv": "2 ms"}}}, "cv has no unit"),
-        ({"budget": {"latency": {"p50": {"host": "fast"}}}}, 'tests[0].budget.latency.p50.host: "fast" is not a'),
-        ({"expected_failures": [{"devices": "host"}]}, "tests[0].expected_failures[0].reason is missing"),
+        (
+            {"budget": {"latency": {"p50": {"host": "fast"}}}},
+            'tests[0].budget.latency.p50.host: "fast" is not a',
+        ),
+        (
+            {"expected_failures": [{"devices": "host"}]},
+            "tests[0].expected_failures[0].reason is missing",
+        ),
         ({"expected_failures": [{"reason": " "}]}, "reason: should say why"),
-        ({"expected_failures": [{"reason": "x", "phones": "a"}]}, "expected_failures[0].phones is not a field"),
-        ({"expected_failures": [{"reason": "x", "budget": "power"}]}, "expected_failures[0].budget: the test has no"),
+        (
+            {"expected_failures": [{"reason": "x", "phones": "a"}]},
+            "expected_failures[0].phones is not a field",
+        ),
+        (
+            {"expected_failures": [{"reason": "x", "budget": "power"}]},
+            "expected_failures[0].budget: the test has no",
+        ),
     ],
 )
 def test_a_bad_budget_is_refused_by_its_field(test, message):
@@ -112,7 +145,15 @@ def test_a_bad_budget_is_refused_by_its_field(test, message):
     ("where", "applies"),
     [
         ({}, True),
-        ({"devices": ["iPhone*", "Pixel*"], "os_builds": "AP2A.*", "commits": "abc12", "params": {"batch": "4"}}, True),
+        (
+            {
+                "devices": ["iPhone*", "Pixel*"],
+                "os_builds": "AP2A.*",
+                "commits": "abc12",
+                "params": {"batch": "4"},
+            },
+            True,
+        ),
         ({"devices": "iPhone*"}, False),
         ({"devices": "Pixel*", "os_builds": "UQ1A*"}, False),
         ({"commits": "def"}, False),
@@ -134,10 +175,34 @@ def test_an_excuse_for_one_budget_covers_no_other():
 
 
 def test_a_metrics_name_says_which_way_is_better():
-    rising = ["top1", "top_5_acc", "mAP", "map@50", "f1", "fps", "images_per_sec", "top1_accuracy", "mIoU"]
+    rising = [
+        "top1",
+        "top_5_acc",
+        "mAP",
+        "map@50",
+        "f1",
+        "fps",
+        "images_per_sec",
+        "top1_accuracy",
+        "mIoU",
+    ]
     falling = ["latency", "top1_error", "accuracy_drop", "max_abs_error"]
-    falling += ["delay", "load_time", "cpu_atom_cycles", "cache_misses_u", "l1_miss_rate", "val_loss"]
-    unknown = ["hit_ratio", "cache_accesses", "map_calls", "laptop1", "error_free_share", "latency_drop"]
+    falling += [
+        "delay",
+        "load_time",
+        "cpu_atom_cycles",
+        "cache_misses_u",
+        "l1_miss_rate",
+        "val_loss",
+    ]
+    unknown = [
+        "hit_ratio",
+        "cache_accesses",
+        "map_calls",
+        "laptop1",
+        "error_free_share",
+        "latency_drop",
+    ]
     assert {direction(name) for name in rising} == {"higher"}
     assert {direction(name) for name in falling} == {"lower"}
     assert {direction(name) for name in unknown} == {""}
@@ -145,7 +210,13 @@ def test_a_metrics_name_says_which_way_is_better():
 
 def test_a_unit_says_which_way_is_better_unless_the_test_does():
     units = ["ms", "MiB", "mJ", "W", "tok/s", "MB/s", "count", "%"]
-    assert [direction("mine", unit) for unit in units] == [*["lower"] * 4, "higher", "higher", "", ""]
+    assert [direction("mine", unit) for unit in units] == [
+        *["lower"] * 4,
+        "higher",
+        "higher",
+        "",
+        "",
+    ]
     assert direction("free_space", "B", "higher") == "higher"
 
 

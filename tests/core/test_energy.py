@@ -24,11 +24,15 @@ def test_bursts_under_noise_and_ripple_give_their_known_energy():
         burst = 4 if 5 <= t < 15 and t % 0.1 < 0.025 else 0
         return 0.6 + 0.2 * math.sin(100 * math.pi * t) + noise.gauss(0, 0.1) + burst
 
-    assert draw(sampled(watts, step=0.0002), IDLE, RUN, shortest=1).joules == pytest.approx(100 * 4 * 0.025, rel=0.01)
+    assert draw(sampled(watts, step=0.0002), IDLE, RUN, shortest=1).joules == pytest.approx(
+        100 * 4 * 0.025, rel=0.01
+    )
 
 
 def test_uneven_samples_are_weighted_by_time():
-    assert Trace.of_power([(0, 1), (0.1, 1), (0.2, 1), (1, 1), (1, 3), (4, 3)]).watts((0, 4)) == pytest.approx(2.5)
+    assert Trace.of_power([(0, 1), (0.1, 1), (0.2, 1), (1, 1), (1, 3), (4, 3)]).watts(
+        (0, 4)
+    ) == pytest.approx(2.5)
 
 
 def test_a_counter_that_wraps_loses_nothing():

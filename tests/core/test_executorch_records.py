@@ -7,7 +7,11 @@ from benchmark.core.result import Result
 from benchmark.parsers import parse
 from tests.parsers.reading import LOGS
 
-PHONE = {"net_name": "tiny", "device": "Pixel-8", "conditions": {"os": "Android 15", "backend": "xnnpack"}}
+PHONE = {
+    "net_name": "tiny",
+    "device": "Pixel-8",
+    "conditions": {"os": "Android 15", "backend": "xnnpack"},
+}
 
 
 def test_a_result_takes_executorch_s_name_and_unit():
@@ -40,10 +44,14 @@ def test_operators_and_text_are_left_out():
 
 def test_records_read_back_as_the_results_they_were():
     results = [Result.of(m) for m in parse(LOGS["xctest"]).measurements]
-    results.append(Result(metric="peak_memory", unit="B", params={"method": "load"}, values=[1e6, 3e6]))
+    results.append(
+        Result(metric="peak_memory", unit="B", params={"method": "load"}, values=[1e6, 3e6])
+    )
     results.append(Result(metric="energy", unit="J", values=[0.5, 0.25]))
     read = parse(json.dumps(v3_records(results, []))).measurements
-    assert [(m.key, m.unit, m.values) for m in read] == [(r.key, r.unit, approx(r.values)) for r in results]
+    assert [(m.key, m.unit, m.values) for m in read] == [
+        (r.key, r.unit, approx(r.values)) for r in results
+    ]
 
 
 def test_a_failed_job_reads_back_as_a_failure_and_not_a_zero():
@@ -53,4 +61,7 @@ def test_a_failed_job_reads_back_as_a_failure_and_not_a_zero():
         "IOS_APP",
     )
     parsed = parse(json.dumps(records))
-    assert (parsed.measurements, parsed.failures) == ([], ["tiny failed on iPhone15,4. The app crashed."])
+    assert (parsed.measurements, parsed.failures) == (
+        [],
+        ["tiny failed on iPhone15,4. The app crashed."],
+    )

@@ -3,7 +3,12 @@
 from importlib.resources import files
 
 from ailab.planning import plan
-from benchmark.core.params import measuring_settings, params_among_settings, read_settings, work_params
+from benchmark.core.params import (
+    measuring_settings,
+    params_among_settings,
+    read_settings,
+    work_params,
+)
 from lab_agent.frameworks import recipe_for
 from tests.rig.scripted import write_spec
 
@@ -12,10 +17,14 @@ def params_of(cell, **conditions):
     return work_params(cell, recipe_for(cell).reads, conditions)
 
 
-def test_a_setting_that_a_command_uses_is_a_param_and_a_files_location_is_not(tmp_path, monkeypatch):
+def test_a_setting_that_a_command_uses_is_a_param_and_a_files_location_is_not(
+    tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "v12.bin").write_text("weights")
-    test = {"command": "run {files.model} --threads {threads} --mode {mode} --fast {fast} -n {iter}"}
+    test = {
+        "command": "run {files.model} --threads {threads} --mode {mode} --fast {fast} -n {iter}"
+    }
     spec = write_spec(tmp_path / "spec.json", test, model={"files": {"model": "{model}.bin"}})
     settings = {"model": "v12", "threads": 4, "mode": "a/b c", "fast": True, "iter": 3, "pin": "0"}
     (cell,) = plan(spec, settings=settings).plans[0].cells
@@ -26,7 +35,9 @@ def test_a_setting_that_a_command_uses_is_a_param_and_a_files_location_is_not(tm
 
 def test_a_recipes_options_and_a_models_dimensions_are_params():
     model = files("ailab.examples") / "classifier.onnx"
-    (cell,) = plan(str(model), settings={"threads": 2, "batch": 8, "operators": False}).plans[0].cells
+    (cell,) = (
+        plan(str(model), settings={"threads": 2, "batch": 8, "operators": False}).plans[0].cells
+    )
     assert params_of(cell, **{"dimension.batch": 8, "dimension.tokens": 128, "os": "Linux"}) == {
         "threads": 2,
         "batch": 8,

@@ -27,7 +27,9 @@ PLACES = [
 
 
 def names(test=None, model=None, **settings):
-    cell = Cell.model_validate({"model": {"name": "m", **(model or {})}, "test": test or {}, "settings": settings})
+    cell = Cell.model_validate(
+        {"model": {"name": "m", **(model or {})}, "test": test or {}, "settings": settings}
+    )
     return Placeholders(cell, {})
 
 
@@ -66,7 +68,9 @@ def test_braces_that_name_nothing_stay():
 
 def test_a_setting_hides_the_test_which_hides_the_model():
     both = {"a": "test", "b": "test", "deep": {"dims": [1, 3]}, "flag": True}
-    filled = names(both, {"a": "model", "b": "model", "c": "model"}, a="set").text("{a} {b} {c} {deep.dims} {flag}")
+    filled = names(both, {"a": "model", "b": "model", "c": "model"}, a="set").text(
+        "{a} {b} {c} {deep.dims} {flag}"
+    )
     assert filled == "set test model 1,3 true"
 
 
@@ -82,10 +86,14 @@ def test_placeholders_that_multiply_are_refused():
 
 
 def test_a_plain_value_is_no_part_of_the_syntax_beside_it():
-    filled = names({"n": 5, "end": "_b"}).shell('x=a; echo $x{end} "$x{end}" $(({n}<<1)) $(( ( {n}<6) )) {n}>&1')
+    filled = names({"n": 5, "end": "_b"}).shell(
+        'x=a; echo $x{end} "$x{end}" $(({n}<<1)) $(( ( {n}<6) )) {n}>&1'
+    )
     assert sh(filled) == "a_b a_b 10 1 5\n"
 
 
 def test_a_whole_number_keeps_its_point_only_if_the_author_wrote_one():
-    filled = names({"width": 1.0, "timeout": 30}, {"cooldown": 2}).text("net_{width}_224 {timeout} {cooldown}")
+    filled = names({"width": 1.0, "timeout": 30}, {"cooldown": 2}).text(
+        "net_{width}_224 {timeout} {cooldown}"
+    )
     assert (filled, names().text("{timeout}")) == ("net_1.0_224 30 2", "300")

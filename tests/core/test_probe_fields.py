@@ -8,7 +8,10 @@ from benchmark.core.spec.unhonoured import unhonoured
 
 
 def cells(settings=(), **test):
-    return expand(Spec.model_validate({"model": {"name": "m"}, "tests": [{"command": "x", **test}]}), dict(settings))
+    return expand(
+        Spec.model_validate({"model": {"name": "m"}, "tests": [{"command": "x", **test}]}),
+        dict(settings),
+    )
 
 
 @pytest.mark.parametrize(
@@ -67,7 +70,11 @@ def test_a_matrix_or_a_setting_chooses_probes():
 )
 def test_fai_peps_power_tests_are_understood(test, meter, seconds, volts):
     (cell,) = cells(metric="power", **test)
-    assert (cell.test.meter, cell.test.collection_seconds, cell.test.volts) == (meter, seconds, volts)
+    assert (cell.test.meter, cell.test.collection_seconds, cell.test.volts) == (
+        meter,
+        seconds,
+        volts,
+    )
     assert cell.timeout > seconds
     assert unhonoured(cell) == []
 

@@ -21,7 +21,9 @@ def test_statistics_agree_with_numpy(values):
         "trimmed_mean": array[cut : len(values) - cut].mean(),
     } | {f"p{n}": np.percentile(array, n) for n in (0, 10, 50, 90, 95, 99, 100)}
     for name, value in expected.items():
-        assert getattr(summary, name) == pytest.approx(value, abs=1e-12 * max(abs(array).max(), 1)), name
+        assert getattr(summary, name) == pytest.approx(
+            value, abs=1e-12 * max(abs(array).max(), 1)
+        ), name
 
 
 def test_equal_samples_have_no_spread_and_a_zero_mean_has_no_cv():
@@ -35,7 +37,9 @@ def test_launches_are_pooled_in_order():
 
 
 def test_a_launch_that_gave_only_a_summary_counts_as_one_sample():
-    (pooled,) = pool(Measurement(metric="latency", summary=Summary(mean=mean, p0=1)) for mean in (4, 6))
+    (pooled,) = pool(
+        Measurement(metric="latency", summary=Summary(mean=mean, p0=1)) for mean in (4, 6)
+    )
     assert (pooled.values, pooled.statistics().p0) == ([4, 6], 4)
 
 
@@ -45,13 +49,24 @@ def test_a_types_trimmed_mean_is_the_sum_of_its_operators():
         for name, values in (("a", [1, 1, 1, 100]), ("b", [100, 2, 2, 2]))
     ]
     total = with_op_types(operators)[-1]
-    assert (total.scope, total.type, total.calls, total.values) == ("op_type", "Conv", 2, [101, 3, 3, 102])
+    assert (total.scope, total.type, total.calls, total.values) == (
+        "op_type",
+        "Conv",
+        2,
+        [101, 3, 3, 102],
+    )
     assert total.statistics().trimmed_mean == 3
 
 
 @pytest.mark.parametrize(
     ("text", "quantity"),
-    [("20 ms", (20_000, "us")), ("1.5s", (1.5e6, "us")), ("3 MB", (3e6, "B")), ("1 MiB", (2**20, "B")), ("7", (7, ""))],
+    [
+        ("20 ms", (20_000, "us")),
+        ("1.5s", (1.5e6, "us")),
+        ("3 MB", (3e6, "B")),
+        ("1 MiB", (2**20, "B")),
+        ("7", (7, "")),
+    ],
 )
 def test_quantities_are_read_into_stored_units(text, quantity):
     assert parse_quantity(text) == quantity

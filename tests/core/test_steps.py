@@ -25,7 +25,9 @@ def test_one_far_point_nominates_at_once():
     assert (step.index, step.before, step.after) == (5, 100, 150)
 
 
-@pytest.mark.parametrize("values", [[], [1, 1, 1, 1, 9], [7] * 40, [100] * 20 + [101] * 10, [0] * 30])
+@pytest.mark.parametrize(
+    "values", [[], [1, 1, 1, 1, 9], [7] * 40, [100] * 20 + [101] * 10, [0] * 30]
+)
 def test_too_few_points_or_too_small_a_step_is_no_change(values):
     assert find_step(values) is None
 
@@ -37,7 +39,10 @@ def test_independent_noise_is_seldom_nominated():
 
 
 def calibration(rng, pairs, level=100, past=()):
-    samples = [Pair(control=a, treatment=b, first="control") for a, b in (noisy(rng, 2, level) for _ in range(pairs))]
+    samples = [
+        Pair(control=a, treatment=b, first="control")
+        for a, b in (noisy(rng, 2, level) for _ in range(pairs))
+    ]
     figures = {"change": 0, "margin": 0.02, "pairs": pairs, "control": level, "treatment": level}
     comparison = Comparison(metric="latency", verdict="same", samples=samples, **figures)
     return measure_noise(comparison, past, job=1, time=datetime.now(UTC))
@@ -48,10 +53,14 @@ def test_the_change_that_a_noise_report_calls_detectable_is_found_about_nine_tim
     report = calibration(rng, 2000)
     assert report.noise == pytest.approx(0.02, rel=0.05)
     level = 100 * (1 + report.detectable)
-    verdicts = [judge_at_looks(noisy(rng, 40), noisy(rng, 40, level), margin=0.001) for _ in range(300)]
+    verdicts = [
+        judge_at_looks(noisy(rng, 40), noisy(rng, 40, level), margin=0.001) for _ in range(300)
+    ]
     assert 0.8 < sum(judged.verdict == "slower" for judged in verdicts) / 300 < 0.97
 
 
-@pytest.mark.parametrize(("level", "past", "drifted"), [(100, [], False), (101, [100], False), (115, [100, 101], True)])
+@pytest.mark.parametrize(
+    ("level", "past", "drifted"), [(100, [], False), (101, [100], False), (115, [100, 101], True)]
+)
 def test_a_device_far_from_its_past_has_drifted(level, past, drifted):
     assert calibration(random.Random(4), 20, level, past).drifted is drifted

@@ -21,10 +21,15 @@ def write_model(path, width):
         numpy_helper.from_array(np.ones(size, np.float32), name)
         for name, size in (("a", (8, width)), ("b", (width, 8)))
     ]
-    nodes = [helper.make_node("MatMul", ["x", "a"], ["h"]), helper.make_node("MatMul", ["h", "b"], ["y"])]
+    nodes = [
+        helper.make_node("MatMul", ["x", "a"], ["h"]),
+        helper.make_node("MatMul", ["h", "b"], ["y"]),
+    ]
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in "xy")
     graph = helper.make_graph(nodes, "net", [x], [y], weights)
-    onnx.save(helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path)
+    onnx.save(
+        helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path
+    )
 
 
 def write_program(path, latency=7):
@@ -50,9 +55,13 @@ def write_old_results(folder):
     """A dump of FAI-PEP's database, and its local reporter's folder."""
     net = {"type": "NET", "metric": "latency", "unit": "us"}
     row = net | {"model": "old", "platform": "Pixel", "time": 1_600_000_000, "values": "[1.5]"}
-    (folder / "results.json").write_text(json.dumps([{"model": "benchmark.benchmarkresult", "pk": 1, "fields": row}]))
+    (folder / "results.json").write_text(
+        json.dumps([{"model": "benchmark.benchmarkresult", "pk": 1, "fields": row}])
+    )
     (reporter := folder / ".aibench/git/reporter/old").mkdir(parents=True)
-    (reporter / "data.txt").write_text(json.dumps({"NET latency": net | {"values": [1.5]}, "meta": {}}))
+    (reporter / "data.txt").write_text(
+        json.dumps({"NET latency": net | {"values": [1.5]}, "meta": {}})
+    )
 
 
 def write_files(folder):
@@ -77,7 +86,12 @@ def type_in(lab, line, status=0):
     typed = re.sub(r"(?<=[ =])~?/", "./", line)
     script = f'ailab() {{ {shlex.join(AILAB)} "$@"; }}\n{typed}'
     done = subprocess.run(
-        ["sh", "-c", script], cwd=lab.folder, env=lab.env, input="a fair password\n", capture_output=True, text=True
+        ["sh", "-c", script],
+        cwd=lab.folder,
+        env=lab.env,
+        input="a fair password\n",
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == status, f"{line}\n{done.stdout}{done.stderr}"
     assert "Traceback" not in done.stderr

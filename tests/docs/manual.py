@@ -14,5 +14,9 @@ def blocks(text, language):
 def commands(page):
     """Each line of a page's code that calls `ailab`, in order."""
     text = PAGES[page].replace("\\\n", " ")
-    found = re.findall(r"^```(?:sh|console)\n(.*?)^```|^    ([^\n]*)", text, re.MULTILINE | re.DOTALL)
-    return re.findall(r"^(?:\$ )?((?:\w+=\S+ )*ailab .*)", "\n".join(map("".join, found)), re.MULTILINE)
+    found = re.findall(
+        r"^```(?:sh|console)\n(.*?)^```|^    ([^\n]*)", text, re.MULTILINE | re.DOTALL
+    )
+    return re.findall(
+        r"^(?:\$ )?((?:\w+=\S+ )*ailab .*)", "\n".join(map("".join, found)), re.MULTILINE
+    )

@@ -16,7 +16,9 @@ EVERY_LINE = list(dict.fromkeys(line for page in PAGES for line in commands(page
 SERVERS, AGENTS, WATCHES = (
     [line for line in EVERY_LINE if f"ailab {name}" in line] for name in ("serve", "agent", "watch")
 )
-ON_A_RACK = [line for line in EVERY_LINE if re.search("ailab doctor --config|--devices android", line)]
+ON_A_RACK = [
+    line for line in EVERY_LINE if re.search("ailab doctor --config|--devices android", line)
+]
 # Forty launches of ShuffleNet would take a minute. test_pages.py checks the options of every line.
 TOO_SLOW = ["ailab devices calibrate"]
 OTHERS = {*SERVERS, *AGENTS, *WATCHES, *ON_A_RACK, *TOO_SLOW}
@@ -32,11 +34,17 @@ def desk(tmp_path_factory):
         write_files(lab.folder)
         lab.start_server()
         lab.start_host("R58M12ABCDE", kind="Pixel-8-14-34")
-        subprocess.run([sys.executable, ROOT / "manage.py", "shell", "-c", ALERT], env=lab.env | SETTINGS, check=True)
+        subprocess.run(
+            [sys.executable, ROOT / "manage.py", "shell", "-c", ALERT],
+            env=lab.env | SETTINGS,
+            check=True,
+        )
         yield lab
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if TYPED[page]], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if TYPED[page]], ids=lambda page: page.name
+)
 def test_a_pages_commands_work(desk, page):
     for line in TYPED[page]:
         type_in(desk, line, STATUSES.get(line.split()[1], 0))
@@ -77,9 +85,16 @@ def test_servers_and_agents_stay_up_and_serve_a_rack(rack, rack_lab):
     for line in AGENTS:
         assert not idle()
         agent = leave_running(lab, line)
-        wait_for(lambda line=line: idle() == {phone.serial, *([board.serial] if "lab.toml" in line else [])})
+        wait_for(
+            lambda line=line: (
+                idle() == {phone.serial, *([board.serial] if "lab.toml" in line else [])}
+            )
+        )
         if "lab.toml" in line:
-            assert all(re.search(f"{board.serial}|{phone.serial}", type_in(lab, typed)) for typed in ON_A_RACK)
+            assert all(
+                re.search(f"{board.serial}|{phone.serial}", type_in(lab, typed))
+                for typed in ON_A_RACK
+            )
         stop(agent)
     stop(server)
 

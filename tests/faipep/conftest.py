@@ -26,7 +26,11 @@ def web(tmp_path):
     folder = tmp_path / "web"
     folder.mkdir()
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
-        server.folder, server.url, server.seen = folder, f"http://127.0.0.1:{server.server_port}", []
+        server.folder, server.url, server.seen = (
+            folder,
+            f"http://127.0.0.1:{server.server_port}",
+            [],
+        )
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()

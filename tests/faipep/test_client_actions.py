@@ -9,7 +9,9 @@ from tests.rig.api import device, latency
 
 
 def model_at(location, **entry):
-    return benchmarks(model={"files": {"net": {"filename": "net.pb", "location": location, **entry}}})
+    return benchmarks(
+        model={"files": {"net": {"filename": "net.pb", "location": location, **entry}}}
+    )
 
 
 def test_an_add_makes_one_job_for_each_kind_and_none_when_it_is_resent(pep):
@@ -22,7 +24,8 @@ def test_an_add_makes_one_job_for_each_kind_and_none_when_it_is_resent(pep):
 
 def test_a_resent_comparison_is_one_job(pep):
     sides = {
-        side: {"programs": {"program": {"location": pep.send("p", side.encode())}}} for side in ("treatment", "control")
+        side: {"programs": {"program": {"location": pep.send("p", side.encode())}}}
+        for side in ("treatment", "control")
     }
     for _ in range(2):
         pep.add(spec=benchmarks(info=sides))
@@ -31,16 +34,33 @@ def test_a_resent_comparison_is_one_job(pep):
 
 def test_our_agent_gets_uploads_by_hash_and_the_string_map_as_settings(pep):
     pep.report(device(kind=KIND))
-    programs = {"program": {"location": pep.send("bench", b"P")}, "libx.so": {"location": pep.send("libx.so", b"L")}}
-    info = {"treatment": {"programs": programs, "string_map": '{"DIR": "/x"}', "commit": "abc", "commit_time": 5}}
+    programs = {
+        "program": {"location": pep.send("bench", b"P")},
+        "libx.so": {"location": pep.send("libx.so", b"L")},
+    }
+    info = {
+        "treatment": {
+            "programs": programs,
+            "string_map": '{"DIR": "/x"}',
+            "commit": "abc",
+            "commit_time": 5,
+        }
+    }
     files = {"net": {"filename": "n.pb", "location": pep.send("a b#.pb", b"N"), "md5": md5(b"N")}}
     pep.add(spec=benchmarks(model={"files": files}, info=info | {"meta": {"group": "g"}}))
     (assignment,) = pep.claim()["assignments"]
     (cell,) = assignment["plan"]["cells"]
-    assert cell["program"]["any"] == {"filename": "bench", "sha256": hashlib.sha256(b"P").hexdigest()}
+    assert cell["program"]["any"] == {
+        "filename": "bench",
+        "sha256": hashlib.sha256(b"P").hexdigest(),
+    }
     assert cell["model"]["files"]["net"]["sha256"] == hashlib.sha256(b"N").hexdigest()
     assert [library["filename"] for library in cell["model"]["libraries"]] == ["libx.so"]
-    assert (cell["settings"], cell["model"]["group"], assignment["commit"]) == ({"DIR": "/x"}, "g", "abc")
+    assert (cell["settings"], cell["model"]["group"], assignment["commit"]) == (
+        {"DIR": "/x"},
+        "g",
+        "abc",
+    )
 
 
 def test_an_upload_is_downloaded_from_the_path_in_its_answer_with_a_token_only(pep):
@@ -48,8 +68,13 @@ def test_an_upload_is_downloaded_from_the_path_in_its_answer_with_a_token_only(p
     assert url.endswith("/we_ights_.bin")
     assert b"".join(pep.client.get(url, **pep.login("agent")).streaming_content) == b"weights"
     assert pep.client.get(url).status_code == 401
-    assert "file" in pep.client.post("/upload/", {"other": "x"}, **pep.login("user")).json()["error"]
-    assert pep.client.post("/upload/", b"x", "multipart/form-data", **pep.login("user")).status_code == 400
+    assert (
+        "file" in pep.client.post("/upload/", {"other": "x"}, **pep.login("user")).json()["error"]
+    )
+    assert (
+        pep.client.post("/upload/", b"x", "multipart/form-data", **pep.login("user")).status_code
+        == 400
+    )
 
 
 def test_hashes_narrow_a_job_to_those_devices(pep):
@@ -60,7 +85,9 @@ def test_hashes_narrow_a_job_to_those_devices(pep):
     assert '"s9"' in pep.add(8, hashes="s9", expect=400)
 
 
-@pytest.mark.parametrize("location", ["/etc/hostname", "../net.pb", "//models/net.pb", "file:///etc/hostname"])
+@pytest.mark.parametrize(
+    "location", ["/etc/hostname", "../net.pb", "//models/net.pb", "file:///etc/hostname"]
+)
 def test_a_path_in_a_job_is_refused(pep, location):
     assert "model.files.net" in pep.add(spec=model_at(location), expect=400)
     assert not Job.objects.exists()
@@ -83,8 +110,12 @@ def test_a_wrong_md5_of_an_upload_gives_both_sums(pep):
 def test_no_credential_is_kept_in_a_job(pep):
     token = pep.token("user")
     pep.add(spec=model_at(pep.send("n", b"N").replace("//", f"//me:{token}@")))
-    assert token not in json.dumps(pep.record(Job.objects.get().pk)) + json.dumps(Job.objects.get().plan)
-    assert "password" in pep.add(8, spec=model_at("http://me:secret@models.invalid/n.pb"), expect=400)
+    assert token not in json.dumps(pep.record(Job.objects.get().pk)) + json.dumps(
+        Job.objects.get().plan
+    )
+    assert "password" in pep.add(
+        8, spec=model_at("http://me:secret@models.invalid/n.pb"), expect=400
+    )
     assert "token" in pep.add(8, spec=benchmarks(env={"KEY": token}), expect=400)
 
 
@@ -94,14 +125,30 @@ def test_its_client_reads_what_our_agent_measured(pep):
     attempt = pep.take()
     for side, values in (("treatment", (10, 20, 30)), ("control", (1, 2, 3))):
         results = latency(*values, identifier="0")
-        pep.store(results, who="agent", attempt=attempt, side=side, conditions={"statistics": "p99.9"})
+        pep.store(
+            results, who="agent", attempt=attempt, side=side, conditions={"statistics": "p99.9"}
+        )
     pep.update(attempt, logs=[{"sequence": 0, "text": "ran\n"}], outcome={"status": "DONE"})
     record = pep.record(Job.objects.get().pk)
     net = json.loads(record["result"])["0"]["NET latency"]
-    assert (net["values"], net["control_values"], net["unit"], net["num_runs"]) == ([10, 20, 30], [1, 2, 3], "us", 3)
+    assert (net["values"], net["control_values"], net["unit"], net["num_runs"]) == (
+        [10, 20, 30],
+        [1, 2, 3],
+        "us",
+        3,
+    )
     assert (net["summary"]["p50"], net["summary"]["p99.9"]) == (20, pytest.approx(29.98))
-    assert (net["diff_summary"]["p0"], net["diff_summary"]["p50"], net["diff_summary"]["p100"]) == (7, 18, 29)
-    assert (record["identifier"], record["user"], record["claimer"], record["log"]) == (7, "ada", "agent", "ran\n")
+    assert (net["diff_summary"]["p0"], net["diff_summary"]["p50"], net["diff_summary"]["p100"]) == (
+        7,
+        18,
+        29,
+    )
+    assert (record["identifier"], record["user"], record["claimer"], record["log"]) == (
+        7,
+        "ada",
+        "agent",
+        "ran\n",
+    )
     assert record["benchmarks"] == benchmarks()
 
 
@@ -121,7 +168,12 @@ def test_only_its_owner_kills_a_submission(pep):
 
 def test_reads_are_open_on_a_private_server_and_writes_need_their_role(pep):
     assert pep.act("list_devices", who=None) == pep.act("status", who=None, identifier=1) == []
-    assert pep.client.post("/benchmark/", {"action": "list_devices"}, HTTP_HOST="lab.invalid").status_code == 401
+    assert (
+        pep.client.post(
+            "/benchmark/", {"action": "list_devices"}, HTTP_HOST="lab.invalid"
+        ).status_code
+        == 401
+    )
     pep.add(who=None, expect=401)
     pep.add(who="agent", expect=403)
     pep.offer("user", expect=403)
@@ -133,11 +185,23 @@ def test_reads_are_open_on_a_private_server_and_writes_need_their_role(pep):
         ("ad", {}, "action"),
         ("add", {"devices": "a", "benchmarks": "{}"}, "identifier"),
         ("add", {"identifier": 1, "devices": "", "benchmarks": benchmarks()}, "devices"),
-        ("add", {"identifier": 1, "devices": "a", "hashes": "x,y", "benchmarks": benchmarks()}, "hashes"),
+        (
+            "add",
+            {"identifier": 1, "devices": "a", "hashes": "x,y", "benchmarks": benchmarks()},
+            "hashes",
+        ),
         ("add", {"identifier": 1, "devices": "a", "benchmarks": "{"}, "benchmarks"),
         ("add", {"identifier": 1, "devices": "a", "benchmarks": "[" * 9999}, "benchmarks"),
-        ("add", {"identifier": 1, "devices": "a", "benchmarks": benchmarks(iter="many")}, "tests[0].iter"),
-        ("add", {"identifier": 1, "devices": "a", "benchmarks": model_at("http://[x/a")}, "model.files.net"),
+        (
+            "add",
+            {"identifier": 1, "devices": "a", "benchmarks": benchmarks(iter="many")},
+            "tests[0].iter",
+        ),
+        (
+            "add",
+            {"identifier": 1, "devices": "a", "benchmarks": model_at("http://[x/a")},
+            "model.files.net",
+        ),
         ("get", {"ids": "1,x"}, "ids[1]"),
         ("get", {"ids": 2**70}, "ids[0]"),
         ("status", {"identifier": "a\0"}, "identifier"),
@@ -147,7 +211,11 @@ def test_reads_are_open_on_a_private_server_and_writes_need_their_role(pep):
         ("update_devices", {"claimer": "a", "devices": "kind|hash|7"}, "state"),
         ("done", {"id": 1, "status": "RUNNING"}, "status"),
         ("done", {"id": 1, "status": "DONE", "result": "["}, "result"),
-        ("done", {"id": 1, "status": "DONE", "result": '{"0": {"NET a": {"values": ["x"]}}}'}, "NET a: values[0]"),
+        (
+            "done",
+            {"id": 1, "status": "DONE", "result": '{"0": {"NET a": {"values": ["x"]}}}'},
+            "NET a: values[0]",
+        ),
         ("update_log", {"log": "x"}, "id"),
     ],
 )

@@ -28,15 +28,26 @@ def listed(pep):
 def test_a_job_is_claimed_word_for_word_run_and_done(pep):
     pep.add(user="ada")
     (job,) = pep.offer()
-    assert (job["benchmarks"], job["user"], job["hash"], job["status"]) == (benchmarks(), "ada", "s1", "CLAIMED")
+    assert (job["benchmarks"], job["user"], job["hash"], job["status"]) == (
+        benchmarks(),
+        "ada",
+        "s1",
+        "CLAIMED",
+    )
     assert pep.offer() == [job], "an answer that was lost is given again"
     pep.lab("run", ids=job["id"])
     assert (pep.offer(), pep.states()) == ([], ["RUNNING"])
     for _ in range(2):
         pep.done(job["id"], RESULT, log="all well")
     record = pep.record(job["id"])
-    assert (record["status"], json.loads(record["result"]), record["log"]) == ("DONE", RESULT, "all well")
-    assert [(r["job"], r["device"], r["p50"], r["unit"]) for r in pep.stored()] == [(job["id"], KIND, 2000, "us")]
+    assert (record["status"], json.loads(record["result"]), record["log"]) == (
+        "DONE",
+        RESULT,
+        "all well",
+    )
+    assert [(r["job"], r["device"], r["p50"], r["unit"]) for r in pep.stored()] == [
+        (job["id"], KIND, 2000, "us")
+    ]
 
 
 def test_each_free_device_gets_a_job_even_from_a_lab_that_names_no_hashes(pep):
@@ -59,7 +70,8 @@ def test_a_released_job_goes_to_the_next_lab(pep):
 
 
 @pytest.mark.parametrize(
-    ("said", "becomes"), [("USER_ERROR",) * 2, ("TIMEOUT",) * 2, ("KILLED",) * 2, ("FAILED", "QUEUE")]
+    ("said", "becomes"),
+    [("USER_ERROR",) * 2, ("TIMEOUT",) * 2, ("KILLED",) * 2, ("FAILED", "QUEUE")],
 )
 def test_each_of_its_endings_is_taken_and_only_its_own_fault_is_retried(pep, said, becomes):
     pep.add()
@@ -71,7 +83,10 @@ def test_each_of_its_endings_is_taken_and_only_its_own_fault_is_retried(pep, sai
 def test_its_ordinary_calls_renew_its_lease_and_keep_its_devices_online(pep, call):
     pep.add()
     job = pep.running()
-    fields = {"claim": {"devices": "other", "hashes": "s2"}, "update_devices": {"devices": "other|s2|1"}}
+    fields = {
+        "claim": {"devices": "other", "hashes": "s2"},
+        "update_devices": {"devices": "other|s2|1"},
+    }
     for _ in range(3):
         let_pass(20)
         pep.lab(call, id=job, identifier=7, **fields.get(call, {}))
@@ -99,7 +114,8 @@ def test_another_labs_token_cannot_write_to_a_job_or_speak_in_its_name(pep):
 
 
 @pytest.mark.parametrize(
-    "calls", [[{"devices": f"{KIND}|s1|1", "reset": "true"}], [{"devices": f"{KIND}|s1|{n}"} for n in "01"]]
+    "calls",
+    [[{"devices": f"{KIND}|s1|1", "reset": "true"}], [{"devices": f"{KIND}|s1|{n}"} for n in "01"]],
 )
 def test_a_job_that_its_lab_has_forgotten_is_queued_again(pep, calls):
     pep.add()
@@ -112,7 +128,9 @@ def test_a_job_that_its_lab_has_forgotten_is_queued_again(pep, calls):
 
 def test_devices_follow_what_their_lab_says(pep):
     pep.lab(
-        "update_devices", devices=f"{KIND}|s1|Phone X|arm64-v8a|9.0-28|1,box|s2|null|null|Linux 6.1|1", reset="true"
+        "update_devices",
+        devices=f"{KIND}|s1|Phone X|arm64-v8a|9.0-28|1,box|s2|null|null|Linux 6.1|1",
+        reset="true",
     )
     phone, box = sorted(pep.get("devices")["devices"], key=lambda found: found["hash"])
     assert (phone["platform"], phone["facts"]["abis"], phone["facts"]["os_version"]) == (
@@ -130,7 +148,9 @@ def test_devices_follow_what_their_lab_says(pep):
     assert listed(pep) == {"s1": "AVAILABLE", "s2": "OFFLINE"}
     pep.lab("update_devices", devices="", reset="true")
     assert set(listed(pep).values()) == {"OFFLINE"}
-    assert {found["job_queue"] for found in pep.act("list_devices", job_queue="*")} == {"aibench_interactive"}
+    assert {found["job_queue"] for found in pep.act("list_devices", job_queue="*")} == {
+        "aibench_interactive"
+    }
 
 
 def test_a_log_that_is_sent_whole_each_time_is_kept_once_without_its_token(pep):
@@ -165,15 +185,23 @@ def test_a_job_that_is_killed_before_it_runs_frees_its_device(pep):
 def test_a_job_of_ours_is_written_out_for_its_lab(pep):
     pep.offer()
     entry = {"filename": "net.pb", "sha256": pep.upload(b"N")}
-    (cell,) = plan(commands=["{program} {files.net} --tag {tag} --n {iter}"], iter=5, launches=3)["cells"]
+    (cell,) = plan(commands=["{program} {files.net} --tag {tag} --n {iter}"], iter=5, launches=3)[
+        "cells"
+    ]
     cell |= {"settings": {"tag": "a"}, "program": {"any": entry | {"filename": "bench"}}}
     cell["model"] |= {"files": {"net": entry}, "command_args": "--fast"}
     job = pep.new_job({"cells": [cell]})
     given = json.loads(pep.offer()[0]["benchmarks"])
     model, (test,) = given["benchmark"]["content"].values()
-    assert (test["commands"], model["repeat"]) == (["{program} {files.net} --tag a --n 5 --fast"], 3)
+    assert (test["commands"], model["repeat"]) == (
+        ["{program} {files.net} --tag a --n 5 --fast"],
+        3,
+    )
     assert model["files"]["net"]["md5"] == md5(b"N")
-    for url in (model["files"]["net"]["location"], given["info"]["treatment"]["programs"]["program"]["location"]):
+    for url in (
+        model["files"]["net"]["location"],
+        given["info"]["treatment"]["programs"]["program"]["location"],
+    ):
         assert b"".join(pep.client.get(url, **pep.login("agent")).streaming_content) == b"N"
     pep.done(job)
     assert "no samples" in pep.job(job)["error"]

@@ -14,7 +14,9 @@ def test_eight_labs_that_race_for_300_jobs_get_each_once(lab):
 
         def call(action, **fields):
             answer = session.post(
-                f"{lab.url}/benchmark/", {"action": action, "job_queue": "race", **fields}, timeout=60
+                f"{lab.url}/benchmark/",
+                {"action": action, "job_queue": "race", **fields},
+                timeout=60,
             )
             assert answer.ok, answer.text
             return answer.json().get("values")
@@ -23,7 +25,12 @@ def test_eight_labs_that_race_for_300_jobs_get_each_once(lab):
 
     client, handed_out = caller("user"), []
     for number in range(JOBS // len(KINDS)):
-        client("add", identifier=300_300, devices=",".join(KINDS), benchmarks=benchmarks(f"net{number}"))
+        client(
+            "add",
+            identifier=300_300,
+            devices=",".join(KINDS),
+            benchmarks=benchmarks(f"net{number}"),
+        )
 
     def serve(number):
         call, name = caller("agent"), f"racer{number}"

@@ -10,7 +10,14 @@ from tests.faipep.tools import row
 
 
 def rule(column, operator, value):
-    return {"id": column, "field": column, "type": "string", "input": "text", "operator": operator, "value": value}
+    return {
+        "id": column,
+        "field": column,
+        "type": "string",
+        "input": "text",
+        "operator": operator,
+        "value": value,
+    }
 
 
 def group(*rules, condition="AND"):
@@ -22,7 +29,10 @@ def link(*rules, condition="AND", **more):
 
 
 def form(*columns, **choices):
-    named = [{"name": f"{name.replace('_', '-')}-dropdown", "value": value} for name, value in choices.items()]
+    named = [
+        {"name": f"{name.replace('_', '-')}-dropdown", "value": value}
+        for name, value in choices.items()
+    ]
     return json.dumps([{"name": "columns", "value": column} for column in columns] + named)
 
 
@@ -36,9 +46,17 @@ def shown(pep):
     pep.report_rows(
         row(values=[10], control_values=[11], unit="us", net_name="Alpha-net", platform="phone"),
         row("ID_0_Conv_y", values=[20], unit="us", net_name="Alpha-net", platform="phone"),
-        row(values=[30], unit="us", net_name="beta", user_identifier="8", numbers={"time": 1_800_000_000}),
+        row(
+            values=[30],
+            unit="us",
+            net_name="beta",
+            user_identifier="8",
+            numbers={"time": 1_800_000_000},
+        ),
     )
-    return lambda parameters: sorted(result["p50"] for result in pep.get(f"results?{translate(parameters)}")["results"])
+    return lambda parameters: sorted(
+        result["p50"] for result in pep.get(f"results?{translate(parameters)}")["results"]
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,9 +74,13 @@ def shown(pep):
         ("model", "contains", "%' or \"", []),
     ],
 )
-def test_every_operator_and_its_negation_select_the_same_rows(shown, column, operator, value, medians):
+def test_every_operator_and_its_negation_select_the_same_rows(
+    shown, column, operator, value, medians
+):
     assert shown(link(rule(column, operator, value))) == medians
-    assert shown(link(rule(column, f"not_{operator}", value))) == sorted({10, 20, 30} - set(medians))
+    assert shown(link(rule(column, f"not_{operator}", value))) == sorted(
+        {10, 20, 30} - set(medians)
+    )
 
 
 def test_groups_nest(shown):
@@ -67,7 +89,11 @@ def test_groups_nest(shown):
 
 
 def test_with_no_valid_filter_whole_models_are_shown(shown):
-    assert shown({"filters": '{"condition": "AND", "rules": [{}]}'}) == shown({"selection_form": "[]"}) == [10, 30]
+    assert (
+        shown({"filters": '{"condition": "AND", "rules": [{}]}'})
+        == shown({"selection_form": "[]"})
+        == [10, 30]
+    )
 
 
 def test_controls_are_shown_once_a_link_names_them(shown):
@@ -76,9 +102,22 @@ def test_controls_are_shown_once_a_link_names_them(shown):
 
 
 def test_the_columns_the_order_and_the_chart_carry_over():
-    bars = query_of({"selection_form": form("net_name", "p90", "values", graph_type="bar-graph", rank_column="p10")})
-    assert (bars.columns, bars.chart, bars.stat, bars.sort) == (("time", "model", "p90"), "bars", "p10", "-p10")
-    lines = query_of({"selection_form": form("type", "mean", graph_type="line-graph"), "sort": "platform"})
+    bars = query_of(
+        {
+            "selection_form": form(
+                "net_name", "p90", "values", graph_type="bar-graph", rank_column="p10"
+            )
+        }
+    )
+    assert (bars.columns, bars.chart, bars.stat, bars.sort) == (
+        ("time", "model", "p90"),
+        "bars",
+        "p10",
+        "-p10",
+    )
+    lines = query_of(
+        {"selection_form": form("type", "mean", graph_type="line-graph"), "sort": "platform"}
+    )
     assert (lines.chart, lines.stat, lines.sort) == ("history", "mean", "device")
 
 
@@ -115,6 +154,8 @@ def test_a_link_that_cannot_be_followed_says_why(parameters, cause):
 
 def test_the_page_opens_such_a_link(pep, shown):
     parameters = link(rule("model", "equal", "beta"), selection_form=form("net_name", "p50"))
-    page = pep.client.get(f"/benchmark/visualize?{urlencode(parameters)}", follow=True, **pep.login(None))
+    page = pep.client.get(
+        f"/benchmark/visualize?{urlencode(parameters)}", follow=True, **pep.login(None)
+    )
     rows = page.content.decode().partition("<tbody")[2].partition("</tbody>")[0]
     assert "beta" in rows and "Alpha-net" not in rows

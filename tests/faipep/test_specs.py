@@ -20,7 +20,8 @@ def spec(tmp_path, home):
     def write(*tests, name="net", **model):
         tests = [{"identifier": "{ID}", "metric": "delay", **test} for test in tests]
         return write_json(
-            tmp_path / f"{name}.json", {"model": {"name": name, "format": "caffe2", **model}, "tests": tests}
+            tmp_path / f"{name}.json",
+            {"model": {"name": name, "format": "caffe2", **model}, "tests": tests},
         )
 
     return write
@@ -47,19 +48,38 @@ def found(job, metric="latency"):
 def test_a_suites_meta_reaches_the_commands_and_results_of_its_members(spec, echo, tmp_path):
     spec({"arguments": "--a {iter}", "iter": 4}, name="one")
     spec({"command": "{program}"}, name="two", group="own")
-    suite = {"meta": {"group": "CNN", "command_args": "--backend mkl"}, "benchmarks": ["one.json", "two.json"]}
-    jobs, log = run(plan(write_json(tmp_path / "suite.json", suite), program=echo, settings={"pep_extra_args": "-x"}))
+    suite = {
+        "meta": {"group": "CNN", "command_args": "--backend mkl"},
+        "benchmarks": ["one.json", "two.json"],
+    }
+    jobs, log = run(
+        plan(
+            write_json(tmp_path / "suite.json", suite),
+            program=echo,
+            settings={"pep_extra_args": "-x"},
+        )
+    )
     assert [(job.name, job.results[0].group) for job in jobs] == [("one", "CNN"), ("two", "own")]
     assert "ARGS --a 4 --backend mkl -x\n" in log and "ARGS --backend mkl -x\n" in log
 
 
 def test_old_inputs_make_a_test_for_each_shape(spec, echo, tmp_path):
     (tmp_path / "p.pb").write_text("net")
-    old = {"inputs": {"data": {"shapes": [[1, 3], [2, 3]], "type": "float"}}, "iter": 5, "warmup": 1}
-    path = spec(old | {"commands": {"caffe2": {"engine": "NNPACK"}}}, files={"predict": {"location": "p.pb"}})
+    old = {
+        "inputs": {"data": {"shapes": [[1, 3], [2, 3]], "type": "float"}},
+        "iter": 5,
+        "warmup": 1,
+    }
+    path = spec(
+        old | {"commands": {"caffe2": {"engine": "NNPACK"}}},
+        files={"predict": {"location": "p.pb"}},
+    )
     (job,), log = run(plan(path, program=echo))
     assert list(found(job)) == ["0", "1"]
-    assert "--warmup 1 --iter 5 --input_dims 2,3 --input data --input_type float --engine NNPACK\n" in log
+    assert (
+        "--warmup 1 --iter 5 --input_dims 2,3 --input data --input_type float --engine NNPACK\n"
+        in log
+    )
 
 
 def test_every_placeholder_is_filled(spec, tmp_path, monkeypatch):
@@ -69,7 +89,12 @@ def test_every_placeholder_is_filled(spec, tmp_path, monkeypatch):
         (tmp_path / name).write_text(f"{name}-bytes ")
     program = write_script(tmp_path / "bench", 'cat "$1" "$2" > "$3"', observer(1))
     test = {
-        "preprocess": {"commands": ["{FAIPEPROOT}/tool.sh {name} {per} {MAPPED} {unknown}", "touch {HOSTDIR}/made"]},
+        "preprocess": {
+            "commands": [
+                "{FAIPEPROOT}/tool.sh {name} {per} {MAPPED} {unknown}",
+                "touch {HOSTDIR}/made",
+            ]
+        },
         "commands": [
             "{program} {files.net} {input_files.in} {output_files.out}",
             "test -f {TGTDIR}out.txt -a -x {BUILDDIR}/bench && echo ON {DEVICEHASH} {warmup} {iter} $FROM_ENV",
@@ -80,7 +105,12 @@ def test_every_placeholder_is_filled(spec, tmp_path, monkeypatch):
         "platform_args": {"env": {"FROM_ENV": "{name}"}},
         "warmup": 2,
     }
-    path = spec(test, files={"net": {"filename": "net.pb", "location": "model"}}, total=10, per="{total}/{repeat}")
+    path = spec(
+        test,
+        files={"net": {"filename": "net.pb", "location": "model"}},
+        total=10,
+        per="{total}/{repeat}",
+    )
     (job,), log = run(plan(path, program=program, settings={"MAPPED": "mapped"}))
     assert "TOOL net 10/1 mapped {unknown}\n" in log and "model-bytes input-bytes" in log
     assert f"ON {job.device_hash} 2 -1 net\n" in log
@@ -93,7 +123,11 @@ def test_repeat_pools_the_passes_and_host_steps_run_around_them_in_order(spec):
     def note(word):
         return {"commands": [f"echo {word} >> {{HOSTDIR}}/order"]}
 
-    test = {"preprocess": note("pre{INDEX}"), "commands": [observer("{INDEX}")], "postprocess": note("post{INDEX}")}
+    test = {
+        "preprocess": note("pre{INDEX}"),
+        "commands": [observer("{INDEX}")],
+        "postprocess": note("post{INDEX}"),
+    }
     last = {"commands": ["echo ORDER $(cat {HOSTDIR}/order)", observer(0.75, metric="top1")]}
     (job,), log = run(plan(spec(test, repeat=2, preprocess=note("first"), postprocess=last)))
     assert "ORDER first pre0 post0 pre1 post1\n" in log
@@ -114,12 +148,17 @@ def test_cooldown_and_sleep_before_run_are_waited_for(spec):
         ({"name": "json_with_identifier_converter", "args": {"identifier": "MINE "}}, [2]),
     ],
 )
-def test_a_converter_says_which_lines_are_samples_in_the_output_or_in_a_file(spec, converter, values):
+def test_a_converter_says_which_lines_are_samples_in_the_output_or_in_a_file(
+    spec, converter, values
+):
     printed = f"{observer(1, marker='')}; {observer(2, marker='MINE ')}"
     output = {"out": {"filename": "out.txt", "converter": converter}}
     for path in (
         spec({"commands": [printed]}, converter=converter, name="printed"),
-        spec({"commands": [f"({printed}) > {{output_files.out}}"], "output_files": output}, name="written"),
+        spec(
+            {"commands": [f"({printed}) > {{output_files.out}}"], "output_files": output},
+            name="written",
+        ),
     ):
         assert found(run(plan(path))[0][0]) == {"0": values}
 
@@ -137,12 +176,21 @@ def test_statistics_that_a_test_asks_for_are_shown(spec, capsys):
     assert "p99.9" in header and "999 us" in latency
 
 
-def test_locations_are_urls_root_paths_or_relative_and_a_url_is_downloaded_once(spec, web, tmp_path):
+def test_locations_are_urls_root_paths_or_relative_and_a_url_is_downloaded_once(
+    spec, web, tmp_path
+):
     (tmp_path / "root/a").mkdir(parents=True)
-    for path, content in ((web.folder / "u", "1"), (tmp_path / "root/a/r", "2"), (tmp_path / "l", "3")):
+    for path, content in (
+        (web.folder / "u", "1"),
+        (tmp_path / "root/a/r", "2"),
+        (tmp_path / "l", "3"),
+    ):
         path.write_text(content)
     places = {"u": f"{web.url}/u", "r": "//a/r", "l": "l"}
-    files = {key: {"filename": key, "location": places[key], "md5": md5(b"%d" % n)} for n, key in enumerate(places, 1)}
+    files = {
+        key: {"filename": key, "location": places[key], "md5": md5(b"%d" % n)}
+        for n, key in enumerate(places, 1)
+    }
     path = spec({"commands": [observer("$(cat {files.u} {files.r} {files.l})")]}, files=files)
     for _ in range(2):
         assert found(run(plan(path, root=tmp_path / "root"))[0][0]) == {"0": [123]}
@@ -161,7 +209,10 @@ def test_a_wrong_md5_of_a_download_gives_both_sums_and_leaves_the_spec_alone(spe
 def by_url(url, **entry):
     """Work as the server makes it of an `add` that names a URL."""
     model = {"name": "net", "files": {"u": {"location": url, **entry}}}
-    cells = [{"model": model, "test": {"identifier": n, "commands": [observer("$(cat {files.u})")]}} for n in "ab"]
+    cells = [
+        {"model": model, "test": {"identifier": n, "commands": [observer("$(cat {files.u})")]}}
+        for n in "ab"
+    ]
     return Work([Plan(cells=cells)], {})
 
 
@@ -198,10 +249,15 @@ def test_what_is_not_honoured_is_named_by_check_and_in_the_log(spec, tmp_path):
     (tmp_path / "lib.so").touch()
     test = {"commands": [observer(1)], "degrade": {"cpu": 1}, "log_output": False}
     path = spec(
-        test, framework="glow", libraries=[{"location": "lib.so", "target": "/system"}], converter={"name": "xml"}
+        test,
+        framework="glow",
+        libraries=[{"location": "lib.so", "target": "/system"}],
+        converter={"name": "xml"},
     )
     for told in (" ".join(check(path)), run(plan(path))[1]):
-        assert all(f'"{name}"' in told for name in ("degrade", "log_output", "glow", "target", "xml"))
+        assert all(
+            f'"{name}"' in told for name in ("degrade", "log_output", "glow", "target", "xml")
+        )
 
 
 def test_all_of_its_own_specs_pass_check(samples, home):
@@ -211,18 +267,31 @@ def test_all_of_its_own_specs_pass_check(samples, home):
         check(path)
 
 
-def test_one_of_its_accuracy_specs_runs_once_its_scripts_and_programs_are_supplied(samples, home, tmp_path):
+def test_one_of_its_accuracy_specs_runs_once_its_scripts_and_programs_are_supplied(
+    samples, home, tmp_path
+):
     scripts = tmp_path / "checkout/libraries/python"
     write_script(scripts / "imagenet_test_map.py", "seq 500 > labels.txt")
     write_script(scripts / "classification_compare.py", 'cat "$4" > "${10}"')
-    write_script(scripts / "aggregate_classification_results.py", observer('$(cat "$2"/* | wc -l)', metric="images"))
+    write_script(
+        scripts / "aggregate_classification_results.py",
+        observer('$(cat "$2"/* | wc -l)', metric="images"),
+    )
     convert = write_script(tmp_path / "convert", 'cp "$2" "$4"')
     program = write_script(tmp_path / "bench", 'cp "${12}" softmaxout.txt', observer(1))
     document = json.loads(
-        (samples / "fai-pep-specs/models/caffe2/squeezenet/squeezenet_accuracy_imagenet.json").read_text()
+        (
+            samples / "fai-pep-specs/models/caffe2/squeezenet/squeezenet_accuracy_imagenet.json"
+        ).read_text()
     )
     for entry in document["model"]["files"].values():
         entry |= {"location": "convert", "md5": ""}
-    settings = {"FAIPEPROOT": str(tmp_path / "checkout"), "convert_image_to_tensor": str(convert), "IMAGENET_DIR": "x"}
-    (job,), _ = run(plan(write_json(tmp_path / "accuracy.json", document), program=program, settings=settings))
+    settings = {
+        "FAIPEPROOT": str(tmp_path / "checkout"),
+        "convert_image_to_tensor": str(convert),
+        "IMAGENET_DIR": "x",
+    }
+    (job,), _ = run(
+        plan(write_json(tmp_path / "accuracy.json", document), program=program, settings=settings)
+    )
     assert (found(job), found(job, "images")) == ({"0": [1] * 10}, {"0": [500]})

@@ -13,8 +13,18 @@ UNTYPED = row(None)
 def test_statistics_come_from_the_values_and_the_untyped_row_is_only_counted(pep):
     assert pep.report_rows(NET, CONV, row("model", info_string="cpu"), UNTYPED)["count"] == 4
     net, conv, text = pep.stored("user_identifier=7")
-    assert (net["p50"], net["p10"], net["unit"], net["time"]) == (160, pytest.approx(152), "us", "2023-11-14T22:13:20Z")
-    assert (conv["scope"], conv["op_type"], conv["p50"], conv["num_runs"]) == ("operator", "Conv", 2000, 9)
+    assert (net["p50"], net["p10"], net["unit"], net["time"]) == (
+        160,
+        pytest.approx(152),
+        "us",
+        "2023-11-14T22:13:20Z",
+    )
+    assert (conv["scope"], conv["op_type"], conv["p50"], conv["num_runs"]) == (
+        "operator",
+        "Conv",
+        2000,
+        9,
+    )
     assert (conv["p90"], conv["cv"], text["info_string"]) == (None, None, "cpu")
     assert "whole numbers" in conv["conditions"]["precision_note"]
 
@@ -30,7 +40,9 @@ def test_a_resent_body_is_stored_once_even_with_no_identifier(pep):
 
 
 def test_control_values_are_kept_under_their_own_commit(pep):
-    pep.report_rows(row(values=[2], control_values=[1], commit="new", control_commit="old", user="ada"))
+    pep.report_rows(
+        row(values=[2], control_values=[1], commit="new", control_commit="old", user="ada")
+    )
     found = [(r["side"], r["values"], r["commit"], r["user"]) for r in pep.stored()]
     assert found == [("treatment", [2000], "new", "ada"), ("control", [1000], "old", "ada")]
 
@@ -54,18 +66,29 @@ def test_a_body_with_one_bad_row_stores_nothing(pep, body, named):
 
 def test_the_token_may_be_in_the_body_and_is_never_stored(pep):
     token = pep.token("agent")
-    sent = row(values=[1], command=f"run '--remote_access_token' 'older' --x={token} 'http://me:pw@lab.invalid/'")
+    sent = row(
+        values=[1],
+        command=f"run '--remote_access_token' 'older' --x={token} 'http://me:pw@lab.invalid/'",
+    )
     pep.post("/benchmark/store-result", logs(sent), who=None, status=401)
     pep.post("/benchmark/store-result", logs(sent, access_token=token), who=None)
-    assert Batch.objects.get().command == "run '--remote_access_token' 'REDACTED' --x=REDACTED 'http://lab.invalid/'"
+    assert (
+        Batch.objects.get().command
+        == "run '--remote_access_token' 'REDACTED' --x=REDACTED 'http://lab.invalid/'"
+    )
 
 
 @pytest.mark.parametrize("order", ["rd", "dr", "rrdrd"])
 def test_a_labs_two_reports_of_a_job_leave_one_copy_at_full_precision(pep, order):
     pep.add(spec=benchmarks(identifier="big cores"))
     job = pep.running()
-    rows = [one | {"normal": one["normal"] | {"identifier": "big cores"}} for one in (NET, CONV, UNTYPED)]
-    result = {"big-cores": series(values=[0.16, 0.17, 0.15]) | series("ID_0_Conv_y", summary={"p50": 2.9})}
+    rows = [
+        one | {"normal": one["normal"] | {"identifier": "big cores"}}
+        for one in (NET, CONV, UNTYPED)
+    ]
+    result = {
+        "big-cores": series(values=[0.16, 0.17, 0.15]) | series("ID_0_Conv_y", summary={"p50": 2.9})
+    }
     for call in order:
         pep.report_rows(*rows) if call == "r" else pep.done(job, result)
     found = [(r["job"], r["identifier"], r["device"], r["p50"]) for r in pep.stored()]
@@ -100,4 +123,7 @@ def test_the_text_of_a_generic_test_is_given_back_to_its_client(pep):
     pep.add(spec=benchmarks(metric="generic"))
     job = pep.running()
     pep.done(job, {"net": ["a line", "another"]})
-    assert (pep.states(), json.loads(pep.record(job)["result"])) == (["DONE"], {"net": ["a line", "another"]})
+    assert (pep.states(), json.loads(pep.record(job)["result"])) == (
+        ["DONE"],
+        {"net": ["a line", "another"]},
+    )

@@ -14,8 +14,13 @@ KIND = "SM-X1-9.0-28"
 
 def benchmarks(name="net", model=None, info=None, **test):
     tests = [{"identifier": "{ID}", "metric": "delay", "commands": ["{program} --iter 3"], **test}]
-    content = {"model": {"name": name, "format": "caffe2", "files": {}, **(model or {})}, "tests": tests}
-    return json.dumps({"benchmark": {"filename": "a.json", "content": content}, "info": info or {"treatment": {}}})
+    content = {
+        "model": {"name": name, "format": "caffe2", "files": {}, **(model or {})},
+        "tests": tests,
+    }
+    return json.dumps(
+        {"benchmark": {"filename": "a.json", "content": content}, "info": info or {"treatment": {}}}
+    )
 
 
 def series(name="NET", **fields):
@@ -23,14 +28,30 @@ def series(name="NET", **fields):
 
 
 def row(name="NET", numbers=None, values=None, control_values=None, **normal):
-    names = {"user_identifier": "7", "identifier": "0", "net_name": "net", "platform": "null", "platform_hash": "s1"}
+    names = {
+        "user_identifier": "7",
+        "identifier": "0",
+        "net_name": "net",
+        "platform": "null",
+        "platform_hash": "s1",
+    }
     names |= {"type": name, "metric": "latency", "unit": "ms"} if name else {"metric": "delay"}
-    vectors = {key: given for key, given in (("values", values), ("control_values", control_values)) if given}
-    return {"int": {"time": 1_700_000_000, **(numbers or {})}, "normal": names | normal, "normvector": vectors}
+    vectors = {
+        key: given
+        for key, given in (("values", values), ("control_values", control_values))
+        if given
+    }
+    return {
+        "int": {"time": 1_700_000_000, **(numbers or {})},
+        "normal": names | normal,
+        "normvector": vectors,
+    }
 
 
 def logs(*rows, **more):
-    entries = [{"category": "oss", "line_escape": False, "message": json.dumps(one)} for one in rows]
+    entries = [
+        {"category": "oss", "line_escape": False, "message": json.dumps(one)} for one in rows
+    ]
     return {"access_token": "", "logs": json.dumps(entries), **more}
 
 
@@ -42,8 +63,12 @@ class Pep(Api):
         return {"HTTP_AUTHORIZATION": f"Basic {basic}"} if who else {"HTTP_HOST": "127.0.0.1"}
 
     def act(self, action, who="user", expect=200, **fields):
-        form = urlencode({"table": "t", "job_queue": "aibench_interactive", "action": action, **fields})
-        answer = self.client.post("/benchmark/", form, "application/x-www-form-urlencoded", **self.login(who))
+        form = urlencode(
+            {"table": "t", "job_queue": "aibench_interactive", "action": action, **fields}
+        )
+        answer = self.client.post(
+            "/benchmark/", form, "application/x-www-form-urlencoded", **self.login(who)
+        )
         assert answer.status_code == expect, answer.content
         assert answer.json()["status"] == ("success" if expect == 200 else "error")
         return answer.json().get("values" if expect == 200 else "error")
@@ -53,11 +78,15 @@ class Pep(Api):
         return self.act(action, who, **named | fields)
 
     def send(self, name, content):
-        answer = self.client.post("/upload/", {"file": SimpleUploadedFile(name, content)}, **self.login("user"))
+        answer = self.client.post(
+            "/upload/", {"file": SimpleUploadedFile(name, content)}, **self.login("user")
+        )
         return f"http://testserver/{answer.json()['path']}"
 
     def add(self, identifier=7, devices=KIND, spec=None, **fields):
-        return self.act("add", identifier=identifier, devices=devices, benchmarks=spec or benchmarks(), **fields)
+        return self.act(
+            "add", identifier=identifier, devices=devices, benchmarks=spec or benchmarks(), **fields
+        )
 
     def offer(self, who="agent", hashes="s1", devices=KIND, **fields):
         return self.lab("claim", who, devices=devices, hashes=hashes, **fields)

@@ -24,7 +24,9 @@ def test_the_promises_hold_through_every_kind_of_fault(run):
     assert audit(evidence) == []
     assert len(evidence.attempts) > len(evidence.jobs)
     done = {attempt.device for attempt in evidence.attempts if attempt.status == "DONE"}
-    assert {device.startswith("agent") for device in done} == {True, False}, "hosts and phones both finish jobs"
+    assert {device.startswith("agent") for device in done} == {True, False}, (
+        "hosts and phones both finish jobs"
+    )
 
 
 class Vandal:
@@ -118,9 +120,13 @@ def test_what_is_planted_on_real_devices_is_seen(rack, tmp_path):  # noqa: F811
     phone.write("data/local/tmp/ledger", "")
     phone.write("sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", "performance")
     # No lab ends the first launch's daemon.
-    rack.adb.device(phone.serial).shell("cd /data/local/tmp; trap '' HUP; sh launch.sh a t0; sh launch.sh b t0")
+    rack.adb.device(phone.serial).shell(
+        "cd /data/local/tmp; trap '' HUP; sh launch.sh a t0; sh launch.sh b t0"
+    )
     assert "shared b t0" in (phone.root / "data/local/tmp/ledger").read_text()
-    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=os.environ | {"BENCHMARK_FOLDER": f"{tmp_path}/job"}):
+    with subprocess.Popen(
+        ["cat"], stdin=subprocess.PIPE, env=os.environ | {"BENCHMARK_FOLDER": f"{tmp_path}/job"}
+    ):
         found = "\n".join(leftovers(phone, tmp_path))
     for planted in ("runs sleep 900", "scaling_governor at performance", "the host runs cat"):
         assert planted in found

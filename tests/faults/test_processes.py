@@ -28,11 +28,15 @@ class Gated:
     def __init__(self, lab, folder, kind):
         self.lab, self.gate, self.starts = lab, folder / "gate", folder / "starts"
         self.starts.touch()
-        waits = f"echo $$ >> {self.starts}; until test -e {self.gate}; do sleep 0.05; done; {SAMPLE}"
+        waits = (
+            f"echo $$ >> {self.starts}; until test -e {self.gate}; do sleep 0.05; done; {SAMPLE}"
+        )
         self.submission = lab.client.submit(plan(write_spec(folder, SAMPLE, waits)), devices=[kind])
 
     def started(self, times=1):
-        return int(wait_for(lambda: self.starts.read_text().split()[times - 1 :], what=f"start {times}")[0])
+        return int(
+            wait_for(lambda: self.starts.read_text().split()[times - 1 :], what=f"start {times}")[0]
+        )
 
     def open(self):
         self.gate.touch()
@@ -40,7 +44,10 @@ class Gated:
     def ends_once(self, attempts):
         (job,) = self.lab.client.wait(self.submission).jobs
         assert (job.status, job.attempts) == ("DONE", attempts)
-        assert [(r.identifier, r.values) for r in job.results if r.metric == "latency"] == [("t0", [7]), ("t1", [7])]
+        assert [(r.identifier, r.values) for r in job.results if r.metric == "latency"] == [
+            ("t0", [7]),
+            ("t1", [7]),
+        ]
         return job
 
 
@@ -49,13 +56,19 @@ def test_eight_claimers_get_each_job_once(lab, tmp_path):
 
     def report(name):
         devices = [DeviceInfo(kind="raced", hash=name, platform="host")]
-        connection.post("/api/v1/agent/report", Orders, Report(name=name, session="s", devices=devices, first=True))
+        connection.post(
+            "/api/v1/agent/report",
+            Orders,
+            Report(name=name, session="s", devices=devices, first=True),
+        )
 
     def claim_all(name):
         claimed = []
         while True:
             report(name)
-            assignments = connection.post("/api/v1/agent/claim", Orders, Claim(name=name, session="s")).assignments
+            assignments = connection.post(
+                "/api/v1/agent/claim", Orders, Claim(name=name, session="s")
+            ).assignments
             if not (assignments or lab.client.jobs(device="raced", status="QUEUE", limit=1)):
                 return claimed
             for assignment in assignments:
@@ -108,7 +121,9 @@ def test_sigterm_lets_the_job_finish_however_long_it_takes(lab, tmp_path):
     agent.terminate()
     later = lab.client.submit(plan(write_spec(tmp_path, name="later")), devices=["drained"])
     since = lab.client.whoami().time
-    wait_for(lambda: (lab.client.whoami().time - since).total_seconds() > 4, what="more than a lease")
+    wait_for(
+        lambda: (lab.client.whoami().time - since).total_seconds() > 4, what="more than a lease"
+    )
     job.open()
     job.ends_once(attempts=1)
     assert agent.wait(30) == 0
@@ -125,7 +140,9 @@ def test_what_is_measured_while_the_server_is_down_survives_the_agent_too(lab, t
     job.open()
     wait_for(lambda: list(lab.home.glob("spool/*/*/*.outcome")))
     lab.kill(agent)
-    lab.start("spooling", "agent", "--name", "spooling", "--platform", "host", "--config", "spooling.toml")
+    lab.start(
+        "spooling", "agent", "--name", "spooling", "--platform", "host", "--config", "spooling.toml"
+    )
     wait_for(lambda: lab.log("spooling").count("goes on trying") == 2)
     lab.start_server()
     job.ends_once(attempts=1)
@@ -149,11 +166,18 @@ def test_waiting_requests_leave_threads_for_the_rest(own_lab, tmp_path):
     own_lab.start_server("--workers", "1", "--threads", "4")
     connection = Connection(own_lab.url, lambda: own_lab.token("agent"))
     device = DeviceInfo(kind="box", hash="a", platform="host")
-    connection.post("/api/v1/agent/report", Orders, Report(name="a", session="s", devices=[device], first=True))
+    connection.post(
+        "/api/v1/agent/report", Orders, Report(name="a", session="s", devices=[device], first=True)
+    )
     job = own_lab.client.submit(plan(write_spec(tmp_path))).jobs[0].id
     with ThreadPoolExecutor(6) as pool:
         url = f"{own_lab.url}/api/v1/jobs/{job}/log?wait=60"
         waits = [pool.submit(requests.get, url, timeout=90) for _ in range(6)]
-        wait_for(lambda: sum(wait.done() for wait in waits) == 4, what="those with no room to be answered")
+        wait_for(
+            lambda: sum(wait.done() for wait in waits) == 4,
+            what="those with no room to be answered",
+        )
         own_lab.client.cancel_job(job)
-        assert sorted(wait.result(30).json()["complete"] for wait in waits) == [False] * 4 + [True] * 2
+        assert (
+            sorted(wait.result(30).json()["complete"] for wait in waits) == [False] * 4 + [True] * 2
+        )

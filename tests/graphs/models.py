@@ -18,7 +18,10 @@ LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"
 
 def node(name, op_type, inputs="", outputs=None):
     """Tensors are separated by spaces, and the output is named after the node unless given."""
-    tensors = [tuple(map(Tensor, names.split())) for names in (inputs, name if outputs is None else outputs)]
+    tensors = [
+        tuple(map(Tensor, names.split()))
+        for names in (inputs, name if outputs is None else outputs)
+    ]
     return Node(name, op_type, *tensors)
 
 
@@ -58,10 +61,14 @@ def profile_with_onnxruntime(name, folder, *, unnamed=False):
     options.optimized_model_filepath = str(folder / "ran.onnx")
     options.intra_op_num_threads, options.log_severity_level = 1, 3
     session = onnxruntime.InferenceSession(model.SerializeToString(), options)
-    session.run(None, {given.name: np.zeros(given.shape, np.float32) for given in session.get_inputs()})
+    session.run(
+        None, {given.name: np.zeros(given.shape, np.float32) for given in session.get_inputs()}
+    )
     events = json.loads(Path(session.end_profiling()).read_text())
     kernels = [event for event in events if event["name"].endswith("_kernel_time")]
-    return folder / "ran.onnx", [Timing(name=e["name"], op_type=e["args"]["op_name"], time=e["dur"]) for e in kernels]
+    return folder / "ran.onnx", [
+        Timing(name=e["name"], op_type=e["args"]["op_name"], time=e["dur"]) for e in kernels
+    ]
 
 
 def tflite_bytes(names=("image", "filter", "conv", "gelu", "boxes")):
@@ -81,10 +88,16 @@ def tflite_bytes(names=("image", "filter", "conv", "gelu", "boxes")):
     codes = schema.BuiltinOperator
     graph = table(
         "SubGraph",
-        tensors=[table("Tensor", name=name, shape=shape) for name, shape in zip(names, shapes, strict=True)],
+        tensors=[
+            table("Tensor", name=name, shape=shape)
+            for name, shape in zip(names, shapes, strict=True)
+        ],
         inputs=[0],
         outputs=[4],
-        operators=[table("Operator", opcodeIndex=n, inputs=i, outputs=o) for n, (i, o) in enumerate(operators)],
+        operators=[
+            table("Operator", opcodeIndex=n, inputs=i, outputs=o)
+            for n, (i, o) in enumerate(operators)
+        ],
     )
     model = table(
         "Model",
@@ -94,7 +107,12 @@ def tflite_bytes(names=("image", "filter", "conv", "gelu", "boxes")):
         operatorCodes=[
             table("OperatorCode", deprecatedBuiltinCode=codes.CONV_2D),
             table("OperatorCode", deprecatedBuiltinCode=127, builtinCode=codes.GELU),
-            table("OperatorCode", deprecatedBuiltinCode=codes.CUSTOM, builtinCode=codes.CUSTOM, customCode="Detect"),
+            table(
+                "OperatorCode",
+                deprecatedBuiltinCode=codes.CUSTOM,
+                builtinCode=codes.CUSTOM,
+                customCode="Detect",
+            ),
         ],
     )
     builder = flatbuffers.Builder()
@@ -108,6 +126,8 @@ def caffe2_bytes():
     def field(number, *values):
         return b"".join(bytes([number * 8 + 2, len(value)]) + value for value in values)
 
-    conv = field(1, b"data", b"w") + field(2, b"c") + field(4, b"Conv") + field(5, field(1, b"kernel"))
+    conv = (
+        field(1, b"data", b"w") + field(2, b"c") + field(4, b"Conv") + field(5, field(1, b"kernel"))
+    )
     relu = field(1, b"c") + field(2, b"c") + field(3, b"act") + field(4, b"Relu")
     return field(1, b"net") + field(2, conv, relu) + field(7, b"data", b"w") + field(8, b"c")

@@ -39,7 +39,9 @@ class Handler(SimpleHTTPRequestHandler):
 
 def render(drawing):
     engine = Engine(dirs=[ROOT / "templates"], libraries={"static": "tests.graphs.page"})
-    return engine.from_string(PAGE).render(Context({"drawing": drawing}, use_l10n=False, use_tz=False))
+    return engine.from_string(PAGE).render(
+        Context({"drawing": drawing}, use_l10n=False, use_tz=False)
+    )
 
 
 @contextmanager

@@ -7,13 +7,20 @@ from benchmark.graphs.layout import NODE_CELLS, lay_out
 @st.composite
 def graphs(draw):
     count = draw(st.integers(1, 25))
-    return [sorted(draw(st.sets(st.integers(0, node - 1), max_size=3))) if node else [] for node in range(count)]
+    return [
+        sorted(draw(st.sets(st.integers(0, node - 1), max_size=3))) if node else []
+        for node in range(count)
+    ]
 
 
 @given(graphs())
 def test_edges_run_downwards_and_nothing_overlaps(sources):
     layout = lay_out(sources)
-    taken = [(row, cell + n) for row, cell in zip(layout.rows, layout.cells, strict=True) for n in range(NODE_CELLS)]
+    taken = [
+        (row, cell + n)
+        for row, cell in zip(layout.rows, layout.cells, strict=True)
+        for n in range(NODE_CELLS)
+    ]
     passing = set()
     for node, feeding in enumerate(sources):
         for source in feeding:

@@ -9,7 +9,9 @@ from tests.rig.needs import need
 
 GRAPH = residual_graph(12)
 TIMES = {"block9/left": 5000, "block2/conv1": 2500}
-TIMINGS = [Timing(name=n.name, op_type=n.op_type, time=TIMES.get(n.name, 10)) for n in GRAPH.nodes[2:]]
+TIMINGS = [
+    Timing(name=n.name, op_type=n.op_type, time=TIMES.get(n.name, 10)) for n in GRAPH.nodes[2:]
+]
 DRAWING = draw(GRAPH, [*TIMINGS, Timing(name="copy to device", time=40)])
 
 
@@ -111,15 +113,22 @@ def test_it_fits_a_phone_and_two_fingers_zoom(show):
     x, y = middle(page.locator(".graph-canvas").bounding_box())
     touch = page.context.new_cdp_session(page)
     for kind, reach in [("touchStart", 30), ("touchMove", 60), ("touchEnd", 0)]:
-        fingers = [{"x": x, "y": y - reach, "id": 0}, {"x": x, "y": y + reach, "id": 1}] if reach else []
+        fingers = (
+            [{"x": x, "y": y - reach, "id": 0}, {"x": x, "y": y + reach, "id": 1}] if reach else []
+        )
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
-    expect(page.locator(".graph-canvas > g[transform*='scale(2'], g[transform*='scale(1.99']")).to_have_count(1)
+    expect(
+        page.locator(".graph-canvas > g[transform*='scale(2'], g[transform*='scale(1.99']")
+    ).to_have_count(1)
     assert box(page)["width"] == pytest.approx(2 * start["width"], rel=0.05)
 
 
 def test_names_stay_text_and_a_change_has_its_word(show):
     name = '"></script><img/src=x/onerror=alert(1)>'
-    timings = [Timing(name=text, op_type="<b>", time=30, change=0.5, verdict="slower") for text in (name, name * 2)]
+    timings = [
+        Timing(name=text, op_type="<b>", time=30, change=0.5, verdict="slower")
+        for text in (name, name * 2)
+    ]
     page = show(draw(graph_of(node(name, "<b>", "x")), timings))
     expect(selected(page)).to_have_text(name)
     expect(page.locator("img, b")).to_have_count(0)

@@ -6,8 +6,12 @@ from benchmark.graphs.placing import place
 from benchmark.parsers.reading import parse
 from tests.graphs.models import graph_of, node, profile_with_onnxruntime
 
-NAMED = graph_of(node("conv", "Conv", "x"), node("relu", "Relu", "conv"), node("pool", "Pool", "relu"))
-IN_PLACE = graph_of(node("", "Conv", "x", "c_1"), node("", "Relu", "c_1", "c_1"), node("", "Relu", "c_1", "c_1"))
+NAMED = graph_of(
+    node("conv", "Conv", "x"), node("relu", "Relu", "conv"), node("pool", "Pool", "relu")
+)
+IN_PLACE = graph_of(
+    node("", "Conv", "x", "c_1"), node("", "Relu", "c_1", "c_1"), node("", "Relu", "c_1", "c_1")
+)
 
 
 def timed(*operators):
@@ -15,7 +19,9 @@ def timed(*operators):
 
 
 @pytest.mark.parametrize("unnamed", [False, True])
-def test_every_operator_of_a_real_onnxruntime_profile_is_placed_on_the_graph_that_ran(tmp_path, unnamed):
+def test_every_operator_of_a_real_onnxruntime_profile_is_placed_on_the_graph_that_ran(
+    tmp_path, unnamed
+):
     path, timings = profile_with_onnxruntime("squeezenet", tmp_path, unnamed=unnamed)
     graph = read_graph(path, "onnx")
     assert any(not node.name for node in graph.nodes) == unnamed
@@ -27,10 +33,26 @@ def test_every_operator_of_a_real_onnxruntime_profile_is_placed_on_the_graph_tha
     [
         (NAMED, [("pool", ""), ("conv", "Convolution"), ("conv_relu_0_split", "")], [3, 1, None]),
         (NAMED, [("[conv]:0", "CONV"), ("[relu, indices]:1", "RELU"), ("[pool]", "")], [1, 2, 3]),
-        (NAMED, [("Delegate/Convolution (NHWC, F32) IGEMM:0", "Convolution (NHWC, F32) IGEMM")], [None]),
-        (NAMED, [("conv", "zhigh.Stick"), ("conv", "onnx.Conv"), ("model.mlir:3", "onnx.Constant")], [1, 1, None]),
-        (IN_PLACE, [("ID_2_Relu_c_1", ""), ("ID_0_Conv_c_1", "Conv"), ("ID_1_Relu_c_1", "Relu")], [3, 1, 2]),
-        (IN_PLACE, [("ID_0_Relu_c_1", ""), ("ID_1_Relu_other", ""), ("ID_9_Relu_c_1", "")], [None] * 3),
+        (
+            NAMED,
+            [("Delegate/Convolution (NHWC, F32) IGEMM:0", "Convolution (NHWC, F32) IGEMM")],
+            [None],
+        ),
+        (
+            NAMED,
+            [("conv", "zhigh.Stick"), ("conv", "onnx.Conv"), ("model.mlir:3", "onnx.Constant")],
+            [1, 1, None],
+        ),
+        (
+            IN_PLACE,
+            [("ID_2_Relu_c_1", ""), ("ID_0_Conv_c_1", "Conv"), ("ID_1_Relu_c_1", "Relu")],
+            [3, 1, 2],
+        ),
+        (
+            IN_PLACE,
+            [("ID_0_Relu_c_1", ""), ("ID_1_Relu_other", ""), ("ID_9_Relu_c_1", "")],
+            [None] * 3,
+        ),
         (IN_PLACE, [("Operator #2 (c_1, Relu)", ""), ("Operator #0 (c_1, Conv)", "")], [3, 1]),
         (IN_PLACE, [("c_1", "Conv"), ("c_1 #2", "Relu"), ("c_1 #3", "Relu")], [1, 2, 3]),
         (IN_PLACE, [("Conv_7", "Conv"), ("Relu_8", "Relu")], [1, None]),
@@ -67,7 +89,10 @@ def test_nodes_fused_by_onnx_mlir_share_one_time():
 
 def test_time_that_cannot_be_placed_is_stated_and_listed():
     drawing = draw(NAMED, [Timing(name="conv", time=3000), Timing(name="copy", time=1000)])
-    assert drawing.summary == "2 operators took 4 ms. 25.0% of that time (1 ms) could not be placed on the graph."
+    assert (
+        drawing.summary
+        == "2 operators took 4 ms. 25.0% of that time (1 ms) could not be placed on the graph."
+    )
     assert drawing.unplaced_share == 0.25
     assert [(operator.name, operator.time) for operator in drawing.unplaced] == [("copy", "1 ms")]
     assert [(node.time, node.remark, node.tone) for node in drawing.nodes[1:3]] == [
@@ -93,7 +118,11 @@ def test_no_timings_and_times_of_zero_are_drawn():
 def test_weights_are_drawn_only_where_they_took_time():
     graph = graph_of(node("w", "Constant"), node("b", "Constant"), node("fc", "Gemm", "x w b"))
     drawing = draw(graph, timed(("b", ""), ("fc", "")))
-    assert [(node.name, node.sources) for node in drawing.nodes] == [("x", []), ("b", []), ("fc", [0, 1])]
+    assert [(node.name, node.sources) for node in drawing.nodes] == [
+        ("x", []),
+        ("b", []),
+        ("fc", [0, 1]),
+    ]
 
 
 def test_a_comparison_colours_significant_changes_and_ranks_them_by_time_added():
@@ -108,14 +137,22 @@ def test_a_comparison_colours_significant_changes_and_ranks_them_by_time_added()
         ("slower", "+100.0% slower"),
         ("faster", "-25.0% faster"),
     ]
-    assert [(o.name, o.added) for o in drawing.ranked] == [("pool", "-100 us"), ("relu", "+10 us"), ("conv", "+3 ms")]
+    assert [(o.name, o.added) for o in drawing.ranked] == [
+        ("pool", "-100 us"),
+        ("relu", "+10 us"),
+        ("conv", "+3 ms"),
+    ]
 
 
 def test_a_comparisons_findings_mark_changed_and_new_operators():
     findings = OperatorFindings(
         pairs=10,
         tested=2,
-        changed=[OperatorChange(name="conv", op_type="Conv", control=80, treatment=100, added=20, change=0.25)],
+        changed=[
+            OperatorChange(
+                name="conv", op_type="Conv", control=80, treatment=100, added=20, change=0.25
+            )
+        ],
         unmatched=[OperatorChange(name="pool", op_type="Pool", treatment=100, added=100)],
     )
     timings = timed(("conv", "Conv"), ("relu", "Relu"), ("pool", "Pool"))
@@ -125,13 +162,22 @@ def test_a_comparisons_findings_mark_changed_and_new_operators():
         ("unchanged", ""),
         ("new", "new"),
     ]
-    assert [(operator.name, operator.added) for operator in drawing.ranked] == [("pool", "+100 us"), ("conv", "+20 us")]
+    assert [(operator.name, operator.added) for operator in drawing.ranked] == [
+        ("pool", "+100 us"),
+        ("conv", "+20 us"),
+    ]
     quiet = draw(NAMED, timings, OperatorFindings(pairs=10, tested=3))
     assert (quiet.ranked, quiet.legend[0]) == ([], ("unchanged", "no significant change"))
 
 
 def test_a_parsed_caffe2_log_is_placed_on_operators_that_work_in_place():
-    log = "".join(f"Operator #{n} (c_1, {kind}) {n + 1} ms/iter\n" for n, kind in enumerate(["Conv", "Relu", "Relu"]))
+    log = "".join(
+        f"Operator #{n} (c_1, {kind}) {n + 1} ms/iter\n"
+        for n, kind in enumerate(["Conv", "Relu", "Relu"])
+    )
     operators = [m for m in parse(log).measurements if m.scope == "operator"]
-    timings = [Timing(name=m.type, op_type=m.op_type, time=m.normalized().statistics().mean) for m in operators]
+    timings = [
+        Timing(name=m.type, op_type=m.op_type, time=m.normalized().statistics().mean)
+        for m in operators
+    ]
     assert [node.time for node in draw(IN_PLACE, timings).nodes[1:]] == ["1 ms", "2 ms", "3 ms"]

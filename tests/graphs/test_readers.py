@@ -33,7 +33,10 @@ def read(tmp_path_factory):
 
 
 def outline(graph):
-    return [(node.name, node.op_type, fed) for node, fed in zip(graph.nodes, graph.sources(), strict=True)]
+    return [
+        (node.name, node.op_type, fed)
+        for node, fed in zip(graph.nodes, graph.sources(), strict=True)
+    ]
 
 
 @pytest.mark.parametrize("name", ["squeezenet", "shufflenet", "inception_v1"])
@@ -41,15 +44,17 @@ def test_onnx_nodes_are_those_that_the_onnx_library_reads(name):
     path = LIGHT / f"light_{name}.onnx"
     image, *nodes = read_graph(path, "onnx").nodes
     assert (image.op_type, image.outputs[0].shape) == ("Input", "1×3×224×224")
-    assert [(n.name, n.op_type, [t.name for t in n.inputs], [t.name for t in n.outputs]) for n in nodes] == [
-        (n.name, n.op_type, n.input, n.output) for n in onnx.load(path).graph.node
-    ]
+    assert [
+        (n.name, n.op_type, [t.name for t in n.inputs], [t.name for t in n.outputs]) for n in nodes
+    ] == [(n.name, n.op_type, n.input, n.output) for n in onnx.load(path).graph.node]
 
 
 def test_onnx_shapes_are_known_without_opening_external_data(read):
     weight = TensorProto(name="w", dims=[10, 3], data_location=TensorProto.EXTERNAL)
     weight.external_data.add(key="location", value="missing.bin")
-    gemm = read(onnx_model([helper.make_node("Gemm", ["x", "w", ""], ["y"])], [weight]), "onnx").nodes[1]
+    gemm = read(
+        onnx_model([helper.make_node("Gemm", ["x", "w", ""], ["y"])], [weight]), "onnx"
+    ).nodes[1]
     assert gemm.inputs == (Tensor("x", "batch×3×?"), Tensor("w", "10×3"))
     assert gemm.outputs == (Tensor("y", "1×10"),)
 
@@ -77,7 +82,11 @@ def test_onnx_nodes_out_of_order_keep_their_edges_and_a_circle_is_refused(read):
 
 def test_tflite_operators_have_their_types_shapes_and_outputs_names(read):
     graph = read(tflite_bytes(), "tflite")
-    assert outline(graph)[1:] == [("conv", "CONV_2D", [0]), ("gelu", "GELU", [1]), ("boxes", "Detect", [1, 2])]
+    assert outline(graph)[1:] == [
+        ("conv", "CONV_2D", [0]),
+        ("gelu", "GELU", [1]),
+        ("boxes", "Detect", [1, 2]),
+    ]
     assert graph.nodes[1].inputs == (Tensor("image", "1×8×8×3"), Tensor("filter", "4×3×3×3"))
 
 
@@ -112,7 +121,11 @@ def test_caffes_older_forms_are_read(read):
         layers { name: "fc" type: INNER_PRODUCT bottom: "data" top: "fc" blobs_lr: 1 }
         layers { layer { name: "prob" type: "softmax" } bottom: "fc" top: "prob" }"""
     graph = read(text, "caffe")
-    assert outline(graph) == [("data", "Input", []), ("fc", "INNER_PRODUCT", [0]), ("prob", "softmax", [1])]
+    assert outline(graph) == [
+        ("data", "Input", []),
+        ("fc", "INNER_PRODUCT", [0]),
+        ("prob", "softmax", [1]),
+    ]
     assert graph.nodes[0].outputs[0].shape == "1×3×8×8"
 
 
@@ -161,7 +174,9 @@ def test_too_many_nodes_are_refused(read):
 def test_damage_anywhere_gives_a_drawing_or_a_user_error(read, format):
     whole = WHOLE[format]()
 
-    @given(st.dictionaries(st.integers(0, len(whole) - 1), st.integers(0, 255), min_size=1, max_size=3))
+    @given(
+        st.dictionaries(st.integers(0, len(whole) - 1), st.integers(0, 255), min_size=1, max_size=3)
+    )
     def check(damage):
         try:
             graph = read(bytes(damage.get(at, byte) for at, byte in enumerate(whole)), format)

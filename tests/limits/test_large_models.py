@@ -21,7 +21,9 @@ def agent(lab):
 
 def write_chain(path, nodes, width):
     """Products with one matrix, which the runtime cannot fuse."""
-    steps = [helper.make_node("MatMul", [f"t{n}", "w"], [f"t{n + 1}"], f"step{n}") for n in range(nodes)]
+    steps = [
+        helper.make_node("MatMul", [f"t{n}", "w"], [f"t{n + 1}"], f"step{n}") for n in range(nodes)
+    ]
     first = helper.make_tensor_value_info("t0", TensorProto.FLOAT, [16, 16])
     last = helper.make_tensor_value_info(f"t{nodes}", TensorProto.FLOAT, [16, 16])
     weights = [numpy_helper.from_array(np.eye(16, dtype=np.float32), "w")]
@@ -33,7 +35,9 @@ def write_chain(path, nodes, width):
             step.input[1] = "narrow" if n % 2 else "widen"
         weights.pop(0)
     graph = helper.make_graph(steps, "chain", [first], [last], weights)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path)
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
+    )
     return path
 
 
@@ -77,7 +81,10 @@ def test_a_fault_of_the_servers_own_is_named_and_not_waited_out(lab, tmp_path):
         assert "fault in ailab itself" in said
         assert "gone away" not in said
         assert requests.get(f"{lab.url}/api/v1/results", timeout=60).status_code == 500
-        assert requests.get(f"{lab.url}/benchmark/visualize?chart=samples", timeout=60).status_code == 500
+        assert (
+            requests.get(f"{lab.url}/benchmark/visualize?chart=samples", timeout=60).status_code
+            == 500
+        )
         (job,) = lab.json("run", write_spec(tmp_path), status=3)["jobs"]
     assert (job["status"], job["attempts"]) == ("FAILED", 1)
     assert "fault in ailab itself" in job["error"]

@@ -45,14 +45,25 @@ def rows(text):
 
 def draw_every_chart(lab, **parameters):
     for chart in ("", *CHARTS):
-        assert "<table" in page(lab, "visualize", **parameters, **({"chart": chart} if chart else {}))
+        assert "<table" in page(
+            lab, "visualize", **parameters, **({"chart": chart} if chart else {})
+        )
 
 
 def start_job(lab, name, *cells):
     """The job's number and its attempt, on a device of its own."""
     agent = {"name": name, "session": "s"}
-    post(lab, "api/v1/agent/report", agent | {"first": True, "devices": [device(name, name)]}, "agent")
-    post(lab, "api/v1/submissions", {"user_identifier": name, "plans": [{"cells": cells}], "devices": [name]})
+    post(
+        lab,
+        "api/v1/agent/report",
+        agent | {"first": True, "devices": [device(name, name)]},
+        "agent",
+    )
+    post(
+        lab,
+        "api/v1/submissions",
+        {"user_identifier": name, "plans": [{"cells": cells}], "devices": [name]},
+    )
     (assignment,) = post(lab, "api/v1/agent/claim", agent, "agent")["assignments"]
     return assignment["job"], assignment["attempt"]
 
@@ -76,7 +87,9 @@ def needle(lab):
 
 
 def finds(lab, needle, **filters):
-    assert needle in [result["id"] for result in get(lab, "api/v1/results", **filters).json()["results"]]
+    assert needle in [
+        result["id"] for result in get(lab, "api/v1/results", **filters).json()["results"]
+    ]
     assert "needle" in page(lab, "visualize.csv", **filters)
     assert "<table" in page(lab, "visualize", **filters, chart="history")
 
@@ -87,7 +100,10 @@ def test_the_most_filter_values(lab, needle, column):
 
 
 def test_the_command_takes_the_most_filter_values_and_refuses_a_longer_address(lab, needle):
-    assert VALUES["model"][-1] in lab.ailab("results", *(f"commit={commit}" for commit in COMMITS)).stdout
+    assert (
+        VALUES["model"][-1]
+        in lab.ailab("results", *(f"commit={commit}" for commit in COMMITS)).stdout
+    )
     too_long = [f"model={n:0200}" for n in range(400)]
     assert "64 KiB" in lab.ailab("results", *too_long, status=2).stderr
     untidy = urlencode({"commit": COMMITS, "q": ""}, doseq=True)
@@ -96,21 +112,29 @@ def test_the_command_takes_the_most_filter_values_and_refuses_a_longer_address(l
 
 def test_the_most_rules_nested_deepest_with_the_most_words(lab, needle):
     others = ["p50 between 1ms and 2ms", "time = 2001-01-01", "model not contains model"]
-    where = " or ".join(others[n % 3] for n in range(MOST_RULES - MOST_DEPTH)) + " or params.size = 499"
+    where = (
+        " or ".join(others[n % 3] for n in range(MOST_RULES - MOST_DEPTH)) + " or params.size = 499"
+    )
     for level in range(MOST_DEPTH - 1):
-        where = f"p90 < 1ms or ({where})" if level % 2 else f"user_identifier = needle and ({where})"
+        where = (
+            f"p90 < 1ms or ({where})" if level % 2 else f"user_identifier = needle and ({where})"
+        )
     words = " ".join(COMMITS[-1][:length] for length in range(6, 6 + MOST_WORDS))
     finds(lab, needle, where=where, q=words, sort="-p50", columns=",".join(COLUMNS))
 
 
 def test_the_largest_batch(lab):
     count = limits.ROWS_PER_BATCH
-    operators = [latency(n, scope="operator", type=f"op{n}", op_type="Add") for n in range(1, count)]
+    operators = [
+        latency(n, scope="operator", type=f"op{n}", op_type="Add") for n in range(1, count)
+    ]
     store(lab, [latency(count), *operators], user_identifier="batch")
     listed = rows(lab.ailab("results", "batch", "--csv").stdout)
     assert [float(row["p50"]) for row in listed] == [count, *range(1, count)]
     store(lab, [latency(0)], user_identifier="batch")
-    downloaded = rows(page(lab, "visualize.csv", user_identifier="batch", scope="all", sort="p50", columns="p50"))
+    downloaded = rows(
+        page(lab, "visualize.csv", user_identifier="batch", scope="all", sort="p50", columns="p50")
+    )
     assert [float(row["p50"]) for row in downloaded] == list(range(count + 1))
     page(lab, "visualize", user_identifier="batch", scope="operator", limit=500)
     whole = get(lab, "api/v1/results", user_identifier="batch", scope="net").json()["results"][-1]
@@ -127,7 +151,9 @@ def test_the_most_samples_and_launches(lab):
     assert (stored["values"], stored["launches"]) == (result["values"], result["launches"])
     assert "2,000,000" in page(lab, f"results/{stored['id']}")
     page(lab, "visualize", user_identifier="samples", chart="samples")
-    (downloaded,) = get(lab, "benchmark/visualize.json", user_identifier="samples").json()["results"]
+    (downloaded,) = get(lab, "benchmark/visualize.json", user_identifier="samples").json()[
+        "results"
+    ]
     assert downloaded["values"] == result["values"]
 
 
@@ -138,7 +164,10 @@ def test_the_most_cells_and_the_longest_log(lab):
     with requests.Session() as session:
         session.headers["Authorization"] = f"Bearer {lab.token('agent')}"
         for size in sizes:
-            batch = {"attempt": attempt, "results": [latency(size + 1, identifier="t", params={"size": size})]}
+            batch = {
+                "attempt": attempt,
+                "results": [latency(size + 1, identifier="t", params={"size": size})],
+            }
             assert session.post(f"{lab.url}/benchmark/store-result", json=batch, timeout=60).ok
     piece = "x" * (2**14 - 1) + "\n"
     chunks = [{"sequence": n, "text": piece} for n in range(limits.LOG_BYTES // len(piece))]
@@ -152,8 +181,14 @@ def test_the_most_cells_and_the_longest_log(lab):
     assert [result["p50"] for result in report["results"]] == [size + 1 for size in sizes]
     assert junit.read_text().count("<testcase") == len(sizes)
     assert lab.ailab("results", "matrix").stdout.count("latency") == len(sizes)
-    assert len(lab.ailab("logs", "matrix").stdout) == len(page(lab, f"jobs/{job}/log")) == limits.LOG_BYTES
-    assert len(rows(page(lab, "visualize.csv", job=job, where="params.size >= 1"))) == len(sizes) - 1
+    assert (
+        len(lab.ailab("logs", "matrix").stdout)
+        == len(page(lab, f"jobs/{job}/log"))
+        == limits.LOG_BYTES
+    )
+    assert (
+        len(rows(page(lab, "visualize.csv", job=job, where="params.size >= 1"))) == len(sizes) - 1
+    )
     draw_every_chart(lab, job=job)
     page(lab, f"jobs/{job}")
     page(lab, "submission", user_identifier="matrix")
@@ -164,12 +199,25 @@ def test_the_most_jobs_and_devices(lab):
     devices = [device(f"phone{n}", "phone", facts={"tags": ["shelf"]}) for n in range(1000)]
     post(lab, "api/v1/agent/report", AGENT | {"first": True, "devices": devices}, "agent")
     plans = [plan(f"model{n}") for n in range(count)]
-    post(lab, "api/v1/submissions", {"user_identifier": "suite", "plans": plans, "devices": ["phone"]})
-    narrowed = {"user_identifier": "shelf", "plans": [plan()], "devices": [one["hash"] for one in devices]}
+    post(
+        lab,
+        "api/v1/submissions",
+        {"user_identifier": "suite", "plans": plans, "devices": ["phone"]},
+    )
+    narrowed = {
+        "user_identifier": "shelf",
+        "plans": [plan()],
+        "devices": [one["hash"] for one in devices],
+    }
     post(lab, "api/v1/submissions", narrowed)
     assert sum(one["kind"] == "phone" for one in lab.json("devices")["devices"]) == len(devices)
     assert len(lab.json("jobs", "suite")["jobs"]) == count
-    for path in ("queue", "devices", "submission?user_identifier=shelf", "visualize?user_identifier=suite"):
+    for path in (
+        "queue",
+        "devices",
+        "submission?user_identifier=shelf",
+        "visualize?user_identifier=suite",
+    ):
         page(lab, path)
     assert "5,000" in page(lab, "submission", user_identifier="suite", page=100)
     get(lab, "metrics")
@@ -179,7 +227,11 @@ def test_the_most_jobs_and_devices(lab):
 
 def test_the_largest_stored_comparison(lab):
     for name, value in (("old", 100), ("new", 200)):
-        store(lab, [latency(value, identifier=f"t{n}") for n in range(MOST_RESULTS)], user_identifier=name)
+        store(
+            lab,
+            [latency(value, identifier=f"t{n}") for n in range(MOST_RESULTS)],
+            user_identifier=name,
+        )
     report = lab.json("compare", "--stored", "--control", "old", "--treatment", "new", status=None)
     assert [one["change"] for one in report["comparisons"]] == [pytest.approx(1)] * MOST_RESULTS
     assert "+100" in page(lab, "compare", control="old", treatment="new")

@@ -31,10 +31,18 @@ def fill(lab, results, shape):
 def measure(lab, identifier):
     lab.start_server("--workers", 1)
     with closing(Caller(lab)) as reader:
-        for name, filters in (("default page", ""), ("Result URL", f"user_identifier={identifier}")):
+        for name, filters in (
+            ("default page", ""),
+            ("Result URL", f"user_identifier={identifier}"),
+        ):
             path = f"/benchmark/visualize?{filters}"
             assert b"/benchmark/results/" in reader.send("GET", path)
-            report(f"  {name}", median_seconds(lambda path=path: reader.send("GET", path), 15) * 1000, "ms", 200)
+            report(
+                f"  {name}",
+                median_seconds(lambda path=path: reader.send("GET", path), 15) * 1000,
+                "ms",
+                200,
+            )
     (worker,) = psutil.Process(lab.server.pid).children()
     report("  the worker's peak memory", peak_megabytes(worker.pid), "MB", 300)
     report(

@@ -35,7 +35,9 @@ def submit_all(nodes, kinds):
     def submit(n, selector):
         with closing(Caller(nodes[n % 2])) as caller:
             sent = time.perf_counter()
-            (job,) = caller.post("submissions", user_identifier=str(n), plans=[PLAN], devices=[selector])["jobs"]
+            (job,) = caller.post(
+                "submissions", user_identifier=str(n), plans=[PLAN], devices=[selector]
+            )["jobs"]
         return job["id"], sent
 
     with ThreadPoolExecutor(32) as pool:
@@ -52,7 +54,9 @@ def start_agents(nodes, kinds, given, finished):
     agents = []
     for n in range(AGENTS):
         rack = ["reserved", *(f"kind{(n + place) % kinds}" for place in range(1, DEVICES_EACH))]
-        agents.append(SimulatedAgent(nodes[n % 2], f"rack{n}", rack, given, finished, True, JOB_SECONDS))
+        agents.append(
+            SimulatedAgent(nodes[n % 2], f"rack{n}", rack, given, finished, True, JOB_SECONDS)
+        )
     for n, agent in enumerate(agents):
         agent.start(phase=n / AGENTS)
     return agents
@@ -82,7 +86,12 @@ def measure(nodes, servers, kinds):
     time.sleep(2)
     cpu = cpu_seconds(*servers)
     time.sleep(IDLE_SECONDS)
-    report("Idle, both nodes and PostgreSQL", (cpu_seconds(*servers) - cpu) / IDLE_SECONDS * 100, "% of a core", 20)
+    report(
+        "Idle, both nodes and PostgreSQL",
+        (cpu_seconds(*servers) - cpu) / IDLE_SECONDS * 100,
+        "% of a core",
+        20,
+    )
 
     pages, done = {page: [] for page in PAGES}, threading.Event()
     cpu, start = cpu_seconds(*servers), time.perf_counter()
@@ -98,8 +107,12 @@ def measure(nodes, servers, kinds):
     for agent in agents:
         agent.stop()
     assert sorted(job for job, _ in given) == sorted(sent), "a job was given twice"
-    waits = statistics.quantiles([when - sent[job] for job, when in given], n=100, method="inclusive")
-    report(f"{JOBS} jobs at {JOBS_A_SECOND} a second, submit to claim, median", waits[49] * 1000, "ms")
+    waits = statistics.quantiles(
+        [when - sent[job] for job, when in given], n=100, method="inclusive"
+    )
+    report(
+        f"{JOBS} jobs at {JOBS_A_SECOND} a second, submit to claim, median", waits[49] * 1000, "ms"
+    )
     report("  p99", waits[98] * 1000, "ms", 250)
     for page, taken in pages.items():
         report(f"  /benchmark/{page} meanwhile, median", statistics.median(taken) * 1000, "ms", 200)
@@ -109,8 +122,15 @@ def measure(nodes, servers, kinds):
 
 def main():
     kinds = int(sys.argv[1]) if sys.argv[1:] else DEVICES_EACH - 1
-    with tempfile.TemporaryDirectory() as folder, Postgres(fsync="on") as postgres, ExitStack() as stack:
-        shared = {"DATABASE_URL": postgres.database(), "AILAB_STORAGE_URL": Path(folder, "files").as_uri()}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Postgres(fsync="on") as postgres,
+        ExitStack() as stack,
+    ):
+        shared = {
+            "DATABASE_URL": postgres.database(),
+            "AILAB_STORAGE_URL": Path(folder, "files").as_uri(),
+        }
         nodes = [stack.enter_context(Lab(Path(folder, name), **shared)) for name in "ab"]
         measure(nodes, [postgres.process, *(node.start_server() for node in nodes)], kinds)
 

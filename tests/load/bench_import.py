@@ -21,9 +21,21 @@ def write_dump(path, reports):
         for number in range(reports * SERIES):
             report, series = divmod(number, SERIES)
             values = json.dumps([generator.uniform(10, 20) for _ in range(SAMPLES)])
-            fields = {"user_identifier": f"{reports}-{report}", "model": "net", "time": 1_600_000_000 + report}
-            fields |= {"type": f"ID_{series}_Conv_y" if series else "NET", "metric": "latency", "values": values}
-            item = {"model": "benchmark.benchmarkresult", "pk": number, "fields": fields | {"unit": "us"}}
+            fields = {
+                "user_identifier": f"{reports}-{report}",
+                "model": "net",
+                "time": 1_600_000_000 + report,
+            }
+            fields |= {
+                "type": f"ID_{series}_Conv_y" if series else "NET",
+                "metric": "latency",
+                "values": values,
+            }
+            item = {
+                "model": "benchmark.benchmarkresult",
+                "pk": number,
+                "fields": fields | {"unit": "us"},
+            }
             file.write((", " if number else "[") + json.dumps(item))
         file.write("]")
 

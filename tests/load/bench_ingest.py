@@ -30,7 +30,9 @@ def bodies(case, whole, new):
     noise = random.Random(0)
 
     def row(n):
-        subject = {"identifier": f"t{n}"} if n < whole else {"scope": "operator", "type": f"Conv_{n}"}
+        subject = (
+            {"identifier": f"t{n}"} if n < whole else {"scope": "operator", "type": f"Conv_{n}"}
+        )
         values = [round(noise.gauss(1000, 30), 3) for _ in range(SAMPLES)]
         return {"net_name": "net", "metric": "latency", "unit": "us", "values": values, **subject}
 
@@ -55,14 +57,24 @@ def send_all(lab, batches):
 def measure(lab, case, whole, new, senders):
     first, *batches = bodies(case, whole, new)
     send_all(lab, [first])
-    stored, cpu, start = count(lab, "benchmark_result"), cpu_seconds(lab.server), time.perf_counter()
+    stored, cpu, start = (
+        count(lab, "benchmark_result"),
+        cpu_seconds(lab.server),
+        time.perf_counter(),
+    )
     with ThreadPoolExecutor(senders) as pool:
         list(pool.map(send_all, [lab] * senders, [batches[n::senders] for n in range(senders)]))
     seconds, rows = time.perf_counter() - start, len(batches) * ROWS
     assert count(lab, "benchmark_result") - stored == rows
     report(case, rows / seconds, "rows/s", 10_000, at_least=True)
-    wait_for(lambda: not count(lab, "benchmark_batch WHERE NOT scanned"), 300, "the scan for changes")
-    report("  server's CPU, with the scan for changes", (cpu_seconds(lab.server) - cpu) / rows * 1e6, "us a row")
+    wait_for(
+        lambda: not count(lab, "benchmark_batch WHERE NOT scanned"), 300, "the scan for changes"
+    )
+    report(
+        "  server's CPU, with the scan for changes",
+        (cpu_seconds(lab.server) - cpu) / rows * 1e6,
+        "us a row",
+    )
 
 
 def main():
@@ -73,7 +85,11 @@ def main():
         tables = "dbstat JOIN sqlite_schema USING (name) WHERE tbl_name"
         for table in ("result", "samples", "series"):
             pages = count(lab, f"{tables} = 'benchmark_{table}'")
-            report(f"On disk with its indexes, a row of {table}", pages * 4096 / count(lab, f"benchmark_{table}"), "B")
+            report(
+                f"On disk with its indexes, a row of {table}",
+                pages * 4096 / count(lab, f"benchmark_{table}"),
+                "B",
+            )
 
 
 if __name__ == "__main__":

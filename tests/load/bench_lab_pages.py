@@ -56,10 +56,16 @@ def fill(client):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cpu", action="store_true", help="Report processor time, on a busy machine")
+    parser.add_argument(
+        "--cpu", action="store_true", help="Report processor time, on a busy machine"
+    )
     clock = time.process_time if parser.parse_args().cpu else time.perf_counter
     with tempfile.TemporaryDirectory() as home:
-        os.environ |= {"DJANGO_SETTINGS_MODULE": "ailab.settings", "AILAB_HOME": home, "AILAB_LEASE_SECONDS": "3600"}
+        os.environ |= {
+            "DJANGO_SETTINGS_MODULE": "ailab.settings",
+            "AILAB_HOME": home,
+            "AILAB_LEASE_SECONDS": "3600",
+        }
         os.environ |= {"DATABASE_URL": "", "AILAB_STORAGE_URL": "", "AILAB_PUBLIC_URL": ""}
         import django
         from django.core.management import call_command
@@ -75,7 +81,11 @@ def main():
                 response = client.get(f"/benchmark/{path}")
                 taken.append(clock() - start)
                 assert response.status_code == 200, response.text
-            report(f"{name} ({len(response.content) / 1000:.0f} kB)", statistics.median(taken[1:]) * 1000, "ms")
+            report(
+                f"{name} ({len(response.content) / 1000:.0f} kB)",
+                statistics.median(taken[1:]) * 1000,
+                "ms",
+            )
 
 
 if __name__ == "__main__":

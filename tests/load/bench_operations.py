@@ -31,14 +31,28 @@ def seed(results):
     from benchmark.models import Job, Result, Submission
 
     submission = Submission.objects.create(user_identifier="queued", user="bench")
-    shared = {"submission": submission, "plan": {"cells": "x" * 1000}, "time_limit": 1, "queue": "default"}
-    Job.objects.bulk_create((Job(digest=str(n), kind=f"kind-{n % 20}", **shared) for n in range(QUEUED)), 1000)
+    shared = {
+        "submission": submission,
+        "plan": {"cells": "x" * 1000},
+        "time_limit": 1,
+        "queue": "default",
+    }
+    Job.objects.bulk_create(
+        (Job(digest=str(n), kind=f"kind-{n % 20}", **shared) for n in range(QUEUED)), 1000
+    )
     rows = [
-        {"scope": "operator", "type": f"op{n}", "metric": "latency", "values": [n + k / 7 for k in range(50)]}
+        {
+            "scope": "operator",
+            "type": f"op{n}",
+            "metric": "latency",
+            "values": [n + k / 7 for k in range(50)],
+        }
         for n in range(ROWS_PER_BATCH)
     ]
     ingest.store(Batch(results=rows), "bench")
-    copied = ", ".join(f'"{field.column}"' for field in Result._meta.concrete_fields if not field.primary_key)
+    copied = ", ".join(
+        f'"{field.column}"' for field in Result._meta.concrete_fields if not field.primary_key
+    )
     with transaction.atomic(), connection.cursor() as cursor:
         while (count := Result.objects.count()) < results:
             more = min(count, results - count)
@@ -63,7 +77,9 @@ def measure(lab, what, results, *arguments):
 
 def scrape(lab, database):
     lab.start_server("--workers", 1)
-    seconds = median_seconds(lambda: requests.get(f"{lab.url}/metrics", timeout=60).raise_for_status(), 9)
+    seconds = median_seconds(
+        lambda: requests.get(f"{lab.url}/metrics", timeout=60).raise_for_status(), 9
+    )
     report(f"/metrics with {QUEUED:,} jobs queued, {database}", seconds * 1000, "ms", 200)
     lab.kill(lab.server)
 

@@ -42,12 +42,17 @@ def pytest_document():
 def onnxruntime_profile(text):
     """One session of many runs, where the fixture repeated would be many sessions."""
     events = [line.rstrip(",") + ",\n" for line in text.splitlines() if line.startswith("{")]
-    return chain(["[\n", *events[:2]], repeated("".join(events[2:])), [events[-1].rstrip(",\n"), "]"])
+    return chain(
+        ["[\n", *events[:2]], repeated("".join(events[2:])), [events[-1].rstrip(",\n"), "]"]
+    )
 
 
 def logs():
     fixtures = {path.stem: path.read_text(encoding="utf-8") for path in sorted(FIXTURES.iterdir())}
-    noise = "05-30 15:16:44.857  3380  3380 D ActivityManager: Start proc 4242 for a service of org.example\n" * 5000
+    noise = (
+        "05-30 15:16:44.857  3380  3380 D ActivityManager: Start proc 4242 for a service of org.example\n"
+        * 5000
+    )
     return {name: repeated(text) for name, text in fixtures.items()} | {
         "observer": repeated(observer_lines()),
         "onnxruntime-profile": onnxruntime_profile(fixtures["onnxruntime-profile"]),
@@ -57,12 +62,24 @@ def logs():
 
 
 def measure(path):
-    command = [sys.executable, "-c", "from ailab.cli import main; main()", "report", str(path), "--json"]
+    command = [
+        sys.executable,
+        "-c",
+        "from ailab.cli import main; main()",
+        "report",
+        str(path),
+        "--json",
+    ]
     start = time.monotonic()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
-    return process.returncode, time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+    return (
+        process.returncode,
+        time.monotonic() - start,
+        usage.ru_utime + usage.ru_stime,
+        usage.ru_maxrss * 1024 / 1e6,
+    )
 
 
 def main():
@@ -76,7 +93,11 @@ def main():
                 file.writelines(pieces)
             status, seconds, cpu, peak = measure(path)
             verdict = (
-                f"exit {status}" if status else "ok" if seconds < TARGET_SECONDS and peak < TARGET_MB else "MISSED"
+                f"exit {status}"
+                if status
+                else "ok"
+                if seconds < TARGET_SECONDS and peak < TARGET_MB
+                else "MISSED"
             )
             missed |= verdict != "ok"
             print(

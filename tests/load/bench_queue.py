@@ -25,7 +25,9 @@ def submit(caller, name, jobs, devices):
 
 def throughput(lab, servers):
     given, finished = [], []
-    agents = [SimulatedAgent(lab, f"claimer{n}", ["shared"], given, finished) for n in range(CLAIMERS)]
+    agents = [
+        SimulatedAgent(lab, f"claimer{n}", ["shared"], given, finished) for n in range(CLAIMERS)
+    ]
     jobs = [job["id"] for job in submit(Caller(lab), "many", JOBS, "shared")["jobs"]]
     cpu, start = cpu_seconds(*servers), time.perf_counter()
     for agent in agents:
@@ -38,7 +40,13 @@ def throughput(lab, servers):
     assert {(job["status"], job["attempts"]) for job in ended} == {("DONE", 1)}
     assert sorted(job for job, _ in given) == jobs, "a job was given twice"
     rate = JOBS / (max(when for _, when in finished) - start)
-    report(f"  Claimed, started and finished by {CLAIMERS} agents, none twice", rate, "jobs/s", 150, at_least=True)
+    report(
+        f"  Claimed, started and finished by {CLAIMERS} agents, none twice",
+        rate,
+        "jobs/s",
+        150,
+        at_least=True,
+    )
     report("    server's CPU", cpu / JOBS * 1000, "ms a job")
 
 
@@ -60,7 +68,11 @@ def one_device(lab, servers, rounds=5, jobs=20):
     cpu, start = cpu_seconds(*servers), time.perf_counter()
     for n in range(rounds):
         follow(client, submit(client, f"suite{n}", jobs, "single")["id"])
-    report("  Jobs in turn on one device, followed", (time.perf_counter() - start) / rounds / jobs * 1000, "ms a job")
+    report(
+        "  Jobs in turn on one device, followed",
+        (time.perf_counter() - start) / rounds / jobs * 1000,
+        "ms a job",
+    )
     report("    server's CPU", (cpu_seconds(*servers) - cpu) / rounds / jobs * 1000, "ms a job")
     agent.stop()
 
@@ -85,7 +97,12 @@ def claim_times(lab, sql, narrowed):
     agent, client, taken = Caller(lab, "agent"), Caller(lab), {}
     for length in (SHORT, LONG):
         kind = f"line-{length}-{narrowed}"
-        agent.post("agent/report", name=f"{kind}-other", session="s", devices=[device(f"{kind}-other", kind)])
+        agent.post(
+            "agent/report",
+            name=f"{kind}-other",
+            session="s",
+            devices=[device(f"{kind}-other", kind)],
+        )
         agent.post("agent/report", name=kind, session="s", devices=[device(f"{kind}-own", kind)])
         (head,) = submit(client, f"{kind}-head", 1, f"{kind}-other" if narrowed else kind)["jobs"]
         lengthen(sql, head["id"], length)
@@ -93,13 +110,17 @@ def claim_times(lab, sql, narrowed):
         taken[kind] = []
     for _ in range(CLAIMS):
         for kind, seconds in taken.items():
-            agent.post("agent/report", name=kind, session="s", devices=[device(f"{kind}-own", kind)])
+            agent.post(
+                "agent/report", name=kind, session="s", devices=[device(f"{kind}-own", kind)]
+            )
             start = time.perf_counter()
             (assignment,) = agent.post("agent/claim", name=kind, session="s")["assignments"]
             seconds.append(time.perf_counter() - start)
             agent.post(f"attempts/{assignment['attempt']}", outcome={"status": "DONE"})
     short, long = map(statistics.median, taken.values())
-    report(f"  A claim with {SHORT} jobs queued{' for another device' * narrowed}", short * 1000, "ms")
+    report(
+        f"  A claim with {SHORT} jobs queued{' for another device' * narrowed}", short * 1000, "ms"
+    )
     report(f"    with {LONG:,}", long / short, "times that", 2)
 
 
@@ -115,7 +136,9 @@ def measure(database):
             if postgres:
                 query(url, statement)
                 return
-            with closing(sqlite3.connect(lab.home / "ailab.sqlite3", timeout=30, isolation_level=None)) as file:
+            with closing(
+                sqlite3.connect(lab.home / "ailab.sqlite3", timeout=30, isolation_level=None)
+            ) as file:
                 file.execute(statement)
 
         throughput(lab, servers)

@@ -19,7 +19,11 @@ MODEL_BYTES = 100_000_000
 
 
 def main():
-    with tempfile.TemporaryDirectory() as name, open_rack(Path(name)) as rack, Lab(Path(name, "lab")) as lab:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        open_rack(Path(name)) as rack,
+        Lab(Path(name, "lab")) as lab,
+    ):
         (lab.folder / "weights.bin").write_bytes(random.Random(0).randbytes(MODEL_BYTES))
         phones = [rack.phone("Rig0")]
         lab.start_server()
@@ -27,7 +31,9 @@ def main():
         client = lab.client
 
         def submit(command):
-            spec = write_spec(lab.folder, command, model={"files": {"weights": {"location": "weights.bin"}}})
+            spec = write_spec(
+                lab.folder, command, model={"files": {"weights": {"location": "weights.bin"}}}
+            )
             work = plan(spec)
             return lambda: client.submit(work, devices=["android"])
 
@@ -43,7 +49,12 @@ def main():
             (job,) = finish(again())
             held.append((job.ended_at - job.started_at).total_seconds())
 
-        report("Submission to results, 100 MB model, warm caches", median_seconds(one_job, 20), "s", 0.5)
+        report(
+            "Submission to results, 100 MB model, warm caches",
+            median_seconds(one_job, 20),
+            "s",
+            0.5,
+        )
         report("Of that, the job's time on the phone", statistics.median(held[1:]), "s")
         report("The first run, with the upload left out", held[0], "s")
 
@@ -57,7 +68,9 @@ def main():
         for phone in phones:
             phone.write("go", "")
         assert len(finish(submission)) == PHONES
-        report(f"The agent's peak memory with {PHONES} phones", peak_megabytes(agent.pid), "MB", 300)
+        report(
+            f"The agent's peak memory with {PHONES} phones", peak_megabytes(agent.pid), "MB", 300
+        )
         report("Its CPU use while they are idle", agent.cpu_percent(5), "% of a core")
 
 

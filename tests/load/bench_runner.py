@@ -25,15 +25,30 @@ def bare(folder):
 
 
 def through_lab(folder):
-    settings = [f"--set={name}={value}" for name, value in (OPTIONS | {"operators": "false"}).items()]
-    command = [sys.executable, "-m", "ailab", "run", onnx_model("shufflenet"), "--local", "--json", *settings]
+    settings = [
+        f"--set={name}={value}" for name, value in (OPTIONS | {"operators": "false"}).items()
+    ]
+    command = [
+        sys.executable,
+        "-m",
+        "ailab",
+        "run",
+        onnx_model("shufflenet"),
+        "--local",
+        "--json",
+        *settings,
+    ]
     env = os.environ | {"AILAB_HOME": str(folder / "home")}
     report = json.loads(subprocess.run(command, env=env, check=True, capture_output=True).stdout)
     return median_latency(report["jobs"][0]["results"])
 
 
 def median_latency(results):
-    return next(statistics.median(result["values"]) for result in results if result.get("metric") == "latency")
+    return next(
+        statistics.median(result["values"])
+        for result in results
+        if result.get("metric") == "latency"
+    )
 
 
 def main():
@@ -48,13 +63,21 @@ def main():
             # Each goes first in turn, so that a drift of the machine falls on both.
             for way in (bare, through_lab) if pair % 2 else (through_lab, bare):
                 medians[way].append(way(folder))
-    noise = {way: statistics.stdev(values) / statistics.mean(values) for way, values in medians.items()}
+    noise = {
+        way: statistics.stdev(values) / statistics.mean(values) for way, values in medians.items()
+    }
     for way, label in ((bare, "Bare runner"), (through_lab, "Through the lab")):
-        print(f"{label}: {statistics.median(medians[way]) / 1000:.3f} ms, noise {noise[way]:.1%} over {pairs} launches")
-    changes = [lab / alone - 1 for alone, lab in zip(medians[bare], medians[through_lab], strict=True)]
+        print(
+            f"{label}: {statistics.median(medians[way]) / 1000:.3f} ms, noise {noise[way]:.1%} over {pairs} launches"
+        )
+    changes = [
+        lab / alone - 1 for alone, lab in zip(medians[bare], medians[through_lab], strict=True)
+    ]
     change, error = statistics.mean(changes), statistics.stdev(changes) / pairs**0.5
     verdict = "met" if abs(change) <= noise[bare] else "MISSED"
-    print(f"Difference: {change:+.1%}, standard error {error:.1%} (target: within the bare runner's noise, {verdict})")
+    print(
+        f"Difference: {change:+.1%}, standard error {error:.1%} (target: within the bare runner's noise, {verdict})"
+    )
 
 
 if __name__ == "__main__":

@@ -32,9 +32,14 @@ def seed(results):
     series = batches // RUNS_OF_EACH_FILE * OPERATORS
     numbers = "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < %s)"
     with transaction.atomic(), connection.cursor() as cursor:
-        lengths = [{"settings": f"tokens={size}", "inputs": f"ids [1, {size}]"} for size in (16, 128)]
+        lengths = [
+            {"settings": f"tokens={size}", "inputs": f"ids [1, {size}]"} for size in (16, 128)
+        ]
         now = timezone.now()
-        rows = (old["Batch"](pk=n + 1, key=str(n), time=now, conditions=lengths[n % 2]) for n in range(batches))
+        rows = (
+            old["Batch"](pk=n + 1, key=str(n), time=now, conditions=lengths[n % 2])
+            for n in range(batches)
+        )
         old["Batch"].objects.bulk_create(rows)
         cursor.execute(
             f"""{numbers} INSERT INTO benchmark_series (id, digest, type, model_hash, net_name, identifier, params,

@@ -30,22 +30,39 @@ def speed():
         noise.compare(noise.recorded, random)
         judge_operators(*sides)
         seconds.append(time.process_time() - start)
-    report("Verdict for 40 pairs of 300 operators, CPU time", median(seconds) * 1e3, "ms", target=50)
+    report(
+        "Verdict for 40 pairs of 300 operators, CPU time", median(seconds) * 1e3, "ms", target=50
+    )
     report("The same, the first time in a process", seconds[0] * 1e3, "ms", target=50)
 
 
 def simulated(trials):
-    print(f"{trials:,} trials each. Targets: at most 1% different with no slowdown; 3% found 90% of the time if quiet.")
-    cases = [(device, 0) for device in (noise.recorded, noise.heating, noise.heavy_tailed, noise.quiet)]
-    for device, slowdown in [*cases, (noise.quiet, 0.03), (noise.recorded, 0.1), (noise.recorded, 0.2)]:
+    print(
+        f"{trials:,} trials each. Targets: at most 1% different with no slowdown; 3% found 90% of the time if quiet."
+    )
+    cases = [
+        (device, 0) for device in (noise.recorded, noise.heating, noise.heavy_tailed, noise.quiet)
+    ]
+    for device, slowdown in [
+        *cases,
+        (noise.quiet, 0.03),
+        (noise.recorded, 0.1),
+        (noise.recorded, 0.2),
+    ]:
         random = np.random.default_rng(0)
         found = [noise.compare(device, random, slowdown) for _ in range(trials)]
         counts = Counter(judgement.verdict for judgement in found)
-        shares = ", ".join(f"{verdict} {count / trials:.2%}" for verdict, count in sorted(counts.items()))
-        print(f"  {device.__name__}, {slowdown:+.0%}: {shares}; {fmean(one.pairs for one in found):.0f} pairs")
+        shares = ", ".join(
+            f"{verdict} {count / trials:.2%}" for verdict, count in sorted(counts.items())
+        )
+        print(
+            f"  {device.__name__}, {slowdown:+.0%}: {shares}; {fmean(one.pairs for one in found):.0f} pairs"
+        )
     for pairs in (10, 40):
         random, fewer = np.random.default_rng(0), trials // 5
-        flagged = sum(bool(judge_operators(*noise.profiles(random, pairs)).changed) for _ in range(fewer))
+        flagged = sum(
+            bool(judge_operators(*noise.profiles(random, pairs)).changed) for _ in range(fewer)
+        )
         print(
             f"  Any of 300 unchanged operators flagged, {pairs} pairs: {flagged / fewer:.1%} of {fewer:,} trials "
             f"(target: 5%, which chance can take to {noise.most_allowed(fewer, 0.05) / fewer:.1%})"
@@ -62,7 +79,9 @@ def real(comparisons):
         counts[primary.verdict.value] += 1
         apart = sum(abs(pair.treatment / pair.control - 1) > 0.05 for pair in primary.samples)
         print(f"  {describe(primary)}; {apart} of them differ by more than 5%", flush=True)
-    print(f"Real launches of identical builds: {dict(counts)} (target: at most 1% slower or faster)")
+    print(
+        f"Real launches of identical builds: {dict(counts)} (target: at most 1% slower or faster)"
+    )
 
 
 def main():

@@ -27,7 +27,13 @@ MODELS = {
     "whisper_tiny_encoder": ("executorch", 58_000),
     "yolov8n": ("executorch", 26_000),
 }
-DEVICES = {"Pixel-8-14-34": 1, "SM-S918B-14-34": 1.1, "Pixel-6a-14-34": 1.7, "SM-G950U-7.0-24": 3.9, "rpi5": 2.6}
+DEVICES = {
+    "Pixel-8-14-34": 1,
+    "SM-S918B-14-34": 1.1,
+    "Pixel-6a-14-34": 1.7,
+    "SM-G950U-7.0-24": 3.9,
+    "rpi5": 2.6,
+}
 THREADS = {1: 2.7, 4: 1}
 USERS = ("ci", "ci", "ci", "nightly", "release")
 # Each metric's unit, and its size beside the latency.
@@ -35,7 +41,19 @@ METRICS = {"latency": ("us", 1), "load_time": ("us", 7), "peak_memory": ("B", 4_
 OP_TYPES = ("Conv", "Relu", "Add", "Conv", "Gemm", "Transpose", "MaxPool")
 BATCHES_PER_SUBMISSION = 10
 BATCHES_WITH_SAMPLES = 200
-_STATISTICS = ("mean", "trimmed_mean", "stdev", "MAD", "p0", "p10", "p50", "p90", "p95", "p99", "p100")
+_STATISTICS = (
+    "mean",
+    "trimmed_mean",
+    "stdev",
+    "MAD",
+    "p0",
+    "p10",
+    "p50",
+    "p90",
+    "p95",
+    "p99",
+    "p100",
+)
 
 
 @dataclass(frozen=True)
@@ -58,7 +76,14 @@ def seed(results, operators=0, metrics=1):
     for n in range(operators):
         op_type = OP_TYPES[n % len(OP_TYPES)]
         subjects.append(
-            ("operator", f"block{n // 7}/{op_type}_{n}", op_type, "latency", "us", 0.15 / (1 + n * 37 % 199))
+            (
+                "operator",
+                f"block{n // 7}/{op_type}_{n}",
+                op_type,
+                "latency",
+                "us",
+                0.15 / (1 + n * 37 % 199),
+            )
         )
     now = timezone.now()
     times = [now - timedelta(days=365) * (1 - (n + 1) / count) for n in range(count)]
@@ -102,7 +127,9 @@ def _series(cells, subjects):
 
 def _batches(times):
     conditions = [
-        json.dumps({"os": "Android 14", "build": build, "temperature_before": 31.5, "throttled": False})
+        json.dumps(
+            {"os": "Android 14", "build": build, "temperature_before": 31.5, "throttled": False}
+        )
         for build in ("UQ1A.240105", "AP2A.240805")
     ]
     for n, time in enumerate(times):
@@ -129,7 +156,12 @@ def _results(count, cells, subjects):
     ratios = [(name, getattr(shape, name)) for name in _STATISTICS]
     for n in range(count):
         model, device, threads = cells[n % len(cells)]
-        level = MODELS[model][1] * DEVICES[device] * THREADS[threads] * (1.12 if n > count * 2 / 3 else 1)
+        level = (
+            MODELS[model][1]
+            * DEVICES[device]
+            * THREADS[threads]
+            * (1.12 if n > count * 2 / 3 else 1)
+        )
         level *= chance.gauss(1, 0.012) * (1.6 if chance.random() < 0.002 else 1)
         for place, (scope, *_, size) in enumerate(subjects):
             yield {name: ratio * level * size for name, ratio in ratios} | {
@@ -162,9 +194,18 @@ def _insert(model, rows):
     """Rows are dicts with the same keys. Fields that they leave out get their defaults."""
     first = next(rows)
     fields = {field.attname: field for field in model._meta.concrete_fields}
-    left_out = {name: field for name, field in fields.items() if name not in first and not field.has_db_default()}
-    others = {name: field.get_db_prep_save(field.get_default(), connection) for name, field in left_out.items()}
-    columns = ", ".join(connection.ops.quote_name(fields[name].column) for name in (*first, *others))
+    left_out = {
+        name: field
+        for name, field in fields.items()
+        if name not in first and not field.has_db_default()
+    }
+    others = {
+        name: field.get_db_prep_save(field.get_default(), connection)
+        for name, field in left_out.items()
+    }
+    columns = ", ".join(
+        connection.ops.quote_name(fields[name].column) for name in (*first, *others)
+    )
     values = ((*row.values(), *others.values()) for row in itertools.chain([first], rows))
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -173,4 +214,6 @@ def _insert(model, rows):
                     copy.write_row(row)
         else:
             marks = ", ".join(["%s"] * (len(first) + len(others)))
-            cursor.executemany(f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})", values)
+            cursor.executemany(
+                f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({marks})", values
+            )

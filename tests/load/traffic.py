@@ -11,7 +11,13 @@ import psutil
 PLAN = {"cells": [{"model": {"name": "tiny"}, "test": {"identifier": "t", "commands": ["true"]}}]}
 _RESULT = {"net_name": "tiny", "metric": "latency", "unit": "us", "values": [7]}
 _LEASE_THIRD = 10
-_FACTS = {"model": "Pixel 8", "soc": "Tensor G3", "abis": ["arm64-v8a"], "os": "Android", "os_version": "14"}
+_FACTS = {
+    "model": "Pixel 8",
+    "soc": "Tensor G3",
+    "abis": ["arm64-v8a"],
+    "os": "Android",
+    "os_version": "14",
+}
 
 
 def device(serial, kind):
@@ -97,12 +103,16 @@ class SimulatedAgent:
     def _claim(self, phase):
         wait = _LEASE_THIRD * (1 - phase)
         while True:
-            orders = self._claimer.post("agent/claim", **self._me, holding=list(self._held), stopping=[], wait=wait)
+            orders = self._claimer.post(
+                "agent/claim", **self._me, holding=list(self._held), stopping=[], wait=wait
+            )
             assert not orders["stop"], orders
             for assignment in orders["assignments"]:
                 self._given.append((assignment["job"], time.perf_counter()))
                 self._held.add(assignment["attempt"])
-                threading.Thread(target=self._until_stopped, args=[self._run, assignment], daemon=True).start()
+                threading.Thread(
+                    target=self._until_stopped, args=[self._run, assignment], daemon=True
+                ).start()
             if orders["retry_after"]:
                 time.sleep(orders["retry_after"])
             wait = _LEASE_THIRD
@@ -114,7 +124,11 @@ class SimulatedAgent:
             return
         if self._results:
             caller.post("/benchmark/store-result", attempt=attempt, results=[_RESULT])
-        caller.post(f"attempts/{attempt}", logs=[{"sequence": 0, "text": "done\n"}], outcome={"status": "DONE"})
+        caller.post(
+            f"attempts/{attempt}",
+            logs=[{"sequence": 0, "text": "done\n"}],
+            outcome={"status": "DONE"},
+        )
         self._held.discard(attempt)
         self._finished.append((assignment["job"], time.perf_counter()))
         caller.close()

@@ -8,7 +8,10 @@ from tests.rig.s3 import S3, WEED
 @pytest.fixture(autouse=True)
 def own_storage(settings, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    folder = {"BACKEND": "benchmark.storage.folder.Folder", "OPTIONS": {"location": tmp_path / "files"}}
+    folder = {
+        "BACKEND": "benchmark.storage.folder.Folder",
+        "OPTIONS": {"location": tmp_path / "files"},
+    }
     settings.STORAGES = settings.STORAGES | {"default": folder}
     return tmp_path / "files"
 

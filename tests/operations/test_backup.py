@@ -30,10 +30,14 @@ def api(client):
     User.objects.create_superuser("ada", password="correct horse")
     entry = {"filename": "x", "sha256": api.upload(b"weights")}
     api.submit(
-        plan("größe 模型", input_files={"zz": entry, "a": entry}), plan("waits"), commit_time="2030-01-02T03:04:05.678Z"
+        plan("größe 模型", input_files={"zz": entry, "a": entry}),
+        plan("waits"),
+        commit_time="2030-01-02T03:04:05.678Z",
     )
     attempt = api.take()
-    awkward = latency(0.1, 1e100, 5e-324, 1 / 3, info_string='\\N\t"\r\n', params={"batch": 1, "on": True})
+    awkward = latency(
+        0.1, 1e100, 5e-324, 1 / 3, info_string='\\N\t"\r\n', params={"batch": 1, "on": True}
+    )
     api.store(awkward, attempt=attempt, who="agent", graph=api.upload(b""))
     artifacts = [{"name": "trace", "sha256": api.upload(b"trace")}]
     api.update(attempt, logs=[{"sequence": 0, "text": "\\.\n\u2028😀\n"}], artifacts=artifacts)
@@ -54,9 +58,18 @@ def back_up(path):
 
 def everything():
     """Every row as the code's own models read it, and every file."""
-    models = [m for m in apps.get_models(include_auto_created=True) if m._meta.db_table not in schema.TRANSIENT]
-    tables = {model._meta.label: list(model._base_manager.order_by("pk").values_list()) for model in models}
-    return tables, {file.pk: b"".join(store().pieces(file.storage_name)) for file in StoredFile.objects.all()}
+    models = [
+        m
+        for m in apps.get_models(include_auto_created=True)
+        if m._meta.db_table not in schema.TRANSIENT
+    ]
+    tables = {
+        model._meta.label: list(model._base_manager.order_by("pk").values_list())
+        for model in models
+    }
+    return tables, {
+        file.pk: b"".join(store().pieces(file.storage_name)) for file in StoredFile.objects.all()
+    }
 
 
 def empty_the_lab():
@@ -106,7 +119,10 @@ def test_an_archive_from_before_later_migrations_is_restored(api, tmp_path):
         archive = back_up(tmp_path / "old.zip")
     finally:
         call_command("migrate", verbosity=0)
-    assert "name" in json.loads(members(archive)["manifest.json"])["tables"]["django_content_type"]["columns"]
+    assert (
+        "name"
+        in json.loads(members(archive)["manifest.json"])["tables"]["django_content_type"]["columns"]
+    )
     empty_the_lab()
     restore_archive(archive)
     call_command("migrate", verbosity=0)
@@ -122,13 +138,19 @@ def test_only_an_empty_lab_is_filled(archive):
 
 def test_an_archive_that_is_not_right_changes_nothing(archive, own_storage):
     whole, manifest = members(archive), json.loads(members(archive)["manifest.json"])
-    last_file, results = [name for name in whole if name.startswith("files/")][-1], "tables/benchmark_result.jsonl"
+    last_file, results = (
+        [name for name in whole if name.startswith("files/")][-1],
+        "tables/benchmark_result.jsonl",
+    )
     faults = [
         ("has changed", {last_file: b"other bytes"}),
         ("cannot be restored", {results: b"[999" + whole[results][1:]}),
         ("has 0 of its 1 rows", {results: b""}),
         ("has format 2", {"manifest.json": '{"format": 2}'}),
-        ("from a newer ailab", {"manifest.json": json.dumps(manifest | {"migrations": [["benchmark", "9999_next"]]})}),
+        (
+            "from a newer ailab",
+            {"manifest.json": json.dumps(manifest | {"migrations": [["benchmark", "9999_next"]]})},
+        ),
         ("does not have the tables", {"manifest.json": json.dumps(manifest | {"tables": {}})}),
     ]
     empty_the_lab()
@@ -145,8 +167,15 @@ def test_an_archive_that_is_cut_short_or_has_a_changed_byte_is_refused(archive):
     whole = archive.read_bytes()
     with zipfile.ZipFile(archive) as opened:
         ends = [entry.header_offset for entry in opened.infolist()]
-        places = [end - 3 for entry, end in zip(opened.infolist(), ends[1:], strict=False) if entry.file_size]
-    flipped = [whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :] for at in random.Random(1).sample(places, 4)]
+        places = [
+            end - 3
+            for entry, end in zip(opened.infolist(), ends[1:], strict=False)
+            if entry.file_size
+        ]
+    flipped = [
+        whole[:at] + bytes([whole[at] ^ 0x55]) + whole[at + 1 :]
+        for at in random.Random(1).sample(places, 4)
+    ]
     empty_the_lab()
     for damaged in [b"", b"not a zip", whole[: len(whole) // 2], whole[:-1], *flipped]:
         archive.write_bytes(damaged)
@@ -177,7 +206,9 @@ def test_a_lab_moves_to_postgresql_and_a_bucket_and_back(api, archive, tmp_path,
         assert len(s3.keys(storage)) == 3
         # A new row gets an id after those that were restored.
         moved.ailab("token", "create", "new")
-        assert "Backed up 2 jobs, 1 result and 3 files." in moved.ailab("backup", "again.zip").stderr
+        assert (
+            "Backed up 2 jobs, 1 result and 3 files." in moved.ailab("backup", "again.zip").stderr
+        )
     again = moved.folder / "again.zip"
     assert again.stat().st_mode & 0o777 == 0o600
 
@@ -185,7 +216,10 @@ def test_a_lab_moves_to_postgresql_and_a_bucket_and_back(api, archive, tmp_path,
     restore_archive(again)
     assert Token.objects.filter(name="new").delete()[0] == 1
     assert everything() == before
-    assert list(Job.objects.order_by("pk")[0].plan["cells"][0]["test"]["input_files"]) == ["zz", "a"]
+    assert list(Job.objects.order_by("pk")[0].plan["cells"][0]["test"]["input_files"]) == [
+        "zz",
+        "a",
+    ]
     assert api.client.login(username="ada", password="correct horse")
     api.finish(api.take())
     assert api.new_job() > max(row[0] for row in before[0]["benchmark.Job"])

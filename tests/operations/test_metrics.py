@@ -12,7 +12,11 @@ from tests.rig.api import device, plan
 
 def scrape(api):
     families = text_string_to_metric_families(api.call("GET", "/metrics").text)
-    return {(s.name, *(s.labels[key] for key in sorted(s.labels))): s.value for f in families for s in f.samples}
+    return {
+        (s.name, *(s.labels[key] for key in sorted(s.labels))): s.value
+        for f in families
+        for s in f.samples
+    }
 
 
 def test_metrics_tell_the_queue_the_devices_and_the_retries(api):
@@ -26,14 +30,21 @@ def test_metrics_tell_the_queue_the_devices_and_the_retries(api):
 
     metrics = scrape(api)
     assert metrics["ailab_queue_depth", "box", "default"] == 2
-    assert metrics["ailab_queue_depth", odd, "default"] == metrics["ailab_queue_oldest_seconds", odd, "default"] == 0
+    assert (
+        metrics["ailab_queue_depth", odd, "default"]
+        == metrics["ailab_queue_oldest_seconds", odd, "default"]
+        == 0
+    )
     assert metrics["ailab_queue_oldest_seconds", "box", "default"] == pytest.approx(1030, abs=30)
     assert metrics["ailab_queue_wait_seconds", "99"] == pytest.approx(1030, abs=30)
     assert metrics["ailab_devices", "box", "default", "busy"] == 1
     assert metrics["ailab_devices", "box", "default", "idle"] == 0
     assert metrics["ailab_devices", odd, "default", "quarantined"] == 1
     assert metrics[("ailab_retries_total",)] == metrics[("ailab_attempts_live",)] == 1
-    assert (metrics["ailab_attempts_ended", "FAILED"], metrics["ailab_attempts_ended", "DONE"]) == (1, 0)
+    assert (metrics["ailab_attempts_ended", "FAILED"], metrics["ailab_attempts_ended", "DONE"]) == (
+        1,
+        0,
+    )
 
 
 def test_metrics_follow_the_rule_for_reading(api, settings):

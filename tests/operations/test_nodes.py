@@ -26,16 +26,33 @@ from tests.rig.postgres import query
 def site(tmp_path_factory, postgres, s3):
     folder, database, storage = tmp_path_factory.mktemp("site"), postgres.database(), s3.storage()
     # So long a lease that a poll which is not woken outlasts the test's patience.
-    env = {"DATABASE_URL": database, "AILAB_DATABASE_CONNECTIONS": "2", "AILAB_LEASE_SECONDS": "600", **storage}
-    query(database, f"ALTER DATABASE {database.rpartition('/')[2]} SET log_min_duration_statement = 0")
+    env = {
+        "DATABASE_URL": database,
+        "AILAB_DATABASE_CONNECTIONS": "2",
+        "AILAB_LEASE_SECONDS": "600",
+        **storage,
+    }
+    query(
+        database, f"ALTER DATABASE {database.rpartition('/')[2]} SET log_min_duration_statement = 0"
+    )
     with ExitStack() as stack:
         nodes = [stack.enter_context(Lab(folder / name, **env)) for name in "ab"]
         proxy = stack.enter_context(Nginx(folder / "nginx", [node.port for node in nodes]))
         # Both at once, on a database that has no tables yet.
         with ThreadPoolExecutor() as pool:
-            list(pool.map(lambda node: node.start_server("--workers", 1, AILAB_PUBLIC_URL=proxy.url), nodes))
+            list(
+                pool.map(
+                    lambda node: node.start_server("--workers", 1, AILAB_PUBLIC_URL=proxy.url),
+                    nodes,
+                )
+            )
         yield SimpleNamespace(
-            a=nodes[0], b=nodes[1], proxy=proxy, database=database, storage=storage, statements=postgres.folder / "log"
+            a=nodes[0],
+            b=nodes[1],
+            proxy=proxy,
+            database=database,
+            storage=storage,
+            statements=postgres.folder / "log",
         )
 
 
@@ -64,7 +81,9 @@ def long_poll(site, pool, name, kind):
     # Of all statements, only a claim's look at the queue has this.
     look = "SELECT queue, kind FROM benchmark_device"
     looks = site.statements.read_text().count(look)
-    poll = pool.submit(call, site, site.a, "agent/claim", {"name": name, "session": "s", "wait": 60}, "agent")
+    poll = pool.submit(
+        call, site, site.a, "agent/claim", {"name": name, "session": "s", "wait": 60}, "agent"
+    )
     wait_for(lambda: site.statements.read_text().count(look) > looks, what="the claim to wait")
     return poll
 
@@ -92,9 +111,14 @@ def test_a_job_runs_through_the_proxy_with_its_file_from_the_bucket(site, s3, tm
         report = rack.json("run", spec, "--devices", "real", AILAB_TOKEN=site.b.token())
     assert report["jobs"][0]["status"] == "DONE" and report["result_url"].startswith(site.proxy.url)
     sha256 = hashlib.sha256(b"weights").hexdigest()
-    assert f"{sha256[:2]}/{sha256}" in s3.keys(site.storage) and not (site.a.home / "files").exists()
+    assert (
+        f"{sha256[:2]}/{sha256}" in s3.keys(site.storage) and not (site.a.home / "files").exists()
+    )
     assert (302, f"/api/v1/files/{sha256}") in [request[1:] for request in site.proxy.requests()]
-    assert {port for ports, _, _ in site.proxy.requests() for port in ports} == {site.a.port, site.b.port}
+    assert {port for ports, _, _ in site.proxy.requests() for port in ports} == {
+        site.a.port,
+        site.b.port,
+    }
 
 
 def test_waiting_agents_hold_no_connection_and_are_woken_from_the_other_node(site):
@@ -105,14 +129,24 @@ def test_waiting_agents_hold_no_connection_and_are_woken_from_the_other_node(sit
         # Two in each node's pool, and its listener.
         assert sessions(site) <= 6
         plans = [plan(f"m{n}") for n in range(6)]
-        call(site, site.b, "submissions", {"user_identifier": "wake", "plans": plans, "devices": [kind]})
+        call(
+            site,
+            site.b,
+            "submissions",
+            {"user_identifier": "wake", "plans": plans, "devices": [kind]},
+        )
         assert len({poll.result().json()["assignments"][0]["job"] for poll in polls}) == 6
 
 
 def test_a_restart_of_postgresql_fails_no_later_request_and_loses_no_wake_up(site, postgres):
     with ThreadPoolExecutor() as pool:
         register(site, "sleeper", "late")
-        call(site, site.b, "submissions", {"user_identifier": "late", "plans": [plan()], "devices": ["late"]})
+        call(
+            site,
+            site.b,
+            "submissions",
+            {"user_identifier": "late", "plans": [plan()], "devices": ["late"]},
+        )
         query(site.database, "UPDATE benchmark_job SET kind = 'hidden' WHERE kind = 'late'")
         poll = long_poll(site, pool, "sleeper", "late")
         # A job of which no node is told, as if its wake-up had been sent while nobody listened.
@@ -145,7 +179,9 @@ def test_stalled_uploads_hold_no_connection(site):
         for _ in range(3):
             upload = stack.enter_context(closing(HTTPConnection("127.0.0.1", site.a.port)))
             upload.request("PUT", f"/api/v1/files/{'0' * 64}", b"half", headers)
-        wait_for(lambda: len(list(site.a.home.glob("incoming/*"))) == 3, what="the uploads to begin")
+        wait_for(
+            lambda: len(list(site.a.home.glob("incoming/*"))) == 3, what="the uploads to begin"
+        )
         assert call(site, site.a, "whoami").ok
     wait_for(lambda: not list(site.a.home.glob("incoming/*")), what="the drafts to go")
 
@@ -156,10 +192,20 @@ def test_pages_move_to_https_and_health_checks_do_not(site):
 
     assert get(f"{site.a.url}/healthz").json() == {"status": "ok"}
     for plain in (site.a.url, f"http://127.0.0.1:{site.proxy.plain_port}"):
-        assert get(f"{plain}/benchmark/visualize").headers["Location"] == f"{site.proxy.url}/benchmark/visualize"
+        assert (
+            get(f"{plain}/benchmark/visualize").headers["Location"]
+            == f"{site.proxy.url}/benchmark/visualize"
+        )
     page = get(f"{site.proxy.url}/benchmark/visualize")
-    assert page.headers["Location"].startswith("/sign-in") and "max-age" in page.headers["Strict-Transport-Security"]
-    assert get(f"{site.proxy.url}/metrics").status_code == get(f"{site.a.url}/metrics").status_code == 401
+    assert (
+        page.headers["Location"].startswith("/sign-in")
+        and "max-age" in page.headers["Strict-Transport-Security"]
+    )
+    assert (
+        get(f"{site.proxy.url}/metrics").status_code
+        == get(f"{site.a.url}/metrics").status_code
+        == 401
+    )
     for path in ("site.css", "admin/css/base.css"):
         assert get(f"{site.proxy.url}/static/{path}").headers["Content-Encoding"] == "gzip"
 
@@ -167,16 +213,27 @@ def test_pages_move_to_https_and_health_checks_do_not(site):
 def test_a_sign_in_and_the_limit_on_them_hold_on_both_nodes(site):
     site.a.ailab("user", "create", "ada", input="correct horse\n")
     browser = requests.Session()
-    browser.trust_env, browser.verify, url = False, site.proxy.certificate, f"{site.proxy.url}/sign-in"
+    browser.trust_env, browser.verify, url = (
+        False,
+        site.proxy.certificate,
+        f"{site.proxy.url}/sign-in",
+    )
 
     def sign_in(password):
         browser.get(url)
-        form = {"username": "ada", "password": password, "csrfmiddlewaretoken": browser.cookies["csrftoken"]}
+        form = {
+            "username": "ada",
+            "password": password,
+            "csrfmiddlewaretoken": browser.cookies["csrftoken"],
+        }
         return browser.post(url, form, headers={"Origin": site.proxy.url}, allow_redirects=False)
 
     assert sign_in("correct horse").status_code == 302
     cookie = {"sessionid": browser.cookies["sessionid"]}
-    assert all(requests.get(f"{node.url}/metrics", cookies=cookie, timeout=40).ok for node in (site.a, site.b))
+    assert all(
+        requests.get(f"{node.url}/metrics", cookies=cookie, timeout=40).ok
+        for node in (site.a, site.b)
+    )
     assert not any("Too many sign-ins" in sign_in("guess").text for _ in range(5))
     assert "Too many sign-ins" in sign_in("correct horse").text
 
@@ -195,7 +252,8 @@ def test_each_duty_falls_to_one_node(site):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     settings = {"DJANGO_SETTINGS_MODULE": "ailab.settings"}
     rivals = [
-        subprocess.Popen([sys.executable, "-c", TAKE_TURNS], env=n.env | settings, **pipes) for n in (site.a, site.b)
+        subprocess.Popen([sys.executable, "-c", TAKE_TURNS], env=n.env | settings, **pipes)
+        for n in (site.a, site.b)
     ]
     for rival in rivals:
         rival.stdout.readline()

@@ -16,7 +16,12 @@ from tests.rig.api import latency, plan
 
 
 def pass_days(days):
-    for model, name in [(StoredFile, "wanted_at"), (Job, "ended_at"), (Attempt, "ended_at"), (Batch, "time")]:
+    for model, name in [
+        (StoredFile, "wanted_at"),
+        (Job, "ended_at"),
+        (Attempt, "ended_at"),
+        (Batch, "time"),
+    ]:
         model.objects.update(**{name: F(name) - timedelta(days=days)})
 
 
@@ -28,7 +33,9 @@ def kept(own_storage):
         pass_days(days)
         retention.sweep()
         on_disk = list(own_storage.glob("*/*"))
-        assert {path.name for path in on_disk} == set(StoredFile.objects.values_list("pk", flat=True))
+        assert {path.name for path in on_disk} == set(
+            StoredFile.objects.values_list("pk", flat=True)
+        )
         return {path.read_text() for path in on_disk}
 
     return kept
@@ -36,7 +43,9 @@ def kept(own_storage):
 
 def submit_build(api, build, **fields):
     api.report()
-    return api.new_job(plan(input_files={"x": {"filename": "x", "sha256": api.upload(build.encode())}}), **fields)
+    return api.new_job(
+        plan(input_files={"x": {"filename": "x", "sha256": api.upload(build.encode())}}), **fields
+    )
 
 
 def run_build(api, build, *results, **fields):
@@ -99,7 +108,9 @@ def test_logs_and_artifacts_go_each_in_their_time(api, kept):
     api.report()
     job, attempt = api.new_job(), api.take()
     artifacts = [{"name": "trace", "sha256": api.upload(b"trace")}]
-    api.update(attempt, logs=[{"sequence": n, "text": "line\n"} for n in range(2)], artifacts=artifacts)
+    api.update(
+        attempt, logs=[{"sequence": n, "text": "line\n"} for n in range(2)], artifacts=artifacts
+    )
     assert kept(1000) == {"trace"}
     api.finish(attempt)
     assert kept(89) == {"trace"}

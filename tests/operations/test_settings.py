@@ -70,11 +70,17 @@ def test_settings_are_read_as_people_type_them(read):
     assert read("DAYS", "") == timedelta(days=30)
     assert read("DAYS", "Forever") is None
     assert read("FLAG", "True") is True
-    assert read("AILAB_PUBLIC_URL", "HTTPS://Lab.example.com:8443/") == "https://lab.example.com:8443"
-    database = read("DATABASE_URL", "postgresql://u:p%40ss@h:5433/lab?sslmode=require&connect_timeout=3")
+    assert (
+        read("AILAB_PUBLIC_URL", "HTTPS://Lab.example.com:8443/") == "https://lab.example.com:8443"
+    )
+    database = read(
+        "DATABASE_URL", "postgresql://u:p%40ss@h:5433/lab?sslmode=require&connect_timeout=3"
+    )
     assert (database["PASSWORD"], database["PORT"], database["NAME"]) == ("p@ss", 5433, "lab")
     assert database["OPTIONS"].items() >= {"sslmode": "require", "connect_timeout": 3}.items()
-    assert read("AILAB_STORAGE_URL", "file:///srv/my%20files")["OPTIONS"] == {"location": Path("/srv/my files")}
+    assert read("AILAB_STORAGE_URL", "file:///srv/my%20files")["OPTIONS"] == {
+        "location": Path("/srv/my files")
+    }
     assert read("AILAB_STORAGE_URL", "s3://k:a%2Fb@bucket/a/b/?region=eu")["OPTIONS"] == {
         "bucket_name": "bucket",
         "location": "a/b",
@@ -102,7 +108,10 @@ def test_a_database_that_is_away_is_one_line(own_lab, postgres):
 
 
 def test_djangos_deployment_check_is_clean(own_lab):
-    env = own_lab.env | {"DJANGO_SETTINGS_MODULE": "ailab.settings", "AILAB_PUBLIC_URL": "https://lab.example.com"}
+    env = own_lab.env | {
+        "DJANGO_SETTINGS_MODULE": "ailab.settings",
+        "AILAB_PUBLIC_URL": "https://lab.example.com",
+    }
     command = [sys.executable, ROOT / "manage.py", "check", "--deploy", "--fail-level", "WARNING"]
     done = subprocess.run(command, env=env, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
@@ -111,8 +120,12 @@ def test_djangos_deployment_check_is_clean(own_lab):
 def test_systemd_has_nothing_to_say_about_the_units(tmp_path):
     need(shutil.which("systemd-analyze"), "systemd is not installed")
     for unit in (ROOT / "docs/deploy").glob("ailab-*"):
-        (tmp_path / unit.name).write_text(unit.read_text().replace("/opt/ailab/bin", str(Path(sys.executable).parent)))
+        (tmp_path / unit.name).write_text(
+            unit.read_text().replace("/opt/ailab/bin", str(Path(sys.executable).parent))
+        )
     units = list(tmp_path.glob("ailab-*"))
-    done = subprocess.run(["systemd-analyze", "verify", "--man=no", *units], capture_output=True, text=True)
+    done = subprocess.run(
+        ["systemd-analyze", "verify", "--man=no", *units], capture_output=True, text=True
+    )
     assert len(units) == 4
     assert done.returncode == 0 and "ailab" not in done.stdout + done.stderr, done.stderr

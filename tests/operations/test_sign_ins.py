@@ -20,7 +20,9 @@ def ada(db):
 
 
 def sign_in(password, name="ada", address="192.0.2.1", path="/sign-in", **headers):
-    answer = Client().post(path, {"username": name, "password": password}, REMOTE_ADDR=address, **headers)
+    answer = Client().post(
+        path, {"username": name, "password": password}, REMOTE_ADDR=address, **headers
+    )
     if answer.status_code == 302:
         return "in"
     return "refused" if "Too many sign-ins have failed" in answer.text else "wrong"
@@ -45,7 +47,11 @@ def test_a_success_forgives_its_own_failures_only(ada):
 def test_guesses_are_limited_by_account_and_by_address_too(ada, monkeypatch):
     monkeypatch.setattr(sign_ins, "PER_ACCOUNT", 2)
     monkeypatch.setattr(sign_ins, "PER_ADDRESS", 2)
-    assert [sign_in("guess", address=f"192.0.2.{n}") for n in (7, 8, 9)] == ["wrong", "wrong", "refused"]
+    assert [sign_in("guess", address=f"192.0.2.{n}") for n in (7, 8, 9)] == [
+        "wrong",
+        "wrong",
+        "refused",
+    ]
     assert [sign_in("guess", name=name) for name in "xyz"] == ["wrong", "wrong", "refused"]
 
 
@@ -75,4 +81,7 @@ def test_guesses_made_at_once_get_no_extra_tries():
 )
 def test_only_the_labs_proxies_are_believed_about_an_address(rf, settings, peer, forwarded, client):
     settings.AILAB_PROXIES = [ip_network("10.0.0.0/24")]
-    assert sign_ins.client_address(rf.get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded)) == client
+    assert (
+        sign_ins.client_address(rf.get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR=forwarded))
+        == client
+    )

@@ -8,7 +8,10 @@ from benchmark.pages.plotting import script_path
 
 
 def test_plotly_comes_from_its_wheel_compressed_and_cached(client):
-    plain, packed = client.get(script_path()), client.get(script_path(), headers={"Accept-Encoding": "gzip"})
+    plain, packed = (
+        client.get(script_path()),
+        client.get(script_path(), headers={"Accept-Encoding": "gzip"}),
+    )
     assert b"plotly.js v" in plain.content[:100]
     assert gzip.decompress(packed.content) == plain.content
     assert "immutable" in packed.headers["Cache-Control"]
@@ -22,12 +25,19 @@ def test_an_unknown_address_gets_a_page_with_navigation(reader):
 
 
 def test_a_stale_form_is_refused_in_plain_words(db):
-    response = Client(enforce_csrf_checks=True).post("/sign-in", {"username": "ada", "password": "right"})
+    response = Client(enforce_csrf_checks=True).post(
+        "/sign-in", {"username": "ada", "password": "right"}
+    )
     assert (response.status_code, "load the page again" in response.text) == (403, True)
 
 
-@pytest.mark.parametrize(("wanted", "reached"), [("/benchmark/queue", "/benchmark/queue"), ("//example.com/", "/")])
+@pytest.mark.parametrize(
+    ("wanted", "reached"), [("/benchmark/queue", "/benchmark/queue"), ("//example.com/", "/")]
+)
 def test_signing_in_leads_back_but_never_to_another_site(client, db, wanted, reached):
     User.objects.create_user("ada", password="right")
     assert "do not match" in client.post("/sign-in", {"username": "ada", "password": "wrong"}).text
-    assert client.post("/sign-in", {"username": "ada", "password": "right", "next": wanted}).url == reached
+    assert (
+        client.post("/sign-in", {"username": "ada", "password": "right", "next": wanted}).url
+        == reached
+    )

@@ -19,7 +19,11 @@ def api(db, client):
 
 
 def on_page(reader):
-    cells = re.findall(r'<td class="number[^>]*>(.*?)</td>', reader.get(f"/benchmark/visualize?{COLUMNS}").text, re.S)
+    cells = re.findall(
+        r'<td class="number[^>]*>(.*?)</td>',
+        reader.get(f"/benchmark/visualize?{COLUMNS}").text,
+        re.S,
+    )
     return [re.sub("<[^>]*>", "", cell).strip() for cell in cells]
 
 
@@ -31,7 +35,13 @@ def in_csv(reader):
 def test_one_sample_is_each_percentile_and_has_no_spread(api, reader, capsys):
     api.store(latency(7), conditions={"statistics": "p10,cv"})
     (result,) = api.results()
-    assert [result[name] for name in ("p10", "p90", "stdev", "MAD", "cv")] == [7, 7, None, None, None]
+    assert [result[name] for name in ("p10", "p90", "stdev", "MAD", "cv")] == [
+        7,
+        7,
+        None,
+        None,
+        None,
+    ]
     assert in_csv(reader) == ["7.0", "7.0", "", "", ""]
     assert on_page(reader) == ["7 us", "7 us", "–", "–", "–"]
     assert (len(api.results("where=p10>1us")), api.results("where=cv<1%25")) == (1, [])
@@ -49,6 +59,8 @@ def test_cv_is_a_fraction_in_data_and_a_percentage_for_people(api, reader, capsy
     (result,) = api.results()
     assert result["cv"] == float(in_csv(reader)[4]) == pytest.approx(0.6915, abs=1e-4)
     assert on_page(reader)[4] == "69.2%"
-    assert [len(api.results(f"where=cv>{limit}")) for limit in ("0.69", "69%25", "0.7", "70%25")] == [1, 1, 0, 0]
+    assert [
+        len(api.results(f"where=cv>{limit}")) for limit in ("0.69", "69%25", "0.7", "70%25")
+    ] == [1, 1, 0, 0]
     show_results([Result.model_validate(result)])
     assert "69.2%" in capsys.readouterr().out

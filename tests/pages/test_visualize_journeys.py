@@ -14,7 +14,9 @@ def site(live_server, transactional_db):
 
 
 def drawn(page):
-    expect(page.locator("#visualize[aria-busy], .figure:not(.drawn)")).to_have_count(0, timeout=30_000)
+    expect(page.locator("#visualize[aria-busy], .figure:not(.drawn)")).to_have_count(
+        0, timeout=30_000
+    )
     return page.locator(".figure.drawn")
 
 
@@ -55,7 +57,9 @@ def test_filter_chart_sort_and_go_back(site, page):
 
 def test_names_stay_text_in_every_chart_and_a_phone_needs_no_sideways_scroll(site, page, client):
     for device in (HOSTILE, "pi"):
-        result = latency(1, 2, 3, net_name=HOSTILE, params={HOSTILE: HOSTILE}, metric=HOSTILE, unit="<b>u</b>")
+        result = latency(
+            1, 2, 3, net_name=HOSTILE, params={HOSTILE: HOSTILE}, metric=HOSTILE, unit="<b>u</b>"
+        )
         Api(client).store(result, device=device, commit=HOSTILE)
     page.set_viewport_size({"width": 375, "height": 800})
     page.goto(site)

@@ -4,12 +4,19 @@ from pathlib import Path
 
 from benchmark.core.result import Result
 
-LOGS = {path.stem: path.read_text(encoding="utf-8") for path in sorted(Path(__file__).with_name("logs").iterdir())}
+LOGS = {
+    path.stem: path.read_text(encoding="utf-8")
+    for path in sorted(Path(__file__).with_name("logs").iterdir())
+}
 
 
 def results(parsed, metric="latency", type="NET", **subject):
     wanted = {"metric": metric, "type": type} | subject
-    return [Result.of(m) for m in parsed.measurements if all(getattr(m, key) == wanted[key] for key in wanted)]
+    return [
+        Result.of(m)
+        for m in parsed.measurements
+        if all(getattr(m, key) == wanted[key] for key in wanted)
+    ]
 
 
 def one(parsed, metric="latency", type="NET", **subject):

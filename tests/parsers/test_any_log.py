@@ -64,7 +64,9 @@ SAVED_AS = {
     "no-break spaces": lambda text: text.replace("  ", " \xa0"),
     "indented": lambda text: re.sub(r"(?m)^", "    ", text),
     "double-spaced": lambda text: text.replace("\n", " \n\n"),
-    "docker's JSON": lambda text: "".join(docker_record(line) for line in text.splitlines(keepends=True)),
+    "docker's JSON": lambda text: "".join(
+        docker_record(line) for line in text.splitlines(keepends=True)
+    ),
     "GitLab's parts": lambda text: "".join(map(gitlab_parts, text.splitlines())),
     "Kubernetes's parts": lambda text: "".join(map(kubernetes_parts, text.splitlines())),
     "amid other output": lambda text: f"$ ./run --fast\n[ 50%] Built {{x}}\n{text}\nDone in 3 s.",
@@ -91,7 +93,9 @@ ODD = [
 
 
 def docker_record(line):
-    return json.dumps({"log": line, "stream": "stdout", "time": STAMP}, separators=(",", ":")) + "\n"
+    return (
+        json.dumps({"log": line, "stream": "stdout", "time": STAMP}, separators=(",", ":")) + "\n"
+    )
 
 
 def gitlab_parts(line):
@@ -114,7 +118,9 @@ def test_a_format_is_recognised_and_gives_one_result_for_each_thing(format):
 def test_prefixes_and_ways_of_saving_change_nothing(format):
     log, clean = LOGS[format], parse(LOGS[format])
     for prefix in PREFIXES:
-        assert parse("".join(prefix + line for line in log.splitlines(keepends=True))) == clean, prefix
+        assert parse("".join(prefix + line for line in log.splitlines(keepends=True))) == clean, (
+            prefix
+        )
     for name, save in SAVED_AS.items():
         assert parse(save(log)) == clean, name
 
@@ -143,13 +149,20 @@ def test_a_log_of_only_broken_lines_says_so():
 
 def test_a_tool_run_under_another_gives_the_results_of_both():
     parsed = parse(LOGS["onnxruntime"] + LOGS["perf-stat"])
-    assert (parsed.format, one(parsed).mean, one(parsed, "cpu_cycles").mean) == ("onnxruntime", 4000, 3e9)
+    assert (parsed.format, one(parsed).mean, one(parsed, "cpu_cycles").mean) == (
+        "onnxruntime",
+        4000,
+        3e9,
+    )
 
 
 def test_a_few_runs_of_one_test_are_numbered():
     log = LOGS["onnxruntime"]
     parsed = parse(log + log.replace("total: 4 ms", "total: 5 ms"))
-    assert [(result.params, result.mean) for result in results(parsed)] == [({"run": 1}, 4000), ({"run": 2}, 5000)]
+    assert [(result.params, result.mean) for result in results(parsed)] == [
+        ({"run": 1}, 4000),
+        ({"run": 2}, 5000),
+    ]
 
 
 def test_a_run_that_gave_a_summary_counts_as_the_same_sample_within_a_log_and_across_launches():
@@ -160,12 +173,20 @@ def test_a_run_that_gave_a_summary_counts_as_the_same_sample_within_a_log_and_ac
 
 def test_the_tools_of_two_runtimes_in_one_log_keep_their_own_results_and_conditions():
     parsed = parse(LOGS["onnxruntime"] + LOGS["trtexec"])
-    found = {result.params["framework"]: (result.mean, result.params.get("gpu")) for result in results(parsed)}
-    assert (found, parsed.conditions) == ({"onnxruntime": (4000, None), "tensorrt": (3500, "Orin")}, {})
+    found = {
+        result.params["framework"]: (result.mean, result.params.get("gpu"))
+        for result in results(parsed)
+    }
+    assert (found, parsed.conditions) == (
+        {"onnxruntime": (4000, None), "tensorrt": (3500, "Orin")},
+        {},
+    )
 
 
 def test_a_setting_that_one_test_lacks_is_not_a_condition_of_all():
-    delegated = LOGS["tflite"].replace("STARTING!", "STARTING!\nCreated TensorFlow Lite delegate for GPU.")
+    delegated = LOGS["tflite"].replace(
+        "STARTING!", "STARTING!\nCreated TensorFlow Lite delegate for GPU."
+    )
     plain = "STARTING!\nGraph: [other.tflite]\ncount=2 first=1 curr=1 min=1 max=3 avg=2 std=1\n"
     parsed = parse(delegated + plain)
     assert "delegate" not in parsed.conditions | one(parsed, net_name="other").params
@@ -182,12 +203,20 @@ def test_the_mixed_lines_of_two_containers_are_read_apart(label):
 
 def test_a_container_s_name_without_a_number_is_told_from_a_cell():
     for format in ("ncnn", "llama-bench"):
-        assert parse("".join(f"bench  | {line}\n" for line in LOGS[format].splitlines()[1:])).measurements
-    assert one(parse("model  | test | t/s\ntiny  | tg8 | 5.00 ± 0.10"), "tokens_per_second").net_name == "tiny"
+        assert parse(
+            "".join(f"bench  | {line}\n" for line in LOGS[format].splitlines()[1:])
+        ).measurements
+    assert (
+        one(parse("model  | test | t/s\ntiny  | tg8 | 5.00 ± 0.10"), "tokens_per_second").net_name
+        == "tiny"
+    )
 
 
 def test_a_line_is_rejoined_across_the_pieces_of_a_long_log():
-    head, tail = f"{STAMP} 01O \n{STAMP} 01O tiny  min = 1.00  max = 30.00  avg = 2\n", f"{STAMP} 01O+0.00\n"
+    head, tail = (
+        f"{STAMP} 01O \n{STAMP} 01O tiny  min = 1.00  max = 30.00  avg = 2\n",
+        f"{STAMP} 01O+0.00\n",
+    )
     assert one(parse_log(Log([head, tail]))).mean == 20_000
 
 
@@ -207,7 +236,10 @@ def test_a_warmup_drops_the_first_samples_and_spares_a_single_value():
 
 def test_a_warmup_of_summaries_says_that_it_cannot():
     parsed = parse(LOGS["ncnn"], warmup=2)
-    assert (parsed.measurements, parsed.notes[0][:22]) == (parse(LOGS["ncnn"]).measurements, "No warm-up was dropped")
+    assert (parsed.measurements, parsed.notes[0][:22]) == (
+        parse(LOGS["ncnn"]).measurements,
+        "No warm-up was dropped",
+    )
 
 
 def read_or_refuse(text, format=None, warmup=0):
@@ -224,12 +256,23 @@ def read_or_refuse(text, format=None, warmup=0):
 def test_a_damaged_log_raises_only_the_parsers_own_error(format, data):
     words = re.findall(r"[\w.]+|\W", LOGS[format])
     places = st.integers(0, len(words) - 1)
-    for place, word in data.draw(st.lists(st.tuples(places, st.sampled_from(ODD) | st.text(max_size=4)), max_size=6)):
+    for place, word in data.draw(
+        st.lists(st.tuples(places, st.sampled_from(ODD) | st.text(max_size=4)), max_size=6)
+    ):
         words[place] = word
-    read_or_refuse("".join(words[: len(words) - data.draw(st.just(0) | places)]), format, data.draw(st.integers(0, 1)))
+    read_or_refuse(
+        "".join(words[: len(words) - data.draw(st.just(0) | places)]),
+        format,
+        data.draw(st.integers(0, 1)),
+    )
 
 
-@given(st.lists(st.sampled_from([line for log in LOGS.values() for line in log.splitlines()]) | st.text(), max_size=30))
+@given(
+    st.lists(
+        st.sampled_from([line for log in LOGS.values() for line in log.splitlines()]) | st.text(),
+        max_size=30,
+    )
+)
 def test_any_mix_of_lines_raises_only_the_parsers_own_error(lines):
     read_or_refuse("\n".join(lines))
 
@@ -239,10 +282,14 @@ def test_the_statistics_of_a_log_agree_with_numpy(values):
     lines = [json.dumps({"metric": "latency", "unit": "ms", "value": value}) for value in values]
     result = one(parse("".join(f"PyTorchObserver {line}\n" for line in lines)))
     us, cut = np.sort(values) * 1000, len(values) // 4
-    expected = {f"p{percent}": np.percentile(us, percent) for percent in (0, 10, 50, 90, 95, 99, 100)}
+    expected = {
+        f"p{percent}": np.percentile(us, percent) for percent in (0, 10, 50, 90, 95, 99, 100)
+    }
     expected |= {"mean": us.mean(), "stdev": us.std(), "MAD": np.median(abs(us - np.median(us)))}
     if len(values) == 1:
         assert (result.stdev, result.MAD) == (None, None)
         del expected["stdev"], expected["MAD"]
     expected["trimmed_mean"] = us[cut : len(us) - cut].mean()
-    assert {name: getattr(result, name) for name in expected} == pytest.approx(expected, rel=1e-9, abs=1e-5)
+    assert {name: getattr(result, name) for name in expected} == pytest.approx(
+        expected, rel=1e-9, abs=1e-5
+    )

@@ -73,7 +73,9 @@ def test_a_tool_that_began_and_gave_no_result_is_a_failure(log):
 def test_a_last_result_that_is_cut_is_a_failure_and_the_others_are_kept(format, line):
     parsed = parse(LOGS[format] + line)
     assert is_cut(parsed)
-    assert [m.statistics() for m in parsed.measurements] == [m.statistics() for m in parse(LOGS[format]).measurements]
+    assert [m.statistics() for m in parsed.measurements] == [
+        m.statistics() for m in parse(LOGS[format]).measurements
+    ]
 
 
 def test_json_that_is_malformed_at_its_end_is_not_cut():

@@ -8,9 +8,7 @@ from tests.parsers.reading import LOGS, one
 
 
 def measured(name, label="Time, seconds", values="0.5, 1.5"):
-    return (
-        f"Test Case '{name}' measured [{label}] average: 1.0, relative standard deviation: 1%, values: [{values}], x\n"
-    )
+    return f"Test Case '{name}' measured [{label}] average: 1.0, relative standard deviation: 1%, values: [{values}], x\n"
 
 
 def test_xctest_statistics_come_from_the_values():
@@ -36,8 +34,20 @@ def test_xctest_statistics_come_from_the_values():
             "iPhone15,4",
             "iOS 17.2.1",
         ),
-        ("test_generate_a+b_pte_vocab_bin_iOS_18_0_iPad14_3", "a+b", "generate_time", "iPad14,3", "iOS 18.0"),
-        ("test_prediction_mv3_mlpackage_macOS_15_1_0_x86_64", "mv3", "latency", "x86_64", "macOS 15.1.0"),
+        (
+            "test_generate_a+b_pte_vocab_bin_iOS_18_0_iPad14_3",
+            "a+b",
+            "generate_time",
+            "iPad14,3",
+            "iOS 18.0",
+        ),
+        (
+            "test_prediction_mv3_mlpackage_macOS_15_1_0_x86_64",
+            "mv3",
+            "latency",
+            "x86_64",
+            "macOS 15.1.0",
+        ),
     ],
 )
 def test_a_test_s_name_gives_its_model_method_and_device(name, model, metric, device, os):
@@ -61,7 +71,9 @@ def test_a_failed_test_keeps_real_values_but_never_gives_a_zero():
         + measured("Suite.broken", values="0.000000, 0.000000") + "Test Case 'Suite.broken' failed (0.1 seconds)\n"
         + "Test Case 'Suite.later' skipped (0.0 seconds)\n"
     )  # fmt: skip
-    assert [(m.identifier, m.values) for m in parsed.measurements] == [("Suite.spread", [500_000, 1_500_000])]
+    assert [(m.identifier, m.values) for m in parsed.measurements] == [
+        ("Suite.spread", [500_000, 1_500_000])
+    ]
     assert (parsed.failures, parsed.notes) == (
         ["Suite.spread failed.", "Suite.broken failed."],
         ["Suite.later was skipped."],
@@ -74,16 +86,36 @@ def test_kilocycles_are_counted_in_cycles():
 
 def test_the_app_s_mean_and_trimmed_mean_are_one_result():
     parsed = parse(LOGS["executorch"])
-    assert (one(parsed).mean, one(parsed).trimmed_mean, one(parsed, "load_time").mean) == (5500, 5250, 7000)
+    assert (one(parsed).mean, one(parsed).trimmed_mean, one(parsed, "load_time").mean) == (
+        5500,
+        5250,
+        7000,
+    )
     assert len(parsed.measurements) == 2
-    assert parsed.conditions.items() >= {"device": "Pixel 8", "os": "Android 15", "backend": "xnnpack"}.items()
+    assert (
+        parsed.conditions.items()
+        >= {"device": "Pixel 8", "os": "Android 15", "backend": "xnnpack"}.items()
+    )
 
 
 @pytest.mark.parametrize(
     "shape",
     [
-        {"benchmarkModel": {"name": "tiny"}, "actual": 2, "device": "google", "arch": "Pixel 8", "os": "Android 15"},
-        {"name": "tiny", "dtype": "unknown", "actual": 2, "device": "Pixel 8", "arch": "Android 15", "job_id": 1},
+        {
+            "benchmarkModel": {"name": "tiny"},
+            "actual": 2,
+            "device": "google",
+            "arch": "Pixel 8",
+            "os": "Android 15",
+        },
+        {
+            "name": "tiny",
+            "dtype": "unknown",
+            "actual": 2,
+            "device": "Pixel 8",
+            "arch": "Android 15",
+            "job_id": 1,
+        },
     ],
 )
 def test_the_first_draft_and_v2_are_read(shape):
@@ -94,7 +126,11 @@ def test_the_first_draft_and_v2_are_read(shape):
 
 def test_a_model_that_did_not_load_is_a_failure_and_not_a_zero():
     records = [("load_status", 32), ("avg_inference_latency(ms)", 0)]
-    parsed = parse(json.dumps([{"benchmarkModel": {"name": "m"}, "metric": m, "actualValue": v} for m, v in records]))
+    parsed = parse(
+        json.dumps(
+            [{"benchmarkModel": {"name": "m"}, "metric": m, "actualValue": v} for m, v in records]
+        )
+    )
     assert (parsed.measurements, parsed.failures) == ([], ["m did not load: status 32."])
 
 
@@ -121,7 +157,9 @@ def test_the_llm_runner_s_text_is_read_where_logcat_has_no_stamps():
 
 def test_generated_code_before_the_runners_line_changes_nothing():
     log = LOGS["executorch-llm"]
-    assert parse(log.replace("PyTorchObserver", "int main() { return 0; }PyTorchObserver")) == parse(log)
+    assert parse(
+        log.replace("PyTorchObserver", "int main() { return 0; }PyTorchObserver")
+    ) == parse(log)
 
 
 def test_a_measured_line_is_read_from_the_tests_name_on():

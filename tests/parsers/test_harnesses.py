@@ -8,7 +8,13 @@ from pytest import approx
 from benchmark.parsers import ParseError, parse
 from tests.parsers.reading import LOGS, one, results
 
-EXPORTED = {"command": "./infer", "mean": 0.002, "stddev": 0.0014, "times": [0.001, 0.003], "exit_codes": [0, 0]}
+EXPORTED = {
+    "command": "./infer",
+    "mean": 0.002,
+    "stddev": 0.0014,
+    "times": [0.001, 0.003],
+    "exit_codes": [0, 0],
+}
 HEADER = "Benchmark        Time             CPU   Iterations"
 
 
@@ -48,7 +54,10 @@ def test_hyperfine_s_tables_are_read(log):
 )
 def test_the_time_of_a_command_that_failed_is_no_result(log):
     parsed = parse(log)
-    assert (parsed.measurements, parsed.failures) == ([], ["./infer exited with an error, so its times are left out."])
+    assert (parsed.measurements, parsed.failures) == (
+        [],
+        ["./infer exited with an error, so its times are left out."],
+    )
 
 
 def test_jetpack_s_names_give_the_units():
@@ -80,15 +89,24 @@ def test_the_files_of_two_devices_are_not_pooled(format, first, second):
 def test_google_benchmark_s_console_gives_repetitions_and_failures():
     rows = ["conv 3x3   2.00 ms   1.00 ms   300", "conv 3x3   4.00 ms   1.00 ms   300"]
     rows += ["conv 3x3_mean   3.00 ms   1.00 ms   2", "conv 3x3_cv   47.14 %   0.00 %   2"]
-    rows += ["sort_BigO   36.84 N   15.48 N", "sort_RMS   35 %   41 %", "gpu   ERROR OCCURRED: 'no GPU'"]
+    rows += [
+        "sort_BigO   36.84 N   15.48 N",
+        "sort_RMS   35 %   41 %",
+        "gpu   ERROR OCCURRED: 'no GPU'",
+    ]
     parsed = parse("\n".join([HEADER, *rows]))
-    assert (one(parsed, identifier="conv 3x3").values, one(parsed, "cpu_time").mean) == ([2000, 4000], 1000)
+    assert (one(parsed, identifier="conv 3x3").values, one(parsed, "cpu_time").mean) == (
+        [2000, 4000],
+        1000,
+    )
     assert (parsed.failures, parsed.skipped) == (["gpu failed: no GPU"], 0)
 
 
 def test_google_benchmark_s_aggregates_stand_alone_and_for_each_run():
     rows = "BM_a_mean   {} us   3.00 us   5\nBM_a_stddev   0.300 us   0.100 us   5\nBM_a_cv   10.00 %   3.33 %   5\n"
-    found = [(r.mean, r.stdev, r.cv, r.num_runs) for r in results(parse(rows.format(3) + rows.format(4)))]
+    found = [
+        (r.mean, r.stdev, r.cv, r.num_runs) for r in results(parse(rows.format(3) + rows.format(4)))
+    ]
     assert found == [(3, 0.3, 0.1, 5), (4, 0.3, 0.1, 5)]
 
 
@@ -103,7 +121,10 @@ def test_google_benchmark_s_aggregates_stand_alone_and_for_each_run():
 )
 def test_google_benchmark_s_counters_are_scaled_as_each_version_does(columns, counters, items):
     parsed = parse(f"{HEADER}{columns}\ncopy   10 ns   10 ns   900 {counters}\n")
-    assert (one(parsed, "bytes_per_second").mean, one(parsed, "items_per_second").mean) == (2**21, approx(items))
+    assert (one(parsed, "bytes_per_second").mean, one(parsed, "items_per_second").mean) == (
+        2**21,
+        approx(items),
+    )
 
 
 def test_two_programs_benchmarks_of_one_name_are_not_pooled():

@@ -23,7 +23,9 @@ def rates(parsed, metric=DECODING):
 
 def test_llama_bench_s_rows_are_told_apart_by_the_columns_that_differ():
     parsed = parse(LOGS["llama-bench"])
-    assert [(r.identifier, r.params, r.mean, r.stdev) for r in results(parsed, "tokens_per_second")] == [
+    assert [
+        (r.identifier, r.params, r.mean, r.stdev) for r in results(parsed, "tokens_per_second")
+    ] == [
         ("pp512", {"threads": "2"}, 100, 2),
         ("pp512", {"threads": "4"}, 180, 3),
         ("tg128 @ d256", {"threads": "4"}, 20, 0.5),
@@ -32,12 +34,26 @@ def test_llama_bench_s_rows_are_told_apart_by_the_columns_that_differ():
 
 
 def test_llama_bench_s_rows_are_read_without_their_header():
-    assert one(parse(LOGS["llama-bench"].splitlines()[3]), "tokens_per_second", net_name="tiny 1B Q4_0").mean == 100
+    assert (
+        one(
+            parse(LOGS["llama-bench"].splitlines()[3]), "tokens_per_second", net_name="tiny 1B Q4_0"
+        ).mean
+        == 100
+    )
 
 
 def test_llama_bench_s_json_lines_and_csv_are_read():
-    test = {"model_type": "tiny", "n_prompt": 0, "n_gen": 100, "n_depth": 8, "avg_ts": 75, "stddev_ts": 35}
-    sampled = one(parse("loading\n" + json.dumps(test | {"samples_ns": [1e9, 2e9]})), "tokens_per_second")
+    test = {
+        "model_type": "tiny",
+        "n_prompt": 0,
+        "n_gen": 100,
+        "n_depth": 8,
+        "avg_ts": 75,
+        "stddev_ts": 35,
+    }
+    sampled = one(
+        parse("loading\n" + json.dumps(test | {"samples_ns": [1e9, 2e9]})), "tokens_per_second"
+    )
     assert (sampled.identifier, sampled.values) == ("tg100 @ d8", [100, 50])
     table = ",".join(test) + "\n" + ",".join(f'"{value}"' for value in test.values())
     assert one(parse(table), "tokens_per_second", identifier="tg100 @ d8").stdev == 35
@@ -46,18 +62,29 @@ def test_llama_bench_s_json_lines_and_csv_are_read():
 @pytest.mark.parametrize("quote", ['"', ""])
 def test_llama_bench_s_csv_is_read_as_a_spreadsheet_saves_it(quote):
     rows = ["model_type n_prompt n_gen avg_ts avg_ttft_ms", "tiny 512 0 80 0", "tiny 0 128 20 5"]
-    parsed = parse("\n".join(",".join(quote + cell + quote for cell in row.split()) for row in rows))
+    parsed = parse(
+        "\n".join(",".join(quote + cell + quote for cell in row.split()) for row in rows)
+    )
     found = [(r.identifier, r.params, r.mean) for r in results(parsed, "tokens_per_second")]
     assert found == [("pp512", {}, 80), ("tg128", {}, 20)]
 
 
 def test_llama_bench_lists_a_model_that_did_not_load_and_counts_a_row_it_cannot_read():
-    log = LOGS["llama-bench"].replace("tg128 @ d256", "other") + "main: error: failed to load model 'b.gguf'"
-    assert (parse(log).skipped, parse(log).failures) == (1, ["The tool failed to load model 'b.gguf'."])
+    log = (
+        LOGS["llama-bench"].replace("tg128 @ d256", "other")
+        + "main: error: failed to load model 'b.gguf'"
+    )
+    assert (parse(log).skipped, parse(log).failures) == (
+        1,
+        ["The tool failed to load model 'b.gguf'."],
+    )
 
 
 def test_llama_bench_s_rate_of_a_prompt_is_a_prefill_rate_too():
-    assert rates(parse(LOGS["llama-bench"]), PREFILL) == [({"threads": "2"}, 100), ({"threads": "4"}, 180)]
+    assert rates(parse(LOGS["llama-bench"]), PREFILL) == [
+        ({"threads": "2"}, 100),
+        ({"threads": "4"}, 180),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -98,11 +125,17 @@ def test_each_table_has_its_own_build():
 def test_each_table_has_its_own_gpu(line):
     within = table(30).replace("| tiny", line.format("Card B") + "\n| tiny")
     parsed = parse(line.format("Card A") + "\n" + table(20) + within + table(5))
-    assert (rates(parsed), parsed.skipped) == ([({"gpu": "Card A"}, 20), ({"gpu": "Card B"}, 30), ({}, 5)], 0)
+    assert (rates(parsed), parsed.skipped) == (
+        [({"gpu": "Card A"}, 20), ({"gpu": "Card B"}, 30), ({}, 5)],
+        0,
+    )
 
 
 def test_a_gpu_that_could_not_be_used_is_none():
-    assert parse("ggml_cuda_init: failed to initialize CUDA: no device\n" + table(5)).conditions["gpu"] == "none"
+    assert (
+        parse("ggml_cuda_init: failed to initialize CUDA: no device\n" + table(5)).conditions["gpu"]
+        == "none"
+    )
 
 
 @pytest.mark.parametrize("pattern", ["ffn_(up|down)=CPU", r"ffn_(up\|down)=CPU"])
@@ -113,7 +146,9 @@ def test_a_cell_may_hold_a_bar(pattern):
 
 def test_a_rate_that_follows_a_fault_of_the_gpu_is_no_result():
     fault = "ggml_metal_graph_compute: command buffer 0 failed with status 5\n"
-    parsed = parse(HEADER + ROW.format("tg1", 20) + fault + ROW.format("tg2", 900) + ROW.format("tg3", 21))
+    parsed = parse(
+        HEADER + ROW.format("tg1", 20) + fault + ROW.format("tg2", 900) + ROW.format("tg3", 21)
+    )
     assert (rates(parsed), len(parsed.failures)) == ([({}, 20), ({}, 21)], 1)
     record = json.dumps({"n_prompt": 0, "n_gen": 8, "avg_ts": 900})
     for log in (record, LOGS["llama-perf"].split("\n", 3)[3]):
@@ -147,7 +182,9 @@ def test_llama_benchy_s_columns_are_results():
 
 
 def test_llama_benchy_s_rate_is_that_of_one_client():
-    parsed = parse("| model | test | t/s (total) | t/s (req) | ttfr (ms) |\n| a | tg32 (c4) | 160 ± 1 | 41 ± 1 | |")
+    parsed = parse(
+        "| model | test | t/s (total) | t/s (req) | ttfr (ms) |\n| a | tg32 (c4) | 160 ± 1 | 41 ± 1 | |"
+    )
     assert (rates(parsed), rates(parsed, "total_tokens_per_second")) == ([({}, 41)], [({}, 160)])
 
 
@@ -161,13 +198,22 @@ def test_mnn_s_cell_holds_prefill_and_decoding():
 def test_mnn_s_lone_rate_is_named_by_its_test():
     rows = [f"| tiny | 1.00 GiB | {test} | 10.00 ± 0.10 |\n" for test in ("pp8", "tg8", "pp8+tg8")]
     parsed = parse("| model | modelSize | test | t/s |\n" + "".join(rows))
-    assert [m.metric for m in parsed.measurements] == [PREFILL, DECODING, "combined_tokens_per_second"]
+    assert [m.metric for m in parsed.measurements] == [
+        PREFILL,
+        DECODING,
+        "combined_tokens_per_second",
+    ]
     assert parsed.format == "mnn-llm"
 
 
 def test_mnn_s_demo_gives_its_two_rates():
-    parsed = parse("  total speed = 99.00 tok/s\nprefill speed = 120.50 tok/s\n decode speed = 20.25 tok/s\n")
-    assert [(m.metric, m.values) for m in parsed.measurements] == [(PREFILL, [120.5]), (DECODING, [20.25])]
+    parsed = parse(
+        "  total speed = 99.00 tok/s\nprefill speed = 120.50 tok/s\n decode speed = 20.25 tok/s\n"
+    )
+    assert [(m.metric, m.values) for m in parsed.measurements] == [
+        (PREFILL, [120.5]),
+        (DECODING, [20.25]),
+    ]
 
 
 def test_a_sweep_s_depths_are_parameters():
@@ -177,17 +223,32 @@ def test_a_sweep_s_depths_are_parameters():
 
 
 def test_a_batch_s_cache_is_no_depth():
-    line = {"n_kv_max": 512, "pp": 16, "tg": 8, "pl": 2, "n_kv": 48, "speed_pp": 300.0, "speed_tg": 40.0}
+    line = {
+        "n_kv_max": 512,
+        "pp": 16,
+        "tg": 8,
+        "pl": 2,
+        "n_kv": 48,
+        "speed_pp": 300.0,
+        "speed_tg": 40.0,
+    }
     assert rates(parse(json.dumps(line))) == [({"batch_size": 2}, 40)]
 
 
-@pytest.mark.parametrize("name", ["llama_perf_context_print", "llama_print_timings", "common_perf_print"])
+@pytest.mark.parametrize(
+    "name", ["llama_perf_context_print", "llama_print_timings", "common_perf_print"]
+)
 @pytest.mark.parametrize("point", ".,")
 def test_llama_perf_s_rates_come_from_its_times(name, point):
     log = LOGS["llama-perf"].replace("llama_perf_context_print", name)
-    parsed = parse(log.replace(".00", f"{point}00").replace(".67", f"{point}67").replace(".50", f"{point}50"))
+    parsed = parse(
+        log.replace(".00", f"{point}00").replace(".67", f"{point}67").replace(".50", f"{point}50")
+    )
     assert (one(parsed, PREFILL).values, one(parsed, DECODING).values) == ([80], [approx(50 / 3)])
-    assert (one(parsed, "load_time", net_name="tiny").mean, parsed.conditions["n_threads"]) == (900_000, 4)
+    assert (one(parsed, "load_time", net_name="tiny").mean, parsed.conditions["n_threads"]) == (
+        900_000,
+        4,
+    )
 
 
 def test_generations_are_pooled_only_within_one_build_and_model():
@@ -200,9 +261,18 @@ def test_generations_are_pooled_only_within_one_build_and_model():
 @pytest.mark.parametrize(
     ("line", "values"),
     [
-        ("eval time =       0.00 ms /     1 runs   (    0.00 ms per token,      inf tokens per second)", None),
-        ("eval time =    1000.00 ms /    11 tokens (  100.00 ms per token,    10.00 tokens per second)", [10]),
-        ("llama_print_timings:        eval time =  1000.00 ms /    20 runs   (   50.00 ms per run)", [20]),
+        (
+            "eval time =       0.00 ms /     1 runs   (    0.00 ms per token,      inf tokens per second)",
+            None,
+        ),
+        (
+            "eval time =    1000.00 ms /    11 tokens (  100.00 ms per token,    10.00 tokens per second)",
+            [10],
+        ),
+        (
+            "llama_print_timings:        eval time =  1000.00 ms /    20 runs   (   50.00 ms per run)",
+            [20],
+        ),
     ],
 )
 def test_a_server_s_and_old_versions_lines_are_read(line, values):
@@ -218,4 +288,7 @@ def test_llama_cli_s_brief_line_is_read():
 def test_a_draft_model_s_rate_is_not_pooled_with_the_target_s():
     line = "eval time = 1000.00 ms / {} runs\n"
     parsed = parse("draft:\n" + line.format(90) + "target:\n" + line.format(10))
-    assert [(r.identifier, r.mean) for r in results(parsed, DECODING)] == [("draft", 90), ("target", 10)]
+    assert [(r.identifier, r.mean) for r in results(parsed, DECODING)] == [
+        ("draft", 90),
+        ("target", 10),
+    ]

@@ -9,7 +9,11 @@ from tests.parsers.reading import LOGS, one, results
 
 
 def line(**fields):
-    return "PyTorchObserver {" + ", ".join(f'"{key}": {value}' for key, value in fields.items()) + "}\n"
+    return (
+        "PyTorchObserver {"
+        + ", ".join(f'"{key}": {value}' for key, value in fields.items())
+        + "}\n"
+    )
 
 
 def sample(value, unit="us"):
@@ -24,7 +28,10 @@ def test_samples_of_either_marker_form_one_series():
 
 def test_operators_add_up_by_type():
     parsed = parse(LOGS["observer"])
-    assert (one(parsed, type="stem").scope, one(parsed, type="ID_1_Conv_head").op_type) == ("operator", "Conv")
+    assert (one(parsed, type="stem").scope, one(parsed, type="ID_1_Conv_head").op_type) == (
+        "operator",
+        "Conv",
+    )
     total = one(parsed, type="Conv", scope="op_type")
     assert (total.values, total.calls) == ([11, 33], 3)
 
@@ -32,8 +39,17 @@ def test_operators_add_up_by_type():
 def test_text_summaries_and_conditions_are_kept():
     parsed = parse(LOGS["observer"])
     power = one(parsed, "power")
-    assert (power.p50, power.MAD, power.num_runs, power.mean, power.unit) == (1.5, 0.02, 9, None, "W")
-    assert (one(parsed, "label").info_string, one(parsed, "Shapes").info_string) == ("cat", '{"rows": 2}')
+    assert (power.p50, power.MAD, power.num_runs, power.mean, power.unit) == (
+        1.5,
+        0.02,
+        9,
+        None,
+        "W",
+    )
+    assert (one(parsed, "label").info_string, one(parsed, "Shapes").info_string) == (
+        "cat",
+        '{"rows": 2}',
+    )
     assert parsed.conditions == {"provider": "CPU"}
 
 
@@ -43,7 +59,9 @@ def test_a_scope_may_be_given():
 
 
 def test_the_old_nested_forms_are_read():
-    parsed = parse('Caffe2Observer {"NET": {"latency": {"value": "5", "unit": "ms"}}, "conv": {"flops": -1, "n": 2}}')
+    parsed = parse(
+        'Caffe2Observer {"NET": {"latency": {"value": "5", "unit": "ms"}}, "conv": {"flops": -1, "n": 2}}'
+    )
     assert [(m.type, m.metric, m.values) for m in parsed.measurements] == [
         ("NET", "latency", [5000]),
         ("conv", "n", [2]),
@@ -56,7 +74,13 @@ def test_two_records_in_one_line_both_count():
 
 @pytest.mark.parametrize(
     "broken",
-    ['PyTorchObserver {"metric": "lat', sample('"fast"'), sample("true"), sample("null"), line(metric=1, value=1)],
+    [
+        'PyTorchObserver {"metric": "lat',
+        sample('"fast"'),
+        sample("true"),
+        sample("null"),
+        line(metric=1, value=1),
+    ],
 )
 def test_a_broken_line_is_counted_and_the_rest_kept(broken):
     parsed = parse(f"{sample(1)}{broken}\n{sample(2)}")
@@ -65,12 +89,16 @@ def test_a_broken_line_is_counted_and_the_rest_kept(broken):
 
 @pytest.mark.parametrize("value", ["NaN", "nan", '"nan"', "-inf", "Infinity", "1e999"])
 def test_a_value_that_is_not_finite_is_refused_with_its_line(value):
-    with pytest.raises(ParseError, match=r"Line 3: NET latency has the value .* not a finite number"):
+    with pytest.raises(
+        ParseError, match=r"Line 3: NET latency has the value .* not a finite number"
+    ):
         parse(f"{sample(1)}\n{sample(value)}")
 
 
 def test_a_unit_that_changes_is_refused_with_its_line():
-    with pytest.raises(ParseError, match=r'Line 2: The unit of NET latency changes from "ms" to "us"'):
+    with pytest.raises(
+        ParseError, match=r'Line 2: The unit of NET latency changes from "ms" to "us"'
+    ):
         parse(sample(1, "ms") + sample(1000, "us"))
 
 
@@ -88,7 +116,11 @@ def test_too_many_samples_are_refused(monkeypatch):
 @pytest.mark.parametrize("format", [None, "tflite"])
 def test_observer_lines_are_read_beside_a_tool_s_output(format):
     parsed = parse(LOGS["tflite"] + line(metric='"accuracy"', value=0.75), format)
-    assert (parsed.format, one(parsed).mean, one(parsed, "accuracy").mean) == ("tflite", 1.25e6, 0.75)
+    assert (parsed.format, one(parsed).mean, one(parsed, "accuracy").mean) == (
+        "tflite",
+        1.25e6,
+        0.75,
+    )
 
 
 def test_samples_replace_the_tool_s_summary_of_the_same_metric():
@@ -105,7 +137,12 @@ def test_milliseconds_that_old_pytorch_labelled_us_give_way_to_its_mean():
 
 @pytest.mark.parametrize(
     ("summary", "sample"),
-    [({"mean": 9, "p50": 5}, 5), ({"mean": 9, "trimmed_mean": 6}, 6), ({"mean": 9}, 9), ({"p100": 12}, 12)],
+    [
+        ({"mean": 9, "p50": 5}, 5),
+        ({"mean": 9, "trimmed_mean": 6}, 6),
+        ({"mean": 9}, 9),
+        ({"p100": 12}, 12),
+    ],
 )
 def test_summaries_count_alike_within_a_log_and_across_launches(summary, sample):
     log = f"PyTorchObserver {json.dumps({'metric': 'latency', 'unit': 'us', 'summary': summary})}\n"
@@ -114,7 +151,9 @@ def test_summaries_count_alike_within_a_log_and_across_launches(summary, sample)
 
 
 def test_a_negative_time_is_refused_with_its_line_unless_it_is_a_difference():
-    with pytest.raises(ParseError, match=r"Line 2: NET latency cannot be negative \(it has -5 us\)"):
+    with pytest.raises(
+        ParseError, match=r"Line 2: NET latency cannot be negative \(it has -5 us\)"
+    ):
         parse(sample(1) + sample(-5))
     (change,) = parse(line(metric='"latency_change"', unit='"us"', value=-5)).measurements
     assert change.values == [-5]

@@ -21,7 +21,9 @@ def test_each_node_and_the_total_are_trimmed_on_their_own():
 
 @pytest.mark.parametrize(("runs", "conv"), [(1, 9000), (2, 4700), (3, 9500 / 3)])
 def test_one_two_or_three_runs_are_averaged(runs, conv):
-    assert one(parse("".join(LINES[: runs * LINES_PER_RUN])), type="onnx.Conv").trimmed_mean == approx(conv)
+    assert one(
+        parse("".join(LINES[: runs * LINES_PER_RUN])), type="onnx.Conv"
+    ).trimmed_mean == approx(conv)
 
 
 def test_a_warmup_that_leaves_no_run_is_refused():
@@ -33,7 +35,10 @@ def test_a_last_run_cut_off_anywhere_is_dropped_with_a_warning():
     start = LOG.rindex("==START-REPORT==") + len("==START-REPORT==")
     for end in range(start, LOG.rindex(","), 7):
         parsed = parse(LOG[:end])
-        assert (one(parsed).num_runs, parsed.notes[0]) == (4, "Run 5, the last, is cut off and was dropped.")
+        assert (one(parsed).num_runs, parsed.notes[0]) == (
+            4,
+            "Run 5, the last, is cut off and was dropped.",
+        )
 
 
 def test_a_run_that_crashed_before_more_were_appended_is_dropped():
@@ -56,14 +61,19 @@ def test_an_old_log_without_start_lines_is_split_into_runs():
 
 
 def test_other_report_lines_are_not_broken_lines():
-    extra = '==COMPILE-INFO-REPORT==, {\n"version": 1}\n==MEM-REPORT==, onnx.Conv, stem, after, 4096\n'
+    extra = (
+        '==COMPILE-INFO-REPORT==, {\n"version": 1}\n==MEM-REPORT==, onnx.Conv, stem, after, 4096\n'
+    )
     assert parse(extra + LOG) == parse(LOG)
 
 
 def test_the_run_script_s_iterations_are_samples():
     parsed = parse(LOGS["onnx-mlir-run"])
     assert (one(parsed).values, one(parsed, "warmup_time").values) == ([2000, 4000], [500_000])
-    assert one(parse("Statistics (excluding warmup): min 1e-3, max 3e-3, mean 2e-3, stdev 1e-4")).p100 == 3000
+    assert (
+        one(parse("Statistics (excluding warmup): min 1e-3, max 3e-3, mean 2e-3, stdev 1e-4")).p100
+        == 3000
+    )
 
 
 def test_two_models_that_were_appended_to_one_file_are_not_pooled():

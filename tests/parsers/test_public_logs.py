@@ -56,7 +56,11 @@ def stated(parsed, fact, conditions=""):
     for result in map(Result.of, parsed.measurements):
         names = f"{result.identifier} {result.net_name} {result.params} {conditions}".lower()
         is_of_test = all(word in names for word in fact.get("test", "").lower().split())
-        if is_of_test and (result.type, result.metric, result.unit) == (fact["type"], fact["metric"], fact["unit"]):
+        if is_of_test and (result.type, result.metric, result.unit) == (
+            fact["type"],
+            fact["metric"],
+            fact["unit"],
+        ):
             values.append(getattr(result, fact["stat"]))
     return values
 
@@ -72,7 +76,10 @@ def test_a_sample_log_yields_its_facts(samples, folder):
         assert (parsed.format in FOLDERS[folder], parsed.skipped) == (True, 0), log
         conditions = parsed.conditions if folder.startswith("reported") else ""
         for fact in json.loads(expected.read_text()):
-            assert pytest.approx(fact["value"], rel=1e-6) in stated(parsed, fact, conditions), (log, fact)
+            assert pytest.approx(fact["value"], rel=1e-6) in stated(parsed, fact, conditions), (
+                log,
+                fact,
+            )
         for absent in expected.parent.glob(f"{name}.absent.json"):
             assert not any(stated(parsed, fact) for fact in json.loads(absent.read_text())), log
 
@@ -90,12 +97,19 @@ def test_a_sample_log_yields_its_facts(samples, folder):
 def test_a_real_runtime_s_output_is_read(samples, name, format, key, mean):
     parsed = parse((samples / "profiles" / name).read_text())
     assert (parsed.format, parsed.skipped) == (format, 0)
-    assert {(m.type, m.metric): m.statistics().mean for m in parsed.measurements}[key] == pytest.approx(mean)
+    assert {(m.type, m.metric): m.statistics().mean for m in parsed.measurements}[
+        key
+    ] == pytest.approx(mean)
 
 
 def test_a_job_whose_output_is_cut_fails(samples, tmp_path):
     spec = samples / "reported" / "job-status" / "cut_output.yaml"
     command = [sys.executable, "-c", "from ailab.cli import main; main()", "run", spec, "--local"]
     environment = os.environ | {"AILAB_HOME": str(tmp_path)}
-    ended = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120)
-    assert (ended.returncode, "stops before the measured runs of leafnet" in ended.stderr) == (2, True)
+    ended = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120
+    )
+    assert (ended.returncode, "stops before the measured runs of leafnet" in ended.stderr) == (
+        2,
+        True,
+    )

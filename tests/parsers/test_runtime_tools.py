@@ -15,7 +15,11 @@ def figures(result):
 def test_trtexec_s_latency_is_the_host_s():
     parsed = parse(LOGS["trtexec"])
     assert figures(one(parsed, net_name="tiny")) == (3000, 3250, 3500, 5000, 900)
-    assert (one(parsed).p99, one(parsed, "gpu_compute_time").mean, one(parsed, "throughput").mean) == (4500, 3000, 300)
+    assert (
+        one(parsed).p99,
+        one(parsed, "gpu_compute_time").mean,
+        one(parsed, "throughput").mean,
+    ) == (4500, 3000, 300)
     assert [(m.type, m.summary.mean) for m in parsed.measurements if m.scope == "operator"] == [
         ("stem + relu 1", 2000),
         ("head", 1000),
@@ -41,8 +45,13 @@ def test_trtexec_7_is_read():
 
 
 def test_trtexec_5_is_read():
-    parsed = parse("Average over 10 runs is 2 ms (host walltime is 2.5 ms, 99% percentile time is 3).\n" * 2)
-    assert (one(parsed).values, one(parsed, "gpu_compute_time").values) == ([2500, 2500], [2000, 2000])
+    parsed = parse(
+        "Average over 10 runs is 2 ms (host walltime is 2.5 ms, 99% percentile time is 3).\n" * 2
+    )
+    assert (one(parsed).values, one(parsed, "gpu_compute_time").values) == (
+        [2500, 2500],
+        [2000, 2000],
+    )
 
 
 @pytest.mark.parametrize(("title", "median"), [("", ""), ("   Median Time (ms)", "   1.9000")])
@@ -62,7 +71,11 @@ def test_openvino_s_units_are_those_that_it_prints():
     assert figures(one(parsed)) == (650, 700, 750, 1200, 50)
     assert one(parse(LOGS["openvino"].replace(" us", " ms"))).p50 == 700_000
     assert (one(parsed, "load_time").mean, one(parsed, type="Convolution").mean) == (100_000, 600)
-    assert [parsed.conditions[name] for name in ("runtime", "hint", "requests")] == ["CPU", "THROUGHPUT", "4"]
+    assert [parsed.conditions[name] for name in ("runtime", "hint", "requests")] == [
+        "CPU",
+        "THROUGHPUT",
+        "4",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -70,19 +83,31 @@ def test_openvino_s_units_are_those_that_it_prints():
     [
         ("Latency:    5.00 ms", {"p50": 5000, "mean": None}),
         ("Latency (90 percentile):    5.00 ms", {"p50": None, "p90": 5000}),
-        ("Latency:\n   90 percentile:     5.00 ms\n   Average: 4.00 ms", {"p50": None, "p90": 5000, "mean": 4000}),
-        ("Latency:\n(90 percentile):  5.00 ms\n  AVG:  4.00 ms\n  MAX:  6.00 ms", {"p90": 5000, "p100": 6000}),
+        (
+            "Latency:\n   90 percentile:     5.00 ms\n   Average: 4.00 ms",
+            {"p50": None, "p90": 5000, "mean": 4000},
+        ),
+        (
+            "Latency:\n(90 percentile):  5.00 ms\n  AVG:  4.00 ms\n  MAX:  6.00 ms",
+            {"p90": 5000, "p100": 6000},
+        ),
     ],
 )
 def test_openvino_s_older_forms_and_percentiles_are_read(lines, expected):
-    result = one(parse(f"Count:      8 iterations\nDuration:   40.00 ms\n{lines}\nThroughput: 200.00 FPS\n"))
+    result = one(
+        parse(f"Count:      8 iterations\nDuration:   40.00 ms\n{lines}\nThroughput: 200.00 FPS\n")
+    )
     assert {name: getattr(result, name) for name in expected} == expected
 
 
 def test_openvino_s_groups_of_shapes_do_not_replace_the_whole():
     groups = "Latency for each data shape group:\n1. x: [1,8]\nMedian: 1.00 ms\n2. x: [1,64]\nMedian: 9.00 ms\n"
     parsed = parse(LOGS["openvino"].replace("Throughput:", groups + "Throughput:"))
-    assert [(r.identifier, r.p50) for r in results(parsed)] == [("", 700), ("x: [1,8]", 1000), ("x: [1,64]", 9000)]
+    assert [(r.identifier, r.p50) for r in results(parsed)] == [
+        ("", 700),
+        ("x: [1,8]", 1000),
+        ("x: [1,64]", 9000),
+    ]
 
 
 def test_another_program_s_throughput_is_not_openvino_s():
@@ -99,7 +124,10 @@ def test_mnn_s_order_is_max_min_avg():
 
 def test_mnn_s_backend_is_the_one_that_ran():
     parsed = parse(LOGS["mnn"].replace("[ - ]", "Can't Find type=3 backend, use 0 instead\n[ - ]"))
-    assert (parsed.conditions["backend"], parsed.conditions["declined_backend"]) == ("CPU", "OpenCL")
+    assert (parsed.conditions["backend"], parsed.conditions["declined_backend"]) == (
+        "CPU",
+        "OpenCL",
+    )
 
 
 def test_mnn_s_time_after_a_fault_of_the_gpu_is_no_result():
@@ -108,10 +136,14 @@ def test_mnn_s_time_after_a_fault_of_the_gpu_is_no_result():
 
 
 @pytest.mark.parametrize(
-    ("fault", "kept"), [("vkQueueSubmit failed -4", ["a", "d"]), ("vkAllocateMemory failed -2", ["a", "c", "d"])]
+    ("fault", "kept"),
+    [("vkQueueSubmit failed -4", ["a", "d"]), ("vkAllocateMemory failed -2", ["a", "c", "d"])],
 )
 def test_ncnn_s_times_after_a_fault_of_the_gpu_are_no_results(fault, kept):
-    start, row = "loop_count = 4\ngpu_device = 0\n", "{}  min = 1.00  max = 3.00  avg = 2.00\n".format
+    start, row = (
+        "loop_count = 4\ngpu_device = 0\n",
+        "{}  min = 1.00  max = 3.00  avg = 2.00\n".format,
+    )
     parsed = parse(start + row("a") + fault + "\n" + row("b") + row("c") + start + row("d"))
     assert [result.net_name for result in results(parsed)] == kept
     assert parsed.failures[0] == f"The GPU failed while b ran: {fault}"
@@ -121,20 +153,38 @@ def test_mlperf_s_times_are_told_apart():
     parsed = parse(LOGS["mlperf"])
     assert figures(one(parsed, identifier="SingleStream")) == (3000, 3900, 4000, 9000, None)
     assert (one(parsed).p99, one(parsed, "throughput").mean) == (7000, 250)
-    assert (one(parsed, "time_to_first_token").p50, one(parsed, "time_per_output_token").p99) == (1900, 600)
-    assert (one(parsed, "token_throughput").mean, results(parsed, "tokens_per_second")) == (1250, [])
+    assert (one(parsed, "time_to_first_token").p50, one(parsed, "time_per_output_token").p99) == (
+        1900,
+        600,
+    )
+    assert (one(parsed, "token_throughput").mean, results(parsed, "tokens_per_second")) == (
+        1250,
+        [],
+    )
 
 
 def test_an_invalid_mlperf_run_is_a_failure_and_stays_apart():
-    invalid = LOGS["mlperf"].replace("VALID", "INVALID").replace("duration satisfied : Yes", "duration satisfied : NO")
+    invalid = (
+        LOGS["mlperf"]
+        .replace("VALID", "INVALID")
+        .replace("duration satisfied : Yes", "duration satisfied : NO")
+    )
     parsed = parse(LOGS["mlperf"] + invalid)
-    assert [result.params for result in results(parsed)] == [{"result": "VALID"}, {"result": "INVALID"}]
-    assert parsed.failures == ["LoadGen calls the SingleStream run INVALID. Not satisfied: min duration."]
+    assert [result.params for result in results(parsed)] == [
+        {"result": "VALID"},
+        {"result": "INVALID"},
+    ]
+    assert parsed.failures == [
+        "LoadGen calls the SingleStream run INVALID. Not satisfied: min duration."
+    ]
 
 
 def test_executor_runner_s_iterations_are_the_samples():
     parsed = parse(LOGS["executorch-runner"])
-    assert (one(parsed, net_name="tiny").values, one(parsed, "load_time").mean) == ([5000, 3000, 4000], 8500)
+    assert (one(parsed, net_name="tiny").values, one(parsed, "load_time").mean) == (
+        [5000, 3000, 4000],
+        8500,
+    )
     total = one(parse(LOGS["executorch-runner"].splitlines()[-1]))
     assert (total.mean, total.num_runs) == (4000, 3)
 
@@ -164,14 +214,26 @@ def test_a_profile_s_loop_counts_once():
 
 
 def test_the_profiles_of_two_sessions_stay_apart():
-    assert [r.params for r in results(parse(LOGS["onnxruntime-profile"] * 2))] == [{"profile": 1}, {"profile": 2}]
+    assert [r.params for r in results(parse(LOGS["onnxruntime-profile"] * 2))] == [
+        {"profile": 1},
+        {"profile": 2},
+    ]
 
 
 def test_a_gpu_node_s_latency_is_that_of_its_kernels_and_never_of_its_launch():
     events = json.loads(LOGS["onnxruntime-profile"].replace("CPUEx", "CUDAEx"))
     parsed = parse(json.dumps(events))
-    assert (results(parsed, type="stem"), one(parsed, "launch_time", "stem").values) == ([], [100, 80])
-    kernel = {"cat": "Kernel", "name": "gemm", "ts": 0, "dur": 400, "args": {"parent_name": "stem_kernel_time"}}
+    assert (results(parsed, type="stem"), one(parsed, "launch_time", "stem").values) == (
+        [],
+        [100, 80],
+    )
+    kernel = {
+        "cat": "Kernel",
+        "name": "gemm",
+        "ts": 0,
+        "dur": 400,
+        "args": {"parent_name": "stem_kernel_time"},
+    }
     traced = []
     for event in events:
         traced += [event, kernel, kernel] if event["name"] == "stem_kernel_time" else [event]

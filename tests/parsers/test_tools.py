@@ -31,12 +31,18 @@ def test_the_ios_app_s_two_lines_are_read():
 def test_fai_pep_s_screen_gives_run_order_and_not_the_difference():
     parsed = parse(LOGS["faipep-screen"])
     assert (one(parsed).p50, one(parsed).MAD, one(parsed).net_name) == (900, 12, "tiny")
-    assert [m.type for m in parsed.measurements if m.scope == "operator"] == ["ID_2_Conv_stem", "ID_10_Relu_out"]
+    assert [m.type for m in parsed.measurements if m.scope == "operator"] == [
+        "ID_2_Conv_stem",
+        "ID_10_Relu_out",
+    ]
 
 
 def test_mace_s_restart_rounds_are_samples_counted_once():
     parsed = parse(LOGS["mace"])
-    assert (one(parsed).values, one(parsed, "load_time").values) == ([10_000, 12_000], [100_000, 80_000])
+    assert (one(parsed).values, one(parsed, "load_time").values) == (
+        [10_000, 12_000],
+        [100_000, 80_000],
+    )
     assert (one(parsed).net_name, parsed.conditions["runtime"]) == ("tiny", "GPU")
 
 
@@ -47,27 +53,32 @@ def test_mace_s_tables_give_operators_and_a_stdev_in_us():
 
 
 def test_mace_s_benchmark_model_has_its_latency_without_statistics():
-    table = (
-        "{}\n| round | first(ms) | curr(ms) | min(ms) | max(ms) | avg(ms) | std |\n| 5 | 1 | 1 | 1 | 9 | {} | 10 |\n"
-    )
+    table = "{}\n| round | first(ms) | curr(ms) | min(ms) | max(ms) | avg(ms) | std |\n| 5 | 1 | 1 | 1 | 9 | {} | 10 |\n"
     tables = {"Warm Up": 9, "Run without statistics": 4, "Run with statistics": 6}
     assert one(parse("".join(table.format(*pair) for pair in tables.items()))).mean == 4000
 
 
 @pytest.mark.parametrize("crash", ["Bus error", "Segmentation fault", "Aborted (core dumped)"])
 def test_a_mace_run_that_crashed_is_a_failure(crash):
-    assert parse(f"I mace_run.cc:1] model name: tiny\n{crash}", "mace").failures == [f"The run failed: {crash}"]
+    assert parse(f"I mace_run.cc:1] model name: tiny\n{crash}", "mace").failures == [
+        f"The run failed: {crash}"
+    ]
 
 
 def test_caffe_s_latency_is_the_forward_pass():
     parsed = parse(LOGS["caffe"])
     assert (one(parsed).mean, one(parsed).num_runs, one(parsed).net_name) == (10_000, 2, "tiny")
     assert one(parsed, "iteration_time").values == [31_000, 29_000]
-    assert (one(parsed, "backward_latency", "stem/3x3").mean, one(parsed, type="Convolution").mean) == (19_500, 9500)
+    assert (
+        one(parsed, "backward_latency", "stem/3x3").mean,
+        one(parsed, type="Convolution").mean,
+    ) == (19_500, 9500)
 
 
 def test_caffe_s_totals_of_2014_are_divided_by_the_iterations():
-    log = "*** Benchmark begins ***\nTesting for 50 iterations.\nconv1\tforward: 100 milliseconds.\n"
+    log = (
+        "*** Benchmark begins ***\nTesting for 50 iterations.\nconv1\tforward: 100 milliseconds.\n"
+    )
     assert means(parse(log + "Forward pass: 500 milliseconds.")) == {
         ("conv1", "latency"): 2000,
         ("NET", "latency"): 10_000,
@@ -95,13 +106,22 @@ def test_mxnet_s_metric_rows_are_told_apart_and_a_failed_one_is_no_result():
 def test_onnxruntime_s_mixed_units_become_one():
     parsed = parse(LOGS["onnxruntime"])
     latency = one(parsed)
-    assert (latency.mean, latency.p0, latency.p50, latency.p99, latency.num_runs) == (4000, 3000, 3500, 5500, 20)
+    assert (latency.mean, latency.p0, latency.p50, latency.p99, latency.num_runs) == (
+        4000,
+        3000,
+        3500,
+        5500,
+        20,
+    )
     assert (one(parsed, "load_time").mean, one(parsed, "peak_memory").mean) == (250_000, 5e6)
 
 
 def test_ncnn_s_order_is_min_max_avg():
     rows = [(r.params, r.p0, r.p100, r.mean, r.num_runs) for r in results(parse(LOGS["ncnn"]))]
-    assert rows == [({"num_threads": 2}, 1000, 3000, 2000, 4), ({"num_threads": 1}, 4000, 6000, 5000, 8)]
+    assert rows == [
+        ({"num_threads": 2}, 1000, 3000, 2000, 4),
+        ({"num_threads": 1}, 4000, 6000, 5000, 8),
+    ]
 
 
 def test_simpleperf_s_counts_of_part_of_the_time_are_also_given_scaled():
@@ -138,7 +158,13 @@ def test_simpleperf_s_threads_are_given_singly_and_in_sum(table):
 def test_perf_is_read_in_any_locale(marks):
     parsed = parse(LOGS["perf-stat"].translate(str.maketrans(",.", marks)))
     assert {m.metric: m.summary.mean for m in parsed.measurements} == approx(
-        {"task_clock_u": 1_250_500, "cpu_cycles": 3e9, "page_faults": 1024, "total_time": 1_253_000, "user_time": 1.2e6}
+        {
+            "task_clock_u": 1_250_500,
+            "cpu_cycles": 3e9,
+            "page_faults": 1024,
+            "total_time": 1_253_000,
+            "user_time": 1.2e6,
+        }
     )
     assert parsed.notes == ["branch-misses was not supported."]
 
@@ -181,21 +207,31 @@ def test_pytest_benchmark_s_samples_count_only_if_all_are_there():
 
 def test_an_ncnn_row_of_zeros_is_a_failure():
     parsed = parse(LOGS["ncnn"] + "   huge  min =    0.00  max =    0.00  avg =    0.00\n")
-    assert (results(parsed, net_name="huge"), parsed.failures) == ([], ["huge did not run: its times are 0."])
+    assert (results(parsed, net_name="huge"), parsed.failures) == (
+        [],
+        ["huge did not run: its times are 0."],
+    )
 
 
 def test_mace_tables_pasted_together_stay_apart():
     table = "Stat by Op Type\n| Op Type | Count | Avg(ms) |\n| Conv2D | 3 | {} |\n"
-    headless = "| Conv2D | 0.0 | 1.1 | 1.0 | 9.0 | 9.0 | 2.0 | [1,1] | SAME | [8] | [8] | | stem |\n"
+    headless = (
+        "| Conv2D | 0.0 | 1.1 | 1.0 | 9.0 | 9.0 | 2.0 | [1,1] | SAME | [8] | [8] | | stem |\n"
+    )
     parsed = parse(headless + table.format(9) + table.format(4))
-    assert [(r.params, r.mean) for r in results(parsed, type="Conv2D")] == [({"run": 1}, 9000), ({"run": 2}, 4000)]
+    assert [(r.params, r.mean) for r in results(parsed, type="Conv2D")] == [
+        ({"run": 1}, 9000),
+        ({"run": 2}, 4000),
+    ]
     assert one(parsed, type="stem").mean == 1000
 
 
 @pytest.mark.parametrize("lines_before", [0, 5_000, 100_000])
 def test_a_long_json_document_is_found_amid_other_output(lines_before):
     log = (
-        LOGS["pytest-benchmark"].replace('"rounds": 2', '"rounds": 1000').replace("0.003]", "0.003, " * 998 + "0.003]")
+        LOGS["pytest-benchmark"]
+        .replace('"rounds": 2', '"rounds": 1000')
+        .replace("0.003]", "0.003, " * 998 + "0.003]")
     )
     parsed = parse("collecting\n" * lines_before + '{"broken": \n oops\n' + log + "done\n")
     assert (len(one(parsed).values), parsed.skipped) == (1000, 1)
@@ -206,7 +242,9 @@ def test_the_results_of_each_pasted_mace_run_share_its_number():
     parsed = parse(run.format(100, 10, 9) + run.format(200, 5, 4))
     for number, expected in ((1, [100_000, 10_000, 9000]), (2, [200_000, 5000, 4000])):
         subjects = (("load_time", "NET"), ("latency", "NET"), ("latency", "Conv2D"))
-        assert [one(parsed, *subject, params={"run": number}).mean for subject in subjects] == expected
+        assert [
+            one(parsed, *subject, params={"run": number}).mean for subject in subjects
+        ] == expected
 
 
 @pytest.mark.parametrize(

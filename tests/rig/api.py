@@ -7,7 +7,11 @@ from benchmark import tokens
 
 
 def plan(name="tiny", **test):
-    return {"cells": [{"model": {"name": name}, "test": {"identifier": "t", "commands": ["true"], **test}}]}
+    return {
+        "cells": [
+            {"model": {"name": name}, "test": {"identifier": "t", "commands": ["true"], **test}}
+        ]
+    }
 
 
 def device(hash="a", kind="box", **fields):
@@ -48,11 +52,19 @@ class Api:
         return answer.json() if answer.content else None
 
     def report(self, *devices, who="agent", session="s", **fields):
-        body = {"name": who, "session": session, "first": True, "devices": list(devices or [device()]), **fields}
+        body = {
+            "name": who,
+            "session": session,
+            "first": True,
+            "devices": list(devices or [device()]),
+            **fields,
+        }
         return self.post("agent/report", body, who=who)
 
     def claim(self, who="agent", session="s", status=200, **fields):
-        return self.post("agent/claim", {"name": who, "session": session, **fields}, who=who, status=status)
+        return self.post(
+            "agent/claim", {"name": who, "session": session, **fields}, who=who, status=status
+        )
 
     def take(self, who="agent"):
         """Claim the one job that there is for the agent, and give its attempt."""
@@ -67,7 +79,11 @@ class Api:
 
     def submit(self, *plans, who="user", status=200, **fields):
         self._submissions += 1
-        body = {"user_identifier": f"s{self._submissions}", "plans": list(plans or [plan()]), **fields}
+        body = {
+            "user_identifier": f"s{self._submissions}",
+            "plans": list(plans or [plan()]),
+            **fields,
+        }
         return self.post("submissions", body, who=who, status=status)
 
     def new_job(self, *plans, **options):
@@ -77,7 +93,9 @@ class Api:
         return self.get(f"jobs/{job}")
 
     def store(self, *results, who="user", status=200, **fields):
-        return self.post("/benchmark/store-result", {"results": list(results), **fields}, who=who, status=status)
+        return self.post(
+            "/benchmark/store-result", {"results": list(results), **fields}, who=who, status=status
+        )
 
     def results(self, query=""):
         return self.get(f"results?sort=id&{query}")["results"]

@@ -17,7 +17,10 @@ CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 def open_chromium():
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM) as opened:
+    with (
+        sync_playwright() as playwright,
+        playwright.chromium.launch(executable_path=CHROMIUM) as opened,
+    ):
         yield opened
 
 

@@ -13,5 +13,7 @@ class Model(torch.nn.Module):
 
 
 inputs = torch.ones(4, 3), torch.ones(3, dtype=torch.int64)
-program = torch.export.export(Model(), inputs, dynamic_shapes=({0: torch.export.Dim("batch", max=4)}, None))
+program = torch.export.export(
+    Model(), inputs, dynamic_shapes=({0: torch.export.Dim("batch", max=4)}, None)
+)
 Path(sys.argv[1]).write_bytes(to_edge(program).to_executorch().buffer)

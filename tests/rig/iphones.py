@@ -8,11 +8,23 @@ STANDINS = Path(__file__).with_name("standins")
 UDID = "00008120-000A1B2C3D4E5F60"
 
 
-def iphone(udid=UDID, *, pairing="paired", tunnel="connected", developer_mode="enabled", hardware=(), **more):
+def iphone(
+    udid=UDID,
+    *,
+    pairing="paired",
+    tunnel="connected",
+    developer_mode="enabled",
+    hardware=(),
+    **more,
+):
     """An iPhone 14 Pro of kind D73AP-17.6.1, as devicectl lists it."""
     return {
         "identifier": f"CORE-{udid}",
-        "connectionProperties": {"pairingState": pairing, "tunnelState": tunnel, "transportType": "wired"},
+        "connectionProperties": {
+            "pairingState": pairing,
+            "tunnelState": tunnel,
+            "transportType": "wired",
+        },
         "deviceProperties": {
             "name": "Rack phone",
             "osVersionNumber": "17.6.1",

@@ -46,7 +46,10 @@ def is_running(pid):
 
 def write_spec(folder, *commands, name="tiny", model=None, **test):
     """A spec with one test for each command."""
-    tests = [{"identifier": f"t{n}", "commands": [command], **test} for n, command in enumerate(commands or [SAMPLE])]
+    tests = [
+        {"identifier": f"t{n}", "commands": [command], **test}
+        for n, command in enumerate(commands or [SAMPLE])
+    ]
     path = Path(folder, f"{name}.json")
     path.write_text(json.dumps({"model": {"name": name, **(model or {})}, "tests": tests}))
     return path
@@ -58,7 +61,11 @@ def _empty_database():
     with tempfile.TemporaryDirectory() as home:
         env = os.environ | {"AILAB_HOME": home, "DJANGO_SETTINGS_MODULE": "ailab.settings"}
         env.pop("DATABASE_URL", None)
-        subprocess.run([sys.executable, "-P", "-m", "django", "migrate", "-v0", "--skip-checks"], env=env, check=True)
+        subprocess.run(
+            [sys.executable, "-P", "-m", "django", "migrate", "-v0", "--skip-checks"],
+            env=env,
+            check=True,
+        )
         return Path(home, "ailab.sqlite3").read_bytes()
 
 
@@ -113,7 +120,9 @@ class Lab:
         if not (database.exists() or (self.env | env).get("DATABASE_URL")):
             self.home.mkdir(mode=0o700, exist_ok=True)
             database.write_bytes(_empty_database())
-        self.server = self.start("server", "serve", "--bind", f"127.0.0.1:{self.port}", *arguments, **env)
+        self.server = self.start(
+            "server", "serve", "--bind", f"127.0.0.1:{self.port}", *arguments, **env
+        )
 
         def answers():
             assert self.server.poll() is None, self.log("server")
@@ -126,7 +135,15 @@ class Lab:
         """With no arguments it serves the host. Returns once one of its devices can take jobs."""
         (self.folder / f"{name}.log").touch()
         said = len(self.log(name))
-        agent = self.start(name, "agent", "--name", name, *(arguments or ["--platform", "host"]), prefix=prefix, **env)
+        agent = self.start(
+            name,
+            "agent",
+            "--name",
+            name,
+            *(arguments or ["--platform", "host"]),
+            prefix=prefix,
+            **env,
+        )
 
         def serves():
             assert agent.poll() is None, self.log(name)
@@ -138,7 +155,9 @@ class Lab:
     def start_host(self, name, kind="box", tags=()):
         """An agent whose host passes for a device of its own, with `name` as its hash."""
         config = self.folder / f"{name}.toml"
-        config.write_text(f'[host]\nkind = "{kind}"\nhash = "{name}"\ntags = {json.dumps(list(tags))}\n')
+        config.write_text(
+            f'[host]\nkind = "{kind}"\nhash = "{name}"\ntags = {json.dumps(list(tags))}\n'
+        )
         return self.start_agent(name, "--platform", "host", "--config", config)
 
     def kill(self, process):
@@ -160,7 +179,9 @@ class Lab:
             timeout=200,
         )
         assert "Traceback" not in done.stderr, done.stderr
-        assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr}"
+        assert status in (None, done.returncode), (
+            f"exit {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr}"
+        )
         return done
 
     def json(self, *arguments, status=0, **env):

@@ -17,13 +17,18 @@ def wait_until(condition, seconds=30):
     """The first true value that `condition` gives."""
     end = time.monotonic() + seconds
     while not (value := condition()):
-        assert time.monotonic() < end, f"Line {condition.__code__.co_firstlineno} was not true within {seconds} s."
+        assert time.monotonic() < end, (
+            f"Line {condition.__code__.co_firstlineno} was not true within {seconds} s."
+        )
         time.sleep(0.02)
     return value
 
 
 def can_unshare():
-    return os.geteuid() == 0 and subprocess.run([*UNSHARE, "--net", "true"], capture_output=True).returncode == 0
+    return (
+        os.geteuid() == 0
+        and subprocess.run([*UNSHARE, "--net", "true"], capture_output=True).returncode == 0
+    )
 
 
 class Service:
@@ -33,7 +38,11 @@ class Service:
         enter = ["nsenter", f"--target={holder}", "--net", "--pid", "--mount"]
         with open(log, "ab") as output:
             self._process = subprocess.Popen(
-                [*enter, *map(str, argv)], stdin=subprocess.DEVNULL, stdout=output, stderr=output, env=env
+                [*enter, *map(str, argv)],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                env=env,
             )
 
     def processes(self):
@@ -82,7 +91,10 @@ class Namespace:
     @contextmanager
     def joined(self):
         """Move the calling thread, and the threads and processes that it starts, into the private network."""
-        with open("/proc/thread-self/ns/net") as outside, open(f"/proc/{self._holder}/ns/net") as inside:
+        with (
+            open("/proc/thread-self/ns/net") as outside,
+            open(f"/proc/{self._holder}/ns/net") as inside,
+        ):
             _set_network(inside)
             try:
                 yield

@@ -32,7 +32,9 @@ class Nginx:
         request += " -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
         subprocess.run(request.split(), cwd=self.folder, check=True, capture_output=True)
         (self.folder / "nginx.conf").write_text(self._configuration())
-        self.process = subprocess.Popen([NGINX, "-p", self.folder, "-c", "nginx.conf", "-e", "error.log"])
+        self.process = subprocess.Popen(
+            [NGINX, "-p", self.folder, "-c", "nginx.conf", "-e", "error.log"]
+        )
         wait_for(self._listens, what="nginx")
         return self
 
@@ -43,13 +45,18 @@ class Nginx:
     def requests(self):
         """Each request so far, as (the ports of the nodes that were tried, the status, the path)."""
         lines = (line.split("|") for line in (self.folder / "access.log").read_text().splitlines())
-        return [(list(map(int, re.findall(r":(\d+)", nodes))), int(status), path) for nodes, status, path in lines]
+        return [
+            (list(map(int, re.findall(r":(\d+)", nodes))), int(status), path)
+            for nodes, status, path in lines
+        ]
 
     def _configuration(self):
         site = DOCUMENTED.read_text()
         nodes = re.findall(r" *server 10\.0\.0\.\d+:8000.*\n", site)
         changes = {
-            "".join(nodes): "".join(re.sub(r"10\S+:8000", f"127.0.0.1:{port}", nodes[0]) for port in self._node_ports),
+            "".join(nodes): "".join(
+                re.sub(r"10\S+:8000", f"127.0.0.1:{port}", nodes[0]) for port in self._node_ports
+            ),
             "listen 80": f"listen 127.0.0.1:{self.plain_port}",
             "listen 443": f"listen 127.0.0.1:{self.port}",
             "https://lab.example.com": self.url,
@@ -58,7 +65,10 @@ class Nginx:
         for documented, here in changes.items():
             assert documented in site, documented
             site = site.replace(documented, here)
-        temporary = (f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
+        temporary = (
+            f"{kind}_temp_path {kind};"
+            for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
         return f"""
             daemon off; pid nginx.pid; error_log error.log warn; {"user root;" if os.geteuid() == 0 else ""}
             events {{ worker_connections 4096; }}

@@ -55,7 +55,9 @@ def judge_at_looks(control, treatment, family=1, margin=0.02):
     """The verdict of the first look that gives one, or else of the last pair."""
     for look in plan_looks(len(control), family):
         seen = slice(look.pairs)
-        found = judge_pairs(control[seen], treatment[seen], look.error * TYPICAL_SHARE, Rule(margin))
+        found = judge_pairs(
+            control[seen], treatment[seen], look.error * TYPICAL_SHARE, Rule(margin)
+        )
         if found.verdict != "inconclusive":
             break
     return found
@@ -76,13 +78,20 @@ def verdicts(device, trials, slowdown=0.0, family=1):
 def _recorded_turns():
     """Each pair as it was launched, and with its sides swapped: in each case its two views."""
     launches = [
-        list(map(float, line.split())) for line in Path(__file__).with_name("turns.txt").read_text().splitlines()
+        list(map(float, line.split()))
+        for line in Path(__file__).with_name("turns.txt").read_text().splitlines()
     ]
-    readings = [read_launch(CELL, [Measurement(metric="latency", unit="us", values=values)]) for values in launches]
+    readings = [
+        read_launch(CELL, [Measurement(metric="latency", unit="us", values=values)])
+        for values in launches
+    ]
     (key,) = readings[0]
     pairs = []
     for first, second, values in zip(readings[::2], readings[1::2], launches[::2], strict=True):
-        ways = [LaunchedPair(*sides, "control", len(values)) for sides in ((first, second), (second, first))]
+        ways = [
+            LaunchedPair(*sides, "control", len(values))
+            for sides in ((first, second), (second, first))
+        ]
         pairs.append([(way.typical(key), way.means(key)) for way in ways])
     return pairs
 
@@ -94,7 +103,9 @@ def replayed_verdicts(trials, margin):
         start = random.integers(len(recorded_pairs) - PAIRS + 1)
         pairs = [ways[random.integers(2)] for ways in recorded_pairs[start : start + PAIRS]]
         for look in plan_looks(PAIRS):
-            found, _ = judge_views(*zip(*pairs[: look.pairs], strict=True), look.error, Rule(margin))
+            found, _ = judge_views(
+                *zip(*pairs[: look.pairs], strict=True), look.error, Rule(margin)
+            )
             if found.verdict != "inconclusive":
                 break
         counts[found.verdict] += 1
@@ -108,7 +119,9 @@ def profiles(random, pairs, count=300, slowed=None):
     times *= random.lognormal(0, 0.03, (2, pairs, 1))
     for number, factor in (slowed or {}).items():
         times[1, :, number] *= factor
-    return [[dict(zip(operators, launch, strict=True)) for launch in side] for side in times.tolist()]
+    return [
+        [dict(zip(operators, launch, strict=True)) for launch in side] for side in times.tolist()
+    ]
 
 
 def most_allowed(trials, rate):

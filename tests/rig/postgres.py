@@ -18,7 +18,9 @@ from tests.rig.needs import need
 
 
 def _programs():
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
     return found and Path(found).resolve().parent
 
 
@@ -41,7 +43,10 @@ class Postgres:
     """Use it in a `with`. Keywords are PostgreSQL's settings: benchmarks pass fsync="on"."""
 
     def __init__(self, **settings):
-        need(_programs() and find_spec("psycopg"), "PostgreSQL and the postgres extra are not both installed")
+        need(
+            _programs() and find_spec("psycopg"),
+            "PostgreSQL and the postgres extra are not both installed",
+        )
         self.port = free_port()
         self.url = f"postgres://postgres@127.0.0.1:{self.port}/postgres"
         self._settings = {"fsync": "off", "max_connections": 200} | settings
@@ -53,7 +58,13 @@ class Postgres:
         self.folder = Path(tempfile.mkdtemp(prefix="ailab-postgres-"))
         if self._account:
             shutil.chown(self.folder, "postgres")
-        options = ["--auth=trust", "--username=postgres", "--encoding=UTF8", "--locale=C.UTF-8", "--no-sync"]
+        options = [
+            "--auth=trust",
+            "--username=postgres",
+            "--encoding=UTF8",
+            "--locale=C.UTF-8",
+            "--no-sync",
+        ]
         command = [_programs() / "initdb", *options, self.folder / "data"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._account)
         self.start()
@@ -68,8 +79,17 @@ class Postgres:
         return new_database(self.url)
 
     def start(self):
-        settings = {"port": self.port, "listen_addresses": "127.0.0.1", "unix_socket_directories": ""} | self._settings
-        command = [_programs() / "postgres", "-D", self.folder / "data", *(f"--{k}={v}" for k, v in settings.items())]
+        settings = {
+            "port": self.port,
+            "listen_addresses": "127.0.0.1",
+            "unix_socket_directories": "",
+        } | self._settings
+        command = [
+            _programs() / "postgres",
+            "-D",
+            self.folder / "data",
+            *(f"--{k}={v}" for k, v in settings.items()),
+        ]
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log, **self._account)
         wait_for(self._answers, what="PostgreSQL")

@@ -70,7 +70,9 @@ class Machine:
         for process in self.service.processes():
             with suppress(psutil.Error):
                 lines.append(" ".join(process.cmdline()))
-        return [line for line in lines if line and self.daemon not in line and "phone.sh" not in line]
+        return [
+            line for line in lines if line and self.daemon not in line and "phone.sh" not in line
+        ]
 
 
 class Phone(Machine):
@@ -106,15 +108,21 @@ class Phone(Machine):
 
     def set_props(self, props):
         self._props |= props
-        self.write("props.new", "".join(f"[{k}]: [{v}]\n" for k, v in self._props.items())).replace(self.root / "props")
+        self.write("props.new", "".join(f"[{k}]: [{v}]\n" for k, v in self._props.items())).replace(
+            self.root / "props"
+        )
 
     def tool(self, name, script):
         """Put a stand-in on the phone's PATH. Without a #! line it is a shell script."""
-        self.write(f"system/bin/{name}", script if script[:2] == "#!" else f"#!/system/bin/sh\n{script}\n").chmod(0o755)
+        self.write(
+            f"system/bin/{name}", script if script[:2] == "#!" else f"#!/system/bin/sh\n{script}\n"
+        ).chmod(0o755)
 
     def plug(self):
         argv = [HERE / "phone.sh", self.root, self.port]
-        self.service = self.rack.namespace.start(argv, self.root / "adbd.log", ADBROOT=str(ADB_ROOT))
+        self.service = self.rack.namespace.start(
+            argv, self.root / "adbd.log", ADBROOT=str(ADB_ROOT)
+        )
         wait_until(lambda: listening(self.port))
         self.rack.adb.connect(self.serial)
         wait_until(lambda: self.serial in [device.serial for device in self.rack.adb.device_list()])
@@ -138,8 +146,12 @@ class Board(Machine):
         self.serial = name
         root.mkdir()
         for key in ("host", "client"):
-            subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", root / key], check=True)
-        self.known_hosts = self.write("known_hosts", f"[127.0.0.1]:{port} {(root / 'host.pub').read_text()}")
+            subprocess.run(
+                ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", root / key], check=True
+            )
+        self.known_hosts = self.write(
+            "known_hosts", f"[127.0.0.1]:{port} {(root / 'host.pub').read_text()}"
+        )
         self.write(
             "sshd_config",
             f"ListenAddress 127.0.0.1:{port}\nHostKey {root}/host\nAuthorizedKeysFile {root}/client.pub\n"
@@ -149,7 +161,9 @@ class Board(Machine):
 
     def plug(self):
         script = f"mount -t tmpfs tmpfs /run; mkdir /run/sshd; {SSHD} -D -e -f {self.root}/sshd_config & wait"
-        self.service = self.rack.namespace.start([*UNSHARE, "sh", "-c", script], self.root / "sshd.log")
+        self.service = self.rack.namespace.start(
+            [*UNSHARE, "sh", "-c", script], self.root / "sshd.log"
+        )
         wait_until(lambda: listening(self.port))
 
     def entry(self, **more):
@@ -206,7 +220,11 @@ class Rack:
         opened = open_platform(platform, config, self.folder / "home")
 
         def found():
-            return [d for d in opened.discover(Deadline(30)) if (d.info.hash, d.info.state) == (serial, "ready")]
+            return [
+                d
+                for d in opened.discover(Deadline(30))
+                if (d.info.hash, d.info.state) == (serial, "ready")
+            ]
 
         return wait_until(found)[0]
 

@@ -15,16 +15,23 @@ from tests.rig.needs import need
 
 WEED = Path(__file__).parents[2] / ".rig/seaweedfs/bin/weed"
 KEY, SECRET = "test", "testtest"
-_PORTS = [f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+_PORTS = [
+    f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")
+]
 
 
 class S3:
     """Use it in a `with`. For 15 s after a start it may hold an upload up, while it waits for other volume servers."""
 
     def __init__(self):
-        need(WEED.exists() and find_spec("storages"), "Run tests/rig/fetch-seaweedfs.sh, and install the s3 extra")
+        need(
+            WEED.exists() and find_spec("storages"),
+            "Run tests/rig/fetch-seaweedfs.sh, and install the s3 extra",
+        )
         with ExitStack() as held:
-            listeners = {name: held.enter_context(socket.create_server(("127.0.0.1", 0))) for name in _PORTS}
+            listeners = {
+                name: held.enter_context(socket.create_server(("127.0.0.1", 0))) for name in _PORTS
+            }
             self._ports = {name: listener.getsockname()[1] for name, listener in listeners.items()}
         self.endpoint = f"http://127.0.0.1:{self._ports['s3.port']}"
         self.process = None
@@ -35,7 +42,11 @@ class S3:
 
         self.folder = Path(tempfile.mkdtemp(prefix="ailab-s3-"))
         credentials = [{"accessKey": KEY, "secretKey": SECRET}]
-        identity = {"name": "test", "credentials": credentials, "actions": ["Admin", "Read", "Write", "List"]}
+        identity = {
+            "name": "test",
+            "credentials": credentials,
+            "actions": ["Admin", "Read", "Write", "List"],
+        }
         (self.folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
         config = Config(retries={"total_max_attempts": 1}, proxies={})
         self.client = boto3.Session(KEY, SECRET, region_name="us-east-1").client(
@@ -50,8 +61,14 @@ class S3:
 
     def storage(self):
         """The environment for a lab that keeps its files in a new, empty prefix of the bucket."""
-        url = f"s3://{KEY}:{SECRET}@lab/{uuid.uuid4().hex}?endpoint={self.endpoint}&region=us-east-1"
-        return {"AILAB_STORAGE_URL": url, "AWS_EC2_METADATA_DISABLED": "true", "no_proxy": "127.0.0.1"}
+        url = (
+            f"s3://{KEY}:{SECRET}@lab/{uuid.uuid4().hex}?endpoint={self.endpoint}&region=us-east-1"
+        )
+        return {
+            "AILAB_STORAGE_URL": url,
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "no_proxy": "127.0.0.1",
+        }
 
     def keys(self, storage):
         """The names of the objects in what `storage()` gave."""

@@ -7,7 +7,9 @@ from pathlib import Path
 
 def report(value, metric="latency", unit="us", type="NET"):
     """Shell text that prints one sample. `value` may be a shell expression."""
-    line = json.dumps({"type": type, "metric": metric, "unit": unit, "value": "@"}).replace('"@"', f"'\"{value}\"'")
+    line = json.dumps({"type": type, "metric": metric, "unit": unit, "value": "@"}).replace(
+        '"@"', f"'\"{value}\"'"
+    )
     return f"echo 'PyTorchObserver {line}'"
 
 
@@ -26,7 +28,9 @@ def write_program(path, *arguments, **options):
 
 def write_spec(path="spec.json", *tests, model=None, **fields):
     tests = [{"command": "{program} {INDEX}", **test} for test in tests or [{}]]
-    Path(path).write_text(json.dumps({"model": {"name": "net", **(model or {})}, "tests": tests, **fields}))
+    Path(path).write_text(
+        json.dumps({"model": {"name": "net", **(model or {})}, "tests": tests, **fields})
+    )
     return path
 
 

@@ -32,8 +32,12 @@ def test_a_request_that_may_come_from_elsewhere_needs_a_token(api, sign):
     api.get("results", **LOCAL | sign | {"who": "user"})
 
 
-@pytest.mark.parametrize(("name", "value"), [("AILAB_PUBLIC_URL", "http://lab"), ("AILAB_BOUND_TO_LOOPBACK", False)])
-def test_a_public_lab_needs_a_sign_in_unless_it_is_opened(api, settings, django_user_model, name, value):
+@pytest.mark.parametrize(
+    ("name", "value"), [("AILAB_PUBLIC_URL", "http://lab"), ("AILAB_BOUND_TO_LOOPBACK", False)]
+)
+def test_a_public_lab_needs_a_sign_in_unless_it_is_opened(
+    api, settings, django_user_model, name, value
+):
     setattr(settings, name, value)
     api.get("results", status=401, **LOCAL)
     api.get("/healthz", **LOCAL)
@@ -47,7 +51,12 @@ def test_a_public_lab_needs_a_sign_in_unless_it_is_opened(api, settings, django_
 def test_a_write_needs_a_token_on_loopback_and_when_signed_in(api, admin_user, settings):
     settings.AILAB_OPEN_READING = True
     api.client.force_login(admin_user)
-    assert "AILAB_TOKEN" in api.post("/benchmark/store-result", {"results": [latency(1)]}, status=401, **LOCAL)["error"]
+    assert (
+        "AILAB_TOKEN"
+        in api.post("/benchmark/store-result", {"results": [latency(1)]}, status=401, **LOCAL)[
+            "error"
+        ]
+    )
 
 
 def test_a_token_may_be_the_password_of_http_basic(api):
@@ -74,7 +83,10 @@ def test_a_closed_accounts_tokens_stop_working(db, django_user_model):
 def test_a_deleted_accounts_tokens_go_with_it(admin_client, django_user_model):
     owner = django_user_model.objects.create_user("owner")
     secret = tokens.create("laptop", "user", owner)
-    assert admin_client.post(f"/admin/auth/user/{owner.pk}/delete/", {"post": "yes"}).status_code == 302
+    assert (
+        admin_client.post(f"/admin/auth/user/{owner.pk}/delete/", {"post": "yes"}).status_code
+        == 302
+    )
     assert not tokens.was_issued(secret)
 
 

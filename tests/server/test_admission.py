@@ -6,7 +6,12 @@ from tests.rig.api import latency
 
 
 def test_a_named_part_with_no_scope_is_an_operator(api):
-    api.store(latency(9), latency(8, type="net"), latency(2, type="conv1"), latency(3, type="Conv", scope="op_type"))
+    api.store(
+        latency(9),
+        latency(8, type="net"),
+        latency(2, type="conv1"),
+        latency(3, type="Conv", scope="op_type"),
+    )
     assert [result["scope"] for result in api.results()] == ["net", "net", "operator", "op_type"]
 
 
@@ -47,6 +52,11 @@ def test_what_cannot_be_negative_is_refused_with_its_batch(api, result):
 
 
 def test_zero_and_differences_are_kept(api):
-    signed = [("latency_change", "us"), ("memory_change", "B"), ("temperature", "°C"), ("energy", "J")]
+    signed = [
+        ("latency_change", "us"),
+        ("memory_change", "B"),
+        ("temperature", "°C"),
+        ("energy", "J"),
+    ]
     api.store(latency(0), *(latency(-5, metric=metric, unit=unit) for metric, unit in signed))
     assert [result["p50"] for result in api.results()] == [0, -5, -5, -5, -5]

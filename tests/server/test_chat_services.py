@@ -48,7 +48,9 @@ def send(settings):
     def send(path, title="tiny on box times out", detail="It took too long."):
         settings.AILAB_WEBHOOK_URL = f"http://127.0.0.1:{server.server_port}{path}"
         settings.AILAB_PUBLIC_URL = "https://lab.example"
-        alerts.announce(Alert(kind="failing", title=title, detail=detail, branch="main", last_good_commit="c4"))
+        alerts.announce(
+            Alert(kind="failing", title=title, detail=detail, branch="main", last_good_commit="c4")
+        )
         webhook.send_due()
         assert Alert.objects.get().send_at is None, "it was refused"
         return taken[0]
@@ -59,7 +61,9 @@ def send(settings):
         server.shutdown()
 
 
-@pytest.mark.parametrize("path", [SLACK, MATTERMOST, TEAMS, GOOGLE_CHAT, DISCORD, f"{DISCORD}/slack"])
+@pytest.mark.parametrize(
+    "path", [SLACK, MATTERMOST, TEAMS, GOOGLE_CHAT, DISCORD, f"{DISCORD}/slack"]
+)
 def test_each_service_shows_the_alert_and_its_link(send, path):
     text = "tiny on box times out. It took too long. Branch: main. Last good commit: c4."
     assert shown(path, send(path)) == f"{text} {PAGE}"

@@ -13,7 +13,13 @@ LEVELS = (0.90, 0.91, 0.89, 0.90, 0.92)
 def run(api, value, **declared):
     api.new_job(plan(build=value))
     attempt = api.take()
-    result = {"identifier": "t", "net_name": "tiny", "metric": "hit_ratio", "values": [value], **declared}
+    result = {
+        "identifier": "t",
+        "net_name": "tiny",
+        "metric": "hit_ratio",
+        "values": [value],
+        **declared,
+    }
     api.store(result, attempt=attempt, who="agent")
     api.finish(attempt)
     scan.scan_new_results()

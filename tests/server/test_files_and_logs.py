@@ -13,7 +13,9 @@ def test_a_file_comes_back_only_as_a_download(api):
 
 
 def test_the_server_says_which_files_it_lacks(api):
-    assert api.post("files/missing", {"hashes": [api.upload(b""), "1" * 64]}) == {"hashes": ["1" * 64]}
+    assert api.post("files/missing", {"hashes": [api.upload(b""), "1" * 64]}) == {
+        "hashes": ["1" * 64]
+    }
 
 
 def test_bytes_that_do_not_match_their_hash_are_not_kept(api, settings):
@@ -26,7 +28,9 @@ def test_bytes_that_do_not_match_their_hash_are_not_kept(api, settings):
 
 
 def test_a_file_past_the_limit_is_refused_before_it_is_read(api):
-    api.call("PUT", f"files/{'0' * 64}", b"x", status=413, CONTENT_LENGTH=str(limits.UPLOAD_BYTES + 1))
+    api.call(
+        "PUT", f"files/{'0' * 64}", b"x", status=413, CONTENT_LENGTH=str(limits.UPLOAD_BYTES + 1)
+    )
 
 
 def test_a_log_chunk_that_is_sent_twice_is_stored_once(api):

@@ -65,7 +65,11 @@ def test_a_device_that_has_left_can_be_forgotten_until_it_returns(rack):
     rack.report(device())
     assert [found["kind"] for found in forget(200)["devices"]] == ["Pixel-14"]
     rack.report(device())
-    assert (listed(rack), kinds_chosen(rack, "host"), len(rack.results())) == ([("box", "idle")], ["box"], 1)
+    assert (listed(rack), kinds_chosen(rack, "host"), len(rack.results())) == (
+        [("box", "idle")],
+        ["box"],
+        1,
+    )
     assert "No device has" in str(forget(404))
     rack.report(OLD, device())
     assert listed(rack) == [("Pixel-14", "idle"), ("box", "idle")]

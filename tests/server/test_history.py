@@ -57,7 +57,11 @@ def answer(api, verdict, control, low, high):
     (assignment,) = api.claim()["assignments"]
     figures = {"change": (low + high) / 2, "low": low, "high": high, "margin": 0.02, "pairs": 10}
     sides = {"control": control, "treatment": control * (1 + figures["change"])}
-    comparison = {"identifier": "t", "metric": "latency", "primary": True, "verdict": verdict} | figures | sides
+    comparison = (
+        {"identifier": "t", "metric": "latency", "primary": True, "verdict": verdict}
+        | figures
+        | sides
+    )
     for side, value in sides.items():
         result = latency(value, identifier="t", net_name="tiny")
         api.store(result, attempt=assignment["attempt"], who="agent", side=side)
@@ -100,7 +104,11 @@ def test_a_control_of_no_known_commit_is_stored_under_none(api):
     compared = plan() | {"control": plan()["cells"], "compare": {}}
     api.new_job(compared, commit="new", branch="feature", commit_time="2026-01-01T00:00:00Z")
     answer(api, "same", 100, -0.01, 0.01)
-    assert Batch.objects.values_list("commit", "branch", "commit_time").get(side="control") == ("", "", None)
+    assert Batch.objects.values_list("commit", "branch", "commit_time").get(side="control") == (
+        "",
+        "",
+        None,
+    )
     assert Batch.objects.get(side="treatment").commit == "new"
 
 
@@ -124,11 +132,15 @@ def test_an_alert_names_its_branch_and_last_good_commit_and_leads_to_the_compari
         (("inconclusive", 120, -0.1, 0.7), False),
     ],
 )
-def test_an_alert_that_was_acknowledged_while_confirming_reopens_once_confirmed(api, jump, found, reopens):
+def test_an_alert_that_was_acknowledged_while_confirming_reopens_once_confirmed(
+    api, jump, found, reopens
+):
     api.post(f"alerts/{Alert.objects.get().pk}/acknowledge")
     assert api.get("alerts")["alerts"] == []
     answer(api, *found)
-    assert [alert["acknowledged_by"] for alert in api.get("alerts")["alerts"]] == ([""] if reopens else [])
+    assert [alert["acknowledged_by"] for alert in api.get("alerts")["alerts"]] == (
+        [""] if reopens else []
+    )
 
 
 @pytest.mark.parametrize("revision", [{}, {"commit": ""}])
@@ -173,7 +185,9 @@ def test_an_old_spike_that_comes_with_a_new_point_is_no_news(api):
     assert not Alert.objects.exists()
 
 
-@pytest.mark.parametrize(("metric", "alerts"), [("load_time", 1), ("warmup_time", 0), ("first_inference_time", 0)])
+@pytest.mark.parametrize(
+    ("metric", "alerts"), [("load_time", 1), ("warmup_time", 0), ("first_inference_time", 0)]
+)
 def test_warm_ups_raise_no_alert(commit, metric, alerts):
     for value in (100, 101, 99, 100, 102, 150):
         commit(value, metric=metric)
@@ -218,7 +232,9 @@ def test_a_point_of_another_branch_or_segment_or_an_old_commit_is_no_jump(commit
     assert not Alert.objects.exists()
 
 
-@pytest.mark.parametrize("settings", ["timeout=60", "launches=3 python=/ci/7/bin/python", "weights=models/new.onnx"])
+@pytest.mark.parametrize(
+    "settings", ["timeout=60", "launches=3 python=/ci/7/bin/python", "weights=models/new.onnx"]
+)
 def test_a_setting_that_cannot_move_a_result_hides_no_jump(commit, settings):
     for value in (100, 101, 99, 100, 102):
         commit(value)
@@ -233,13 +249,18 @@ def test_a_change_soon_after_another_is_an_alert_too(api, jump, commit, between,
     for value in (151, 149, 150)[:between]:
         commit(value, branch="main")
     job = commit(level, branch="main")
-    assert list(Alert.objects.order_by("pk").values_list("job", "worse"))[1:] == [(job, level > 150)]
+    assert list(Alert.objects.order_by("pk").values_list("job", "worse"))[1:] == [
+        (job, level > 150)
+    ]
 
 
 @pytest.mark.parametrize(
-    ("found", "level", "alerts"), [(("slower", 100, 0.45, 0.55), 225, 2), (("same", 100, -0.01, 0.01), 100, 1)]
+    ("found", "level", "alerts"),
+    [(("slower", 100, 0.45, 0.55), 225, 2), (("same", 100, -0.01, 0.01), 100, 1)],
 )
-def test_a_point_that_comes_during_a_confirmation_is_judged_after_it(api, jump, commit, found, level, alerts):
+def test_a_point_that_comes_during_a_confirmation_is_judged_after_it(
+    api, jump, commit, found, level, alerts
+):
     commit(level, branch="main")
     assert Alert.objects.count() == 1
     answer(api, *found)
@@ -274,7 +295,9 @@ def test_results_with_no_stored_builds_give_an_unconfirmed_alert(api):
 
 def test_a_series_that_cannot_be_scanned_holds_up_no_other(api, monkeypatch, caplog):
     find_step = scan.find_step
-    monkeypatch.setattr(scan, "find_step", lambda values: find_step(values) if values[0] == 50 else 1 / 0)
+    monkeypatch.setattr(
+        scan, "find_step", lambda values: find_step(values) if values[0] == 50 else 1 / 0
+    )
     for number, value in enumerate((50, 50, 51, 49, 50, 80)):
         api.store(latency(7, net_name="odd"), latency(value, net_name="sound"), key=str(number))
     scan.scan_new_results()
@@ -333,7 +356,10 @@ def test_the_webhook_is_tried_until_it_takes_an_alert_and_then_no_more(commit, s
     class Hook(BaseHTTPRequestHandler):
         def do_POST(self):
             calls.append(
-                (self.headers["Idempotency-Key"], json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+                (
+                    self.headers["Idempotency-Key"],
+                    json.loads(self.rfile.read(int(self.headers["Content-Length"]))),
+                )
             )
             self.send_response(statuses.pop(0))
             self.end_headers()

@@ -8,11 +8,15 @@ from tests.rig.api import latency
 
 
 def test_statistics_are_computed_from_the_samples_in_the_stored_unit(api):
-    api.store({"metric": "delay", "unit": "ms", "values": [0.16, 0.17, 0.15], "summary": {"p50": 0}})
+    api.store(
+        {"metric": "delay", "unit": "ms", "values": [0.16, 0.17, 0.15], "summary": {"p50": 0}}
+    )
     (result,) = api.results()
     assert (result["metric"], result["unit"], result["num_runs"]) == ("latency", "us", 3)
     assert result["values"] == pytest.approx([160, 170, 150])
-    assert [result[name] for name in ("p10", "p50", "stdev", "MAD")] == pytest.approx([152, 160, 8.164966, 10])
+    assert [result[name] for name in ("p10", "p50", "stdev", "MAD")] == pytest.approx(
+        [152, 160, 8.164966, 10]
+    )
 
 
 def test_every_bit_of_a_sample_is_kept(api):
@@ -54,8 +58,21 @@ def test_a_resent_batch_is_acknowledged_after_its_attempt_has_ended(api):
 def test_an_attempts_results_are_filed_as_its_job_says(api):
     api.report()
     job = api.new_job(user_identifier="mine", commit="abc")
-    api.store(latency(1), attempt=api.take(), who="agent", user_identifier="other", device="other", commit="other")
-    expected = {"job": job, "user": "user", "user_identifier": "mine", "device": "box", "commit": "abc"}
+    api.store(
+        latency(1),
+        attempt=api.take(),
+        who="agent",
+        user_identifier="other",
+        device="other",
+        commit="other",
+    )
+    expected = {
+        "job": job,
+        "user": "user",
+        "user_identifier": "mine",
+        "device": "box",
+        "commit": "abc",
+    }
     assert api.results()[0].items() >= expected.items()
 
 
@@ -86,7 +103,9 @@ def test_one_bad_result_keeps_the_whole_batch_out(api, bad, cause):
     assert not Series.objects.exists()
 
 
-@pytest.mark.parametrize("body", [b"", b"{", b"[]", b"\xff\xfe", b'{"results": []}', b"[" * 100_000])
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[]", b"\xff\xfe", b'{"results": []}', b"[" * 100_000]
+)
 def test_a_malformed_body_is_a_json_400(api, body):
     assert api.post("/benchmark/store-result", body, status=400)["status"] == "error"
 
@@ -94,7 +113,10 @@ def test_a_malformed_body_is_a_json_400(api, body):
 def test_input_past_a_limit_is_refused(api):
     too_many = [latency(1, type=str(n)) for n in range(limits.ROWS_PER_BATCH + 1)]
     assert "at most 20000" in api.store(*too_many, status=400)["error"]
-    assert "at most 2000000" in api.store(latency(*[1] * (limits.SAMPLES_PER_RESULT + 1)), status=400)["error"]
+    assert (
+        "at most 2000000"
+        in api.store(latency(*[1] * (limits.SAMPLES_PER_RESULT + 1)), status=400)["error"]
+    )
     huge = {"CONTENT_LENGTH": str(limits.BODY_BYTES + 1)}
     assert "64 MiB" in api.post("/benchmark/store-result", status=413, **huge)["error"]
 

@@ -33,7 +33,13 @@ def store(old, value, model_hash, device="box", **batch):
     names = ["", "", model_hash, device, "", "t", "tiny", params, "net", "NET", "", "latency", "us"]
     series, _ = old.Series.objects.get_or_create(
         digest=hashlib.sha256(json.dumps(names).encode()).hexdigest()[:32],
-        defaults={"net_name": "tiny", "identifier": "t", "params": PARAMS, "scope": "net", "type": "NET"}
+        defaults={
+            "net_name": "tiny",
+            "identifier": "t",
+            "params": PARAMS,
+            "scope": "net",
+            "type": "NET",
+        }
         | {"metric": "latency", "unit": "us", "model_hash": model_hash, "device": device},
     )
     row = old.Batch.objects.create(key=str(value), time=TIME, **batch)
@@ -44,12 +50,20 @@ def store(old, value, model_hash, device="box", **batch):
 
 def new_job(old, commit, **fields):
     submission = old.Submission.objects.create(user_identifier=f"s{old.Job.objects.count()}")
-    fields = {"name": "tiny", "kind": "box", "branch": "main", "plan": plan(), "time_limit": 1} | fields
+    fields = {
+        "name": "tiny",
+        "kind": "box",
+        "branch": "main",
+        "plan": plan(),
+        "time_limit": 1,
+    } | fields
     return old.Job.objects.create(submission=submission, commit=commit, status="DONE", **fields)
 
 
 @pytest.mark.parametrize("through_backup", [False, True])
-def test_series_are_joined_with_every_result_sample_and_alert(old, client, tmp_path, through_backup):
+def test_series_are_joined_with_every_result_sample_and_alert(
+    old, client, tmp_path, through_backup
+):
     results = [store(old, value, model) for value, model in enumerate(["a", "a", "b", "", "c"], 1)]
     store(old, 6, "a", device="phone")
     for result in (results[1], results[2]):
@@ -62,11 +76,24 @@ def test_series_are_joined_with_every_result_sample_and_alert(old, client, tmp_p
     call_command("migrate", verbosity=0)
 
     api = Api(client)
-    api.store(latency(7, identifier="t", net_name="tiny", params=PARAMS), device="box", model_hash="d")
+    api.store(
+        latency(7, identifier="t", net_name="tiny", params=PARAMS), device="box", model_hash="d"
+    )
     joined = results[-1].series_id
-    assert [result["values"] for result in api.results(f"series={joined}")] == [[1], [2], [3], [4], [5], [7]]
+    assert [result["values"] for result in api.results(f"series={joined}")] == [
+        [1],
+        [2],
+        [3],
+        [4],
+        [5],
+        [7],
+    ]
     assert [result["p50"] for result in api.results("model_hash=a")] == [1, 2, 6]
-    assert list(Batch.objects.order_by("pk").values_list("model_hash", flat=True)) == [*"aab", "", *"cad"]
+    assert list(Batch.objects.order_by("pk").values_list("model_hash", flat=True)) == [
+        *"aab",
+        "",
+        *"cad",
+    ]
     assert Series.objects.count() == 2
     assert set(Alert.objects.values_list("series", "result__p50")) == {(joined, 2), (joined, 3)}
 
@@ -98,14 +125,22 @@ def test_controls_leave_their_treatments_commit(old):
         ("", "", None),
         ("bad", "main", None),
     ]
-    assert set(Batch.objects.exclude(side="control").values_list("commit", "branch")) == {("bad", "main")}
+    assert set(Batch.objects.exclude(side="control").values_list("commit", "branch")) == {
+        ("bad", "main")
+    }
     assert Job.objects.get(pk=confirmation.pk).plan["control_revision"]["commit"] == "good"
     assert Alert.objects.values_list("branch", "last_good_commit").get() == ("main", "good")
 
 
 def test_a_watchs_latest_jobs_are_known_to_be_watched(old):
-    last_done, failed, other = new_job(old, "c1"), new_job(old, "c2"), new_job(old, "c2", branch="feature")
-    old.Watch.objects.create(name="tiny", kind="box", branch="main", seconds=60, last_done=last_done)
+    last_done, failed, other = (
+        new_job(old, "c1"),
+        new_job(old, "c2"),
+        new_job(old, "c2", branch="feature"),
+    )
+    old.Watch.objects.create(
+        name="tiny", kind="box", branch="main", seconds=60, last_done=last_done
+    )
     call_command("migrate", verbosity=0)
     periods = dict(Job.objects.values_list("pk", "expect_every"))
     assert periods == {last_done.pk: 60, failed.pk: 60, other.pk: None}

@@ -31,7 +31,10 @@ def test_an_answer_may_have_over_a_thousand_series(api, client):
     api.store(latency(9), *operators(MANY), user_identifier="big")
     results = api.results("limit=5000")
     assert [result["values"] for result in results[1:]] == [[n + 1] for n in range(MANY)]
-    for page in ("visualize?user_identifier=big&scope=operator", f"results/{results[0]['id']}/graph"):
+    for page in (
+        "visualize?user_identifier=big&scope=operator",
+        f"results/{results[0]['id']}/graph",
+    ):
         assert f"op{MANY - 1}" in api.call("GET", f"/benchmark/{page}").text
     download = api.call("GET", "/benchmark/visualize.csv?scope=all").getvalue()
     assert len(download.splitlines()) == MANY + 2
@@ -40,8 +43,12 @@ def test_an_answer_may_have_over_a_thousand_series(api, client):
 def test_an_answer_may_have_over_a_thousand_batches(api):
     api.store(latency(9))
     first = models.Result.objects.get()
-    batches = models.Batch.objects.bulk_create(models.Batch(key=n, time=first.batch.time) for n in range(MANY))
-    models.Result.objects.bulk_create(models.Result(batch=batch, series=first.series) for batch in batches)
+    batches = models.Batch.objects.bulk_create(
+        models.Batch(key=n, time=first.batch.time) for n in range(MANY)
+    )
+    models.Result.objects.bulk_create(
+        models.Result(batch=batch, series=first.series) for batch in batches
+    )
     assert len(api.results("limit=5000")) == MANY + 1
     assert len(api.get("results?limit=5000&sort=time")["results"]) == MANY + 1
 
@@ -64,7 +71,10 @@ def test_a_second_attempt_replaces_over_a_thousand_results(api):
 
 def test_a_submission_of_over_a_thousand_jobs_is_listed_cancelled_and_run_again(api):
     api.report()
-    plans = [{"cells": [{"model": {"name": f"m{n}"}, "test": {"commands": ["true"]}}]} for n in range(MANY)]
+    plans = [
+        {"cells": [{"model": {"name": f"m{n}"}, "test": {"commands": ["true"]}}]}
+        for n in range(MANY)
+    ]
     submission = api.submit(*plans, devices=["a"])
     assert len(submission["jobs"]) == MANY
     assert len(api.get(f"submissions/{submission['id']}/progress")["jobs"]) == MANY
@@ -75,6 +85,10 @@ def test_a_submission_of_over_a_thousand_jobs_is_listed_cancelled_and_run_again(
 
 def test_a_statement_that_is_too_large_is_no_outage():
     columns = ", ".join(["1"] * 40_000)
-    with pytest.raises(OperationalError) as refusal, transaction.atomic(), connection.cursor() as cursor:
+    with (
+        pytest.raises(OperationalError) as refusal,
+        transaction.atomic(),
+        connection.cursor() as cursor,
+    ):
         cursor.execute(f"SELECT {columns}")
     assert not outages.is_outage(refusal.value)

@@ -25,11 +25,19 @@ def old():
 
 def store(old, value, params=None, side="", job=None, **conditions):
     """A whole-model result and an operator's, as the first release stored them."""
-    batch = old.Batch.objects.create(key=str(value), time=datetime.now(UTC), side=side, job=job, conditions=conditions)
+    batch = old.Batch.objects.create(
+        key=str(value), time=datetime.now(UTC), side=side, job=job, conditions=conditions
+    )
     for scope, name in (("operator", "conv"), ("net", "NET")):
         text = json.dumps(params, sort_keys=True) if params else ""
         names = ["", "", "", "box", "", "t", "tiny", text, scope, name, "", "latency", "us"]
-        fields = {"net_name": "tiny", "identifier": "t", "params": params or {}, "scope": scope, "type": name}
+        fields = {
+            "net_name": "tiny",
+            "identifier": "t",
+            "params": params or {},
+            "scope": scope,
+            "type": name,
+        }
         series, _ = old.Series.objects.get_or_create(
             digest=hashlib.sha256(json.dumps(names).encode()).hexdigest()[:32],
             defaults=fields | {"metric": "latency", "unit": "us", "device": "box"},
@@ -46,7 +54,13 @@ def run(client, value, params, **conditions):
 
 def run_tokens(client, value, tokens, **settings):
     dimensions = {"batch": 1, "tokens": tokens}
-    run(client, value, settings | dimensions, inputs=f"ids [1, {tokens}]", model_inputs="ids [batch, tokens]")
+    run(
+        client,
+        value,
+        settings | dimensions,
+        inputs=f"ids [1, {tokens}]",
+        model_inputs="ids [batch, tokens]",
+    )
 
 
 def lines():
@@ -60,7 +74,9 @@ def lines():
 
 
 def test_runs_at_three_lengths_come_apart_and_each_goes_on(old, client):
-    store(old, 1, inputs="ids [1, 1]", shape_note="Dynamic dimensions were taken as 1: batch, tokens.")
+    store(
+        old, 1, inputs="ids [1, 1]", shape_note="Dynamic dimensions were taken as 1: batch, tokens."
+    )
     alerted = store(old, 2, inputs="ids [1, 16]", settings="tokens=16")
     store(old, 3, inputs="ids [1, 128]", settings="tokens=128")
     store(old, 4, inputs="ids [1, 128]", settings="tokens=128")
@@ -114,7 +130,9 @@ def test_a_setting_joins_the_matrixs_series_of_its_value_and_a_late_spool_does_t
 def test_a_jobs_plan_tells_a_files_location_from_a_setting_of_the_work(old):
     for value, version in enumerate(("v1", "v2"), start=1):
         settings = {"data": "/sdcard/a", "version": version}
-        asked = plan(commands=["run {data}"], files={"m": {"filename": "{version}.bin", "sha256": "0" * 64}})
+        asked = plan(
+            commands=["run {data}"], files={"m": {"filename": "{version}.bin", "sha256": "0" * 64}}
+        )
         asked["cells"][0]["settings"] = settings
         asked["cells"].insert(0, plan(identifier="other")["cells"][0] | {"settings": settings})
         submission = old.Submission.objects.create(user_identifier=version)

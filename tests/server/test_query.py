@@ -14,13 +14,26 @@ from tests.rig.api import latency
 def names(api):
     """Stores four results, and gives the names of those that a query finds."""
     hash = "0123abcd" * 5
-    api.store(latency(900, net_name="MobileNet", params={"batch": 4}), device="pixel", commit=hash, time="2026-01-30")
+    api.store(
+        latency(900, net_name="MobileNet", params={"batch": 4}),
+        device="pixel",
+        commit=hash,
+        time="2026-01-30",
+    )
     late = "2026-01-31T23:59:59"
-    api.store(latency(25_000, net_name="res 50%", params={"batch": 16, "gpu": True}), device="pi", time=late)
+    api.store(
+        latency(25_000, net_name="res 50%", params={"batch": 16, "gpu": True}),
+        device="pi",
+        time=late,
+    )
     memory = {"metric": "peak_memory", "unit": "B", "values": [30_000], "net_name": "memory"}
     api.store(memory, who="user-2", user_identifier="77", time="2026-02-01")
-    api.store(latency(5, net_name="op", scope="operator", type="conv1", op_type="Conv"), side="control")
-    return lambda **asked: [result["net_name"] for result in api.results(urlencode(asked, doseq=True))]
+    api.store(
+        latency(5, net_name="op", scope="operator", type="conv1", op_type="Conv"), side="control"
+    )
+    return lambda **asked: [
+        result["net_name"] for result in api.results(urlencode(asked, doseq=True))
+    ]
 
 
 FILTERS = [
@@ -52,7 +65,10 @@ FILTERS = [
     ({"where": "params.batch != 4"}, "res 50%,memory,op"),
     ({"where": "model begins_with mobile or model ends_with ORY"}, "MobileNet,memory"),
     ({"where": "model not contains o"}, "res 50%"),
-    ({"where": "user = user-2 or (side != control and (p50 < 1ms or device = nowhere))"}, "MobileNet,memory"),
+    (
+        {"where": "user = user-2 or (side != control and (p50 < 1ms or device = nowhere))"},
+        "MobileNet,memory",
+    ),
     ({"where": ["p50 > 10", 'side = ""'], "device": "pixel"}, "MobileNet"),
 ]
 
@@ -63,10 +79,14 @@ def test_filters_find_what_they_say(names):
 
 def test_the_largest_filters_allowed_are_answered(names):
     commits = [f"{n:07x}" for n in range(MOST_VALUES - 1)]
-    where = " or ".join([*(f"(user = {n} and p50 > 1ms)" for n in range(MOST_RULES // 2 - 1)), "model contains net"])
+    where = " or ".join(
+        [*(f"(user = {n} and p50 > 1ms)" for n in range(MOST_RULES // 2 - 1)), "model contains net"]
+    )
     assert names(commit=[*commits, "0123abc"], where=where) == ["MobileNet"]
     for column, value in (("p50", "{}e9 ms"), ("time", "{}"), ("cv", "{}00")):
-        assert names(**{column: [value.format(n + 1) for n in range(MOST_VALUES)]}, sort="model") == []
+        assert (
+            names(**{column: [value.format(n + 1) for n in range(MOST_VALUES)]}, sort="model") == []
+        )
 
 
 def test_a_bad_filter_is_a_400_that_names_it(api):
@@ -89,7 +109,9 @@ def archive(api):
     chance = random.Random(1)
     for n in range(14):
         results = [
-            latency(chance.randint(1, 3), net_name="aba"[n % 3]) if n % 4 else {"metric": "m", "info_string": "x"},
+            latency(chance.randint(1, 3), net_name="aba"[n % 3])
+            if n % 4
+            else {"metric": "m", "info_string": "x"},
             latency(chance.randint(1, 3), scope="operator", type=f"op{n % 5}"),
         ]
         committed = chance.choice([None, "2026-01-01", "2026-01-02"])
@@ -107,7 +129,9 @@ def walk(**asked):
         parameters["cursor"] = [page.cursor]
 
 
-@pytest.mark.parametrize("column", ["", "id", "p50", "calls", "model", "time", "commit_time", "user"])
+@pytest.mark.parametrize(
+    "column", ["", "id", "p50", "calls", "model", "time", "commit_time", "user"]
+)
 def test_pages_in_any_order_hold_each_result_once(archive, column):
     ties = "id" if column in ("p50", "calls") else "-id"
     for asked, lookup in (
@@ -116,7 +140,9 @@ def test_pages_in_any_order_hold_each_result_once(archive, column):
         ({"user": "user", "scope": "net"}, {"batch__user": "user", "scope": "net"}),
     ):
         rows = list(
-            models.Result.objects.filter(**lookup).order_by(ties).values_list("id", COLUMNS[column or "id"].path)
+            models.Result.objects.filter(**lookup)
+            .order_by(ties)
+            .values_list("id", COLUMNS[column or "id"].path)
         )
         for sign in ("", "-") if column else ("",):
             known = [row for row in rows if row[1] is not None]

@@ -10,25 +10,39 @@ from benchmark.query.history import extremes
 from benchmark.query.rules import MOST_DEPTH, MOST_RULES, OPERATORS, Group, Rule
 from benchmark.query.where import parse_where
 
-TEXT = st.text(st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=6) | st.sampled_from(
-    ["and", "OR", "not", "it's", '"', "\\", "(", "a b", "<="]
-)
+TEXT = st.text(
+    st.characters(exclude_characters="\0", exclude_categories=["Cs"]), max_size=6
+) | st.sampled_from(["and", "OR", "not", "it's", '"', "\\", "(", "a b", "<="])
 
 
 @st.composite
 def rules(draw):
     operator = draw(st.sampled_from(list(OPERATORS)))
     values = tuple(draw(TEXT) for _ in range(1 + (operator == "between")))
-    return Rule(draw(st.sampled_from(["model", "user", "params.a b"])), operator, values, draw(st.booleans()))
+    return Rule(
+        draw(st.sampled_from(["model", "user", "params.a b"])),
+        operator,
+        values,
+        draw(st.booleans()),
+    )
 
 
 def groups_of(parts):
-    return st.builds(Group, st.sampled_from(["and", "or"]), st.lists(parts, min_size=2, max_size=3).map(tuple))
+    return st.builds(
+        Group, st.sampled_from(["and", "or"]), st.lists(parts, min_size=2, max_size=3).map(tuple)
+    )
 
 
 @given(groups_of(rules() | groups_of(rules() | groups_of(rules()))), TEXT)
 def test_a_query_comes_back_whole_from_its_address(where, model):
-    query = Query({"model": (model,)}, where=where, sort="-p10", columns=("time", "p50"), chart="history", cursor=7)
+    query = Query(
+        {"model": (model,)},
+        where=where,
+        sort="-p10",
+        columns=("time", "p50"),
+        chart="history",
+        cursor=7,
+    )
     assert Query.parse(parse_qs(query.query_string(), keep_blank_values=True)) == query
 
 
@@ -38,7 +52,9 @@ def test_and_binds_tighter_than_or_and_a_unit_may_stand_apart():
 
 
 def test_an_address_is_short_and_uses_the_columns_own_names():
-    query = Query.parse({"net_name": ["a"], "model": ["b"], "platform": ["c"], "columns": ["time", "mad"]})
+    query = Query.parse(
+        {"net_name": ["a"], "model": ["b"], "platform": ["c"], "columns": ["time", "mad"]}
+    )
     assert query.query_string() == "model=a&model=b&device=c&columns=time,MAD"
 
 

@@ -27,13 +27,19 @@ def serve_all(api):
 def test_a_job_goes_from_queue_to_done(api):
     api.report()
     job = api.new_job(commit="abc")
-    assert api.job(job).items() >= {"status": "QUEUE", "device": "box", "commit": "abc", "user": "user"}.items()
+    assert (
+        api.job(job).items()
+        >= {"status": "QUEUE", "device": "box", "commit": "abc", "user": "user"}.items()
+    )
     attempt = api.take()
     assert api.job(job)["status"] == "CLAIMED"
     api.update(attempt)
     assert api.job(job)["status"] == "RUNNING"
     api.finish(attempt)
-    assert api.job(job).items() >= {"status": "DONE", "error": None, "attempts": 1, "device_hash": "a"}.items()
+    assert (
+        api.job(job).items()
+        >= {"status": "DONE", "error": None, "attempts": 1, "device_hash": "a"}.items()
+    )
 
 
 def test_users_take_turns(api):
@@ -67,7 +73,10 @@ def test_a_device_runs_one_job_at_a_time(api):
     api.submit(plan("x"), plan("y"), plan("z"))
     assignments = api.claim()["assignments"]
     assert sorted(assignment["hash"] for assignment in assignments) == ["a", "b"]
-    assert api.claim(holding=[assignment["attempt"] for assignment in assignments])["assignments"] == []
+    assert (
+        api.claim(holding=[assignment["attempt"] for assignment in assignments])["assignments"]
+        == []
+    )
 
 
 @pytest.mark.parametrize("same", ["job", "device"])
@@ -142,7 +151,9 @@ def test_the_labs_errors_are_retried_three_times(api):
     for _ in range(4):
         assert api.job(job)["status"] == "QUEUE"
         api.finish(api.take(), "FAILED", "cable")
-        assert api.claim()["assignments"] == [], "the device is set aside until its agent has checked it"
+        assert api.claim()["assignments"] == [], (
+            "the device is set aside until its agent has checked it"
+        )
         api.report()
     assert api.job(job).items() >= {"status": "FAILED", "attempts": 4}.items()
     assert api.job(job)["error"] == "The lab failed 4 times. The last time: cable"
@@ -251,7 +262,10 @@ def test_a_device_in_maintenance_gets_no_job_whatever_its_agent_says(api):
     job = api.new_job()
     assert api.claim()["assignments"] == []
     assert api.job(job)["waiting"] == "its device is in maintenance"
-    assert api.get("devices")["devices"][0].items() >= {"status": "maintenance", "advice": "new battery"}.items()
+    assert (
+        api.get("devices")["devices"][0].items()
+        >= {"status": "maintenance", "advice": "new battery"}.items()
+    )
     api.post("devices/maintenance", {"hash": "a", "on": False}, who="agent")
     assert api.take()
 
@@ -261,8 +275,16 @@ def test_a_claim_sorts_no_line_though_the_statistics_are_from_before_it(api):
     job = Job.objects.get(pk=api.new_job())
 
     def copy(status):
-        shared = {"submission": job.submission, "plan": job.plan, "time_limit": 1, "queue": job.queue, "kind": job.kind}
-        Job.objects.bulk_create(Job(digest=f"{status}{n}", status=status, device_set="", **shared) for n in range(1500))
+        shared = {
+            "submission": job.submission,
+            "plan": job.plan,
+            "time_limit": 1,
+            "queue": job.queue,
+            "kind": job.kind,
+        }
+        Job.objects.bulk_create(
+            Job(digest=f"{status}{n}", status=status, device_set="", **shared) for n in range(1500)
+        )
 
     with connection.cursor() as cursor:
         copy("DONE")
@@ -270,11 +292,17 @@ def test_a_claim_sorts_no_line_though_the_statistics_are_from_before_it(api):
         copy("QUEUE")
         with CaptureQueriesContext(connection) as claim:
             api.take()
-        looks = [query["sql"] for query in claim if "LIMIT 1" in query["sql"] and "benchmark_job" in query["sql"]]
+        looks = [
+            query["sql"]
+            for query in claim
+            if "LIMIT 1" in query["sql"] and "benchmark_job" in query["sql"]
+        ]
         assert len(looks) == 3
         for sql in looks:
             cursor.execute(f"EXPLAIN {'QUERY PLAN' * (connection.vendor == 'sqlite')} {sql}")
-            assert set(re.findall(r"job_(?:sets|line|turns|status)", str(cursor.fetchall()))) == {"job_sets"}
+            assert set(re.findall(r"job_(?:sets|line|turns|status)", str(cursor.fetchall()))) == {
+                "job_sets"
+            }
 
 
 def test_an_agent_that_is_heard_first_after_an_outage_keeps_its_lease(api):

@@ -51,15 +51,30 @@ CALLS = [
     Call("GET", "/api/v1/schema", READERS | {"nobody"}),
     post("/sign-in", ANYONE),
     post("/sign-out", ANYONE),
-    *(read(f"/api/v1/{path}") for path in ("whoami", "jobs", "alerts", "results", "devices", "files/{file}")),
-    *(read(f"/api/v1/{path}") for path in ("jobs/{job}", "jobs/{job}/log", "submissions/{submission}/progress")),
+    *(
+        read(f"/api/v1/{path}")
+        for path in ("whoami", "jobs", "alerts", "results", "devices", "files/{file}")
+    ),
+    *(
+        read(f"/api/v1/{path}")
+        for path in ("jobs/{job}", "jobs/{job}/log", "submissions/{submission}/progress")
+    ),
     read("/api/v1/submissions?user_identifier=s1"),
     read("/api/v1/results.csv"),
     read("/metrics"),
     read("/media/{file}/name"),
-    *(read(f"/benchmark/{page}") for page in ("visualize", "visualize.csv", "queue", "devices", "alerts", "tokens")),
-    *(read(f"/benchmark/{page}") for page in ("jobs/{job}", "jobs/{job}/log", "submission?user_identifier=s1")),
-    *(read(f"/benchmark/{page}") for page in ("results/{result}", "results/{result}/graph", "compare")),
+    *(
+        read(f"/benchmark/{page}")
+        for page in ("visualize", "visualize.csv", "queue", "devices", "alerts", "tokens")
+    ),
+    *(
+        read(f"/benchmark/{page}")
+        for page in ("jobs/{job}", "jobs/{job}/log", "submission?user_identifier=s1")
+    ),
+    *(
+        read(f"/benchmark/{page}")
+        for page in ("results/{result}", "results/{result}/graph", "compare")
+    ),
     read("/benchmark/compare/graph"),
     post("/api/v1/files/missing", TOKENS, {"hashes": []}),
     Call("PUT", "/api/v1/files/{file}", TOKENS, "bytes"),
@@ -78,10 +93,16 @@ CALLS = [
     post("/api/v1/attempts/{attempt}", AGENTS, {}),
     *(action(name, READERS, identifier="s1", ids=1) for name in ("status", "get", "list_devices")),
     *(action(name, USERS, identifier="s1") for name in ("add", "kill")),
-    *(action(name, AGENTS, claimer="lab", id=1) for name in ("claim", "run", "release", "done", "update_log")),
+    *(
+        action(name, AGENTS, claimer="lab", id=1)
+        for name in ("claim", "run", "release", "done", "update_log")
+    ),
     *(action(name, AGENTS, claimer="lab") for name in ("update_devices", "heartbeat")),
     *(post(f"/benchmark/jobs/{{job}}/{verb}", SESSIONS) for verb in ("cancel", "again")),
-    *(post(f"/benchmark/submissions/{{submission}}/{verb}", SESSIONS) for verb in ("cancel", "again")),
+    *(
+        post(f"/benchmark/submissions/{{submission}}/{verb}", SESSIONS)
+        for verb in ("cancel", "again")
+    ),
     post("/benchmark/alerts/{alert}/acknowledge", SESSIONS),
     post("/benchmark/tokens/new", SESSIONS, "name=laptop"),
     post("/benchmark/tokens/new", {"staff"}, "name=rack&role=agent"),
@@ -130,11 +151,19 @@ class Callers:
         self.client.cookies.load({"csrftoken": "c" * 32, "sessionid": self.sessions.get(who, "")})
         headers = {"Authorization": f"Bearer {self.secrets[who]}"} if who in self.secrets else {}
         headers |= {"X-CSRFToken": "c" * 32} if csrf else {}
-        kind = "application/json" if isinstance(call.body, dict) else "application/x-www-form-urlencoded"
+        kind = (
+            "application/json"
+            if isinstance(call.body, dict)
+            else "application/x-www-form-urlencoded"
+        )
         body = self.client._encode_json(call.body or "", kind)
         with transaction.atomic(), CaptureQueriesContext(connection) as queries:
-            answer = self.client.generic(call.method, call.path.format(**self.ids), body, kind, headers=headers)
-            writes = [query["sql"] for query in queries if re.match("INSERT|UPDATE|DELETE", query["sql"])]
+            answer = self.client.generic(
+                call.method, call.path.format(**self.ids), body, kind, headers=headers
+            )
+            writes = [
+                query["sql"] for query in queries if re.match("INSERT|UPDATE|DELETE", query["sql"])
+            ]
             transaction.set_rollback(True)
         assert answer.status_code < 500, (who, call)
         sent_to_sign_in = re.match(r"/(sign-in|admin/login/)\?", answer.get("Location", ""))
@@ -153,7 +182,9 @@ def is_private(request, settings):
 
 
 def test_no_route_is_missing_from_the_table():
-    ids = dict.fromkeys(["job", "attempt", "submission", "result", "alert", "token"], 1) | {"file": "0" * 64}
+    ids = dict.fromkeys(["job", "attempt", "submission", "result", "alert", "token"], 1) | {
+        "file": "0" * 64
+    }
     covered = {resolve(call.path.format(**ids).partition("?")[0]).route for call in CALLS}
     assert {route for route in routes() if not route.startswith("admin/")} - covered == set()
 
@@ -169,7 +200,16 @@ def test_each_call_lets_in_only_its_roles_and_a_refusal_writes_nothing(callers, 
         for who in sorted(ANYONE):
             refused, writes = callers.send(who, call)
             if refused == (who in allowed) or (writes and (refused or call.method == "GET")):
-                wrong.append((who, call.method, call.path, call.body, "refused" if refused else "let in", writes))
+                wrong.append(
+                    (
+                        who,
+                        call.method,
+                        call.path,
+                        call.body,
+                        "refused" if refused else "let in",
+                        writes,
+                    )
+                )
     assert wrong == []
 
 
@@ -182,7 +222,11 @@ def test_no_other_method_writes_for_a_stranger_nor_any_for_a_forged_form(callers
 
 
 def test_the_admin_is_for_staff_alone(callers, is_private):
-    paths = {"/" + re.sub(r"\(\?P<.*?\)\$?|<.*?>", "1", route) for route in routes() if route.startswith("admin/")}
+    paths = {
+        "/" + re.sub(r"\(\?P<.*?\)\$?|<.*?>", "1", route)
+        for route in routes()
+        if route.startswith("admin/")
+    }
     paths -= {"/admin/login/", "/admin/logout/"}
     assert len(paths) > 50
     assert not callers.send("staff", read("/admin/"))[0]

@@ -25,7 +25,11 @@ SEED = int(os.environ.get("AILAB_FUZZ_SEED", "1"))
 def test_requests_made_from_the_served_schema_get_no_500(transactional_db, api):
     api.report(who="admin")
     job = api.new_job()
-    known = {"job": job, "number": api.get("submissions?user_identifier=s1")["id"], "attempt": api.take("admin")}
+    known = {
+        "job": job,
+        "number": api.get("submissions?user_identifier=s1")["id"],
+        "attempt": api.take("admin"),
+    }
     config = schemathesis.Config.from_dict({"generation": {"with-security-parameters": False}})
     schema = schemathesis.openapi.from_wsgi("/api/v1/schema", WSGIHandler(), config=config)
     _allow_any_text(schema.raw_schema)
@@ -37,14 +41,20 @@ def test_requests_made_from_the_served_schema_get_no_500(transactional_db, api):
                 given_values["wait"] = 0.01
         # Every other request names something that exists.
         if statuses.total() % 2:
-            case.path_parameters = {name: known.get(name, value) for name, value in case.path_parameters.items()}
+            case.path_parameters = {
+                name: known.get(name, value) for name, value in case.path_parameters.items()
+            }
         answer = case.call_and_validate(headers=headers, checks=[not_a_server_error])
         statuses[answer.status_code] += 1
 
     operations = [found.ok() for found in schema.get_all_operations()]
     for operation in operations:
-        cases = operation.as_strategy(GenerationMode.POSITIVE) | operation.as_strategy(GenerationMode.NEGATIVE)
-        limits = settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
+        cases = operation.as_strategy(GenerationMode.POSITIVE) | operation.as_strategy(
+            GenerationMode.NEGATIVE
+        )
+        limits = settings(
+            max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck)
+        )
         seed(SEED)(limits(given(cases)(lambda case: send(case))))()
     print(f"{len(operations)} operations: {dict(statuses)}")
     assert len(operations) > 20
@@ -70,17 +80,34 @@ def _is_long_wait(value):
 
 # JSON text that a generator which follows the schema seldom or never writes.
 AWKWARD = [r'"a\u0000"', r'"\ud800"', "9" * 30, "9" * 400, "NaN", "-1e999"]
-MORE_AWKWARD = ["null", '""', "-1", str(2**31), str(2**63 - 1), "1e308", "[" * 190 + "]" * 190, f'"{"é" * 4000}"']
+MORE_AWKWARD = [
+    "null",
+    '""',
+    "-1",
+    str(2**31),
+    str(2**63 - 1),
+    "1e308",
+    "[" * 190 + "]" * 190,
+    f'"{"é" * 4000}"',
+]
 HOLE = "<hole>"
 SUBJECT = {"identifier": "t", "net_name": "n", "type": "NET", "params": {"p": 1}}
 REVISION = {"commit": "c", "branch": "b", "commit_time": "2020-01-01T00:00:00Z"}
-TEST = {"iter": 1, "timeout": 1, "env": {"A": "b"}, "own": {"key": [1]}, "inputs": {"x": {"shapes": [[1]]}}}
+TEST = {
+    "iter": 1,
+    "timeout": 1,
+    "env": {"A": "b"},
+    "own": {"key": [1]},
+    "inputs": {"x": {"shapes": [[1]]}},
+}
 BUDGET = latency(1, statistic="p50", value=1, limit=2, at_most=True, broken=False)
 BODIES = {
     "submissions": {
         "user_identifier": "new",
         "devices": ["box"],
-        "plans": [{"cells": [plan(**TEST)["cells"][0] | {"params": {"p": 1}, "default_args": {"d": 1}}]}],
+        "plans": [
+            {"cells": [plan(**TEST)["cells"][0] | {"params": {"p": 1}, "default_args": {"d": 1}}]}
+        ],
         **REVISION,
     },
     "/benchmark/store-result": {
@@ -93,12 +120,19 @@ BODIES = {
     "agent/report": {
         "name": "admin",
         "session": "s",
-        "devices": [device("b", facts={"memory": 1, "tags": ["t"]}, readings={"battery": 1}, advice="a")],
+        "devices": [
+            device("b", facts={"memory": 1, "tags": ["t"]}, readings={"battery": 1}, advice="a")
+        ],
     },
     "agent/claim": {"name": "admin", "session": "s", "holding": [1], "stopping": [1]},
     "attempts/{attempt}": {
         "logs": [{"sequence": 0, "text": "t"}],
-        "outcome": {"status": "DONE", "error": "e", "cells": [SUBJECT | {"status": "DONE"}], "budgets": [BUDGET]},
+        "outcome": {
+            "status": "DONE",
+            "error": "e",
+            "cells": [SUBJECT | {"status": "DONE"}],
+            "budgets": [BUDGET],
+        },
     },
 }
 # Whatever is taken in has to come out again.

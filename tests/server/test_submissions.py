@@ -11,7 +11,10 @@ def rack(api):
     phone = {"platform": "android", "facts": {"abis": ["arm64-v8a"], "memory": 8 * 10**9}}
     tagged = {"platform": "android", "facts": {"abis": ["arm64-v8a"], "tags": ["cooled"]}}
     api.report(
-        device("p1", "Pixel-8", **phone), device("p2", "Pixel-8", **tagged), device("s1", "SM-G9", **phone), device()
+        device("p1", "Pixel-8", **phone),
+        device("p2", "Pixel-8", **tagged),
+        device("s1", "SM-G9", **phone),
+        device(),
     )
     return api
 
@@ -33,7 +36,11 @@ def test_each_selected_kind_gets_one_job(rack, selectors, kinds):
 
 @pytest.mark.parametrize(
     ("selector", "test", "serial"),
-    [("p2", {}, "p2"), ("tag:cooled", {}, "p2"), ("Pixel-8", {"requires": {"memory": "6 GB"}}, "p1")],
+    [
+        ("p2", {}, "p2"),
+        ("tag:cooled", {}, "p2"),
+        ("Pixel-8", {"requires": {"memory": "6 GB"}}, "p1"),
+    ],
 )
 def test_a_narrowed_job_goes_only_to_its_devices(rack, selector, test, serial):
     rack.submit(plan("x", **test), plan("y", **test), devices=[selector])
@@ -61,7 +68,9 @@ def test_a_requirement_that_no_device_meets_is_named(rack):
 
 
 def test_host_side_commands_need_an_agent_that_allows_them(rack):
-    error = rack.submit(plan(preprocess={"commands": ["true"]}), devices=["SM-G9"], status=400)["error"]
+    error = rack.submit(plan(preprocess={"commands": ["true"]}), devices=["SM-G9"], status=400)[
+        "error"
+    ]
     assert "--host-commands" in error
 
 
@@ -100,10 +109,14 @@ def test_a_request_that_is_sent_twice_makes_its_jobs_once(api):
 def test_other_work_under_the_same_identifier_is_added(api):
     api.report()
     api.submit(plan("x"), user_identifier="a/b <c>")
-    assert [job["name"] for job in api.submit(plan("y"), user_identifier="a/b <c>")["jobs"]] == ["y"]
+    assert [job["name"] for job in api.submit(plan("y"), user_identifier="a/b <c>")["jobs"]] == [
+        "y"
+    ]
     found = api.get("submissions?user_identifier=a%2Fb+%3Cc%3E")
     assert len(found["jobs"]) == 2
-    assert found["result_url"] == "http://testserver/benchmark/visualize?user_identifier=a%2Fb+%3Cc%3E"
+    assert (
+        found["result_url"] == "http://testserver/benchmark/visualize?user_identifier=a%2Fb+%3Cc%3E"
+    )
 
 
 def test_another_users_identifier_is_refused(api):
@@ -111,8 +124,13 @@ def test_another_users_identifier_is_refused(api):
     api.submit(user_identifier="x")
     assert "taken by user" in api.submit(user_identifier="x", who="user-2", status=409)["error"]
     again = {"user_identifier": "x", "plans": [plan("another")]}
-    assert "taken by user" in api.post("submissions/check", again, who="user-2", status=409)["error"]
-    assert (api.post("submissions/check", again), len(api.get("jobs")["jobs"])) == ({"hashes": []}, 1)
+    assert (
+        "taken by user" in api.post("submissions/check", again, who="user-2", status=409)["error"]
+    )
+    assert (api.post("submissions/check", again), len(api.get("jobs")["jobs"])) == (
+        {"hashes": []},
+        1,
+    )
 
 
 @pytest.mark.parametrize(

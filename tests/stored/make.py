@@ -26,13 +26,42 @@ def fill(lab):
     sweep = {"matrix": {"batch": [1, 4]}, "budget": {"latency": {"p50": "1 us"}}, "launches": 2}
     sweep["output_files"] = {"trace": {"filename": "trace.txt", "location": "{TGTDIR}/trace.txt"}}
     spec = write_spec(lab.folder, "sh {program} {batch}", name="sweep", **sweep)
-    lab.ailab("run", spec, "--program", "bench", "--id", "sweep", "--commit", "a" * 40, "--branch", "main", status=1)
+    lab.ailab(
+        "run",
+        spec,
+        "--program",
+        "bench",
+        "--id",
+        "sweep",
+        "--commit",
+        "a" * 40,
+        "--branch",
+        "main",
+        status=1,
+    )
     lab.ailab("run", write_spec(lab.folder, "exit 7", name="broken"), "--id", "broken", status=2)
-    lab.ailab("run", Path(examples.__file__).with_name("classifier.onnx"), "--set", "iter=3", "--id", "model")
+    lab.ailab(
+        "run",
+        Path(examples.__file__).with_name("classifier.onnx"),
+        "--set",
+        "iter=3",
+        "--id",
+        "model",
+    )
     plain = write_spec(lab.folder, "sh {program}", name="plain")
     lab.ailab("compare", plain, "--control", "bench", "--treatment", "bench", "--id", "compared")
     lab.ailab("import", LOGS / "tflite.log", "--device", "Pixel-8-14-34")
-    lab.ailab("run", plain, "--program", "bench", "--local", "--out", "local-run", "--config", "rack-1.toml")
+    lab.ailab(
+        "run",
+        plain,
+        "--program",
+        "bench",
+        "--local",
+        "--out",
+        "local-run",
+        "--config",
+        "rack-1.toml",
+    )
     lab.kill(agent)
     lab.ailab("run", plain, "--program", "bench", "--id", "waits", "--devices", "box", "--no-wait")
 
@@ -41,7 +70,9 @@ def dump(database):
     with closing(sqlite3.connect(database, isolation_level=None)) as connection:
         for role, token in (("user", TOKEN), ("agent", AGENT_TOKEN)):
             digest = hashlib.sha256(token.encode()).hexdigest()
-            connection.execute("UPDATE benchmark_token SET digest = ? WHERE role = ?", [digest, role])
+            connection.execute(
+                "UPDATE benchmark_token SET digest = ? WHERE role = ?", [digest, role]
+            )
         connection.execute("DELETE FROM benchmark_signingkey")
         return "\n".join(connection.iterdump())
 
@@ -58,7 +89,13 @@ def store_interrupted(stored):
         agent = lab.start_host("rack-1")
         command = f"until test -e {folder}/gate; do sleep 0.05; done; echo größe | tee trace.txt; {SAMPLE}"
         trace = {"trace": {"filename": "trace.txt", "location": "{TGTDIR}/trace.txt"}}
-        lab.ailab("run", write_spec(folder, command, output_files=trace), "--id", "interrupted", "--no-wait")
+        lab.ailab(
+            "run",
+            write_spec(folder, command, output_files=trace),
+            "--id",
+            "interrupted",
+            "--no-wait",
+        )
         wait_for(lambda: lab.client.jobs(status="RUNNING"))
         lab.kill(lab.server)
         (lab.folder / "gate").touch()
@@ -83,7 +120,9 @@ def main():
         shutil.copytree(lab.folder / "local-run", stored / "local-run")
         for path in filter(Path.is_file, stored.rglob("*")):
             write_neutrally(path, path.read_text(), folder)
-        shutil.copytree(lab.home / "files", stored / "files", ignore=shutil.ignore_patterns("drafts", ".*"))
+        shutil.copytree(
+            lab.home / "files", stored / "files", ignore=shutil.ignore_patterns("drafts", ".*")
+        )
         unpack(stored, lab.folder / "again")
         lab.ailab("backup", stored / "backup.zip", AILAB_HOME=str(lab.folder / "again"))
     store_interrupted(stored / "interrupted")

@@ -22,7 +22,9 @@ def load_database(stored, home):
 
 
 def get(lab, path, token=None):
-    response = requests.get(f"{lab.url}{path}", headers={"Authorization": f"Bearer {token or lab.token()}"}, timeout=60)
+    response = requests.get(
+        f"{lab.url}{path}", headers={"Authorization": f"Bearer {token or lab.token()}"}, timeout=60
+    )
     assert response.status_code == 200, (path, response.text[:500])
     return response
 

@@ -36,7 +36,9 @@ def check_whole(lab, stored):
         assert as_then(get(lab, path, TOKEN).json(), then) == then, path
     files = sorted(stored.glob("files/*/*"))
     contents = [get(lab, f"/api/v1/files/{file.name}").content for file in files]
-    assert files and [hashlib.sha256(content).hexdigest() for content in contents] == [file.name for file in files]
+    assert files and [hashlib.sha256(content).hexdigest() for content in contents] == [
+        file.name for file in files
+    ]
     return expected["/api/v1/jobs"]["jobs"], expected["/api/v1/results"]["results"]
 
 
@@ -48,7 +50,9 @@ def test_a_home_opens_and_its_waiting_job_runs(own_lab, stored):
     for job in by_name.values():
         get(own_lab, f"/benchmark/jobs/{job}")
     assert "same" in get(own_lab, f"/benchmark/compare?job={by_name['compared']}").text
-    operator = next(r for r in results if (r["user_identifier"], r["scope"]) == ("model", "operator"))
+    operator = next(
+        r for r in results if (r["user_identifier"], r["scope"]) == ("model", "operator")
+    )
     assert operator["type"] in get(own_lab, f"/benchmark/results/{operator['id']}/graph").text
 
     with requests.Session() as browser:
@@ -66,15 +70,27 @@ def test_a_models_history_goes_on_when_it_is_run_again(own_lab, stored):
     then = own_lab.client.results(user_identifier="model", scope="net", metric="latency")
     old_ids = [result.id for result in then]
     own_lab.start_host("rack-1")
-    own_lab.ailab("run", resources.files("ailab.examples") / "classifier.onnx", "--set", "iter=3", "--id", "again")
+    own_lab.ailab(
+        "run",
+        resources.files("ailab.examples") / "classifier.onnx",
+        "--set",
+        "iter=3",
+        "--id",
+        "again",
+    )
 
-    table = get(own_lab, "/benchmark/visualize.csv?model=classifier&metric=latency&sort=id&columns=id,series")
+    table = get(
+        own_lab,
+        "/benchmark/visualize.csv?model=classifier&metric=latency&sort=id&columns=id,series",
+    )
     before, after = csv.DictReader(table.text.splitlines())
     assert ([int(before["id"])], before["series"]) == (old_ids, after["series"])
 
 
 def test_what_an_agent_had_spooled_arrives(own_lab, stored):
-    spools = own_lab.home / "spool" / hashlib.sha256(f"{own_lab.url} rack-1".encode()).hexdigest()[:16]
+    spools = (
+        own_lab.home / "spool" / hashlib.sha256(f"{own_lab.url} rack-1".encode()).hexdigest()[:16]
+    )
     shutil.copytree(stored / "interrupted/spool", spools)
     load_database(stored / "interrupted", own_lab.home)
     own_lab.start_server(**KEEP)
@@ -84,7 +100,9 @@ def test_what_an_agent_had_spooled_arrives(own_lab, stored):
     assert (job.status, job.attempts) == ("DONE", 1)
     assert [result.values for result in job.results if result.metric == "latency"] == [[7]]
     assert "größe" in "".join(own_lab.client.logs(job.id))
-    assert [get(own_lab, f"/api/v1/files/{kept.sha256}").content.decode() for kept in job.artifacts] == ["größe\n"]
+    assert [
+        get(own_lab, f"/api/v1/files/{kept.sha256}").content.decode() for kept in job.artifacts
+    ] == ["größe\n"]
 
 
 def test_a_backup_is_restored_and_a_local_run_imported(own_lab, stored):

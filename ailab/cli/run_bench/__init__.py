@@ -20,10 +20,16 @@ from ailab.local import run_local
 from benchmark.core.identifiers import new_identifier
 from benchmark.core.wire import RunReport
 
-_SETTINGS = {"ignore_unknown_options": True, "allow_extra_args": True, "help_option_names": ["-h", "--help"]}
+_SETTINGS = {
+    "ignore_unknown_options": True,
+    "allow_extra_args": True,
+    "help_option_names": ["-h", "--help"],
+}
 
 
-@click.command("run_bench", params=list(options()), context_settings=_SETTINGS | {"max_content_width": 110})
+@click.command(
+    "run_bench", params=list(options()), context_settings=_SETTINGS | {"max_content_width": 110}
+)
 @click.pass_context
 def run_bench(context: click.Context, /, **given: object) -> int:
     """Run a benchmark here, submit it (--remote) or serve devices (--lab), with FAI-PEP's flags."""
@@ -35,7 +41,9 @@ def run_bench(context: click.Context, /, **given: object) -> int:
         raise click.UsageError("--lab serves devices and --remote submits work. Give one of them.")
     kinds = {"devices": kinds_of(flags.devices, flags.devices_config)}
     asked = (
-        {"query_num_devices": kinds_of([kind], flags.devices_config)[0]} if (kind := flags.query_num_devices) else {}
+        {"query_num_devices": kinds_of([kind], flags.devices_config)[0]}
+        if (kind := flags.query_num_devices)
+        else {}
     )
     flags = flags.model_copy(update=kinds | asked)
     if flags.lab:
@@ -55,9 +63,13 @@ def _serve(flags: Flags) -> None:
     if flags.status_file:
         drain_when_told(flags.status_file)
     if not rack.host_commands and platform != "host":
-        say("Note: Unlike FAI-PEP's lab, this runs no preprocess and downloads no URL, unless given --host_commands.")
+        say(
+            "Note: Unlike FAI-PEP's lab, this runs no preprocess and downloads no URL, unless given --host_commands."
+        )
     with in_its_words():
-        serve_devices(remote.client_for(flags, "agent").connection, rack, [platform], flags.share_home)
+        serve_devices(
+            remote.client_for(flags, "agent").connection, rack, [platform], flags.share_home
+        )
 
 
 def _benchmark(flags: Flags, scratch: Path) -> int:

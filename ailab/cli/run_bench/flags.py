@@ -24,55 +24,99 @@ _SHORT = {"benchmark_file": "-b", "devices": "-d", "platform": "-p"}
 class Flags(Message):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    remote: bool = Field(False, description="Submit to the server. By default the benchmark runs here.")
+    remote: bool = Field(
+        False, description="Submit to the server. By default the benchmark runs here."
+    )
     lab: bool = Field(False, description="Serve this machine's devices, as `ailab agent` does.")
-    server_addr: str | None = Field(None, description="Default: AILAB_SERVER, else http://127.0.0.1:8000.")
-    remote_access_token: str | None = Field(None, description="Default: AILAB_TOKEN, ~/.netrc, or this home's token.")
-    remote_reporter: str | None = Field(None, description="URL|CATEGORY. A run here stores its results there.")
-    job_queue: Label = Field(DEFAULT_JOB_QUEUE, description="aibench_interactive is ailab's default queue.")
+    server_addr: str | None = Field(
+        None, description="Default: AILAB_SERVER, else http://127.0.0.1:8000."
+    )
+    remote_access_token: str | None = Field(
+        None, description="Default: AILAB_TOKEN, ~/.netrc, or this home's token."
+    )
+    remote_reporter: str | None = Field(
+        None, description="URL|CATEGORY. A run here stores its results there."
+    )
+    job_queue: Label = Field(
+        DEFAULT_JOB_QUEUE, description="aibench_interactive is ailab's default queue."
+    )
     platform: Label | None = Field(None, description="android, host, ios or ssh. Default: android.")
     devices: Listed = Field([], description="Kinds, abbreviations or hashes, with commas between.")
     hashes: Listed = Field([], description="These devices only.")
-    devices_config: Path | None = Field(None, description="A JSON file of kinds and their abbreviations.")
-    config_dir: Path = Field(Path("~/.aibench/git"), description="Where config.txt is read from. It is never written.")
+    devices_config: Path | None = Field(
+        None, description="A JSON file of kinds and their abbreviations."
+    )
+    config_dir: Path = Field(
+        Path("~/.aibench/git"), description="Where config.txt is read from. It is never written."
+    )
     reset_options: bool = Field(False, description="Do not read config.txt.")
 
     benchmark_file: Path | None = Field(None, description="A spec or a suite.")
-    pre_built_binary: Path | None = Field(None, description="The program. Without it, one is built from --repo_dir.")
+    pre_built_binary: Path | None = Field(
+        None, description="The program. Without it, one is built from --repo_dir."
+    )
     custom_binary: Path | None = Field(None, description="The same as --pre_built_binary.")
     repo_dir: Path | None = Field(None, description="The git repository to build.")
     frameworks_dir: Path | None = Field(None, description="Holds FRAMEWORK/PLATFORM/build.sh.")
     framework: Label | None = Field(None, description="Default: the model's own.")
     commit: Label | None = Field(None, description="The commit to build. Default: HEAD.")
-    info: Json[Info] | None = Field(None, description="JSON: the programs of a treatment, and of a control.")
+    info: Json[Info] | None = Field(
+        None, description="JSON: the programs of a treatment, and of a control."
+    )
     string_map: Json[StringMap] | None = Field(None, description="JSON: values of placeholders.")
     env: str = Field("", description='"NAME=VALUE ..." for every test.')
     shared_libs: Listed = Field([], description="Libraries to put beside the program.")
-    root_model_dir: Path | None = Field(None, description="The folder that // stands for in locations.")
-    timeout: Timeout | None = Field(None, description="Seconds for each command, where the spec gives none.")
-    cooldown: Seconds | None = Field(None, description="Seconds after each test, where the spec gives none.")
-    user_identifier: Label | None = Field(None, description="Names the submission. Default: a random number.")
+    root_model_dir: Path | None = Field(
+        None, description="The folder that // stands for in locations."
+    )
+    timeout: Timeout | None = Field(
+        None, description="Seconds for each command, where the spec gives none."
+    )
+    cooldown: Seconds | None = Field(
+        None, description="Seconds after each test, where the spec gives none."
+    )
+    user_identifier: Label | None = Field(
+        None, description="Names the submission. Default: a random number."
+    )
     async_submit: bool = Field(False, description="Submit, print the Result URL and leave.")
     debug: bool = Field(False, description="Print the programs' output.")
     log_output_dir: Path | None = Field(None, description="Save each job's log here.")
-    local_reporter: Path | None = Field(None, description="Keep a run's results here, for `ailab import`.")
+    local_reporter: Path | None = Field(
+        None, description="Keep a run's results here, for `ailab import`."
+    )
     profile: str | None = Field(None, description="Store hardware counters with each test.")
 
     list_devices: bool = Field(False, description="Print the devices of the queue.")
     list_job_queues: bool = Field(False, description="Print the queues.")
-    query_num_devices: Label | None = Field(None, description="Print how many devices of a kind are online.")
-    fetch_status: bool = Field(False, description="Print the states of --user_identifier's jobs, as JSON.")
+    query_num_devices: Label | None = Field(
+        None, description="Print how many devices of a kind are online."
+    )
+    fetch_status: bool = Field(
+        False, description="Print the states of --user_identifier's jobs, as JSON."
+    )
     fetch_result: bool = Field(False, description="Print the records of its jobs, as JSON.")
     kill: bool = Field(False, description="Cancel its jobs.")
 
     claimer_id: Label | None = Field(None, description="The lab's name. Default: this machine's.")
     platform_sig: Label | None = Field(None, description="The kind of the host.")
-    android_dir: Label | None = Field(None, description="Where on a phone the lab makes its folder.")
-    hash_platform_mapping: Path | None = Field(None, description="A JSON file that gives hashes their kinds.")
-    monsoon_map: Json[dict[Label, int]] | None = Field(None, description="JSON: each hash's Monsoon serial number.")
-    status_file: Path | None = Field(None, description="The lab drains and stops once this file holds 0.")
-    host_commands: bool = Field(False, description="Let a lab run preprocess and postprocess, and download URLs.")
-    share_home: bool = Field(False, description="Run code on this host although a public server has the same home.")
+    android_dir: Label | None = Field(
+        None, description="Where on a phone the lab makes its folder."
+    )
+    hash_platform_mapping: Path | None = Field(
+        None, description="A JSON file that gives hashes their kinds."
+    )
+    monsoon_map: Json[dict[Label, int]] | None = Field(
+        None, description="JSON: each hash's Monsoon serial number."
+    )
+    status_file: Path | None = Field(
+        None, description="The lab drains and stops once this file holds 0."
+    )
+    host_commands: bool = Field(
+        False, description="Let a lab run preprocess and postprocess, and download URLs."
+    )
+    share_home: bool = Field(
+        False, description="Run code on this host although a public server has the same home."
+    )
     config: Path | None = Field(None, description="A lab.toml, for all that has no flag.")
 
 
@@ -80,11 +124,17 @@ class Flags(Message):
 _ALWAYS_SO = {"screen_reporter": False, "rt_logging": False, "rt_logging_interval": True}
 # Whether each takes a value, and what stands in its place.
 _UNUSED = {
-    "force_submit": (False, "a job may wait for any kind that a lab has ever reported, and for no other"),
+    "force_submit": (
+        False,
+        "a job may wait for any kind that a lab has ever reported, and for no other",
+    ),
     "user_string": (True, "work is filed under the name of the token"),
     "logger_level": (True, "--debug prints the programs' output"),
     "model_cache": (True, "files are cached in AILAB_HOME"),
-    "reboot": (False, 'a device that fails is checked, and restarted if lab.toml gives it a "power_cycle"'),
+    "reboot": (
+        False,
+        'a device that fails is checked, and restarted if lab.toml gives it a "power_cycle"',
+    ),
     "device_monitor_interval": (True, "devices are looked for every second"),
     "device_name_mapping": (True, "results are filed under the device's kind"),
     "usb_hub_device_mapping": (True, 'lab.toml has "charging_on" and "charging_off"'),
@@ -103,13 +153,21 @@ def options() -> Iterator[click.Option]:
     for name, field in Flags.model_fields.items():
         spellings = [f"--{name}", *filter(None, [_SHORT.get(name)])]
         if name == "profile":
-            yield click.Option(spellings, is_flag=False, flag_value="", default=None, help=field.description)
+            yield click.Option(
+                spellings, is_flag=False, flag_value="", default=None, help=field.description
+            )
         else:
             metavar = "PATH" if field.annotation in (Path, Path | None) else None
             yield click.Option(
-                spellings, is_flag=field.annotation is bool, default=None, metavar=metavar, help=field.description
+                spellings,
+                is_flag=field.annotation is bool,
+                default=None,
+                metavar=metavar,
+                help=field.description,
             )
-    for name, takes_value in (_ALWAYS_SO | {name: about[0] for name, about in _UNUSED.items()}).items():
+    for name, takes_value in (
+        _ALWAYS_SO | {name: about[0] for name, about in _UNUSED.items()}
+    ).items():
         yield click.Option([f"--{name}"], is_flag=not takes_value, default=None, hidden=True)
 
 
@@ -119,7 +177,9 @@ def read_flags(options: Mapping[str, object], unknown: list[str], notes: list[st
     first = _validated(typed)
     folder = first.config_dir.expanduser()
     saved: dict[str, object] = {}
-    for name in ["config_overrides.txt"] if first.reset_options else ["config.txt", "config_overrides.txt"]:
+    for name in (
+        ["config_overrides.txt"] if first.reset_options else ["config.txt", "config_overrides.txt"]
+    ):
         if (folder / name).is_file():
             with blaming(folder / name):
                 saved |= _named(read_json(folder / name))
@@ -131,12 +191,22 @@ def read_flags(options: Mapping[str, object], unknown: list[str], notes: list[st
 
     notes += [f"--{name} is not used: {_UNUSED[name][1]}." for name in typed if name in _UNUSED]
     for flag in (word.partition("=")[0] for word in unknown if word.startswith("-")):
-        notes.append(f"{flag} is not a flag here, and is ignored.{did_you_mean(flag, [f'--{n}' for n in options])}")
+        notes.append(
+            f"{flag} is not a flag here, and is ignored.{did_you_mean(flag, [f'--{n}' for n in options])}"
+        )
     if first.lab:
-        notes += [f"--{name} is not used by a lab: give it when submitting." for name in _OF_THE_JOB if name in typed]
+        notes += [
+            f"--{name} is not used by a lab: give it when submitting."
+            for name in _OF_THE_JOB
+            if name in typed
+        ]
     # A program that is named on the command line replaces one that was saved.
     if typed.keys() & {"pre_built_binary", "custom_binary", "info"}:
-        saved = {name: value for name, value in saved.items() if name not in ("pre_built_binary", "custom_binary")}
+        saved = {
+            name: value
+            for name, value in saved.items()
+            if name not in ("pre_built_binary", "custom_binary")
+        }
     return _validated(saved | typed)
 
 
@@ -172,7 +242,11 @@ def _named(saved: JsonValue) -> dict[str, object]:
         name = next((name for name, short in _SHORT.items() if short == flag), flag.lstrip("-"))
         if name in ("debug", "async_submit", "host_commands", "share_home"):
             named[name] = value in (None, "") or value
-        elif name in Flags.model_fields and Flags.model_fields[name].annotation is not bool and value not in (None, ""):
+        elif (
+            name in Flags.model_fields
+            and Flags.model_fields[name].annotation is not bool
+            and value not in (None, "")
+        ):
             named[name] = json.dumps(value) if isinstance(value, dict) else value
     return named
 

@@ -23,18 +23,29 @@ from lab_agent.devices import PLATFORMS, open_platform
 
 def rack_config(flags: Flags) -> RackConfig:
     """The flags, laid over lab.toml."""
-    rack = (load_config(flags.config) if flags.config else RackConfig()).model_dump(exclude_unset=True)
-    given = {"name": flags.claimer_id, "only": flags.hashes or flags.devices, "host_commands": flags.host_commands}
+    rack = (load_config(flags.config) if flags.config else RackConfig()).model_dump(
+        exclude_unset=True
+    )
+    given = {
+        "name": flags.claimer_id,
+        "only": flags.hashes or flags.devices,
+        "host_commands": flags.host_commands,
+    }
     rack |= {name: value for name, value in given.items() if value}
     if "job_queue" in flags.model_fields_set:
         rack["queue"] = queue_named(flags.job_queue)
-    for section, name, value in (("host", "kind", flags.platform_sig), ("android", "folder", flags.android_dir)):
+    for section, name, value in (
+        ("host", "kind", flags.platform_sig),
+        ("android", "folder", flags.android_dir),
+    ):
         if value:
             rack.setdefault(section, {})[name] = value
     devices = rack.setdefault("devices", {})
     if path := flags.hash_platform_mapping:
         with blaming(path):
-            for serial, kind in TypeAdapter(dict[Label, Label]).validate_python(read_json(path)).items():
+            for serial, kind in (
+                TypeAdapter(dict[Label, Label]).validate_python(read_json(path)).items()
+            ):
                 devices.setdefault(serial, {})["kind"] = kind
     for serial, monsoon in (flags.monsoon_map or {}).items():
         devices.setdefault(serial, {}).setdefault("monsoon", {})["serial"] = monsoon
@@ -53,7 +64,9 @@ def platform_at_hand(rack: RackConfig) -> str:
     with suppress(AilabError):
         if open_platform("android", rack, home()).discover(Deadline(10)):
             return "android"
-    say("Note: No phone is attached, so this runs on the host. --platform android would make that an error.")
+    say(
+        "Note: No phone is attached, so this runs on the host. --platform android would make that an error."
+    )
     return "host"
 
 

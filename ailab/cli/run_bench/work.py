@@ -35,7 +35,9 @@ def plan_work(flags: Flags, platform: str, identifier: str, scratch: Path) -> tu
     if binary := flags.pre_built_binary or flags.custom_binary:
         if not binary.is_file():
             raise UserError(f"--pre_built_binary {binary} does not exist, or is not a file.")
-        treatment = treatment.model_copy(update={"programs": treatment.programs | {"program": _entry(binary)}})
+        treatment = treatment.model_copy(
+            update={"programs": treatment.programs | {"program": _entry(binary)}}
+        )
     elif lacks_program and flags.repo_dir and flags.frameworks_dir:
         treatment = treatment.model_copy(update=_built(flags, specs[0].spec, platform, scratch))
 
@@ -45,7 +47,8 @@ def plan_work(flags: Flags, platform: str, identifier: str, scratch: Path) -> tu
         pairs = zip(work.plans, control.plans, strict=True)
         revision = info.control.revision
         plans = [
-            Plan(cells=new.cells, control=old.cells, compare=options, control_revision=revision) for new, old in pairs
+            Plan(cells=new.cells, control=old.cells, compare=options, control_revision=revision)
+            for new, old in pairs
         ]
         work = Work(plans, work.paths | control.paths, work.notes)
     return work, treatment
@@ -57,11 +60,17 @@ def _wants_build(file: SpecFile) -> bool:
 
 def _adjusted(file: SpecFile, flags: Flags, info: Info) -> SpecFile:
     """The spec with its gaps filled from the flags."""
-    meta = {name: value for name in ("timeout", "cooldown") if (value := getattr(flags, name)) is not None}
+    meta = {
+        name: value
+        for name in ("timeout", "cooldown")
+        if (value := getattr(flags, name)) is not None
+    }
     # A saved --framework is meant for some of a user's specs, and must not mislabel the others.
     if flags.framework and file.spec.model.format not in FRAMEWORKS:
         meta["framework"] = flags.framework
-    document = file.spec.model_dump(exclude_unset=True, by_alias=True, exclude={"default_args", "meta"})
+    document = file.spec.model_dump(
+        exclude_unset=True, by_alias=True, exclude={"default_args", "meta"}
+    )
     variables = _variables(flags.env)
     for test, written in zip(file.spec.tests, document["tests"], strict=True):
         if variables:
@@ -69,10 +78,16 @@ def _adjusted(file: SpecFile, flags: Flags, info: Info) -> SpecFile:
             written["env"] = variables | (test.env or (args.env if args else {}))
         if flags.profile is not None:
             written.setdefault("counters", True)
-    unread = ['"default_args" counts only in the file that -b names'] if file.path != flags.benchmark_file else []
+    unread = (
+        ['"default_args" counts only in the file that -b names']
+        if file.path != flags.benchmark_file
+        else []
+    )
     notes = [*file.notes, *(unread if file.spec.default_args else ())]
     with blaming(file.path):
-        return SpecFile(file.path, Spec.model_validate(with_meta(document, meta | info.meta)), notes)
+        return SpecFile(
+            file.path, Spec.model_validate(with_meta(document, meta | info.meta)), notes
+        )
 
 
 def _variables(text: str) -> dict[str, str]:
@@ -87,7 +102,8 @@ def _planned(specs: Sequence[SpecFile], build: Build, flags: Flags) -> Work:
     libraries = [*flags.shared_libs, *(flags.info.shared_libs if flags.info else ())]
     build = build.model_copy(update={"programs": programs})
     specs = [
-        SpecFile(file.path, build.running(file.spec, list(map(_located, libraries))), file.notes) for file in specs
+        SpecFile(file.path, build.running(file.spec, list(map(_located, libraries))), file.notes)
+        for file in specs
     ]
     settings = (flags.string_map or {}) | (build.string_map or {})
     with in_its_words():
@@ -97,10 +113,14 @@ def _planned(specs: Sequence[SpecFile], build: Build, flags: Flags) -> Work:
 def _built(flags: Flags, spec: Spec, platform: str, scratch: Path) -> dict[str, object]:
     """A build script is given the repository and the program's path, and may leave more files beside the program."""
     assert flags.repo_dir and flags.frameworks_dir
-    folder = flags.frameworks_dir.absolute() / (flags.framework or spec.model.framework or spec.model.format)
+    folder = flags.frameworks_dir.absolute() / (
+        flags.framework or spec.model.framework or spec.model.format
+    )
     scripts = [folder / platform / "build.sh", folder / "build.sh"]
     if not (script := next(filter(Path.is_file, scripts), None)):
-        raise UserError(f"There is no build script {scripts[0]} or {scripts[1]}. Check --framework and --platform.")
+        raise UserError(
+            f"There is no build script {scripts[0]} or {scripts[1]}. Check --framework and --platform."
+        )
     program = f"{_BUILT}/program"
     command = (
         f'rm -rf {_BUILT} && mkdir {_BUILT} && sh {shlex.quote(str(script))} "$PWD" "$PWD/{program}" && '
@@ -110,11 +130,19 @@ def _built(flags: Flags, spec: Spec, platform: str, scratch: Path) -> dict[str, 
     )
     repository = Repository.at(flags.repo_dir)
     commit = repository.resolve(flags.commit or "HEAD")
-    say(f"Using the build of {repository.describe(commit)}. Changes that are not committed are not in it.")
-    with tarfile.open(Builder(repository, command, f"{_BUILT}.tar", say=say).build(commit)) as archive:
+    say(
+        f"Using the build of {repository.describe(commit)}. Changes that are not committed are not in it."
+    )
+    with tarfile.open(
+        Builder(repository, command, f"{_BUILT}.tar", say=say).build(commit)
+    ) as archive:
         archive.extractall(scratch, filter="data")
     programs = {path.name: _entry(path) for path in sorted(scratch.iterdir())}
-    return {"programs": programs, "commit": commit, "commit_time": repository.revision(commit, None).commit_time}
+    return {
+        "programs": programs,
+        "commit": commit,
+        "commit_time": repository.revision(commit, None).commit_time,
+    }
 
 
 def _entry(path: Path) -> FileEntry:

@@ -19,7 +19,9 @@ Limits = dict[Label, Name | None]
 
 _EXAMPLES = {"us": "20 ms", "B": "300 MB", "J": "15 mJ", "W": "2.5 W"}
 _KNOWN_UNITS = {
-    **dict.fromkeys(["latency", "load_time", *WARM_UPS, "generate_time", "time_to_first_token"], "us"),
+    **dict.fromkeys(
+        ["latency", "load_time", *WARM_UPS, "generate_time", "time_to_first_token"], "us"
+    ),
     "peak_memory": "B",
     "energy": "J",
     "power": "W",
@@ -38,7 +40,9 @@ class ExpectedFailure(Node):
     os_builds: Texts = Field(default_factory=list, description="Globs of the device's OS build")
     commits: Texts = Field(default_factory=list, description="Hashes, or their beginnings")
     params: dict[Label, Scalar] = Field(default_factory=dict, description="A part of the matrix")
-    budget: Name = Field("", description="Excuse only the budget of this metric, and no crash or time-out")
+    budget: Name = Field(
+        "", description="Excuse only the budget of this metric, and no crash or time-out"
+    )
 
     @field_validator("reason")
     @classmethod
@@ -60,11 +64,17 @@ class BudgetFields(Node):
     """Part of a test."""
 
     budget: dict[Label, dict[Label, Limits]] = Field(
-        default_factory=dict, max_length=100, description="By metric, then by statistic, then optionally by device"
+        default_factory=dict,
+        max_length=100,
+        description="By metric, then by statistic, then optionally by device",
     )
     expected_failures: list[ExpectedFailure] = Field(default_factory=list, max_length=1000)
-    primary_metric: Name = Field("", description="What gates a comparison. Default: the whole model's latency")
-    metrics: dict[Label, Metric] = Field(default_factory=dict, max_length=1000, description="By name")
+    primary_metric: Name = Field(
+        "", description="What gates a comparison. Default: the whole model's latency"
+    )
+    metrics: dict[Label, Metric] = Field(
+        default_factory=dict, max_length=1000, description="By name"
+    )
 
     def declared_direction(self, metric: str) -> MaybeBetter:
         for name, declared in self.metrics.items():
@@ -76,7 +86,9 @@ class BudgetFields(Node):
     @classmethod
     def _in_full(cls, budget: object) -> object:
         if not isinstance(budget, dict):
-            raise ValueError('should name metrics and their limits, as in {"latency": {"p50": "20 ms"}}')
+            raise ValueError(
+                'should name metrics and their limits, as in {"latency": {"p50": "20 ms"}}'
+            )
         return {metric: _by_statistic(str(metric), given) for metric, given in budget.items()}
 
     @model_validator(mode="after")
@@ -91,7 +103,10 @@ class BudgetFields(Node):
 def known_statistic(name: str) -> str:
     if name not in STATISTICS and not PERCENTILE.fullmatch(name):
         meant = _OTHER_WORDS.get(name.lower(), name.lower())
-        hint = did_you_mean(meant, STATISTICS) or " Use mean, trimmed_mean, stdev, MAD, cv or p0 to p100."
+        hint = (
+            did_you_mean(meant, STATISTICS)
+            or " Use mean, trimmed_mean, stdev, MAD, cv or p0 to p100."
+        )
         raise ValueError(f"is not a statistic.{hint}")
     return name
 
@@ -144,5 +159,13 @@ def _checked(limit: object, metric: str, statistic: str, *device: str) -> str:
 def _at(location: Location, message: str) -> ValidationError:
     """An error that pydantic reports at a path below the field being validated."""
     return ValidationError.from_exception_data(
-        "budget", [{"type": "value_error", "loc": location, "input": None, "ctx": {"error": ValueError(message)}}]
+        "budget",
+        [
+            {
+                "type": "value_error",
+                "loc": location,
+                "input": None,
+                "ctx": {"error": ValueError(message)},
+            }
+        ],
     )

@@ -53,14 +53,22 @@ class Cell(Message):
 
     @property
     def host_steps(self) -> list[Steps]:
-        steps = (self.model.preprocess, self.test.preprocess, self.test.postprocess, self.model.postprocess)
+        steps = (
+            self.model.preprocess,
+            self.test.preprocess,
+            self.test.postprocess,
+            self.model.postprocess,
+        )
         return [step for step in steps if step and step.own_commands]
 
     def with_extra_args(self, templates: Sequence[str]) -> list[str]:
         """`command_args` follows each command that has {program}, and `pep_extra_args` a lone command."""
         commands = []
         for template in templates:
-            for piece, applies in (("command_args", "{program}" in template), ("pep_extra_args", len(templates) == 1)):
+            for piece, applies in (
+                ("command_args", "{program}" in template),
+                ("pep_extra_args", len(templates) == 1),
+            ):
                 if applies and self.value(piece) and f"{{{piece}}}" not in template:
                     template = f"{template.rstrip()} {{{piece}}}"
             commands.append(template)
@@ -71,7 +79,10 @@ class Cell(Message):
 
     def program_for(self, device: DeviceInfo) -> FileEntry | None:
         """The build for the ABI that the device prefers."""
-        return next((self.program[abi] for abi in (*device.facts.abis, ANY_ABI) if abi in self.program), None)
+        return next(
+            (self.program[abi] for abi in (*device.facts.abis, ANY_ABI) if abi in self.program),
+            None,
+        )
 
     def unmet_by(self, device: DeviceInfo) -> str | None:
         """Why the device cannot run this cell, if it cannot."""
@@ -92,7 +103,12 @@ class Cell(Message):
             if (found := reduce(_written, name.split("."), cast(object, section))) is not None:
                 return cast(JsonValue, to_jsonable_python(found))
         # No other default is a placeholder.
-        defaults: dict[str, JsonValue] = {"iter": -1, "warmup": -1, "repeat": self.launches, "launches": self.launches}
+        defaults: dict[str, JsonValue] = {
+            "iter": -1,
+            "warmup": -1,
+            "repeat": self.launches,
+            "launches": self.launches,
+        }
         defaults.update(timeout=_whole(self.timeout), command_args="", pep_extra_args="")
         return defaults.get(name)
 
@@ -114,4 +130,6 @@ def _written(holder: object, key: str) -> object:
         return holder.get(key) if isinstance(holder, dict) else None
     name = key if key in (holder.model_extra or ()) else key.replace("-", "_")
     value = dict(holder)[name] if name in holder.model_fields_set else None
-    return _whole(value) if isinstance(value, float) and name in type(holder).model_fields else value
+    return (
+        _whole(value) if isinstance(value, float) and name in type(holder).model_fields else value
+    )

@@ -19,9 +19,13 @@ def inside_folder(name: str) -> str:
     """`name`, if it is a relative path that cannot leave the job's folder."""
     parts = [part for part in name.split("/") if part not in ("", ".")]
     if not parts or name.startswith("/") or ".." in parts or not name.isprintable():
-        raise ValueError(f'{name!r:.80} must be a name inside the job\'s folder, with no leading "/" and no ".."')
+        raise ValueError(
+            f'{name!r:.80} must be a name inside the job\'s folder, with no leading "/" and no ".."'
+        )
     if max(len(part.encode()) for part in parts) > 255:
-        raise ValueError(f"{name!r:.40}... is longer than the 255 bytes that a file's name can have")
+        raise ValueError(
+            f"{name!r:.40}... is longer than the 255 bytes that a file's name can have"
+        )
     return "/".join(parts)
 
 
@@ -51,7 +55,11 @@ class _Entry(Node):
     @classmethod
     def _name_from_location(cls, given: object) -> object:
         fields = {"location": given} if isinstance(given, str) else given
-        if isinstance(fields, dict) and "filename" not in fields and isinstance(where := fields.get("location"), str):
+        if (
+            isinstance(fields, dict)
+            and "filename" not in fields
+            and isinstance(where := fields.get("location"), str)
+        ):
             path = unquote(urlsplit(where).path) if is_url(where) else where
             return fields | {"filename": path.rstrip("/").rpartition("/")[2]}
         return fields
@@ -63,7 +71,9 @@ class FileEntry(_Entry):
     sha256: Annotated[Sha256, BeforeValidator(_in_lower_case)] | None = None
     members: dict[FileName, Sha256] | None = None
     target: Text = ""
-    given_as: Name = Field("", description="The file's own name, where a comparison gave it another")
+    given_as: Name = Field(
+        "", description="The file's own name, where a comparison gave it another"
+    )
 
     @property
     def is_generated(self) -> bool:
@@ -90,7 +100,9 @@ def map_files(value: T, change: Callable[[Location, FileEntry], FileEntry], at: 
         return cast(T, change(at, value))
     if isinstance(value, BaseModel):
         given = value.model_fields_set & type(value).model_fields.keys()
-        return value.model_copy(update={name: map_files(getattr(value, name), change, (*at, name)) for name in given})
+        return value.model_copy(
+            update={name: map_files(getattr(value, name), change, (*at, name)) for name in given}
+        )
     if isinstance(value, dict):
         return cast(T, {key: map_files(item, change, (*at, key)) for key, item in value.items()})
     if isinstance(value, list):

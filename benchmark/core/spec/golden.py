@@ -9,7 +9,18 @@ from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.node import Node
 
 Dtype = Literal[
-    "float16", "float32", "float64", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "bool"
+    "float16",
+    "float32",
+    "float64",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "bool",
 ]
 
 
@@ -17,7 +28,9 @@ class Golden(Node):
     """A .npy file, text (.txt, .csv, .tsv) or raw little-endian values."""
 
     file: FileEntry
-    dtype: Dtype | None = Field(None, description="Of raw files. By default that of the other file, or float32")
+    dtype: Dtype | None = Field(
+        None, description="Of raw files. By default that of the other file, or float32"
+    )
     top_k: int = Field(5, ge=1, le=1000)
 
     @model_validator(mode="before")
@@ -26,10 +39,14 @@ class Golden(Node):
         if not isinstance(given, dict):
             return {"file": given} if isinstance(given, str) else given
         entry = {key: value for key, value in given.items() if key in FileEntry.model_fields}
-        return ({"file": entry} if entry else {}) | {key: value for key, value in given.items() if key not in entry}
+        return ({"file": entry} if entry else {}) | {
+            key: value for key, value in given.items() if key not in entry
+        }
 
 
 class GoldenFields(Node):
     """Part of a test."""
 
-    golden: dict[Label, Golden] = Field(default_factory=dict, description="By key in output_files, or by output")
+    golden: dict[Label, Golden] = Field(
+        default_factory=dict, description="By key in output_files, or by output"
+    )

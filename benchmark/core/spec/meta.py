@@ -11,7 +11,10 @@ def with_meta(document: Document, meta: Document) -> Document:
     model, own = document.get("model"), document.get("meta")
     if not isinstance(model, dict):
         return document
-    return {**document, "model": filled(model, filled(own, meta) if isinstance(own, dict) else meta)}
+    return {
+        **document,
+        "model": filled(model, filled(own, meta) if isinstance(own, dict) else meta),
+    }
 
 
 def filled(given: Document, gaps: Document) -> dict[str, JsonValue]:

@@ -13,9 +13,28 @@ from benchmark.core.spec.typos import placeholders_in
 # These settable fields do nothing unless a command or a recipe takes them.
 COUNTS = ("iter", "warmup")
 _USED_BY_THE_LAB = {*SETTABLE, *SHELL_PIECES}.difference(COUNTS)
-_LABS_OWN = ("program", "python", "TGTDIR", "BUILDDIR", "HOSTDIR", "TEMPDIR", "DEVICEHASH", "INDEX", "FAIPEPROOT")
+_LABS_OWN = (
+    "program",
+    "python",
+    "TGTDIR",
+    "BUILDDIR",
+    "HOSTDIR",
+    "TEMPDIR",
+    "DEVICEHASH",
+    "INDEX",
+    "FAIPEPROOT",
+)
 _AWKS_OWN = ("print", "printf", "next", "nextfile", "exit", "getline")
-_TEMPLATES = ("command", "commands", *SHELL_PIECES, "env", "flags", "platform_args", "preprocess", "postprocess")
+_TEMPLATES = (
+    "command",
+    "commands",
+    *SHELL_PIECES,
+    "env",
+    "flags",
+    "platform_args",
+    "preprocess",
+    "postprocess",
+)
 # Shorter words are one letter apart by chance.
 _SHORTEST = 4
 
@@ -30,13 +49,27 @@ def refuse_misspelt(spec: Spec, cells: Sequence[Cell], read: Mapping[int, Collec
         test = spec.tests[position]
         here = placeholders_in(test).union(in_model, read[position])
         own = {*cell.params, *_names(test), *test.model_fields_set.intersection(COUNTS)}
-        shared = {*cell.settings, *_names(spec.model), *spec.programs, *(["program"] if spec.program else [])}
+        shared = {
+            *cell.settings,
+            *_names(spec.model),
+            *spec.programs,
+            *(["program"] if spec.program else []),
+        }
         unused = sorted(_unused(own, here) | _unused(shared - own, anywhere))
-        for at, name in (*_braces(test, ("tests", position), here), *_braces(spec.model, ("model",), here)):
-            if name in (*_LABS_OWN, *_AWKS_OWN, *spec.programs) or name[0].isdigit() or cell.value(name) is not None:
+        for at, name in (
+            *_braces(test, ("tests", position), here),
+            *_braces(spec.model, ("model",), here),
+        ):
+            if (
+                name in (*_LABS_OWN, *_AWKS_OWN, *spec.programs)
+                or name[0].isdigit()
+                or cell.value(name) is not None
+            ):
                 continue
             if meant := next((key for key in unused if _one_letter_off(name, key)), None):
-                raise UserError(f"{field_path(at)}: {{{name}}} names nothing. Did you mean {{{meant}}}?")
+                raise UserError(
+                    f"{field_path(at)}: {{{name}}} names nothing. Did you mean {{{meant}}}?"
+                )
 
 
 def _unused(names: set[str], used: set[str]) -> set[str]:

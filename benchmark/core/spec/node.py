@@ -4,7 +4,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, TypeAdapter, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    TypeAdapter,
+    ValidationError,
+)
 
 from benchmark.core import patterns
 from benchmark.core.errors import UserError, shown
@@ -35,7 +43,13 @@ def walk(value: object, at: Location = ()) -> Iterator[tuple[Location, Node]]:
 
 def as_text(value: object) -> object:
     """A scalar as a program would be given it."""
-    return str(value).lower() if isinstance(value, bool) else str(value) if isinstance(value, int | float) else value
+    return (
+        str(value).lower()
+        if isinstance(value, bool)
+        else str(value)
+        if isinstance(value, int | float)
+        else value
+    )
 
 
 def from_text(text: str) -> Scalar:
@@ -58,10 +72,14 @@ def _in_seconds(value: object) -> object:
         amount, unit = parse_quantity(value)
         if unit in ("", "us"):
             return amount / 1e6 if unit else amount
-    raise ValueError(f'should be a number of seconds, or a time such as "1.5 min" (it is {shown(value)})')
+    raise ValueError(
+        f'should be a number of seconds, or a time such as "1.5 min" (it is {shown(value)})'
+    )
 
 
 Texts = Annotated[list[Text], BeforeValidator(_listed)]
 Seconds = Annotated[float, Field(ge=0, le=7 * 86400), BeforeValidator(_in_seconds)]
 Timeout = Annotated[float, Field(gt=0, le=7 * 86400), BeforeValidator(_in_seconds)]
-Environment = dict[Annotated[str, Field(pattern=patterns.VARIABLE)], Annotated[Text, BeforeValidator(as_text)]]
+Environment = dict[
+    Annotated[str, Field(pattern=patterns.VARIABLE)], Annotated[Text, BeforeValidator(as_text)]
+]

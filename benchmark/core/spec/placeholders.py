@@ -48,13 +48,19 @@ class Placeholders:
             elif (text := _text(self.cell.value(part))) is None:
                 yield f"{{{part}}}"
             elif part in within or len(within) > 20:
-                raise UserError(f"The placeholder {{{part}}} refers to itself: {' → '.join((*within, part))}.")
+                raise UserError(
+                    f"The placeholder {{{part}}} refers to itself: {' → '.join((*within, part))}."
+                )
             elif part in SHELL_PIECES:
                 yield from self._pieces(text, (*within, part))
             elif part in self.cell.settings:
                 yield Value(text)
             else:
-                yield from map(Value, filter(None, self._pieces(text, (*within, part)))) if text else [Value("")]
+                yield from (
+                    map(Value, filter(None, self._pieces(text, (*within, part))))
+                    if text
+                    else [Value("")]
+                )
 
 
 def _text(value: JsonValue) -> str | None:

@@ -60,7 +60,9 @@ def _clock_share(value: object) -> str:
     if word in ("true", "false"):
         return "100%" if word == "true" else ""
     if not re.fullmatch(r"(100|[1-9]\d?) ?%", word):
-        raise ValueError(f'should be true, or a share of the top clock as in "60%" (it is {shown(value)})')
+        raise ValueError(
+            f'should be true, or a share of the top clock as in "60%" (it is {shown(value)})'
+        )
     return word.replace(" ", "")
 
 
@@ -101,15 +103,25 @@ class ProbeFields(Node):
     """Part of a test. Nothing is pinned, fixed or measured unless it is asked for."""
 
     metric: Label = "delay"
-    pin: Annotated[str, BeforeValidator(_pin)] = Field("", description='"big", "little", "0-3,6" or "0xf0"')
-    fixed_clocks: Annotated[str, BeforeValidator(_clock_share)] = Field("", description='true, or "60%"')
+    pin: Annotated[str, BeforeValidator(_pin)] = Field(
+        "", description='"big", "little", "0-3,6" or "0xf0"'
+    )
+    fixed_clocks: Annotated[str, BeforeValidator(_clock_share)] = Field(
+        "", description='true, or "60%"'
+    )
     asan: FileEntry | None = Field(None, description="The AddressSanitizer runtime to preload")
     energy: Annotated[Literal[MeterName, ""], BeforeValidator(_meter)] = ""
-    idle_time: Annotated[float, Field(gt=0, le=3600)] | None = Field(None, description="Seconds of energy baseline")
-    counters: Annotated[list[Group], BeforeValidator(_events)] = Field(default_factory=list, max_length=64)
+    idle_time: Annotated[float, Field(gt=0, le=3600)] | None = Field(
+        None, description="Seconds of energy baseline"
+    )
+    counters: Annotated[list[Group], BeforeValidator(_events)] = Field(
+        default_factory=list, max_length=64
+    )
 
     # FAI-PEP's.
-    cpu_list: int | None = Field(None, alias="cpu-list", lt=CORES, description="The core for the last command")
+    cpu_list: int | None = Field(
+        None, alias="cpu-list", lt=CORES, description="The core for the last command"
+    )
     mkl_threads: Threads = Field(0, alias="MKL_NUM_THREADS")
     omp_threads: Threads = Field(0, alias="OMP_NUM_THREADS")
     method: Name = ""
@@ -122,10 +134,14 @@ class ProbeFields(Node):
     def _power_test_makes_sense(self) -> Self:
         # Outside a power test these names are the author's, as in "method": "forward".
         if self.is_power_test and self.method not in _METHODS:
-            known = did_you_mean(self.method, _METHODS) or " Use software, monsoon or monsoon_with_usb."
+            known = (
+                did_you_mean(self.method, _METHODS) or " Use software, monsoon or monsoon_with_usb."
+            )
             raise ValueError(f'method "{self.method}" is not a way to measure power.{known}')
         if self.volts is not None and not 2 < self.volts <= 13.5:
-            raise ValueError(f"voltage {self.volts:g} is not between the 2 and 13.5 V that a Monsoon supplies")
+            raise ValueError(
+                f"voltage {self.volts:g} is not between the 2 and 13.5 V that a Monsoon supplies"
+            )
         return self
 
     @property

@@ -11,7 +11,9 @@ from benchmark.core.fields import Name
 from benchmark.core.spec.node import Node, Texts
 from benchmark.core.units import format_quantity, parse_quantity
 
-_OS = re.compile(r"(?P<name>[A-Za-z]+)?\s*(?:(?P<sign>>=|<=|==|=|>|<)?\s*(?P<version>\d{1,9}(?:\.\d{1,9})*))?")
+_OS = re.compile(
+    r"(?P<name>[A-Za-z]+)?\s*(?:(?P<sign>>=|<=|==|=|>|<)?\s*(?P<version>\d{1,9}(?:\.\d{1,9})*))?"
+)
 
 
 class Requires(Node):
@@ -43,7 +45,9 @@ class Requires(Node):
         facts = device.facts
         if self.abi and not set(self.abi) & set(facts.abis):
             return f"needs ABI {' or '.join(self.abi)}, has {', '.join(facts.abis) or 'none known'}"
-        if self.soc and not any(fnmatchcase(facts.soc.lower(), pattern.lower()) for pattern in self.soc):
+        if self.soc and not any(
+            fnmatchcase(facts.soc.lower(), pattern.lower()) for pattern in self.soc
+        ):
             return f"needs SoC {' or '.join(self.soc)}, has {facts.soc or 'none known'}"
         if missing := [tag for tag in self.tags if tag not in facts.tags]:
             return f"needs tag {', '.join(missing)}"

@@ -3,7 +3,14 @@
 import re
 from typing import Annotated, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    JsonValue,
+    field_validator,
+    model_validator,
+)
 
 from benchmark.core import limits, patterns
 from benchmark.core.errors import shown
@@ -27,7 +34,11 @@ def _count_or_placeholder(value: object) -> object:
 
 
 def _by_position(entries: object) -> object:
-    return {str(index): entry for index, entry in enumerate(entries)} if isinstance(entries, list) else entries
+    return (
+        {str(index): entry for index, entry in enumerate(entries)}
+        if isinstance(entries, list)
+        else entries
+    )
 
 
 Iterations = Annotated[int | str, BeforeValidator(_count_or_placeholder)]
@@ -58,7 +69,10 @@ class _Commands(Node):
     @property
     def own_commands(self) -> list[str]:
         """With LF for Windows' line ends: to `sh`, a CR would be part of the line's last word."""
-        return [command.replace("\r\n", "\n") for command in ([self.command] if self.command else self.commands)]
+        return [
+            command.replace("\r\n", "\n")
+            for command in ([self.command] if self.command else self.commands)
+        ]
 
 
 class Steps(_Commands):
@@ -103,12 +117,16 @@ class Model(Node):
 class Test(_Commands, ProbeFields, BudgetFields, GoldenFields):
     identifier: Name = ""
     arguments: Text = Field("", description="The shell text after {program}")
-    flags: dict[Label, dict[Label, Scalar]] = Field(default_factory=dict, description="By framework: --key value")
+    flags: dict[Label, dict[Label, Scalar]] = Field(
+        default_factory=dict, description="By framework: --key value"
+    )
     iter: Iterations = -1
     warmup: Iterations = -1
     launches: Launches | None = None
     timeout: Timeout | None = None
-    take_turns: bool | None = Field(None, description="In a comparison. Default: if a built-in runner is used")
+    take_turns: bool | None = Field(
+        None, description="In a comparison. Default: if a built-in runner is used"
+    )
     parser: Name = ""
     files: Files = Field(default_factory=dict)
     input_files: Files = Field(default_factory=dict)
@@ -120,7 +138,9 @@ class Test(_Commands, ProbeFields, BudgetFields, GoldenFields):
     env: Environment = Field(default_factory=dict)
     log_output: bool = True
     statistics: list[Annotated[str, AfterValidator(known_statistic)]] = Field(default_factory=list)
-    matrix: dict[Label, Annotated[list[Scalar], Field(min_length=1)]] = Field(default_factory=dict, max_length=50)
+    matrix: dict[Label, Annotated[list[Scalar], Field(min_length=1)]] = Field(
+        default_factory=dict, max_length=50
+    )
     exclude: list[Annotated[dict[Label, Scalar], Field(min_length=1)]] = Field(default_factory=list)
     requires: Requires | None = None
     description: Text = ""
@@ -142,12 +162,16 @@ class Test(_Commands, ProbeFields, BudgetFields, GoldenFields):
 class Spec(Node):
     model: Model
     tests: list[Test] = Field(min_length=1, max_length=limits.CELLS_PER_JOB)
-    program: dict[Label, FileEntry] = Field(default_factory=dict, description="One file, or one for each ABI")
+    program: dict[Label, FileEntry] = Field(
+        default_factory=dict, description="One file, or one for each ABI"
+    )
     programs: Files = Field(default_factory=dict, description="Further programs, by placeholder")
     default_args: dict[Name, JsonValue] = Field(default_factory=dict)
 
     @field_validator("program", mode="before")
     @classmethod
     def _one_program_suits_any_abi(cls, given: object) -> object:
-        one = isinstance(given, str) or (isinstance(given, dict) and ("location" in given or "filename" in given))
+        one = isinstance(given, str) or (
+            isinstance(given, dict) and ("location" in given or "filename" in given)
+        )
         return {ANY_ABI: given} if one else given

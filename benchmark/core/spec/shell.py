@@ -12,7 +12,9 @@ from itertools import pairwise
 from benchmark.core.errors import UserError
 
 _PLAIN = re.compile(r"[\w@%+:,./-]+", re.ASCII)
-_TOKEN = re.compile(r"""<<-?[ \t]*(?:'\w+'|"\w+"|\\?\w+)|\$\(\(?|(?<![^\s;&|(])#|\\.|['"`()\n]""", re.DOTALL)
+_TOKEN = re.compile(
+    r"""<<-?[ \t]*(?:'\w+'|"\w+"|\\?\w+)|\$\(\(?|(?<![^\s;&|(])#|\\.|['"`()\n]""", re.DOTALL
+)
 _ENDS_IN_VARIABLE = re.compile(r"\$[A-Za-z_]\w{0,100}\Z", re.ASCII)
 _REFERENCE = {"'": "'\"${%s}\"'", '"': "${%s}", "<<": "${%s}", "((": "${%s}"}
 
@@ -46,7 +48,11 @@ class _Quoting:
             elif token := _TOKEN.search(text, at):
                 self._take(token[0])
                 # Within double quotes "<<" is only text, and a quote that follows it counts.
-                at = token.start() + 2 if token[0].startswith("<<") and self.inside == '"' else token.end()
+                at = (
+                    token.start() + 2
+                    if token[0].startswith("<<") and self.inside == '"'
+                    else token.end()
+                )
             else:
                 return
 
@@ -59,7 +65,9 @@ class _Quoting:
             self.open.pop()
         elif token in ("$(", "`") or (self.inside != '"' and token in "'\"(#"):
             self.open.append(token[-1])
-        elif self.inside != '"' and token.startswith("<<") and "((" not in self.open:  # Else it is a shift.
+        elif (
+            self.inside != '"' and token.startswith("<<") and "((" not in self.open
+        ):  # Else it is a shift.
             word = token.lstrip("<- \t")
             self.documents.append((word.strip("'\"\\"), "<<'" if word[0] in "'\"\\" else "<<"))
         elif self.inside != '"' and token == "\n" and self.documents:
@@ -82,7 +90,11 @@ def _stands_as_it_is(value: str, before: str, after: str, quoting: _Quoting) -> 
     """Even a plain value would lengthen the name in `$dir{suffix}`, or be a file descriptor in `{count}>file`."""
     redirects = after.startswith(("<", ">")) and "((" not in quoting.open
     is_descriptor = redirects and value.isdecimal() and before[-1:].isspace()
-    return bool(_PLAIN.fullmatch(value)) and not is_descriptor and not _ENDS_IN_VARIABLE.search(before[-102:])
+    return (
+        bool(_PLAIN.fullmatch(value))
+        and not is_descriptor
+        and not _ENDS_IN_VARIABLE.search(before[-102:])
+    )
 
 
 def join_shell(pieces: Iterable[str]) -> str:
@@ -90,15 +102,21 @@ def join_shell(pieces: Iterable[str]) -> str:
     variables: dict[str, str] = {}
     joined: list[str] = []
     for piece, following in pairwise([*pieces, ""]):
-        if not isinstance(piece, Value) or _stands_as_it_is(piece, joined[-1] if joined else "", following, quoting):
+        if not isinstance(piece, Value) or _stands_as_it_is(
+            piece, joined[-1] if joined else "", following, quoting
+        ):
             quoting.read(piece)
             joined.append(piece)
         elif quoting.inside == "<<'":
             # Nothing expands in a quoted here-document, and only its end marker is special.
             if quoting.documents[0][0] in piece.split():
-                raise UserError(f"The value {piece!r:.60} would end the here-document that it stands in.")
+                raise UserError(
+                    f"The value {piece!r:.60} would end the here-document that it stands in."
+                )
             joined.append(piece)
         else:
             name = variables.setdefault(piece, f"_{len(variables) + 1}")
             joined.append(_REFERENCE.get(quoting.inside, '"${%s}"') % name)
-    return "".join(f"{name}={shlex.quote(value)}; " for value, name in variables.items()) + "".join(joined)
+    return "".join(f"{name}={shlex.quote(value)}; " for value, name in variables.items()) + "".join(
+        joined
+    )

@@ -12,7 +12,16 @@ from benchmark.core.spec.sections import Spec
 
 # A test's fields that would do nothing in the model or at the top level, and a run would not show it.
 _OF_A_TEST = (
-    *("launches", "parser", "matrix", "exclude", "requires", "budget", "expected_failures", "primary_metric"),
+    *(
+        "launches",
+        "parser",
+        "matrix",
+        "exclude",
+        "requires",
+        "budget",
+        "expected_failures",
+        "primary_metric",
+    ),
     *("metrics", "golden", "pin", "fixed_clocks", "energy", "counters"),
 )
 # The model may hold these, as placeholders or as its own fields.
@@ -33,8 +42,12 @@ def refuse_typos(spec: Node, read_elsewhere: Collection[str] = ()) -> None:
         for key in node.model_extra or ():
             if key in used or key in read_elsewhere:
                 continue
-            if close := get_close_matches(key.strip().lower(), fields, n=1, cutoff=0.75 if len(key) < 6 else 0.8):
-                raise UserError(f'{field_path((*at, key))} is not a field. Did you mean "{close[0]}"?')
+            if close := get_close_matches(
+                key.strip().lower(), fields, n=1, cutoff=0.75 if len(key) < 6 else 0.8
+            ):
+                raise UserError(
+                    f'{field_path((*at, key))} is not a field. Did you mean "{close[0]}"?'
+                )
     if isinstance(spec, Spec):
         _refuse_misplaced(spec, used.union(read_elsewhere))
 
@@ -42,8 +55,14 @@ def refuse_typos(spec: Node, read_elsewhere: Collection[str] = ()) -> None:
 def _refuse_misplaced(spec: Spec, used: set[str]) -> None:
     """A key that a test has too may be the YAML anchor that the test refers to."""
     in_tests = {name for test in spec.tests for name in test.model_fields_set}
-    misplaced = [f"model.{key}" for key in spec.model.model_extra or () if key in _OF_A_TEST and key not in used]
+    misplaced = [
+        f"model.{key}"
+        for key in spec.model.model_extra or ()
+        if key in _OF_A_TEST and key not in used
+    ]
     misplaced += [key for key in spec.model_extra or () if key in _OF_A_TEST + _NOT_AT_THE_TOP]
     for path in misplaced:
         if path.removeprefix("model.") not in in_tests:
-            raise UserError(f'{path} has no effect there. Move it into each of the "tests" that it is meant for.')
+            raise UserError(
+                f'{path} has no effect there. Move it into each of the "tests" that it is meant for.'
+            )

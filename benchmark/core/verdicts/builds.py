@@ -52,10 +52,14 @@ class Build(Message):
         return next((file for file in self.files if file.role == role), None)
 
     @classmethod
-    def from_conditions(cls, conditions: Mapping[str, Scalar], commit: str = "", settings: str = "") -> Self:
+    def from_conditions(
+        cls, conditions: Mapping[str, Scalar], commit: str = "", settings: str = ""
+    ) -> Self:
         files = []
         for role in ROLES:
-            name, sha256, size = (conditions.get(f"{role}_{fact}") for fact in ("file", "sha256", "bytes"))
+            name, sha256, size = (
+                conditions.get(f"{role}_{fact}") for fact in ("file", "sha256", "bytes")
+            )
             if not (name and sha256):
                 continue
             # Anyone who stores a result can write its conditions.

@@ -38,7 +38,9 @@ class Judgement(Message):
     confidence: Number | None = Field(None, description="Of the interval")
     margin: Number
     pairs: Count = Field(description="For stored runs, the launches of the side that has fewer")
-    pairs_needed: Count | None = Field(None, description="About how many would settle an inconclusive verdict")
+    pairs_needed: Count | None = Field(
+        None, description="About how many would settle an inconclusive verdict"
+    )
     control: Number | None = Field(description="The median of its launches, if there were any")
     treatment: Number | None
     note: Text = ""
@@ -103,19 +105,27 @@ class Comparison(Judgement, Subject):
     """One metric of one test on one device. The subject is the treatment's."""
 
     device: Name = ""
-    primary: bool = Field(False, description="Only a primary metric gates, and only its error rate is promised")
+    primary: bool = Field(
+        False, description="Only a primary metric gates, and only its error rate is promised"
+    )
     interleaved: bool = True
     seed: Count | None = Field(None, description="Of the coin that ordered each pair")
-    samples: list[Pair] = Field(default_factory=list, description="Of a primary metric, in the order launched")
+    samples: list[Pair] = Field(
+        default_factory=list, description="Of a primary metric, in the order launched"
+    )
     dropped: list[DroppedPair] = Field(default_factory=list)
     operators: OperatorFindings | None = None
 
     control_build: Build | None = None
     treatment_build: Build | None = None
-    identical: bool = Field(False, description="The sides have the same bytes and settings, and were not run")
+    identical: bool = Field(
+        False, description="The sides have the same bytes and settings, and were not run"
+    )
     turns: bool = Field(False, description="The two launches of each pair took turns")
     turns_note: Text = Field("", description="Why they did not")
-    seconds_needed: Number | None = Field(None, description="For `pairs_needed`, where a time budget ended it")
+    seconds_needed: Number | None = Field(
+        None, description="For `pairs_needed`, where a time budget ended it"
+    )
     undecided_passes: bool = False
 
     outputs: Outputs | None = None

@@ -14,7 +14,9 @@ from benchmark.core.verdicts.rules import Rule
 
 # A change of exactly the margin reaches it, however its logarithm was rounded.
 _ROUNDING = 1e-12
-_NO_RATIO = "Some values are zero or negative, so the change is a difference over the values' usual size."
+_NO_RATIO = (
+    "Some values are zero or negative, so the change is a difference over the values' usual size."
+)
 
 
 def judge_pairs(
@@ -39,7 +41,9 @@ def judge_pairs(
     return _judge(control, treatment, error, rule, shift_of, fewest_pairs(error))
 
 
-def judge_unpaired(control: Sequence[float], treatment: Sequence[float], error: float, rule: Rule) -> Judgement:
+def judge_unpaired(
+    control: Sequence[float], treatment: Sequence[float], error: float, rule: Rule
+) -> Judgement:
     """Launches that were not interleaved. The error rate holds only if the device did not drift between them."""
     fewest = next(n for n in range(1, 100) if math.comb(2 * n, n) * error >= 1)
     return _judge(control, treatment, error, rule, lambda c, t: unpaired_shift(c, t, error), fewest)
@@ -75,7 +79,9 @@ def _judge(
         confidence=1 - 2 * error if shift.bounds else None,
         margin=rule.margin,
         pairs=pairs,
-        pairs_needed=max(fewest, _pairs_needed(shift, margin, pairs)) if verdict == Verdict.INCONCLUSIVE else None,
+        pairs_needed=max(fewest, _pairs_needed(shift, margin, pairs))
+        if verdict == Verdict.INCONCLUSIVE
+        else None,
         control=median(control),
         treatment=median(treatment),
         note="" if is_ratio else _NO_RATIO,

@@ -59,7 +59,9 @@ def mean_change(control: Sequence[float], treatment: Sequence[float]) -> float |
     if min(*control, *treatment) <= 0:
         return None
     blocks = zip(_blocks(control), _blocks(treatment), strict=True)
-    return _as_change(median(math.log(fmean(after)) - math.log(fmean(before)) for before, after in blocks))
+    return _as_change(
+        median(math.log(fmean(after)) - math.log(fmean(before)) for before, after in blocks)
+    )
 
 
 def _as_change(log_ratio: float) -> float | None:

@@ -127,7 +127,9 @@ def _chosen(tests: list[StoredTest], settings: Mapping[str, str], side: Side) ->
     return tests
 
 
-def _with_same_shapes(test: StoredTest, others: list[StoredTest], asked: Asked) -> StoredTest | None:
+def _with_same_shapes(
+    test: StoredTest, others: list[StoredTest], asked: Asked
+) -> StoredTest | None:
     conditions = test.lead.conditions
     for other in others:
         shared = test.params.keys() & other.params.keys() - asked.keys

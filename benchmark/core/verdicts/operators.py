@@ -26,7 +26,9 @@ class Operator(NamedTuple):
 Profile = Mapping[Operator, float]
 
 
-def judge_operators(control: Sequence[Profile], treatment: Sequence[Profile], seed: int = 0) -> OperatorFindings:
+def judge_operators(
+    control: Sequence[Profile], treatment: Sequence[Profile], seed: int = 0
+) -> OperatorFindings:
     """From each operator's time in each launch of the pairs. One that a launch lacks took no time in it."""
     in_control, in_treatment = _operators(control), _operators(treatment)
     shared = [operator for operator in in_control if operator in in_treatment]
@@ -34,7 +36,9 @@ def judge_operators(control: Sequence[Profile], treatment: Sequence[Profile], se
     p_values = _corrected_p_values(before, after, seed)
     changed: dict[bool, list[OperatorChange]] = {False: [], True: []}
     typical = np.median([before, after, after - before], axis=1).T.tolist()
-    for operator, p_value, (was, now, added) in zip(shared, p_values.tolist(), typical, strict=True):
+    for operator, p_value, (was, now, added) in zip(
+        shared, p_values.tolist(), typical, strict=True
+    ):
         if p_value <= FAMILY_ERROR:
             changed[operator.is_type].append(
                 OperatorChange(
@@ -72,7 +76,9 @@ def _corrected_p_values(before: Floats, after: Floats, seed: int) -> Floats:
     # Flips leave a column's length as it is, so these sums are in the order of the t statistics.
     scaled = relative / np.where(length > 0, length, 1)
     # Unlike `@`, einsum wakes no BLAS threads, which would spin beside the next launch on this host.
-    largest = np.abs(np.einsum("fp,po->fo", _flips(len(before), seed), scaled)).max(axis=1, initial=0)
+    largest = np.abs(np.einsum("fp,po->fo", _flips(len(before), seed), scaled)).max(
+        axis=1, initial=0
+    )
     observed = np.abs(scaled.sum(axis=0))
     smaller = np.searchsorted(np.sort(largest), observed - 1e-9)
     return np.asarray(1 - smaller / len(largest), dtype=float)
@@ -93,12 +99,18 @@ def _operators(launches: Sequence[Profile]) -> dict[Operator, float]:
 
 
 def _table(launches: Sequence[Profile], operators: Sequence[Operator]) -> Floats:
-    return np.array([[launch.get(operator, 0) for operator in operators] for launch in launches], dtype=float)
+    return np.array(
+        [[launch.get(operator, 0) for operator in operators] for launch in launches], dtype=float
+    )
 
 
-def _only_in(launches: Sequence[Profile], own: Profile, other: Profile) -> list[tuple[Operator, float]]:
+def _only_in(
+    launches: Sequence[Profile], own: Profile, other: Profile
+) -> list[tuple[Operator, float]]:
     alone = [operator for operator in own if operator not in other and not operator.is_type]
-    return [(operator, median(launch.get(operator, 0) for launch in launches)) for operator in alone]
+    return [
+        (operator, median(launch.get(operator, 0) for launch in launches)) for operator in alone
+    ]
 
 
 def _ranked(changes: Iterable[OperatorChange]) -> list[OperatorChange]:

@@ -56,7 +56,9 @@ def _rank_sum_tail(m: int, n: int, error: float) -> int:
     counts = [1] + [0] * (m * n // 2)
     for step in range(1, min(m, n) + 1):
         drop = max(m, n) + step
-        counts[drop:] = [count - earlier for count, earlier in zip(counts[drop:], counts, strict=False)]
+        counts[drop:] = [
+            count - earlier for count, earlier in zip(counts[drop:], counts, strict=False)
+        ]
         for start in range(step):
             counts[start::step] = accumulate(counts[start::step])
     allowed = error * math.comb(m + n, m)

@@ -97,17 +97,27 @@ def require(keys: Sequence[Key], first: LaunchedPair, pair: LaunchedPair) -> Non
         wanted = first.treatment[key].subject
         for side, launch in (("control", pair.control), ("treatment", pair.treatment)):
             if key not in launch:
-                raise UserError(f"A launch of the {side} did not report {title(wanted)}, which is being compared.")
+                raise UserError(
+                    f"A launch of the {side} did not report {title(wanted)}, which is being compared."
+                )
             if (unit := launch[key].subject.unit) != wanted.unit:
-                raise UserError(f'The {side} reports {title(wanted)} in "{unit}", not in "{wanted.unit}".')
+                raise UserError(
+                    f'The {side} reports {title(wanted)} in "{unit}", not in "{wanted.unit}".'
+                )
 
 
-def judge_primary(key: Key, pairs: Sequence[LaunchedPair], error: float, margins: Margins) -> Comparison:
+def judge_primary(
+    key: Key, pairs: Sequence[LaunchedPair], error: float, margins: Margins
+) -> Comparison:
     subject = pairs[0].treatment[key].subject
     typical = [pair.typical(key) for pair in pairs]
     means = [pair.means(key) for pair in pairs]
-    judgement, samples = judge_views(typical, means, error, rule_for(subject, margins, is_primary=True))
-    return Comparison(**subject.subject_fields(), **dict(judgement), primary=True, samples=list(samples))
+    judgement, samples = judge_views(
+        typical, means, error, rule_for(subject, margins, is_primary=True)
+    )
+    return Comparison(
+        **subject.subject_fields(), **dict(judgement), primary=True, samples=list(samples)
+    )
 
 
 def judge_others(
@@ -126,11 +136,15 @@ def judge_others(
 
 def undirected(pairs: Sequence[LaunchedPair]) -> list[str]:
     """The metrics that get no verdict, since nobody has said whether more of them is better."""
-    names = (subject.metric for subject in _whole_model(pairs).values() if not has_direction(subject))
+    names = (
+        subject.metric for subject in _whole_model(pairs).values() if not has_direction(subject)
+    )
     return list(dict.fromkeys(names))
 
 
-def judge_operators_of(primary: Key, pairs: Sequence[LaunchedPair], seed: int) -> OperatorFindings | None:
+def judge_operators_of(
+    primary: Key, pairs: Sequence[LaunchedPair], seed: int
+) -> OperatorFindings | None:
     """The operators' latencies in the same benchmark as a primary metric."""
     control, treatment = zip(*(_profiles(pair, primary) for pair in pairs), strict=True)
     if not (any(control) and any(treatment)):
@@ -139,7 +153,9 @@ def judge_operators_of(primary: Key, pairs: Sequence[LaunchedPair], seed: int) -
 
 
 def _profiles(pair: LaunchedPair, primary: Key) -> tuple[Profile, Profile]:
-    control, treatment = (_operator_times(launch, primary) for launch in (pair.control, pair.treatment))
+    control, treatment = (
+        _operator_times(launch, primary) for launch in (pair.control, pair.treatment)
+    )
     for key in control.keys() & treatment.keys():
         if iterations := pair.side_by_side(key):
             # The difference between neighbours is much steadier than that between two medians.

@@ -34,7 +34,10 @@ def require_same_shapes(control: Conditions, treatment: Conditions, asked: Colle
     if not differing:
         return
     before, after = (", ".join(map(str, side[:_SHOWN])) for side in zip(*differing, strict=True))
-    options = " ".join(f"--control-set {old.setting} --treatment-set {new.setting}" for old, new in differing[:_SHOWN])
+    options = " ".join(
+        f"--control-set {old.setting} --treatment-set {new.setting}"
+        for old, new in differing[:_SHOWN]
+    )
     raise UserError(
         f"The two sides do different work: the control takes {before} and the treatment {after}. "
         f"Give both the same shapes or, if that difference is the question, add: {options}"
@@ -71,7 +74,9 @@ def _inputs(conditions: Conditions) -> list[_Input]:
     return [_Input(name, sizes, declared.get(name, sizes)) for name, sizes in fed.items()]
 
 
-def _differing(control: list[_Input], treatment: list[_Input], asked: Collection[str]) -> list[tuple[_Input, _Input]]:
+def _differing(
+    control: list[_Input], treatment: list[_Input], asked: Collection[str]
+) -> list[tuple[_Input, _Input]]:
     # Data given to one side decides its shape too.
     chosen = {key.removeprefix("input.") for key in asked}
     for given in (*control, *treatment):

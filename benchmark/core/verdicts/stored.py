@@ -29,7 +29,9 @@ class Judged:
     treatment: list[Result]
 
 
-def judge_stored(matching: Matching, margins: Margins, metric: str = "", family: int = 1) -> list[Judged]:
+def judge_stored(
+    matching: Matching, margins: Margins, metric: str = "", family: int = 1
+) -> list[Judged]:
     """One comparison for each thing that both sides measured in one unit, the primary metrics first.
 
     The error rate is shared among the primary metrics, and among `family` such calls.
@@ -44,7 +46,9 @@ def judge_stored(matching: Matching, margins: Margins, metric: str = "", family:
         primaries |= {subject.key for subject in chosen}
     if not primaries:
         hint = alternatives(metric, subjects[0])
-        raise UserError(f"The runs share no {metric or 'latency'}.{hint} Name the metric to compare.")
+        raise UserError(
+            f"The runs share no {metric or 'latency'}.{hint} Name the metric to compare."
+        )
 
     error = ERROR_RATE / family / len(primaries)
     found = []
@@ -53,26 +57,40 @@ def judge_stored(matching: Matching, margins: Margins, metric: str = "", family:
         for before, after in shared:
             is_primary = after[-1].key in primaries
             if is_primary or has_direction(after[-1]):
-                of_pair.append(Judged(compare_launches(before, after, margins, error, is_primary), before, after))
+                of_pair.append(
+                    Judged(
+                        compare_launches(before, after, margins, error, is_primary), before, after
+                    )
+                )
         for judged in of_pair:
             if judged.comparison.primary:
-                comparison = with_lost_accuracy(judged.comparison, (other.comparison for other in of_pair))
+                comparison = with_lost_accuracy(
+                    judged.comparison, (other.comparison for other in of_pair)
+                )
                 judged = replace(judged, comparison=comparison.model_copy(update=_builds(*pair)))
             found.append(judged)
     return sorted(found, key=lambda judged: not judged.comparison.primary)
 
 
-def shared_subjects(control: Sequence[Result], treatment: Sequence[Result]) -> list[tuple[list[Result], list[Result]]]:
+def shared_subjects(
+    control: Sequence[Result], treatment: Sequence[Result]
+) -> list[tuple[list[Result], list[Result]]]:
     """Of one test on each side: the results of each thing that both measured in one unit."""
     before, after = _by_subject(control), _by_subject(treatment)
     return [(before[key], results) for key, results in after.items() if key in before]
 
 
 def compare_launches(
-    control: Sequence[Result], treatment: Sequence[Result], margins: Margins, error: float, is_primary: bool
+    control: Sequence[Result],
+    treatment: Sequence[Result],
+    margins: Margins,
+    error: float,
+    is_primary: bool,
 ) -> Comparison:
     # Either run may be the one whose spec declared the metric's direction.
-    subject = treatment[-1].model_copy(update={"better": treatment[-1].better or control[-1].better})
+    subject = treatment[-1].model_copy(
+        update={"better": treatment[-1].better or control[-1].better}
+    )
     rule = rule_for(subject, margins, is_primary)
     judgement = judge_unpaired(used_launches(control), used_launches(treatment), error, rule)
     return Comparison(
@@ -109,5 +127,7 @@ def _builds(control: StoredTest, treatment: StoredTest) -> dict[str, Build]:
     builds = {}
     for side, test, other in (("control", control, treatment), ("treatment", treatment, control)):
         settings = own_settings(test.params, other.params)
-        builds[f"{side}_build"] = Build.from_conditions(test.lead.conditions, test.lead.commit, settings)
+        builds[f"{side}_build"] = Build.from_conditions(
+            test.lead.conditions, test.lead.commit, settings
+        )
     return builds

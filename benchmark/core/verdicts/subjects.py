@@ -16,12 +16,20 @@ _INCIDENTAL = ("peak_memory", "load_time", *WARM_UPS)
 
 def named(name: str, subjects: Sequence[S]) -> list[S]:
     """`"latency"` is the whole model's, and `"conv1 latency"` that of an operator or an operator type."""
-    whole = [subject for subject in subjects if subject.scope == "net" and subject.metric == metric_name(name)]
+    whole = [
+        subject
+        for subject in subjects
+        if subject.scope == "net" and subject.metric == metric_name(name)
+    ]
     type_, _, metric = name.rpartition(" ")
     return (
         [subject for subject in whole if subject.type == NET]
         or whole
-        or [subject for subject in subjects if (subject.type, subject.metric) == (type_, metric_name(metric))]
+        or [
+            subject
+            for subject in subjects
+            if (subject.type, subject.metric) == (type_, metric_name(metric))
+        ]
     )
 
 
@@ -41,5 +49,9 @@ def title(subject: Subject) -> str:
 def alternatives(name: str, subjects: Sequence[Subject]) -> str:
     """A sentence to append to an error about a name that found nothing."""
     whole = list(dict.fromkeys(title(subject) for subject in subjects if subject.scope == "net"))
-    listed = f" It reports {', '.join(whole[:20])}." if whole else " It reports no number for the whole model."
+    listed = (
+        f" It reports {', '.join(whole[:20])}."
+        if whole
+        else " It reports no number for the whole model."
+    )
     return did_you_mean(name, map(title, subjects)) or listed

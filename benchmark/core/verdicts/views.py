@@ -16,8 +16,12 @@ from benchmark.core.verdicts.rules import Rule
 _DISAGREEMENT_ERROR = 0.025
 # The means are too noisy to be held to the margin itself. They must rule out twice as much, at this error.
 _GUARD_MARGINS, _GUARD_ERROR = 2, 0.01
-_UNEVEN = "Some iterations changed more than others, so the verdict is that of the mean of each five."
-_UNGUARDED = "The typical iteration is no worse, but the means of five iterations do not yet show that."
+_UNEVEN = (
+    "Some iterations changed more than others, so the verdict is that of the mean of each five."
+)
+_UNGUARDED = (
+    "The typical iteration is no worse, but the means of five iterations do not yet show that."
+)
 
 
 def judge_samples(samples: Sequence[Pair], error: float, rule: Rule) -> Judgement:
@@ -37,7 +41,9 @@ def judge_views(
     by_means = judge_samples(means, error * (1 - TYPICAL_SHARE), rule)
     if _disagree(typical, means, rule.margin):
         # Means also hold a launch's slow start, which would dilute a slowdown of all the rest.
-        if by_typical.verdict == Verdict.SLOWER and rule.loss(by_means.change) < rule.loss(by_typical.change):
+        if by_typical.verdict == Verdict.SLOWER and rule.loss(by_means.change) < rule.loss(
+            by_typical.change
+        ):
             return by_typical, typical
         return by_means.model_copy(update={"note": _UNEVEN}), means
     if by_typical.verdict == Verdict.SLOWER or rule.allows_loss(by_typical.low, by_typical.high):

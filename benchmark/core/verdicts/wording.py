@@ -11,8 +11,12 @@ from benchmark.core.verdicts.kinds import Kind, kind_of
 from benchmark.core.verdicts.looks import MOST_PAIRS
 from benchmark.core.verdicts.subjects import title
 
-NOT_INTERLEAVED = "These runs were not interleaved, so a device that drifted between them looks like a change."
-IDENTICAL = "The two sides are identical, in their bytes and their settings, so nothing was compared."
+NOT_INTERLEAVED = (
+    "These runs were not interleaved, so a device that drifted between them looks like a change."
+)
+IDENTICAL = (
+    "The two sides are identical, in their bytes and their settings, so nothing was compared."
+)
 _MOST_STORED_LAUNCHES = 100
 # For `slower`, and for `faster`.
 _WORDS = {Kind.SPEED: ("slower", "faster"), Kind.SIZE: ("larger", "smaller")}
@@ -84,7 +88,13 @@ def describe(comparison: Comparison) -> str:
 
 def remarks(comparison: Comparison) -> list[str]:
     """All that a reader must know of a primary metric's verdict, the gravest first."""
-    sentences = [answers(comparison), gate(comparison), advice(comparison), method(comparison), comparison.note]
+    sentences = [
+        answers(comparison),
+        gate(comparison),
+        advice(comparison),
+        method(comparison),
+        comparison.note,
+    ]
     return list(filter(None, sentences))
 
 

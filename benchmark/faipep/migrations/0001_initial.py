@@ -13,7 +13,11 @@ class Migration(migrations.Migration):
                 (
                     "file",
                     models.OneToOneField(
-                        "benchmark.storedfile", models.CASCADE, primary_key=True, related_name="+", serialize=False
+                        "benchmark.storedfile",
+                        models.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
                     ),
                 ),
                 ("md5", models.CharField(max_length=32)),
@@ -25,13 +29,22 @@ class Migration(migrations.Migration):
                 (
                     "job",
                     models.OneToOneField(
-                        "benchmark.job", models.CASCADE, primary_key=True, related_name="faipep", serialize=False
+                        "benchmark.job",
+                        models.CASCADE,
+                        primary_key=True,
+                        related_name="faipep",
+                        serialize=False,
                     ),
                 ),
                 ("suits_its_labs", models.BooleanField(default=True)),
                 ("user", models.CharField(blank=True, max_length=200)),
                 ("benchmarks", models.TextField(blank=True, help_text="As its client sent it")),
-                ("result", models.TextField(blank=True, help_text="As its lab sent it, in the program's own units")),
+                (
+                    "result",
+                    models.TextField(
+                        blank=True, help_text="As its lab sent it, in the program's own units"
+                    ),
+                ),
             ],
         ),
     ]

@@ -8,13 +8,20 @@ from benchmark.core.errors import UserError
 from benchmark.graphs.graph import Graph, Node, collect
 
 # Each format is the module of that name here, with a `read_nodes`. It is imported on first use, as schemas load slowly.
-FORMATS = {"onnx": "an ONNX model", "tflite": "a TFLite model", "caffe": "a Caffe prototxt", "caffe2": "a Caffe2 net"}
+FORMATS = {
+    "onnx": "an ONNX model",
+    "tflite": "a TFLite model",
+    "caffe": "a Caffe prototxt",
+    "caffe2": "a Caffe2 net",
+}
 
 
 def read_graph(path: Path, format: str) -> Graph:
     """The graph in a file of one of the FORMATS. A file that is broken or past a limit is a UserError."""
     if format not in FORMATS:
-        raise UserError(f'No graph can be read from a "{format}" model. The formats are {", ".join(FORMATS)}.')
+        raise UserError(
+            f'No graph can be read from a "{format}" model. The formats are {", ".join(FORMATS)}.'
+        )
     read_nodes: Callable[[Path], Iterator[Node]] = import_module(f"{__name__}.{format}").read_nodes
     try:
         if path.stat().st_size == 0:

@@ -52,12 +52,18 @@ def read_nodes(path: Path) -> Iterator[Node]:
         inputs = tuple(Tensor(blob, shapes.get(blob, "")) for blob in layer.bottom)
         # One shape serves all the outputs of an Input layer.
         known = [*given] * len(layer.top) if len(given) == 1 else given
-        shapes.update((blob, shape_text(shape.dim)) for blob, shape in zip(layer.top, known, strict=False))
-        return Node(name, op_type, inputs, tuple(Tensor(blob, shapes.get(blob, "")) for blob in layer.top))
+        shapes.update(
+            (blob, shape_text(shape.dim)) for blob, shape in zip(layer.top, known, strict=False)
+        )
+        return Node(
+            name, op_type, inputs, tuple(Tensor(blob, shapes.get(blob, "")) for blob in layer.top)
+        )
 
     for index, blob in enumerate(net.input):
         has_shape = index < len(net.input_shape)
-        shapes[blob] = shape_text(net.input_shape[index].dim if has_shape else net.input_dim[4 * index : 4 * index + 4])
+        shapes[blob] = shape_text(
+            net.input_shape[index].dim if has_shape else net.input_dim[4 * index : 4 * index + 4]
+        )
         yield input_node(Tensor(blob, shapes[blob]))
     old_types = _OLD_TYPES.split()
     for layer in filter(_runs_in_inference, net.layers):

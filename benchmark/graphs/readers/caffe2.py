@@ -17,7 +17,12 @@ MAX_BYTES = 4_000_000
 _Net = declare(
     {
         "Net": ("string name", "repeated Operator op"),
-        "Operator": ("repeated string input", "repeated string output", "string name", "string type"),
+        "Operator": (
+            "repeated string input",
+            "repeated string output",
+            "string name",
+            "string type",
+        ),
     },
     {},
 )
@@ -25,7 +30,9 @@ _Net = declare(
 
 def read_nodes(path: Path) -> Iterator[Node]:
     for index, operator in enumerate(_parse(path).op):
-        refuse_above(MAX_CONNECTIONS, len(operator.input) + len(operator.output), "inputs and outputs")
+        refuse_above(
+            MAX_CONNECTIONS, len(operator.input) + len(operator.output), "inputs and outputs"
+        )
         inputs, outputs = tuple(map(Tensor, operator.input)), tuple(map(Tensor, operator.output))
         # The file lists weights and inputs alike as external. What the first operator takes first is an input.
         if index == 0 and inputs:

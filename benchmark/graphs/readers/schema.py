@@ -15,7 +15,9 @@ MAX_TEXT_BYTES = 2_000_000
 _SCALARS = {"string": FieldDescriptorProto.TYPE_STRING, "int64": FieldDescriptorProto.TYPE_INT64}
 
 
-def declare(messages: Mapping[str, Sequence[str]], enums: Mapping[str, Sequence[str]]) -> type[Message]:
+def declare(
+    messages: Mapping[str, Sequence[str]], enums: Mapping[str, Sequence[str]]
+) -> type[Message]:
     """The class of the first message. A field reads `[repeated] TYPE NAME`, and they are numbered from 1."""
     file = FileDescriptorProto(name="graph.proto")
     for name, words in enums.items():

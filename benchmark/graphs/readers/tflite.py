@@ -10,7 +10,15 @@ import tflite
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
-from benchmark.graphs.graph import MAX_CONNECTIONS, MAX_DIMENSIONS, Node, Tensor, input_node, refuse_above, shape_text
+from benchmark.graphs.graph import (
+    MAX_CONNECTIONS,
+    MAX_DIMENSIONS,
+    Node,
+    Tensor,
+    input_node,
+    refuse_above,
+    shape_text,
+)
 
 
 def read_nodes(path: Path) -> Iterator[Node]:
@@ -58,7 +66,9 @@ def _nodes(model: tflite.Model) -> Iterator[Node]:
 def _op_type(code: tflite.OperatorCode) -> str:
     # Old files have only the one-byte field, and in new ones it stops at 127.
     number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
-    return _text(code.CustomCode()) or str(tflite.BUILTIN_OPCODE2NAME.get(number, f"BUILTIN_{number}"))
+    return _text(code.CustomCode()) or str(
+        tflite.BUILTIN_OPCODE2NAME.get(number, f"BUILTIN_{number}")
+    )
 
 
 def _within(index: int, length: int) -> int:

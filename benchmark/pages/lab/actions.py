@@ -45,5 +45,9 @@ def back(request: HttpRequest, news: str = "") -> HttpResponseRedirect:
     if news:
         messages.success(request, news)
     path = request.POST.get("back", "")
-    is_ours = path.startswith("/benchmark/") and path.isprintable() and url_has_allowed_host_and_scheme(path, None)
+    is_ours = (
+        path.startswith("/benchmark/")
+        and path.isprintable()
+        and url_has_allowed_host_and_scheme(path, None)
+    )
     return HttpResponseRedirect(path if is_ours else "/benchmark/queue")

@@ -33,32 +33,54 @@ def show(request: HttpRequest) -> HttpResponse:
     try:
         asked = _asked(request)
         if asked.job is None and asked.names < 2:
-            return render(request, "lab/comparisons.html", _choices() | _recent() | {"is_partial": asked.names})
+            return render(
+                request,
+                "lab/comparisons.html",
+                _choices() | _recent() | {"is_partial": asked.names},
+            )
         found = _sides(asked)
     except NotFound:
         raise
     except UserError as error:
-        return render(request, "lab/comparisons.html", _choices() | _recent() | {"problem": error}, status=400)
+        return render(
+            request, "lab/comparisons.html", _choices() | _recent() | {"problem": error}, status=400
+        )
     primaries = list(enumerate((one for one in found.comparisons if one.primary), start=1))
     row, chosen = _chosen(found, asked)
     control, treatment = found.behind(chosen)
-    before, after = [pair.control for pair in chosen.samples], [pair.treatment for pair in chosen.samples]
+    before, after = (
+        [pair.control for pair in chosen.samples],
+        [pair.treatment for pair in chosen.samples],
+    )
     if not chosen.interleaved:
         before, after = used_launches(control), used_launches(treatment)
     ends = {"Control": control[-1:], "Treatment": treatment[-1:]}
     context = {
         "sides": found,
         "address": urlencode(
-            {name: text for name, text in request.GET.items() if text and name not in ("row", "page")}
+            {
+                name: text
+                for name, text in request.GET.items()
+                if text and name not in ("row", "page")
+            }
         ),
         "row": row,
         "chosen": chosen,
-        "page": Paginator(primaries, PAGE_ROWS).get_page(request.GET.get("page", (row - 1) // PAGE_ROWS + 1)),
-        "others": [one for one in found.comparisons if not one.primary and one.key[:3] == chosen.key[:3]][:PAGE_ROWS],
-        "remarks": wording.remarks(chosen) + ([] if found.job or asked.control or asked.treatment else [_NEWEST]),
+        "page": Paginator(primaries, PAGE_ROWS).get_page(
+            request.GET.get("page", (row - 1) // PAGE_ROWS + 1)
+        ),
+        "others": [
+            one for one in found.comparisons if not one.primary and one.key[:3] == chosen.key[:3]
+        ][:PAGE_ROWS],
+        "remarks": wording.remarks(chosen)
+        + ([] if found.job or asked.control or asked.treatment else [_NEWEST]),
         "launches": figures.launches(chosen, before, after) if before[1:] else None,
         "changes": changes_between(chosen, control, treatment),
-        "ends": [(name, result, read_conditions(result)) for name, last in ends.items() for result in last],
+        "ends": [
+            (name, result, read_conditions(result))
+            for name, last in ends.items()
+            for result in last
+        ],
     }
     return render(request, "lab/comparison.html", context | ({} if found.job else _choices()))
 
@@ -73,12 +95,16 @@ def graph(request: HttpRequest) -> HttpResponse:
         raise NotFound("The results behind this verdict are no longer stored.")
     changes = changes_between(chosen, control, treatment)
     context = {"result": treatment[-1], "comparison": chosen, "changes": changes}
-    return render(request, "lab/graph.html", context | drawn(treatment[-1], changes.timings, chosen.operators))
+    return render(
+        request, "lab/graph.html", context | drawn(treatment[-1], changes.timings, chosen.operators)
+    )
 
 
 def _asked(request: HttpRequest) -> Asked:
     try:
-        return Asked.model_validate({name: text.strip() for name, text in request.GET.dict().items() if text.strip()})
+        return Asked.model_validate(
+            {name: text.strip() for name, text in request.GET.dict().items() if text.strip()}
+        )
     except ValidationError as error:
         raise UserError(explain(error)) from None
 
@@ -98,15 +124,26 @@ def _chosen(found: Sides, asked: Asked) -> tuple[int, Comparison]:
 
 def _recent() -> dict[str, object]:
     newest = models.Batch.objects.aggregate(last=Max("pk"))["last"] or 0
-    sided = models.Batch.objects.filter(pk__gt=newest - _RECENT_BATCHES, side="treatment").order_by("-pk")
+    sided = models.Batch.objects.filter(pk__gt=newest - _RECENT_BATCHES, side="treatment").order_by(
+        "-pk"
+    )
     ids = [job for job in dict.fromkeys(sided.values_list("job", flat=True)) if job][:_RECENT_JOBS]
-    found = models.Job.objects.filter(pk__in=ids).defer("plan").select_related("submission").order_by("-pk")
+    found = (
+        models.Job.objects.filter(pk__in=ids)
+        .defer("plan")
+        .select_related("submission")
+        .order_by("-pk")
+    )
     return {"standings": standings(list(found))}
 
 
 def _choices() -> dict[str, object]:
     """What the form offers. Any other submission, kind or hash can be typed."""
     newest = models.Batch.objects.order_by("-pk").values_list("user_identifier", "user")[:2000]
-    series = models.Series.objects.filter(scope="net").order_by("-pk").values_list("device", flat=True)[:5000]
+    series = (
+        models.Series.objects.filter(scope="net")
+        .order_by("-pk")
+        .values_list("device", flat=True)[:5000]
+    )
     kinds = {*series, *models.Device.objects.values_list("kind", flat=True).distinct()} - {""}
     return {"submissions": list(dict(newest).items())[:PAGE_ROWS], "kinds": sorted(kinds)[:500]}

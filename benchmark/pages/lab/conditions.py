@@ -17,9 +17,14 @@ _TITLES = {
     "turns": "Took turns",
 }
 # A file's facts share a line.
-_SHOWN_APART = ("incomplete", *(f"{role}_{fact}" for role in ROLES for fact in ("file", "sha256", "bytes")))
+_SHOWN_APART = (
+    "incomplete",
+    *(f"{role}_{fact}" for role in ROLES for fact in ("file", "sha256", "bytes")),
+)
 _FIRST = ("os", "build", "temperature", "throttled", "battery", "clocks")
-_INCOMPLETE = "The test failed before all its launches were made. These are the launches that finished."
+_INCOMPLETE = (
+    "The test failed before all its launches were made. These are the launches that finished."
+)
 
 
 @dataclass(frozen=True)
@@ -35,7 +40,9 @@ def read_conditions(result: Result) -> Conditions:
     notes = [_INCOMPLETE] if result.conditions.get("incomplete") else []
     values: dict[str, list[str]] = {name: [] for name in _FIRST}
     # A reading from before the launches and one from after them share a line, in that order.
-    for key, value in sorted(result.conditions.items(), key=lambda item: item[0].endswith("_after")):
+    for key, value in sorted(
+        result.conditions.items(), key=lambda item: item[0].endswith("_after")
+    ):
         name = key.removesuffix("_before").removesuffix("_after")
         if key.endswith("note"):
             notes.append(str(value))
@@ -45,9 +52,17 @@ def read_conditions(result: Result) -> Conditions:
             )
     device = f"{result.device} ({result.device_hash})" if result.device_hash else result.device
     facts = [("Device", device), ("Framework", result.framework)]
-    facts += [(file.role.capitalize(), str(file)) for file in Build.from_conditions(result.conditions).files]
+    facts += [
+        (file.role.capitalize(), str(file))
+        for file in Build.from_conditions(result.conditions).files
+    ]
     facts += [(_title(name), ", ".join(texts)) for name, texts in values.items()]
-    marks = {"throttled": "throttled", "unsettled_note": "unsettled", "incomplete": "incomplete", "asan": "ASan"}
+    marks = {
+        "throttled": "throttled",
+        "unsettled_note": "unsettled",
+        "incomplete": "incomplete",
+        "asan": "ASan",
+    }
     flags = [word for key, word in marks.items() if result.conditions.get(key)]
     return Conditions([(title, text) for title, text in facts if text], notes, flags)
 

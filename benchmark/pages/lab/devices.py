@@ -26,7 +26,11 @@ def show(request: HttpRequest) -> HttpResponse:
     found = [device for device in known if _matches(device, words)]
     listed = [device for device in found if status in ("", device.status)]
     shown = Paginator(listed, _PAGE_DEVICES).get_page(request.GET.get("page"))
-    names = dict(Job.objects.filter(pk__in=[device.job for device in shown if device.job]).values_list("pk", "name"))
+    names = dict(
+        Job.objects.filter(pk__in=[device.job for device in shown if device.job]).values_list(
+            "pk", "name"
+        )
+    )
     context = {
         "is_empty": not known,
         "total": len(found),
@@ -47,13 +51,26 @@ def maintain(request: HttpRequest, actor: Actor) -> HttpResponse:
             request.POST.dict() | {"reason": request.POST.get("reason", "").strip() or None}
         )
     except ValidationError:
-        raise UserError("Name the device, and give a reason of one line with at most 200 characters.") from None
+        raise UserError(
+            "Name the device, and give a reason of one line with at most 200 characters."
+        ) from None
     fleet.maintain(asked, actor.name)
-    return back(request, f"{asked.hash} {'takes no more jobs' if asked.on else 'is back in service'}.")
+    return back(
+        request, f"{asked.hash} {'takes no more jobs' if asked.on else 'is back in service'}."
+    )
 
 
 def _matches(device: DeviceView, words: list[str]) -> bool:
     facts = device.facts
-    names = [device.kind, device.hash, device.platform, device.queue, device.agent, facts.model, facts.soc, *facts.tags]
+    names = [
+        device.kind,
+        device.hash,
+        device.platform,
+        device.queue,
+        device.agent,
+        facts.model,
+        facts.soc,
+        *facts.tags,
+    ]
     text = " ".join(names).lower()
     return all(word in text for word in words)

@@ -21,8 +21,16 @@ def in_order(result: Result) -> Figure:
     """Of a long run, the smallest and the largest sample of each stretch, so that no spike is lost."""
     values, axis, hover = _scaled(result.values or [], result.metric, result.unit)
     kept = np.array(sorted(extremes(result.values or [], _MOST_POINTS)), int)
-    trace: Attributes = {"x": (kept + 1).tolist(), "y": values[kept].tolist(), "mode": "lines+markers"}
-    trace |= {"line": {"width": 1}, "marker": {"size": 4}, "hovertemplate": f"Sample %{{x:,}}: {hover}<extra></extra>"}
+    trace: Attributes = {
+        "x": (kept + 1).tolist(),
+        "y": values[kept].tolist(),
+        "mode": "lines+markers",
+    }
+    trace |= {
+        "line": {"width": 1},
+        "marker": {"size": 4},
+        "hovertemplate": f"Sample %{{x:,}}: {hover}<extra></extra>",
+    }
     ends = list(accumulate(result.launches or []))[:-1]
     line = {
         "type": "line",
@@ -31,7 +39,11 @@ def in_order(result: Result) -> Figure:
         "y1": 1,
         "line": {"color": "var(--muted)", "width": 1, "dash": "dot"},
     }
-    marks = [line | {"x0": end + 0.5, "x1": end + 0.5} for end in ends] if len(ends) < _MOST_LAUNCH_MARKS else []
+    marks = (
+        [line | {"x0": end + 0.5, "x1": end + 0.5} for end in ends]
+        if len(ends) < _MOST_LAUNCH_MARKS
+        else []
+    )
     foot = "Sample (a dotted line starts a launch)" if marks else "Sample, in the order measured"
     if len(kept) < len(values):
         foot = f"Sample (the extremes of each {len(values) // (_MOST_POINTS // 2):,})"
@@ -47,13 +59,20 @@ def histogram(result: Result) -> Figure:
     width = max((values.max() - low) / bins, abs(low) * 1e-6) or 1
     counts = np.bincount(np.minimum((values - low) // width, bins - 1).astype(int))
     middles = low + width * (np.arange(len(counts)) + 0.5)
-    trace: Attributes = {"type": "bar", "x": middles.tolist(), "y": counts.tolist(), "width": float(width) * 0.92}
+    trace: Attributes = {
+        "type": "bar",
+        "x": middles.tolist(),
+        "y": counts.tolist(),
+        "width": float(width) * 0.92,
+    }
     trace["hovertemplate"] = f"%{{y:,}} near {hover.replace('%{y', '%{x')}<extra></extra>"
     layout: Attributes = {"xaxis": axis, "yaxis": {"title": {"text": "Samples"}}}
     return Figure("How the samples are distributed", [trace], layout, _HEIGHT)
 
 
-def launches(comparison: Comparison, control: Sequence[float], treatment: Sequence[float]) -> Figure:
+def launches(
+    comparison: Comparison, control: Sequence[float], treatment: Sequence[float]
+) -> Figure:
     """Each launch of each side, as the one number that it counts as."""
     values, axis, hover = _scaled([*control, *treatment], comparison.metric, comparison.unit)
     step = "Pair" if comparison.interleaved else "Launch"
@@ -67,10 +86,18 @@ def launches(comparison: Comparison, control: Sequence[float], treatment: Sequen
     ]
     traces: list[Attributes] = [
         {"name": name, "x": list(range(1, len(side) + 1)), "y": side.tolist(), "mode": "markers"}
-        | {"marker": marker | {"size": 8}, "hovertemplate": f"{name}, {step.lower()} %{{x}}: {hover}<extra></extra>"}
+        | {
+            "marker": marker | {"size": 8},
+            "hovertemplate": f"{name}, {step.lower()} %{{x}}: {hover}<extra></extra>",
+        }
         for name, side, marker in sides
     ]
-    foot = {"title": {"text": step}, "showgrid": False, "zeroline": False, "dtick": -(-len(values) // 24)}
+    foot = {
+        "title": {"text": step},
+        "showgrid": False,
+        "zeroline": False,
+        "dtick": -(-len(values) // 24),
+    }
     return Figure("Each launch of both sides", traces, {"xaxis": foot, "yaxis": axis}, 280)
 
 

@@ -32,9 +32,19 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
     job = jobs.find_job(number)
     (standing,) = standings([job])
     outcome = standing.outcome
-    cells = [cell for cell in outcome.cells if cell.status != Status.DONE or cell.note] if outcome else []
-    budgets = sorted(outcome.budgets, key=lambda check: (not check.fails, not check.broken)) if outcome else []
-    artifacts = Artifact.objects.filter(attempt__job=job, attempt__number=job.attempt_count).select_related("file")
+    cells = (
+        [cell for cell in outcome.cells if cell.status != Status.DONE or cell.note]
+        if outcome
+        else []
+    )
+    budgets = (
+        sorted(outcome.budgets, key=lambda check: (not check.fails, not check.broken))
+        if outcome
+        else []
+    )
+    artifacts = Artifact.objects.filter(
+        attempt__job=job, attempt__number=job.attempt_count
+    ).select_related("file")
     log, is_cut = _tail(job)
     context = {
         "job": job,
@@ -60,7 +70,9 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
 def download_log(request: HttpRequest, number: int) -> StreamingHttpResponse:
     job = jobs.find_job(number)
     headers = {"Content-Disposition": content_disposition_header(True, f"job-{job.pk}.log")}
-    return StreamingHttpResponse(_whole_log(job), content_type="text/plain; charset=utf-8", headers=headers)
+    return StreamingHttpResponse(
+        _whole_log(job), content_type="text/plain; charset=utf-8", headers=headers
+    )
 
 
 @action
@@ -72,7 +84,9 @@ def cancel(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
 @action
 def run_again(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     identifier = request.POST.get("user_identifier") or new_identifier()
-    (job,) = reruns.run_again(Job.objects.filter(pk=jobs.find_job(number).pk), actor.name, identifier)
+    (job,) = reruns.run_again(
+        Job.objects.filter(pk=jobs.find_job(number).pk), actor.name, identifier
+    )
     return HttpResponseRedirect(f"/benchmark/jobs/{job.pk}")
 
 
@@ -93,7 +107,9 @@ def _tail(job: Job) -> tuple[LogView, bool]:
 
 def _chunks_from_the_end(job: Job) -> Iterator[tuple[int, int]]:
     for attempt in job.attempts.order_by("-number"):
-        yield from attempt.log_chunks.order_by("-sequence").values_list("pk", Length("text")).iterator(20)
+        yield from (
+            attempt.log_chunks.order_by("-sequence").values_list("pk", Length("text")).iterator(20)
+        )
 
 
 def _whole_log(job: Job) -> Iterator[str]:

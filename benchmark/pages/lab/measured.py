@@ -41,7 +41,11 @@ class Run:
     def headlines(self) -> list[Result]:
         own = [result for result in self.whole if result.key[:3] == self.lead.key[:3]]
         # Where one program reported several benchmarks, none of them speaks for the rest.
-        return [result for result in own if result.typical is not None][:_HEADLINES] if own == self.whole else []
+        return (
+            [result for result in own if result.typical is not None][:_HEADLINES]
+            if own == self.whole
+            else []
+        )
 
 
 @dataclass(frozen=True)
@@ -69,7 +73,9 @@ def measured(batches: QuerySet[models.Batch]) -> Measured:
     has_operators = Exists(in_scope(models.Result.objects.filter(batch=OuterRef("pk")), "operator"))
     found = list(batches.annotate(has_operators=has_operators).order_by("pk")[: MOST_BATCHES + 1])
     rows = models.Result.objects.filter(batch__in=[batch.pk for batch in found[:MOST_BATCHES]])
-    whole = list(in_scope(rows, "net").order_by("batch", "pk").values_list("pk", "batch")[: MOST_ROWS + 1])
+    whole = list(
+        in_scope(rows, "net").order_by("batch", "pk").values_list("pk", "batch")[: MOST_ROWS + 1]
+    )
     is_cut = len(found) > MOST_BATCHES or len(whole) > MOST_ROWS
     loaded = by_id([pk for pk, _ in whole[:MOST_ROWS]])
     runs: list[Run] = []
@@ -78,20 +84,37 @@ def measured(batches: QuerySet[models.Batch]) -> Measured:
             break
         own = [loaded[pk] for pk, of in whole[:MOST_ROWS] if of == batch.pk]
         # A profile that was imported by itself has operators alone.
-        lead = next(iter(usual_primaries(own) or own or query.load(batch.results.order_by("pk")[:1], False)), None)
+        lead = next(
+            iter(
+                usual_primaries(own) or own or query.load(batch.results.order_by("pk")[:1], False)
+            ),
+            None,
+        )
         if lead:
-            runs.append(Run(batch, lead, _by_test(own, lead), batch.has_operators or batch.graph_id is not None))
+            runs.append(
+                Run(
+                    batch,
+                    lead,
+                    _by_test(own, lead),
+                    batch.has_operators or batch.graph_id is not None,
+                )
+            )
     return Measured(runs, is_cut)
 
 
 def _by_test(results: list[Result], lead: Result) -> list[Result]:
     """Each test's results together, with the lead's metric first."""
     tests = list(dict.fromkeys(result.key[:3] for result in [lead, *results]))
-    return sorted(results, key=lambda result: (tests.index(result.key[:3]), result.key[3:] != lead.key[3:]))
+    return sorted(
+        results, key=lambda result: (tests.index(result.key[:3]), result.key[3:] != lead.key[3:])
+    )
 
 
 def by_id(ids: Collection[int], with_values: bool = False) -> dict[int | None, Result]:
-    return {result.id: result for result in query.load(models.Result.objects.filter(pk__in=ids), with_values)}
+    return {
+        result.id: result
+        for result in query.load(models.Result.objects.filter(pk__in=ids), with_values)
+    }
 
 
 def batch_of(result: Result) -> models.Batch:
@@ -106,7 +129,9 @@ def operators_beside(result: Result, with_values: bool = False) -> list[Result]:
     if len({one.key[:3] for one in timed}) > 1:
         timed = [one for one in timed if one.key[:3] == result.key[:3]]
     metrics = [one.metric for one in timed]
-    metric = next((name for name in (result.metric, "latency", *metrics[:1]) if name in metrics), None)
+    metric = next(
+        (name for name in (result.metric, "latency", *metrics[:1]) if name in metrics), None
+    )
     return [one for one in timed if one.metric == metric]
 
 

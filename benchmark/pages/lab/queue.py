@@ -27,11 +27,17 @@ class Line:
 
 @page
 def show(request: HttpRequest) -> HttpResponse:
-    asked = {field: request.GET.get(name) for field, name in (("kind", "device"), ("queue", "queue"))}
+    asked = {
+        field: request.GET.get(name) for field, name in (("kind", "device"), ("queue", "queue"))
+    }
     chosen = Job.objects.filter(**{field: value for field, value in asked.items() if value})
-    counted = chosen.filter(status=Status.QUEUE.value).values_list("queue", "kind").annotate(Count("pk"))
+    counted = (
+        chosen.filter(status=Status.QUEUE.value).values_list("queue", "kind").annotate(Count("pk"))
+    )
     lines = [Line(*row) for row in counted.order_by("queue", "kind")]
-    shown = Paginator(range(sum(line.count for line in lines)), PAGE_ROWS).get_page(request.GET.get("page"))
+    shown = Paginator(range(sum(line.count for line in lines)), PAGE_ROWS).get_page(
+        request.GET.get("page")
+    )
     running = chosen.filter(status__in=[Status.CLAIMED, Status.RUNNING])
     context = {
         "asked": [value for value in asked.values() if value],
@@ -50,7 +56,9 @@ def _waiting(lines: list[Line], skipped: int) -> list[tuple[int, Standing]]:
     places: dict[int, int] = {}
     for line in lines:
         if skipped < line.count and len(places) < PAGE_ROWS:
-            ids = _ids(queue.line(line.queue, line.kind)[skipped : skipped + PAGE_ROWS - len(places)])
+            ids = _ids(
+                queue.line(line.queue, line.kind)[skipped : skipped + PAGE_ROWS - len(places)]
+            )
             places |= {pk: place for place, pk in enumerate(ids, start=skipped + 1)}
         skipped = max(skipped - line.count, 0)
     return [(places[standing.job.pk], standing) for standing in standings(_load(list(places)))]
@@ -59,7 +67,11 @@ def _waiting(lines: list[Line], skipped: int) -> list[tuple[int, Standing]]:
 def _ended(chosen: QuerySet[Job]) -> list[Job]:
     # State by state, so that the index passes over all that waits.
     newest = [chosen.filter(status=state).order_by("-pk") for state in Status if state.is_final]
-    ends = [end for some in newest for end in some.exclude(ended_at=None).values_list("ended_at", "pk")[:_ENDED]]
+    ends = [
+        end
+        for some in newest
+        for end in some.exclude(ended_at=None).values_list("ended_at", "pk")[:_ENDED]
+    ]
     return _load([pk for _, pk in sorted(ends, reverse=True)[:_ENDED]])
 
 

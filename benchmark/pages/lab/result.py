@@ -37,15 +37,23 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         "statistics": known,
         "undirected": _undirected(result),
         "is_single": not several,
-        "percentiles": _PERCENTILES if several and any(getattr(result, p) is not None for p in _PERCENTILES) else (),
-        "figures": [figures.in_order(result), figures.histogram(result)] if several and result.values else [],
+        "percentiles": _PERCENTILES
+        if several and any(getattr(result, p) is not None for p in _PERCENTILES)
+        else (),
+        "figures": [figures.in_order(result), figures.histogram(result)]
+        if several and result.values
+        else [],
     }
     return render(request, "lab/result.html", context)
 
 
 def _undirected(result: Result) -> str:
     """What to do for a metric that raises no alerts for want of a direction."""
-    if result.scope != "net" or result.typical is None or direction(result.metric, result.unit, result.better):
+    if (
+        result.scope != "net"
+        or result.typical is None
+        or direction(result.metric, result.unit, result.better)
+    ):
         return ""
     return ask_for_direction(result.metric)
 
@@ -55,7 +63,9 @@ def graph(request: HttpRequest, number: int) -> HttpResponse:
     result = _find(number)
     timings = [timing_of(operator) for operator in operators_beside(result)]
     start = result.type if result.scope == "operator" and "hottest" not in request.GET else ""
-    return render(request, "lab/graph.html", drawn(result, timings) | {"result": result, "start": start})
+    return render(
+        request, "lab/graph.html", drawn(result, timings) | {"result": result, "start": start}
+    )
 
 
 def timing_of(operator: Result) -> Timing:
@@ -63,10 +73,14 @@ def timing_of(operator: Result) -> Timing:
     return Timing(name=operator.type, op_type=operator.op_type, time=operator.typical)
 
 
-def drawn(result: Result, timings: list[Timing], findings: OperatorFindings | None = None) -> dict[str, object]:
+def drawn(
+    result: Result, timings: list[Timing], findings: OperatorFindings | None = None
+) -> dict[str, object]:
     """The `drawing` of timings on the graph that a result ran, and the `trouble` with that graph, if any."""
     if len(timings) > MAX_NODES:
-        return {"trouble": f"{len(timings):,} operators were timed, and a drawing holds {MAX_NODES:,} at most."}
+        return {
+            "trouble": f"{len(timings):,} operators were timed, and a drawing holds {MAX_NODES:,} at most."
+        }
     try:
         return {"drawing": draw(_graph(batch_of(result)), timings, findings)}
     except NotFound:
@@ -86,4 +100,6 @@ def _graph(batch: models.Batch) -> Graph | None:
 def _find(number: int, with_values: bool = False) -> Result:
     if result := by_id([number], with_values).get(number):
         return result
-    raise NotFound(f"There is no result {number}. A job that is tried again replaces the results of its first try.")
+    raise NotFound(
+        f"There is no result {number}. A job that is tried again replaces the results of its first try."
+    )

@@ -45,14 +45,18 @@ class Asked(Message):
     treatment_device: Name = ""
     control_set: Settings = Field(default_factory=dict)
     treatment_set: Settings = Field(default_factory=dict)
-    margin: Annotated[float | None, BeforeValidator(lambda text: text.removesuffix("%"))] = Field(None, gt=0, lt=1000)
+    margin: Annotated[float | None, BeforeValidator(lambda text: text.removesuffix("%"))] = Field(
+        None, gt=0, lt=1000
+    )
     metric: Name = ""
     row: int | None = Field(None, ge=1, description="Which of the verdicts is shown in full")
 
     @property
     def names(self) -> int:
         """How many submissions and devices are named. A link may give one, for the form to ask for the rest."""
-        return sum(map(bool, [self.control, self.control_device, self.treatment, self.treatment_device]))
+        return sum(
+            map(bool, [self.control, self.control_device, self.treatment, self.treatment_device])
+        )
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,9 @@ def of_job(number: int) -> Sides:
     comparisons = Outcome.model_validate(job.outcome).comparisons if job.outcome else []
     if not any(comparison.primary for comparison in comparisons):
         state = "compared nothing" if job.is_final else "has no verdict yet: it has not ended"
-        raise NotFound(f"Job {number} {state}. `ailab compare` makes a job that compares two builds.")
+        raise NotFound(
+            f"Job {number} {state}. `ailab compare` makes a job that compares two builds."
+        )
     return Sides([Judged(comparison, [], []) for comparison in comparisons], job)
 
 
@@ -89,17 +95,25 @@ def of_stored(asked: Asked) -> Sides:
     # One submission on two devices need be named only once.
     named = (asked.control or asked.treatment, asked.treatment or asked.control)
     devices = (asked.control_device, asked.treatment_device)
-    are_apart = (all(devices) and devices[0] != devices[1]) or asked.control_set != asked.treatment_set
+    are_apart = (
+        all(devices) and devices[0] != devices[1]
+    ) or asked.control_set != asked.treatment_set
     if named[0] == named[1] and not are_apart:
         raise UserError("Choose two submissions, or two devices.")
-    before, after = (_stored(*side) if side[0] else _newest(side[1]) for side in zip(named, devices, strict=True))
+    before, after = (
+        _stored(*side) if side[0] else _newest(side[1]) for side in zip(named, devices, strict=True)
+    )
     kinds = [sorted({result.device for result in side}) for side in (before, after)]
     shared = [kind for kind in kinds[0] if kind in kinds[1]]
     if any(len(of_side) > 1 for of_side in kinds):
         if not shared:
             listed = "; ".join(", ".join(of_side[:10]) for of_side in kinds)
-            raise UserError(f"The runs share no kind of device ({listed}). Choose a device for each side.")
-        before, after = ([result for result in side if result.device == shared[0]] for side in (before, after))
+            raise UserError(
+                f"The runs share no kind of device ({listed}). Choose a device for each side."
+            )
+        before, after = (
+            [result for result in side if result.device == shared[0]] for side in (before, after)
+        )
     if named[0] != named[1] and devices[0] == devices[1] != "":
         shared = _shared_kinds(*named) if devices[0] in shared else shared
     family = max(len(shared), 1)
@@ -123,7 +137,9 @@ def _stored_by(job: models.Job, comparison: Comparison) -> tuple[list[Result], l
         return [], []
     treatment = min(candidates, key=lambda result: len(result.params))
     # The sides' tests and models may differ in name, but each cell stored one batch of each in turn.
-    earlier = [result for result in results if result.side == "control" and _id(result) < _id(treatment)]
+    earlier = [
+        result for result in results if result.side == "control" and _id(result) < _id(treatment)
+    ]
     own = [result for result in earlier if result.time == earlier[-1].time]
     alike = [result for result in own if comparison.params.items() <= result.params.items()] or own
     namesakes = [result for result in alike if result.identifier == treatment.identifier]
@@ -146,22 +162,32 @@ def _stored(identifier: str, device: str) -> list[Result]:
             f'"{identifier}" has more than {MOST_RESULTS:,} results. Choose a device, or use `ailab compare --stored`.'
         )
     if not ids:
-        raise UserError(f'No results are stored under "{identifier:.200}"{device and f" on {device:.200}"}.')
+        raise UserError(
+            f'No results are stored under "{identifier:.200}"{device and f" on {device:.200}"}.'
+        )
     return _loaded(ids)
 
 
 def _newest(device: str) -> list[Result]:
     """The last result of each thing that a device has measured."""
     series = models.Series.objects.filter(Q(device=device) | Q(device_hash=device), scope="net")
-    last = models.Result.objects.filter(series=OuterRef("pk")).exclude(batch__side="control").order_by("-pk")
-    found = series.annotate(last=Subquery(last.values("pk")[:1])).exclude(last=None).order_by("-last")
+    last = (
+        models.Result.objects.filter(series=OuterRef("pk"))
+        .exclude(batch__side="control")
+        .order_by("-pk")
+    )
+    found = (
+        series.annotate(last=Subquery(last.values("pk")[:1])).exclude(last=None).order_by("-last")
+    )
     if not (ids := list(found.values_list("last", flat=True)[:MOST_RESULTS])):
         raise UserError(f'No results are stored for the device "{device:.200}".')
     return list({result.key: result for result in _loaded(ids)}.values())
 
 
 def _shared_kinds(control: str, treatment: str) -> list[str]:
-    before, after = (set(_rows(name).values_list("series__device", flat=True)) for name in (control, treatment))
+    before, after = (
+        set(_rows(name).values_list("series__device", flat=True)) for name in (control, treatment)
+    )
     return sorted(before & after)
 
 

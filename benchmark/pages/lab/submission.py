@@ -22,7 +22,10 @@ from benchmark.refusals import NotFound
 
 @page
 def show(request: HttpRequest) -> HttpResponse:
-    identifier, status = request.GET.get("user_identifier", ""), request.GET.get("status", "").upper()
+    identifier, status = (
+        request.GET.get("user_identifier", ""),
+        request.GET.get("status", "").upper(),
+    )
     if not identifier:
         return HttpResponseRedirect("/benchmark/queue")
     if status and status not in Status.__members__:
@@ -36,7 +39,9 @@ def show(request: HttpRequest) -> HttpResponse:
     counted = dict(own.values_list("status").annotate(Count("pk")))
     # Said in the negative, or SQLite would look through all the lab's jobs in that state.
     listed = own.exclude(status__in=set(Status) - {status}) if status else own
-    shown = Paginator(listed.defer("plan").order_by("pk"), PAGE_ROWS).get_page(request.GET.get("page"))
+    shown = Paginator(listed.defer("plan").order_by("pk"), PAGE_ROWS).get_page(
+        request.GET.get("page")
+    )
     unfinished = sum(counted.get(state, 0) for state in UNFINISHED)
     context = {
         "identifier": identifier,
@@ -59,7 +64,12 @@ def show(request: HttpRequest) -> HttpResponse:
 @action
 def cancel(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     count = queue.cancel(jobs.find_submission(number).jobs.all(), actor)
-    return back(request, f"Cancelled {count:,} job{pluralize(count)}." if count else "All its jobs had already ended.")
+    return back(
+        request,
+        f"Cancelled {count:,} job{pluralize(count)}."
+        if count
+        else "All its jobs had already ended.",
+    )
 
 
 @action

@@ -26,7 +26,9 @@ def create(request: HttpRequest, actor: Actor) -> HttpResponse:
     if role not in _roles(actor):
         raise Forbidden(f"You can make tokens with the role {' or '.join(_roles(actor))}.")
     assert isinstance(request.user, User)
-    return _listing(request, tokens.create(request.POST.get("name", "").strip(), role, request.user))
+    return _listing(
+        request, tokens.create(request.POST.get("name", "").strip(), role, request.user)
+    )
 
 
 @action
@@ -43,7 +45,10 @@ def _roles(actor: Actor) -> list[str]:
 
 
 def _listing(request: HttpRequest, secret: str = "") -> HttpResponse:
-    context: dict[str, object] = {"secret": secret, "server": absolute_url(request, "/").removesuffix("/")}
+    context: dict[str, object] = {
+        "secret": secret,
+        "server": absolute_url(request, "/").removesuffix("/"),
+    }
     if actor := signed_in(request):
         own = Token.objects.filter(owner__username=actor.name, revoked_at=None)
         context |= {"tokens": own.order_by("-pk"), "roles": _roles(actor)}

@@ -23,7 +23,12 @@ def bars(panel: Panel, most: int = MOST_BARS) -> Chart:
         "hovertext": [_hover(point, name) for point, name in zip(shown, labels, strict=True)],
         "customdata": [result_page(point.id) for point in shown],
     }
-    bar: Attributes = {"type": "bar", "orientation": "h", "width": 0.3, "marker": {"color": "var(--accent)"}}
+    bar: Attributes = {
+        "type": "bar",
+        "orientation": "h",
+        "width": 0.3,
+        "marker": {"color": "var(--accent)"},
+    }
     spreads = [(place, *point.spread) for place, point in enumerate(shown) if point.spread]
     whiskers: Attributes = {
         "x": [x for _, low, high in spreads for x in (low / factor, high / factor, None)],
@@ -34,10 +39,16 @@ def bars(panel: Panel, most: int = MOST_BARS) -> Chart:
         "hoverinfo": "skip",
     }
     data = [bar | hover | {"x": [point.value / factor for point in shown], "y": places}, whiskers]
-    ends = [0, *(point.value for point in shown), *(end for _, *spread in spreads for end in spread)]
+    ends = [
+        0,
+        *(point.value for point in shown),
+        *(end for _, *spread in spreads for end in spread),
+    ]
     # One noisy result must not shrink every bar to nothing: its whisker runs off the edge.
     reach = min(max(ends), max(shown[0].value * 2, 0) or max(ends))
-    layout = rows_layout(axis, (min(ends) / factor, reach / factor), labels, values, 0.14, _ROW_PIXELS)
+    layout = rows_layout(
+        axis, (min(ends) / factor, reach / factor), labels, values, 0.14, _ROW_PIXELS
+    )
     layout["hovermode"] = "y"
     part = f", top {len(shown)} of {len(panel.points):,}" if len(shown) < len(panel.points) else ""
     caption = f"{statistic_title(shown)}{part}." + " Whiskers: p10 to p90." * bool(spreads)
@@ -57,15 +68,32 @@ def rows_layout(
     row_pixels: float,
 ) -> Attributes:
     """Rows from the top down, each with its name above it, where a phone has room, and its value on the right."""
-    above = {"xref": "paper", "x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False, "borderpad": 0}
+    above = {
+        "xref": "paper",
+        "x": 0,
+        "xanchor": "left",
+        "yanchor": "bottom",
+        "showarrow": False,
+        "borderpad": 0,
+    }
     low, high = span
     return {
         "margin": {"b": 44},
         "showlegend": False,
         "dragmode": False,
-        "xaxis": {"title": {"text": plain(axis)}, "fixedrange": True, "showgrid": False, "showline": True}
+        "xaxis": {
+            "title": {"text": plain(axis)},
+            "fixedrange": True,
+            "showgrid": False,
+            "showline": True,
+        }
         | {"range": [low, high + ((high - low) / 50 or 1)]}
-        | {"ticks": "outside", "tickcolor": "var(--line)", "zeroline": False, "exponentformat": "none"},
+        | {
+            "ticks": "outside",
+            "tickcolor": "var(--line)",
+            "zeroline": False,
+            "exponentformat": "none",
+        },
         "yaxis": {
             "range": [len(labels) - 0.6, -label_offset - _LABEL_PIXELS / row_pixels],
             "side": "right",
@@ -78,7 +106,8 @@ def rows_layout(
             "fixedrange": True,
         },
         "annotations": [
-            above | {"y": place - label_offset, "text": plain(text), "font": {"color": "var(--text)"}}
+            above
+            | {"y": place - label_offset, "text": plain(text), "font": {"color": "var(--text)"}}
             for place, text in enumerate(labels)
         ],
     }

@@ -50,19 +50,30 @@ def make_charts(query: Query, newest: list[Found]) -> Charts:
     found = panels(latest(newest, query.stat))
     kind = query.chart or "bars"
     if not found:
-        return Charts(kind, note=f"None of these results has a number for {COLUMNS[query.stat or 'p50'].title}.")
+        return Charts(
+            kind,
+            note=f"None of these results has a number for {COLUMNS[query.stat or 'p50'].title}.",
+        )
     if not query.chart and is_one_run(query) and scope_of(query) == "net":
         return _overview(query, found)
 
     shown = found[: _MOST_CHARTS[kind]]
     axes = {"history": ["time", "commit"], "heatmap": choices_across(found[0].points)}.get(kind, [])
     x = query.x if query.x in axes else "".join(axes[:1])
-    charts = [chart for panel in shown if (chart := _chart(query, kind, panel, x, is_alone=len(found) == 1))]
+    charts = [
+        chart
+        for panel in shown
+        if (chart := _chart(query, kind, panel, x, is_alone=len(found) == 1))
+    ]
     notes = [] if charts else [_NOTHING[kind]]
     if len(newest) == reach(query):
-        what = "the benchmarks that are" if kind == "history" else "the latest run of each benchmark"
+        what = (
+            "the benchmarks that are" if kind == "history" else "the latest run of each benchmark"
+        )
         notes.append(f"Charts show {what} among the newest {len(newest):,} results.")
-    return Charts(kind, charts, " ".join([*notes, _left_out(found[len(shown) :])]).strip(), axes=axes, x=x)
+    return Charts(
+        kind, charts, " ".join([*notes, _left_out(found[len(shown) :])]).strip(), axes=axes, x=x
+    )
 
 
 def _chart(query: Query, kind: str, panel: Panel, x: str, is_alone: bool) -> Chart | None:
@@ -73,7 +84,11 @@ def _chart(query: Query, kind: str, panel: Panel, x: str, is_alone: bool) -> Cha
         return history_chart(panel, selection, query.stat, x == "commit", ringed)
     if kind == "heatmap":
         return heatmap(panel, x)
-    return distribution(panel) if kind == "samples" else bars(panel, MOST_BARS * (2 if is_alone else 1))
+    return (
+        distribution(panel)
+        if kind == "samples"
+        else bars(panel, MOST_BARS * (2 if is_alone else 1))
+    )
 
 
 def _overview(query: Query, found: list[Panel]) -> Charts:
@@ -90,5 +105,7 @@ def _overview(query: Query, found: list[Panel]) -> Charts:
 
 
 def _left_out(rest: list[Panel]) -> str:
-    names = ", ".join(panel.title for panel in rest[:5]) + (f" and {len(rest) - 5} more" if len(rest) > 5 else "")
+    names = ", ".join(panel.title for panel in rest[:5]) + (
+        f" and {len(rest) - 5} more" if len(rest) > 5 else ""
+    )
     return f"Filter by metric to chart {names}." if rest else ""

@@ -17,12 +17,17 @@ def scope_of(query: Query) -> str:
     scopes = query.filters.get("scope", ())
     if scopes:
         return scopes[0] if len(scopes) == 1 else "all"
-    named = {*query.filters, *(rule.column for rule in (query.where.leaves() if query.where else ()))}
+    named = {
+        *query.filters,
+        *(rule.column for rule in (query.where.leaves() if query.where else ())),
+    }
     return "all" if named & _ANY_SCOPE else "net"
 
 
 def in_full(query: Query) -> Query:
     """With the scope and the order spelled out. One run reads in the order measured, but its operators by time."""
     scope = scope_of(query)
-    sort = query.sort or ("" if not is_one_run(query) else "-p50" if scope in ("operator", "op_type") else "id")
+    sort = query.sort or (
+        "" if not is_one_run(query) else "-p50" if scope in ("operator", "op_type") else "id"
+    )
     return replace(query, filters={"scope": (scope,), **query.filters}, sort=sort)

@@ -19,7 +19,11 @@ def choices_across(points: Sequence[Point]) -> list[str]:
     # A lone device gives way to a matrix.
     first = ["device"] if "device" in columns else []
     parameters = [name for name in columns if name.startswith(PARAMETER)]
-    return list(dict.fromkeys([*first, *parameters, "device", *sorted(columns, key=lambda name: name == "type")]))
+    return list(
+        dict.fromkeys(
+            [*first, *parameters, "device", *sorted(columns, key=lambda name: name == "type")]
+        )
+    )
 
 
 def heatmap(panel: Panel, across: str) -> Chart:
@@ -31,17 +35,28 @@ def heatmap(panel: Panel, across: str) -> Chart:
     else:
         heads = [across]
     down = down or ["device" if across == "model" else "model"]
-    ordered = panel.points if panel.points[0].scope == "net" else sorted(panel.points, key=lambda point: -point.value)
+    ordered = (
+        panel.points
+        if panel.points[0].scope == "net"
+        else sorted(panel.points, key=lambda point: -point.value)
+    )
     cells = {(_key(point, down), _key(point, heads)): point for point in ordered}
     rows, columns = ({key[side]: point for key, point in cells.items()} for side in (0, 1))
-    ys, xs = (sorted(list(keys)[:most], key=_order) for keys, most in ((rows, MOST_ROWS), (columns, MOST_COLUMNS)))
+    ys, xs = (
+        sorted(list(keys)[:most], key=_order)
+        for keys, most in ((rows, MOST_ROWS), (columns, MOST_COLUMNS))
+    )
     grid = [[cells.get((y, x)) for x in xs] for y in ys]
     # Models differ by orders of magnitude, which a linear scale would show as one dark cell.
     is_logarithmic = all(point.value > 0 for point in panel.points)
     trace: Attributes = {
         "type": "heatmap",
-        "z": [[p and (math.log(p.value) if is_logarithmic else p.value) for p in row] for row in grid],
-        "text": [[plain(format_quantity(p.value, panel.unit)) if p else "–" for p in row] for row in grid],
+        "z": [
+            [p and (math.log(p.value) if is_logarithmic else p.value) for p in row] for row in grid
+        ],
+        "text": [
+            [plain(format_quantity(p.value, panel.unit)) if p else "–" for p in row] for row in grid
+        ],
         "hovertext": [[p and plain(label(p, [*down, *heads])) for p in row] for row in grid],
         "customdata": [[p and result_page(p.id) for p in row] for row in grid],
         "texttemplate": "%{text}",
@@ -58,9 +73,13 @@ def heatmap(panel: Panel, across: str) -> Chart:
         "yaxis": _axis([label(rows[y], down) for y in ys]) | {"autorange": "reversed"},
         "dragmode": False,
     }
-    caption = f"{statistic_title(panel.points)}. Stronger colour is larger; a dash was not measured."
+    caption = (
+        f"{statistic_title(panel.points)}. Stronger colour is larger; a dash was not measured."
+    )
     if len(ys) < len(rows) or len(xs) < len(columns):
-        caption += f" Shows {len(ys)} of {len(rows):,} rows and {len(xs)} of {len(columns):,} columns."
+        caption += (
+            f" Shows {len(ys)} of {len(rows):,} rows and {len(xs)} of {len(columns):,} columns."
+        )
     figure = Figure(f"Heat map of {panel.title}", [trace], layout, 64 + 28 * len(ys))
     return Chart(panel.title, caption, figure, is_wide=True, least_width=200 + 130 * len(xs))
 
@@ -74,6 +93,14 @@ def _order(key: tuple[str, ...]) -> list[tuple[float, str]]:
 
 
 def _axis(labels: Sequence[str]) -> Attributes:
-    ticks = {"tickvals": list(range(len(labels))), "ticktext": [plain(shorten(text, 48)) for text in labels]}
-    look = {"tickfont": {"color": "var(--text)"}, "ticklabelstandoff": 6, "showgrid": False, "zeroline": False}
+    ticks = {
+        "tickvals": list(range(len(labels))),
+        "ticktext": [plain(shorten(text, 48)) for text in labels],
+    }
+    look = {
+        "tickfont": {"color": "var(--text)"},
+        "ticklabelstandoff": 6,
+        "showgrid": False,
+        "zeroline": False,
+    }
     return {**ticks, **look, "ticks": "", "fixedrange": True}

@@ -23,7 +23,11 @@ def history_chart(
     panel: Panel, selection: Selection, stat: str, by_commit: bool, ringed: Collection[int]
 ) -> Chart | None:
     """Lines for the panel's newest series. None if they have no past that can be drawn."""
-    ordered = panel.points if panel.points[0].scope == "net" else sorted(panel.points, key=lambda point: -point.value)
+    ordered = (
+        panel.points
+        if panel.points[0].scope == "net"
+        else sorted(panel.points, key=lambda point: -point.value)
+    )
     every = {point.series: replace(point, side="") for point in ordered}
     points = list(every.values())[:MOST_LINES]
     alerts = _alerts([point.series for point in points])
@@ -31,7 +35,9 @@ def history_chart(
     lines = []
     for point in sorted(points, key=lambda point: -point.value):
         rows = selection.of_series(point.series)
-        past = history(rows, charted(stat), by_commit, _MOST_POINTS // max(2, len(points)), {*alerts, *ringed})
+        past = history(
+            rows, charted(stat), by_commit, _MOST_POINTS // max(2, len(points)), {*alerts, *ringed}
+        )
         if past.moments:
             lines.append((label(point, columns), past))
     if not lines:
@@ -59,16 +65,27 @@ def history_chart(
     )
     for name, shape, colour, notes in marks:
         if marked := [moment for moment in moments if moment.id in notes]:
-            marker = {"symbol": f"{shape}-open", "size": 12, "color": f"var({colour})", "line": {"width": 2}}
-            hover = {"hoverinfo": "text", "hovertext": [plain(shorten(notes[moment.id], 120)) for moment in marked]}
+            marker = {
+                "symbol": f"{shape}-open",
+                "size": 12,
+                "color": f"var({colour})",
+                "line": {"width": 2},
+            }
+            hover = {
+                "hoverinfo": "text",
+                "hovertext": [plain(shorten(notes[moment.id], 120)) for moment in marked],
+            }
             data.append(trace(marked) | hover | {"name": name, "mode": "markers", "marker": marker})
     layout: Attributes = {
-        "xaxis": x_axis | {"showgrid": False, "showline": True, "ticks": "outside", "tickcolor": "var(--line)"},
+        "xaxis": x_axis
+        | {"showgrid": False, "showline": True, "ticks": "outside", "tickcolor": "var(--line)"},
         "yaxis": {"title": {"text": plain(axis)}, "exponentformat": "none", "ticklabelstandoff": 6},
         "showlegend": True,
     }
     caption = _caption(statistic_title(points), by_commit, [past for _, past in lines], len(every))
-    return Chart(panel.title, caption, Figure(f"History of {panel.title}", data, layout, 340), is_wide=True)
+    return Chart(
+        panel.title, caption, Figure(f"History of {panel.title}", data, layout, 340), is_wide=True
+    )
 
 
 def _new_models(moments: Sequence[Moment]) -> dict[int, str]:
@@ -78,7 +95,9 @@ def _new_models(moments: Sequence[Moment]) -> dict[int, str]:
 
 def _alerts(series: Sequence[int]) -> dict[int, str]:
     """What to say of each result that raised one."""
-    raised = models.Alert.objects.filter(series__in=series, result__isnull=False).exclude(cause="dismissed")
+    raised = models.Alert.objects.filter(series__in=series, result__isnull=False).exclude(
+        cause="dismissed"
+    )
     return {
         result: title + " (acknowledged)" * bool(seen)
         for result, title, seen in raised.values_list("result", "title", "acknowledged_at")
@@ -102,10 +121,16 @@ def _time(moment: Moment) -> str:
 
 
 def _along_commits(moments: Sequence[Moment]) -> tuple[_Place, Attributes]:
-    commits = list(dict.fromkeys(moment.commit for moment in sorted(moments, key=lambda moment: moment.time)))
+    commits = list(
+        dict.fromkeys(moment.commit for moment in sorted(moments, key=lambda moment: moment.time))
+    )
     places = {commit: place for place, commit in enumerate(commits)}
     ticks = list(range(0, len(commits), -(-len(commits) // _TICKS)))
-    axis: Attributes = {"tickvals": ticks, "ticktext": [plain(commits[tick][:8]) for tick in ticks], "zeroline": False}
+    axis: Attributes = {
+        "tickvals": ticks,
+        "ticktext": [plain(commits[tick][:8]) for tick in ticks],
+        "zeroline": False,
+    }
     return lambda moment: places[moment.commit], axis
 
 

@@ -25,7 +25,14 @@ _TELLING_APART = ("identifier", "framework", "op_type", "group", "device_hash", 
 _TEXTS = ("type", "model", "device", *_TELLING_APART)
 # The model and the device among them.
 _BENCHMARK = slice(1, 3)
-_FIRST_METRICS = ("latency", "tokens_per_second", "time_to_first_token", "peak_memory", "load_time", "energy")
+_FIRST_METRICS = (
+    "latency",
+    "tokens_per_second",
+    "time_to_first_token",
+    "peak_memory",
+    "load_time",
+    "energy",
+)
 _SCOPES = {"net": "", "op_type": " by operator type", "operator": " by operator"}
 
 
@@ -49,7 +56,11 @@ class Point:
     @property
     def spread(self) -> tuple[float, float] | None:
         """From p10 to p90. One sample has none."""
-        return None if self.low is None or self.high is None or self.low == self.high else (self.low, self.high)
+        return (
+            None
+            if self.low is None or self.high is None or self.low == self.high
+            else (self.low, self.high)
+        )
 
     @property
     def meaning(self) -> str:
@@ -58,7 +69,9 @@ class Point:
     @cached_property
     def names(self) -> dict[str, str]:
         """By column, matrix parameters included."""
-        parameters = {PARAMETER + name: as_text(value) for name, value in json.loads(self.params).items()}
+        parameters = {
+            PARAMETER + name: as_text(value) for name, value in json.loads(self.params).items()
+        }
         return dict(zip(_TEXTS, self.texts, strict=True)) | parameters | {"side": self.side}
 
 
@@ -115,10 +128,25 @@ def latest(found: Sequence[Found], stat: str) -> list[Point]:
     for pk, series in found:
         ids.setdefault((series, files.get(pk, "")), []).append(pk)
     rows = models.Result.objects.filter(pk__in=[pk for newest in ids.values() for pk in newest[:2]])
-    given = (When(**{f"{name}__isnull": False}, then=Value(name)) for name in ([stat] if stat else TYPICAL_STATISTICS))
+    given = (
+        When(**{f"{name}__isnull": False}, then=Value(name))
+        for name in ([stat] if stat else TYPICAL_STATISTICS)
+    )
     stored_params = Cast("series__params", TextField())
-    fields = ("id", "series_id", "scope", "series__metric", "series__unit", Case(*given), charted(stat), "p10", "p90")
-    read = rows.values_list(*fields, "batch__side", stored_params, *(COLUMNS[name].path for name in _TEXTS))
+    fields = (
+        "id",
+        "series_id",
+        "scope",
+        "series__metric",
+        "series__unit",
+        Case(*given),
+        charted(stat),
+        "p10",
+        "p90",
+    )
+    read = rows.values_list(
+        *fields, "batch__side", stored_params, *(COLUMNS[name].path for name in _TEXTS)
+    )
     points = {
         pk: Point(pk, series, scope, metric, unit, statistic, value, low, high, side, params, texts)
         for pk, series, scope, metric, unit, statistic, value, low, high, side, params, *texts in read
@@ -142,21 +170,36 @@ def panels(points: Sequence[Point]) -> list[Panel]:
     """One for each metric and unit, the most wanted first."""
     groups: dict[tuple[int, int, str, str], list[Point]] = {}
     for point in points:
-        rank = _FIRST_METRICS.index(point.metric) if point.metric in _FIRST_METRICS else len(_FIRST_METRICS)
-        groups.setdefault((list(_SCOPES).index(point.scope), rank, point.metric, point.unit), []).append(point)
+        rank = (
+            _FIRST_METRICS.index(point.metric)
+            if point.metric in _FIRST_METRICS
+            else len(_FIRST_METRICS)
+        )
+        groups.setdefault(
+            (list(_SCOPES).index(point.scope), rank, point.metric, point.unit), []
+        ).append(point)
     return [Panel(groups[key]) for key in sorted(groups)]
 
 
 def varying(shown: Sequence[Point], among: Sequence[Point] = ()) -> list[str]:
     """The columns that tell the shown points apart, and say which they are of those that they were picked from."""
     # One operator of each benchmark stands for its thousands.
-    every = [*shown, *{(*point.texts[_BENCHMARK], point.params, point.side): point for point in among}.values()]
-    parameters = sorted({name for point in shown for name in point.names if name.startswith(PARAMETER)})
+    every = [
+        *shown,
+        *{(*point.texts[_BENCHMARK], point.params, point.side): point for point in among}.values(),
+    ]
+    parameters = sorted(
+        {name for point in shown for name in point.names if name.startswith(PARAMETER)}
+    )
 
     def kinds(columns: Sequence[str], points: Sequence[Point] = shown) -> int:
         return len({tuple(point.names.get(name) for name in columns) for point in points})
 
-    needed = [name for name in ("type", "model", *parameters, "device", "side") if kinds([name], every) > 1]
+    needed = [
+        name
+        for name in ("type", "model", *parameters, "device", "side")
+        if kinds([name], every) > 1
+    ]
     for name in _TELLING_APART:
         if kinds([*needed, name]) > kinds(needed):
             needed.append(name)
@@ -170,7 +213,11 @@ def label(point: Point, columns: Sequence[str]) -> str:
         text = point.names.get(name, "")
         if text and name.startswith(PARAMETER):
             text = f"{name.removeprefix(PARAMETER)}={text}"
-        if name == "type" and point.names["op_type"].lower() not in text.lower() and "op_type" not in columns:
+        if (
+            name == "type"
+            and point.names["op_type"].lower() not in text.lower()
+            and "op_type" not in columns
+        ):
             text = f"{text} ({point.names['op_type']})"
         parts.append(text[:8] if name == "model_hash" else shorten(text, 44))
     return shorten(" · ".join(filter(None, parts)), 120) or "unnamed"

@@ -43,9 +43,14 @@ def progress_of(query: Query) -> Progress | None:
     if not statuses:
         return None
     urgency = sorted(
-        statuses, key=lambda pk: (not statuses[pk].exit_status, statuses[pk] in (Status.DONE, Status.QUEUE))
+        statuses,
+        key=lambda pk: (not statuses[pk].exit_status, statuses[pk] in (Status.DONE, Status.QUEUE)),
     )
-    listed = list(rows.filter(pk__in=urgency[:_MOST_LISTED]).defer("plan", "outcome").select_related("submission"))
+    listed = list(
+        rows.filter(pk__in=urgency[:_MOST_LISTED])
+        .defer("plan", "outcome")
+        .select_related("submission")
+    )
     waiting = jobs.waiting_reasons(listed)
     sides = set(models.Batch.objects.filter(job__in=listed).values_list("job", "side").distinct())
     compared = {job for job, side in sides if side == "treatment"}
@@ -53,16 +58,26 @@ def progress_of(query: Query) -> Progress | None:
     lines = []
     for row in listed:
         status = statuses[row.pk]
-        remark = f"Waiting: {waiting[row.pk]}." if waiting.get(row.pk) else row.error[:400] * bool(status.exit_status)
+        remark = (
+            f"Waiting: {waiting[row.pk]}."
+            if waiting.get(row.pk)
+            else row.error[:400] * bool(status.exit_status)
+        )
         # A job that is done with no results has found its two sides identical.
-        if status == Status.DONE and row.pk not in measured and (row.outcome or {}).get("comparisons"):
+        if (
+            status == Status.DONE
+            and row.pk not in measured
+            and (row.outcome or {}).get("comparisons")
+        ):
             remark = IDENTICAL
             compared.add(row.pk)
         lines.append(JobLine(row, remark, status.is_final and row.pk in compared))
     counts = Counter(statuses.values())
     return Progress(
         listed[0].submission,
-        ", ".join(f"{counts[status]:,} {word}" for status, (word, _) in STATES.items() if counts[status]),
+        ", ".join(
+            f"{counts[status]:,} {word}" for status, (word, _) in STATES.items() if counts[status]
+        ),
         lines,
         len(statuses) - len(lines),
         is_live=any(counts[status] for status in UNFINISHED),

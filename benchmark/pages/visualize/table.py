@@ -16,7 +16,17 @@ from benchmark.query.form import Query
 from benchmark.query.parameters import as_text, describe
 from benchmark.templatetags.ailab import moment
 
-_FILTERING = ("model", "identifier", "op_type", "device", "device_hash", "framework", "commit", "branch", "user")
+_FILTERING = (
+    "model",
+    "identifier",
+    "op_type",
+    "device",
+    "device_hash",
+    "framework",
+    "commit",
+    "branch",
+    "user",
+)
 _SPREAD = ("p10", "p90", "cv", "num_runs")
 
 
@@ -47,12 +57,18 @@ class Table:
 
 
 def make_table(query: Query, ids: Sequence[int]) -> Table:
-    found = models.Result.objects.select_related("series", "batch").defer("batch__conditions").in_bulk(ids)
+    found = (
+        models.Result.objects.select_related("series", "batch")
+        .defer("batch__conditions")
+        .in_bulk(ids)
+    )
     results = [found[pk] for pk in ids if pk in found]
     columns = [find_column(name) for name in query.columns or _suitable(query, results)]
     links: dict[tuple[str, str], str] = {}
     rows = [[_cell(query, result, column, links) for column in columns] for result in results]
-    return Table([column.name for column in columns], [_header(query, column) for column in columns], rows)
+    return Table(
+        [column.name for column in columns], [_header(query, column) for column in columns], rows
+    )
 
 
 def _suitable(query: Query, results: Sequence[models.Result]) -> list[str]:
@@ -60,14 +76,25 @@ def _suitable(query: Query, results: Sequence[models.Result]) -> list[str]:
     names = ["time", "model"]
     if any(result.series.identifier != result.series.net_name for result in results):
         names.append("identifier")
-    names += ["params", *(("type", "op_type") if any(result.scope != "net" for result in results) else ())]
+    names += [
+        "params",
+        *(("type", "op_type") if any(result.scope != "net" for result in results) else ()),
+    ]
     names += ["device", "side", "metric", "p50"]
     if any(result.p50 is None for result in results):
         names += ["trimmed_mean", "mean"]
     names += [*_SPREAD, "info_string"]
     names += ["job"] if is_one_run(query) else ["commit", "user", "user_identifier"]
-    filled = [name for name in names if any(value_of(r, find_column(name)) not in (None, "", {}) for r in results)]
-    return list(dict.fromkeys([*filled, query.sort_column.name] if query.sort not in ("", "id", "-id") else filled))
+    filled = [
+        name
+        for name in names
+        if any(value_of(r, find_column(name)) not in (None, "", {}) for r in results)
+    ]
+    return list(
+        dict.fromkeys(
+            [*filled, query.sort_column.name] if query.sort not in ("", "id", "-id") else filled
+        )
+    )
 
 
 def _header(query: Query, column: Column) -> Header:
@@ -75,9 +102,13 @@ def _header(query: Query, column: Column) -> Header:
     is_number = column.kind in ("quantity", "number", "integer")
     is_sorted = bool(shown.sort) and shown.sort_column == column
     descending = not shown.descending if is_sorted else is_number or column.kind == "time"
-    url = "" if column.field == "params" else address(query.but(sort="-" * descending + column.name))
+    url = (
+        "" if column.field == "params" else address(query.but(sort="-" * descending + column.name))
+    )
     order = ("descending" if shown.descending else "ascending") if is_sorted else ""
-    return Header(column.title, MEANINGS.get(column.name, ""), _number_style(column) * is_number, url, order)
+    return Header(
+        column.title, MEANINGS.get(column.name, ""), _number_style(column) * is_number, url, order
+    )
 
 
 def _number_style(column: Column) -> str:
@@ -85,10 +116,14 @@ def _number_style(column: Column) -> str:
     return "number pinned" if column.name == "p50" else "number"
 
 
-def _cell(query: Query, result: models.Result, column: Column, links: dict[tuple[str, str], str]) -> Cell:
+def _cell(
+    query: Query, result: models.Result, column: Column, links: dict[tuple[str, str], str]
+) -> Cell:
     name, value = column.name, value_of(result, column)
     if name in (*STATISTICS, "calls"):
-        typical = next((v for one in TYPICAL_STATISTICS if (v := getattr(result, one)) is not None), None)
+        typical = next(
+            (v for one in TYPICAL_STATISTICS if (v := getattr(result, one)) is not None), None
+        )
         text = format_statistic(name, value, result.series.unit, typical)
         leads = value is not None and name in TYPICAL_STATISTICS
         return Cell(text, result_page(result.pk) if leads else "", style=_number_style(column))
@@ -100,10 +135,14 @@ def _cell(query: Query, result: models.Result, column: Column, links: dict[tuple
         pages = {"job": f"/benchmark/jobs/{value}", "id": result_page(result.pk)}
         return Cell(str(value), pages.get(name, f"{PATH}?series={value}"), style="number")
     whole = describe(value) if column.kind == "parameters" else as_text(value)
-    text = whole[:8] if name in ("commit", "model_hash") and len(whole) >= 32 else shorten(whole, 48)
+    text = (
+        whole[:8] if name in ("commit", "model_hash") and len(whole) >= 32 else shorten(whole, 48)
+    )
     title = whole[:500] if text != whole else ""
     if name == "metric":
-        return Cell(text, f"{PATH}?series={result.series_id}&chart=history", "See its history", "quiet")
+        return Cell(
+            text, f"{PATH}?series={result.series_id}&chart=history", "See its history", "quiet"
+        )
     if name == "user_identifier":
         return Cell(text, address(Query({name: (whole,)})), title)
     if name not in _FILTERING:

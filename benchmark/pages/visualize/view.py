@@ -27,7 +27,13 @@ from benchmark.query.ordering import first
 _TEMPLATE = "benchmark/visualize/page.html"
 # Django refuses a longer one.
 _LONGEST_REDIRECT = 2**14
-_CHARTS = {"bars": "Ranking", "history": "History", "samples": "Samples", "heatmap": "Heat map", "none": "No chart"}
+_CHARTS = {
+    "bars": "Ranking",
+    "history": "History",
+    "samples": "Samples",
+    "heatmap": "Heat map",
+    "none": "No chart",
+}
 
 
 @page
@@ -35,7 +41,11 @@ _CHARTS = {"bars": "Ranking", "history": "History", "samples": "Samples", "heatm
 def visualize(request: HttpRequest) -> HttpResponse:
     translated = translate(request.GET)
     given = dict(request.GET.lists()) if translated is None else parse_qs(translated)
-    parameters = {name: kept for name, values in given.items() if (kept := [value for value in values if value])}
+    parameters = {
+        name: kept
+        for name, values in given.items()
+        if (kept := [value for value in values if value])
+    }
     try:
         query = read(parameters)
     except UserError as error:
@@ -64,8 +74,14 @@ def _refusal(request: HttpRequest, parameters: Parameters, error: UserError) -> 
             continue
         sound[name] = values
     query = read(sound)
-    context = {"query": query, "where": " and ".join(parameters.get("where", ())), "controls": make_controls(query)}
-    return render(request, _TEMPLATE, context | {"problem": str(error), "sound": address(query)}, status=400)
+    context = {
+        "query": query,
+        "where": " and ".join(parameters.get("where", ())),
+        "controls": make_controls(query),
+    }
+    return render(
+        request, _TEMPLATE, context | {"problem": str(error), "sound": address(query)}, status=400
+    )
 
 
 def _answer(query: Query) -> dict[str, object]:
@@ -85,7 +101,9 @@ def _answer(query: Query) -> dict[str, object]:
         "total": len(newest) if len(newest) < max(reach(query), size + 1) else None,
         "next": address(replace(query, cursor=found[size - 1].id)) if len(found) > size else "",
         "start": address(query.but()) if query.cursor else "",
-        "downloads": [Link(form.upper(), address(query.but(), f"{PATH}.{form}")) for form in ("csv", "json")],
+        "downloads": [
+            Link(form.upper(), address(query.but(), f"{PATH}.{form}")) for form in ("csv", "json")
+        ],
         "column_choices": [(find_column(name), name in table.columns) for name in offered],
         "beside_columns": [pair for pair in query.pairs() if pair[0] != "columns"],
         "usual_columns": address(replace(query, columns=())),
@@ -104,12 +122,20 @@ def _switches(query: Query, charts: Charts) -> dict[str, list[Link]]:
         for kind, text in (({"": "Overview"} if has_overview else {}) | _CHARTS).items()
     ]
     statistics = [
-        Link(COLUMNS[name].title, address(replace(query, stat=name * (name != "p50"))), name == (query.stat or "p50"))
+        Link(
+            COLUMNS[name].title,
+            address(replace(query, stat=name * (name != "p50"))),
+            name == (query.stat or "p50"),
+        )
         for name in QUANTITIES
         if charts.kind not in ("samples", "none")
     ]
     axes = [
-        Link(find_column(name).title, address(replace(query, x=name if place else "")), name == charts.x)
+        Link(
+            find_column(name).title,
+            address(replace(query, x=name if place else "")),
+            name == charts.x,
+        )
         for place, name in enumerate(charts.axes)
     ]
     return {"kinds": kinds, "statistics": statistics, "axes": axes if len(axes) > 1 else []}

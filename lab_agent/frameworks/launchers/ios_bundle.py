@@ -31,14 +31,31 @@ def main() -> None:
         )
     apps = sorted(plans[0].parent.glob("*/*.app"))
     if args.resource and not apps:
-        _refuse(f"{args.archive.name} has no app to put the model into, such as Release-iphoneos/Benchmark.app.")
+        _refuse(
+            f"{args.archive.name} has no app to put the model into, such as Release-iphoneos/Benchmark.app."
+        )
     for app in apps:
         _add_resources(app, args.resource)
         if args.identity:
-            sign = ["codesign", "--force", "--preserve-metadata=identifier,entitlements,flags", "--sign", args.identity]
+            sign = [
+                "codesign",
+                "--force",
+                "--preserve-metadata=identifier,entitlements,flags",
+                "--sign",
+                args.identity,
+            ]
             if subprocess.run([*sign, app], check=False).returncode:
-                _refuse(f'{app.name} cannot be signed as "{args.identity}". See: security find-identity -v')
-    options = ["-xctestrun", str(plans[0]), "-destination", f"id={args.udid}", "-derivedDataPath", "_derived"]
+                _refuse(
+                    f'{app.name} cannot be signed as "{args.identity}". See: security find-identity -v'
+                )
+    options = [
+        "-xctestrun",
+        str(plans[0]),
+        "-destination",
+        f"id={args.udid}",
+        "-derivedDataPath",
+        "_derived",
+    ]
     only = [f"-only-testing:{test}" for test in args.only]
     os.execvp("xcodebuild", ["xcodebuild", "test-without-building", *options, *only])
 
@@ -47,14 +64,23 @@ def _unpack(path: Path) -> None:
     """zipfile makes no links and keeps every name inside the folder."""
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > shutil.disk_usage(".").free / 2:
-                _refuse(f"{path.name} would fill more than half of the Mac's free disk when unpacked.")
+            if (
+                sum(member.file_size for member in archive.infolist())
+                > shutil.disk_usage(".").free / 2
+            ):
+                _refuse(
+                    f"{path.name} would fill more than half of the Mac's free disk when unpacked."
+                )
             for member in archive.infolist():
                 # Finder and ditto store a file's attributes as ._NAME, which would break an app's signature.
-                if not Path(member.filename).name.startswith("._") and not member.filename.startswith("__MACOSX/"):
+                if not Path(member.filename).name.startswith(
+                    "._"
+                ) and not member.filename.startswith("__MACOSX/"):
                     os.chmod(archive.extract(member, _PRODUCTS), 0o755)
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
-        _refuse(f"{path.name} cannot be unpacked: {error}. Zip the Products folder of the build again.")
+        _refuse(
+            f"{path.name} cannot be unpacked: {error}. Zip the Products folder of the build again."
+        )
 
 
 def _add_resources(app: Path, resources: list[Path]) -> None:

@@ -6,7 +6,12 @@ import sys
 from .options import read_options
 from .refusal import Refusal
 
-EXTRAS = {"ai_edge_litert": "litert", "cv2": "caffe", "executorch": "executorch", "torch": "executorch"}
+EXTRAS = {
+    "ai_edge_litert": "litert",
+    "cv2": "caffe",
+    "executorch": "executorch",
+    "torch": "executorch",
+}
 
 
 def main() -> None:

@@ -24,7 +24,9 @@ def net_inputs(prototxt: str) -> list[Input]:
         names += layer["top"]
         shapes += given * len(layer["top"]) if len(given) == 1 else given
     if not names or len(names) != len(shapes):
-        raise Refusal("The net declares no input with a shape. Give its deploy .prototxt, not the one for training.")
+        raise Refusal(
+            "The net declares no input with a shape. Give its deploy .prototxt, not the one for training."
+        )
     return [
         Input(name, "float32", [int(size) for size in shape], resizable=True)
         for name, shape in zip(names, shapes, strict=True)

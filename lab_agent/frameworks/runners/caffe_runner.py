@@ -24,17 +24,24 @@ class Runner(Runtime):
 
     def prepare(self) -> None:
         if not hasattr(cv2.dnn, "readNetFromCaffe"):
-            raise Refusal(f"OpenCV {cv2.__version__} no longer reads Caffe nets. Run: pip install 'ailab[caffe]'")
+            raise Refusal(
+                f"OpenCV {cv2.__version__} no longer reads Caffe nets. Run: pip install 'ailab[caffe]'"
+            )
         if self.options.threads:
             cv2.setNumThreads(self.options.threads)
         text = Path(self.options.model).read_text(encoding="utf-8-sig")
         self.declared = net_inputs(text)
         # OpenCV refuses a byte-order mark.
-        self.prototxt, self.weights = FOLDER / "net.prototxt", Path(self.options.weights or FOLDER / "net.caffemodel")
+        self.prototxt, self.weights = (
+            FOLDER / "net.prototxt",
+            Path(self.options.weights or FOLDER / "net.caffemodel"),
+        )
         self.prototxt.write_text(text, encoding="utf-8")
         if not self.options.weights:
             write_weights(str(self.prototxt), self.declared, self.weights)
-            self.conditions["weights_note"] = "No .caffemodel was given, so the net ran with made-up weights."
+            self.conditions["weights_note"] = (
+                "No .caffemodel was given, so the net ran with made-up weights."
+            )
 
     def load(self) -> None:
         self.net = cv2.dnn.readNetFromCaffe(str(self.prototxt), str(self.weights))

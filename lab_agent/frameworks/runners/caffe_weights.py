@@ -12,7 +12,15 @@ import numpy as np
 from .protobuf import field, varint
 from .signature import Input
 
-_LEARNED = ("Convolution", "Deconvolution", "InnerProduct", "BatchNorm", "Scale", "PReLU", "Normalize")
+_LEARNED = (
+    "Convolution",
+    "Deconvolution",
+    "InnerProduct",
+    "BatchNorm",
+    "Scale",
+    "PReLU",
+    "Normalize",
+)
 
 
 class _Probe:
@@ -41,18 +49,31 @@ class _Probe:
         elif self.kind == "Scale":
             self.blobs = [[shape[1]]] * ((len(inputs) == 1) + bias)
         else:
-            self.blobs = [[1 if params.get("channel_shared", self.kind == "Normalize") else shape[1]]]
+            self.blobs = [
+                [1 if params.get("channel_shared", self.kind == "Normalize") else shape[1]]
+            ]
         return [shape]
 
     def _windows(self, sizes: Sequence[int]) -> Iterator[tuple[int, int]]:
         """For each spatial axis, the kernel's size and the output's."""
         for axis, size in enumerate(sizes):
             kernel, stride = self._along(axis, "kernel_size", 1), self._along(axis, "stride", 1)
-            reach = self._along(axis, "dilation", 1) * (kernel - 1) + 1 - 2 * self._along(axis, "pad", 0)
-            yield kernel, (size - reach) // stride + 1 if self.kind == "Convolution" else stride * (size - 1) + reach
+            reach = (
+                self._along(axis, "dilation", 1) * (kernel - 1)
+                + 1
+                - 2 * self._along(axis, "pad", 0)
+            )
+            yield (
+                kernel,
+                (size - reach) // stride + 1
+                if self.kind == "Convolution"
+                else stride * (size - 1) + reach,
+            )
 
     def _along(self, axis: int, name: str, default: int) -> int:
-        given = self.params.get(f"{name.removesuffix('_size')}_{'hwd'[axis]}", self.params.get(name, default))
+        given = self.params.get(
+            f"{name.removesuffix('_size')}_{'hwd'[axis]}", self.params.get(name, default)
+        )
         return int(given[axis] if isinstance(given, list | tuple) else given)
 
 
@@ -65,8 +86,14 @@ def write_weights(prototxt: str, inputs: Sequence[Input], path: Path) -> None:
             for shape in probe.blobs:
                 values = random.random(shape, dtype=np.float32)
                 # Scaled so that activations neither overflow nor become denormal, which would change the timing.
-                values = (values - 0.5) * math.sqrt(24 / math.prod(shape[1:])) if shape[1:] else values + 0.5
-                layer += field(7, field(7, field(1, b"".join(map(varint, shape)))) + field(5, values.tobytes()))
+                values = (
+                    (values - 0.5) * math.sqrt(24 / math.prod(shape[1:]))
+                    if shape[1:]
+                    else values + 0.5
+                )
+                layer += field(
+                    7, field(7, field(1, b"".join(map(varint, shape)))) + field(5, values.tobytes())
+                )
             file.write(field(100, layer))
 
 

@@ -49,7 +49,9 @@ def bind_threads(workers: Collection[int]) -> None:
 
 
 def _speed(processor: int) -> int:
-    return int(_fact(processor, "cpu_capacity") or _fact(processor, "cpufreq/cpuinfo_max_freq") or 0)
+    return int(
+        _fact(processor, "cpu_capacity") or _fact(processor, "cpufreq/cpuinfo_max_freq") or 0
+    )
 
 
 def _fact(processor: int, name: str) -> str:

@@ -15,7 +15,9 @@ from .signature import Input
 from .tensors import Tensor
 
 # By c10::ScalarType.
-_DTYPES = dict(enumerate(["uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"])) | {11: "bool"}
+_DTYPES = dict(
+    enumerate(["uint8", "int8", "int16", "int32", "int64", "float16", "float32", "float64"])
+) | {11: "bool"}
 
 
 class Runner(Runtime):
@@ -34,7 +36,9 @@ class Runner(Runtime):
         name = self.options.method or "forward"
         if name not in self.program.method_names:
             known = ", ".join(sorted(self.program.method_names))
-            raise Refusal(f'The program has no method "{name}". Choose with --set method=NAME among: {known}.')
+            raise Refusal(
+                f'The program has no method "{name}". Choose with --set method=NAME among: {known}.'
+            )
         self.method = self.program.load_method(name)
 
     def inputs(self) -> list[Input]:
@@ -43,12 +47,18 @@ class Runner(Runtime):
         for position in range(self.method.metadata.num_inputs()):
             given = self.method.metadata.input_tensor_meta(position)
             if given.dtype() not in _DTYPES:
-                raise Refusal(f"Input {position} is a {given}, which the built-in runner cannot make.")
-            inputs.append(Input(f"input{position}", _DTYPES[given.dtype()], given.sizes(), resizable=True))
+                raise Refusal(
+                    f"Input {position} is a {given}, which the built-in runner cannot make."
+                )
+            inputs.append(
+                Input(f"input{position}", _DTYPES[given.dtype()], given.sizes(), resizable=True)
+            )
         return inputs
 
     def bind(self, feed: Mapping[str, Tensor]) -> Callable[[], object]:
-        self.run = partial(self.method.execute, [torch.from_numpy(tensor) for tensor in feed.values()])
+        self.run = partial(
+            self.method.execute, [torch.from_numpy(tensor) for tensor in feed.values()]
+        )
         return self.run
 
     def outputs(self) -> Mapping[str, Any]:

@@ -67,7 +67,9 @@ def find_tensor(key: str, names: Sequence[str], what: str) -> str:
     raise Refusal(f'The model has no {what} "{key}". {cure}')
 
 
-def _given(inputs: Sequence[Input], options: Options, twin: Sequence[Input]) -> tuple[Sizing, dict[str, Tensor]]:
+def _given(
+    inputs: Sequence[Input], options: Options, twin: Sequence[Input]
+) -> tuple[Sizing, dict[str, Tensor]]:
     """The sizes and the data that the user gave. A single value has no axes, and fills its input."""
     dtypes = {given.name: given.dtype for given in inputs}
     sizing = Sizing(inputs, twin)
@@ -93,8 +95,12 @@ def _given(inputs: Sequence[Input], options: Options, twin: Sequence[Input]) -> 
     for name in unshaped:
         if not data[name].size:
             raise Refusal(f"The data for {name} holds no values.")
-        if sizing.take_count(name, data[name].shape) and (doubt := _doubt(data[name], texts.get(name, ""))):
-            raise Refusal(f"The data for {name} {doubt} If it is meant so, give the shape with --set {name}=...")
+        if sizing.take_count(name, data[name].shape) and (
+            doubt := _doubt(data[name], texts.get(name, ""))
+        ):
+            raise Refusal(
+                f"The data for {name} {doubt} If it is meant so, give the shape with --set {name}=..."
+            )
     return sizing, data
 
 

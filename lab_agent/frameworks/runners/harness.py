@@ -116,7 +116,9 @@ def _keep_outputs(runtime: Runtime, inputs: Sequence[Input], feed: Feed) -> None
     if timing.takes_turns() and not runtime.options.output:
         return
     outputs = runtime.outputs()
-    tensors = {name: np.asarray(value) for name, value in outputs.items() if hasattr(value, "shape")}
+    tensors = {
+        name: np.asarray(value) for name, value in outputs.items() if hasattr(value, "shape")
+    }
     shapes = [Input(name, "", tensor.shape) for name, tensor in tensors.items()]
     if shapes:
         runtime.conditions["outputs"] = listed(shapes, MOST_LISTED)
@@ -128,7 +130,9 @@ def _keep_outputs(runtime: Runtime, inputs: Sequence[Input], feed: Feed) -> None
         _save_tensors(runtime, inputs, feed, tensors)
 
 
-def _save_tensors(runtime: Runtime, inputs: Iterable[Input], feed: Feed, outputs: Mapping[str, Tensor]) -> None:
+def _save_tensors(
+    runtime: Runtime, inputs: Iterable[Input], feed: Feed, outputs: Mapping[str, Tensor]
+) -> None:
     """As real numbers, so that a quantised model can be held against its original."""
     saved: dict[str, Any] = {}
     for given in inputs:

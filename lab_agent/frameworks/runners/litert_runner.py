@@ -20,7 +20,9 @@ class Runner(Runtime):
         return f"litert {version('ai-edge-litert')}"
 
     def load(self) -> None:
-        self.interpreter = Interpreter(model_path=self.options.model, num_threads=self.options.threads)
+        self.interpreter = Interpreter(
+            model_path=self.options.model, num_threads=self.options.threads
+        )
         self.interpreter.allocate_tensors()
 
     def inputs(self) -> list[Input]:

@@ -57,7 +57,9 @@ class Maker:
         if dtype.kind in "fc":
             if _FACTOR.search(name) and np.prod(shape) <= _MOST_FACTORS:
                 return _filled(given, shape, 1)
-            return MadeUp(random.random(shape, dtype=np.float32).astype(dtype, copy=False), "random")
+            return MadeUp(
+                random.random(shape, dtype=np.float32).astype(dtype, copy=False), "random"
+            )
         if given.quantization and list(twin.quantization) != list(given.quantization):
             # The other side takes real numbers, or other integers for them.
             return MadeUp(_quantized(random.random(shape, dtype=np.float32), given), "random")
@@ -70,7 +72,9 @@ class Maker:
         rows = min(filter(None, [given.table, twin.table]), default=0)
         if "position" in name and shape:
             positions = np.arange(shape[-1]) % (rows or shape[-1] or 1)
-            return MadeUp(np.broadcast_to(positions, shape).astype(dtype, order="C"), "counting from 0")
+            return MadeUp(
+                np.broadcast_to(positions, shape).astype(dtype, order="C"), "counting from 0"
+            )
         if rows:
             rows = min(rows, np.iinfo(dtype).max + 1)
             return MadeUp(random.integers(0, rows, shape).astype(dtype), f"random below {rows}")
@@ -88,7 +92,9 @@ class Maker:
         sizes = {size for other in named or others for size in self._time_axes(other)}
         if len(sizes) > 1:
             option = f"--input {given.name}={max(sizes)}"
-            raise Refusal(f"The input {given.name} is the length of one of several axes. Give it, as in: {option}")
+            raise Refusal(
+                f"The input {given.name} is the length of one of several axes. Give it, as in: {option}"
+            )
         return sizes.pop() if sizes else 1
 
     def _time_axes(self, given: Input) -> list[int]:

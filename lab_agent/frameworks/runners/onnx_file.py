@@ -35,7 +35,9 @@ def mapped(path: Path) -> Iterator[Buffer]:
 
 
 def graph_of(model: Buffer) -> slice:
-    return next(content for number, _, content in fields(model, slice(0, len(model))) if number == _GRAPH)
+    return next(
+        content for number, _, content in fields(model, slice(0, len(model))) if number == _GRAPH
+    )
 
 
 def external_files(path: Path) -> list[str]:
@@ -65,7 +67,9 @@ def bare_graph(model: bytes, operators: Sequence[tuple[str, str]]) -> bytes:
         return model[span] + field(_NODE_NAME, names.popleft().encode())
 
     def initializer(span: slice) -> bytes:
-        return b"".join(model[whole] for number, whole, _ in fields(model, span) if number in _TENSOR_SIGNATURE)
+        return b"".join(
+            model[whole] for number, whole, _ in fields(model, span) if number in _TENSOR_SIGNATURE
+        )
 
     def edited(span: slice, edits: dict[int, Callable[[slice], bytes]]) -> bytes:
         return b"".join(
@@ -73,7 +77,10 @@ def bare_graph(model: bytes, operators: Sequence[tuple[str, str]]) -> bytes:
             for number, whole, content in fields(model, span)
         )
 
-    return edited(slice(0, len(model)), {_GRAPH: lambda span: edited(span, {_NODE: node, _INITIALIZER: initializer})})
+    return edited(
+        slice(0, len(model)),
+        {_GRAPH: lambda span: edited(span, {_NODE: node, _INITIALIZER: initializer})},
+    )
 
 
 def _locations(data: Buffer, span: slice, kind: str) -> Iterator[str]:

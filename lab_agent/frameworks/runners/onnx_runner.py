@@ -119,7 +119,9 @@ class Runner(Runtime):
             configure("session.optimized_model_external_initializers_file_name", "weights")
         # With the fallback, a provider that fails is replaced by the CPU, and the runs go on.
         providers = [self.provider]
-        session = ort.InferenceSession(self.options.model, settings, providers, enable_fallback=False)
+        session = ort.InferenceSession(
+            self.options.model, settings, providers, enable_fallback=False
+        )
         session.disable_fallback()
         return session
 
@@ -128,7 +130,9 @@ class Runner(Runtime):
         started: list[str] = self.session.get_providers()[:1]
         if self.provider == _CPU or not hasattr(self.session, "get_provider_graph_assignment_info"):
             return started
-        return [part.ep_name for part in self.session.get_provider_graph_assignment_info()] or started
+        return [
+            part.ep_name for part in self.session.get_provider_graph_assignment_info()
+        ] or started
 
     def _note_providers(self, used: Collection[str]) -> None:
         names = ", ".join(sorted(set(used)))

@@ -13,7 +13,17 @@ _TENSOR_DIMS, _TENSOR_NAME = 1, 8
 _ATTRIBUTE_NAME, _ATTRIBUTE_INTEGER, _ATTRIBUTE_TENSOR = 1, 3, 5
 
 _SAME_SHAPE = ("Cast", "Identity", "DequantizeLinear")
-_SAME_VALUES = ("Cast", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Expand", "Slice")
+_SAME_VALUES = (
+    "Cast",
+    "Identity",
+    "Reshape",
+    "Flatten",
+    "Squeeze",
+    "Unsqueeze",
+    "Transpose",
+    "Expand",
+    "Slice",
+)
 # By operator: the positions of its indices and of their table among its inputs.
 _LOOKUPS = {
     "Gather": [(1, 0)],

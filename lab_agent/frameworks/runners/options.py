@@ -61,7 +61,9 @@ def read_options() -> Options:
         parser.add_argument(f"--{task}", action="store_const", const=task, dest="task", help=effect)
     pairs = {"set": "SIZES", "offer": "SIZES", "input": "FILE", "value": "VALUES", "output": "FILE"}
     for name, what in pairs.items():
-        parser.add_argument(f"--{name}", type=_pair, action="append", default=[], metavar=f"NAME={what}")
+        parser.add_argument(
+            f"--{name}", type=_pair, action="append", default=[], metavar=f"NAME={what}"
+        )
     return Options(**vars(parser.parse_args()))
 
 

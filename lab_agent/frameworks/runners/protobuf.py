@@ -28,7 +28,10 @@ def fields(data: Buffer, span: slice) -> Iterator[tuple[int, slice, slice]]:
 
 
 def text(data: Buffer, span: slice, wanted: int) -> str:
-    return next((data[content].decode() for number, _, content in fields(data, span) if number == wanted), "")
+    return next(
+        (data[content].decode() for number, _, content in fields(data, span) if number == wanted),
+        "",
+    )
 
 
 def texts(data: Buffer, span: slice, wanted: int) -> list[str]:

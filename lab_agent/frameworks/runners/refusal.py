@@ -20,5 +20,7 @@ def refusing(what: str, cure: str = "") -> Iterator[None]:
     except Refusal:
         raise
     except Exception as error:
-        cause = _SOURCE_LINE.sub("", " ".join(str(error).split())).rstrip(".") or type(error).__name__
+        cause = (
+            _SOURCE_LINE.sub("", " ".join(str(error).split())).rstrip(".") or type(error).__name__
+        )
         raise Refusal(f"{what}: {cause}. {cure}".rstrip()) from None

@@ -14,7 +14,9 @@ from .signature import Input, listed, twins_of
 SEQUENCE_LENGTH = 128
 _IMAGE_SIDE = 224
 _OPTIONS = ("iter", "warmup", "launches", "timeout", "threads", "provider", "python", "take_turns")
-_SEQUENCE = re.compile(r"(?!.*(?:embed|hidden|vocab|feature)).*(?:seq|token|phoneme)", re.IGNORECASE)
+_SEQUENCE = re.compile(
+    r"(?!.*(?:embed|hidden|vocab|feature)).*(?:seq|token|phoneme)", re.IGNORECASE
+)
 _BATCH = re.compile(r"batch", re.IGNORECASE)
 # Exporters number the axes that nobody named, anew in each export.
 _NUMBERED = re.compile(r"unk__\d+")
@@ -129,7 +131,9 @@ class Sizing:
         return {dim: self._sizes[dim] for dim in named}
 
     def _known(self, name: str) -> list[int | str]:
-        return [self._sizes.get(dim, dim) if isinstance(dim, str) else dim for dim in self._dims[name]]
+        return [
+            self._sizes.get(dim, dim) if isinstance(dim, str) else dim for dim in self._dims[name]
+        ]
 
     def _take_twin(self) -> dict[str, str]:
         """Take the other side's sizes. Gives its names for the axes that both leave free."""
@@ -181,7 +185,9 @@ class Sizing:
             if any(dim in missing and not _is_settable(str(dim)) for dim in dims):
                 sizes = (dim if isinstance(dim, int) else self._example(dim) for dim in dims)
                 settings[name] = ",".join(map(str, sizes))
-        options = " ".join(f"--set {shlex.quote(f'{key}={size}')}" for key, size in settings.items())
+        options = " ".join(
+            f"--set {shlex.quote(f'{key}={size}')}" for key, size in settings.items()
+        )
         return Refusal(
             f"The model leaves sizes open that decide its speed: {listed(open_inputs)}. "
             f"Give those that you use, as in: {options}"

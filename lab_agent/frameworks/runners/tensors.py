@@ -84,7 +84,9 @@ def shaped(tensor: Tensor, name: str, dtype: str, shape: Sequence[int]) -> Tenso
         raise Refusal(f"The data for {name} holds {tensor.dtype}, but the model takes {dtype}.")
     converted = tensor.astype(dtype, order="C", copy=False)
     if converted.dtype.kind in "iu" and not np.array_equal(converted, tensor):
-        raise Refusal(f"The data for {name} holds values that do not fit the model's {converted.dtype}.")
+        raise Refusal(
+            f"The data for {name} holds values that do not fit the model's {converted.dtype}."
+        )
     return converted.reshape(shape)
 
 

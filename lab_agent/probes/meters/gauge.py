@@ -30,11 +30,17 @@ class GaugeMeter(PolledMeter):
         battery = battery_in(self.poll()[1])
         if not battery:
             raise Meaningless("the device has no battery gauge")
-        if not (battery.watts or (battery.volts and (battery.current is not None or battery.coulombs))):
-            raise Meaningless("the battery's gauge gives neither current nor charge, or the lab may not read them")
+        if not (
+            battery.watts or (battery.volts and (battery.current is not None or battery.coulombs))
+        ):
+            raise Meaningless(
+                "the battery's gauge gives neither current nor charge, or the lab may not read them"
+            )
 
     def trace(self, idle: Window, run: Window) -> Trace:
-        readings = [(time, battery) for time, seen in self.readings if (battery := battery_in(seen))]
+        readings = [
+            (time, battery) for time, seen in self.readings if (battery := battery_in(seen))
+        ]
         if any(battery.plugged for _, battery in readings):
             raise Meaningless(CHARGING)
         if watts := [(time, battery.watts) for time, battery in readings if battery.watts]:
@@ -43,18 +49,26 @@ class GaugeMeter(PolledMeter):
             return _from_current(readings)
         trace = _from_charge(readings)
         if min(trace.steps(idle), trace.steps(run)) < _LEAST_STEPS:
-            raise Meaningless('the battery\'s charge counter moved too seldom. Run for longer, and raise "idle_time"')
+            raise Meaningless(
+                'the battery\'s charge counter moved too seldom. Run for longer, and raise "idle_time"'
+            )
         return trace
 
 
 def _from_current(readings: Readings) -> Trace:
-    samples = [(time, abs(cell.current), cell.volts) for time, cell in readings if cell.current and cell.volts]
+    samples = [
+        (time, abs(cell.current), cell.volts)
+        for time, cell in readings
+        if cell.current and cell.volts
+    ]
     # The kernel's unit is µA, but some makers give mA. A waking phone draws more than 10 mA and less than 10 A.
     scale = 1e3 if samples and median(current for _, current, _ in samples) < 10_000 else 1e6
     return Trace.of_power([(time, current / scale * volts) for time, current, volts in samples])
 
 
 def _from_charge(readings: Readings) -> Trace:
-    known = [(time, cell.coulombs, cell.volts) for time, cell in readings if cell.coulombs and cell.volts]
+    known = [
+        (time, cell.coulombs, cell.volts) for time, cell in readings if cell.coulombs and cell.volts
+    ]
     steps = [(before - after) * volts for (_, before, _), (_, after, volts) in pairwise(known)]
     return Trace.of_steps([(time, coulombs) for time, coulombs, _ in known], steps)

@@ -36,7 +36,9 @@ class MonsoonMeter(Meter):
         self.needs_charger_off = test.method != "monsoon_with_usb"
         self._monitor = monitor = settings.monsoon
         # Too high a voltage destroys a phone, so the operator's is the most that a spec can have.
-        self._volts = launch.conditions["voltage"] = min(test.volts or monitor.voltage, monitor.voltage)
+        self._volts = launch.conditions["voltage"] = min(
+            test.volts or monitor.voltage, monitor.voltage
+        )
         if test.volts and test.volts > monitor.voltage:
             launch.conditions["voltage_note"] = (
                 f"Supplied {self._volts:g} V, not {test.volts:g} V: lab.toml allows no more."
@@ -81,7 +83,9 @@ class MonsoonMeter(Meter):
                     raise DeviceError(f"Monsoon {self._monitor.serial} failed: {self._last_words}")
                 deadline.sleep(0.01)
         except Expired:
-            raise DeviceError(f"Monsoon {self._monitor.serial} sends no samples. Switch it off and on.") from None
+            raise DeviceError(
+                f"Monsoon {self._monitor.serial} sends no samples. Switch it off and on."
+            ) from None
         return self._samples[-1][0]
 
     def trace(self, idle: Window, run: Window) -> Trace:

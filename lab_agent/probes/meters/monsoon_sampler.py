@@ -25,7 +25,9 @@ def main(model: str, serial: str, volts: float, resting_volts: float) -> None:
         sys.exit("it is not attached, or this account may not open it")
     # A sampler that was killed leaves the monitor in a mode in which it takes no other command.
     monitor.stopSampling()
-    if protocol.getValue(Operations.OpCodes.HardwareModel, 2) != getattr(Operations.HardwareModel, model):
+    if protocol.getValue(Operations.OpCodes.HardwareModel, 2) != getattr(
+        Operations.HardwareModel, model
+    ):
         sys.exit(f"it is no {model}. Correct monsoon.model in lab.toml")
     # This setting measures the main and the USB voltage.
     monitor.setVoltageChannel(Operations.VoltageChannel.Main)
@@ -33,9 +35,15 @@ def main(model: str, serial: str, volts: float, resting_volts: float) -> None:
     engine.ConsoleOutput(False)
     engine.enableChannel(channels.USBCurrent)
     engine.enableChannel(channels.USBVoltage)
-    rails = ((channels.MainCurrent, channels.MainVoltage), (channels.USBCurrent, channels.USBVoltage))
+    rails = (
+        (channels.MainCurrent, channels.MainVoltage),
+        (channels.USBCurrent, channels.USBVoltage),
+    )
     # Auto, the monitor's default, cuts USB while it samples, and adb with it.
-    modes, former = Operations.USB_Passthrough, protocol.getValue(Operations.OpCodes.setUsbPassthroughMode, 1)
+    modes, former = (
+        Operations.USB_Passthrough,
+        protocol.getValue(Operations.OpCodes.setUsbPassthroughMode, 1),
+    )
     try:
         monitor.setUSBPassthroughMode(modes.On if former == modes.Auto else former)
         monitor.setVout(volts)
@@ -46,7 +54,9 @@ def main(model: str, serial: str, volts: float, resting_volts: float) -> None:
             ending = bool(select.select([sys.stdin], [], [], 0)[0])
             began = time.monotonic()
             batch = engine.periodicCollectSamples(BATCH)
-            milliwatts = sum(fmean(a * v for a, v in zip(batch[ma], batch[on], strict=False)) for ma, on in rails)
+            milliwatts = sum(
+                fmean(a * v for a, v in zip(batch[ma], batch[on], strict=False)) for ma, on in rails
+            )
             print("sample", (began + time.monotonic()) / 2, milliwatts / 1000, flush=True)
     finally:
         engine.periodicStopSampling()

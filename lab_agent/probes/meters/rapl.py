@@ -26,15 +26,33 @@ class RaplMeter(PolledMeter):
         }
         if not domains:
             raise Meaningless("the device has no RAPL counters")
-        if not all("energy_uj" in files and integer(files.get("max_energy_range_uj")) for files in domains.values()):
-            raise Meaningless("only root may read RAPL's counters. Let the agent's account read energy_uj")
-        self._ranges = {f"{path}/energy_uj": int(files["max_energy_range_uj"]) for path, files in domains.items()}
+        if not all(
+            "energy_uj" in files and integer(files.get("max_energy_range_uj"))
+            for files in domains.values()
+        ):
+            raise Meaningless(
+                "only root may read RAPL's counters. Let the agent's account read energy_uj"
+            )
+        self._ranges = {
+            f"{path}/energy_uj": int(files["max_energy_range_uj"])
+            for path, files in domains.items()
+        }
         self.files = list(self._ranges)
 
     def trace(self, idle: Window, run: Window) -> Trace:
-        whole = [(time, seen.files) for time, seen in self.readings if all(map(seen.files.get, self._ranges))]
+        whole = [
+            (time, seen.files)
+            for time, seen in self.readings
+            if all(map(seen.files.get, self._ranges))
+        ]
         domains = [
-            Trace.of_counter([(time, int(files[path]) / 1e6) for time, files in whole], wraps_at=microjoules / 1e6)
+            Trace.of_counter(
+                [(time, int(files[path]) / 1e6) for time, files in whole],
+                wraps_at=microjoules / 1e6,
+            )
             for path, microjoules in self._ranges.items()
         ]
-        return Trace(domains[0].times, [sum(joules) for joules in zip(*(one.joules for one in domains), strict=True)])
+        return Trace(
+            domains[0].times,
+            [sum(joules) for joules in zip(*(one.joules for one in domains), strict=True)],
+        )

@@ -38,17 +38,28 @@ def seen(platform):
 
 
 def when(platform, serial, state):
-    return wait_until(lambda: (device := seen(platform).get(serial)) and device.info.state == state and device)
+    return wait_until(
+        lambda: (device := seen(platform).get(serial)) and device.info.state == state and device
+    )
 
 
 def test_a_phone_says_what_it_is_and_the_config_adds_to_it(rack):
     phone = rack.phone("Pixel 8 (test)")
     phone.set_props(
-        {"ro.product.cpu.abilist": "arm64-v8a,armeabi-v7a", "ro.soc.model": "", "ro.board.platform": "zuma"}
+        {
+            "ro.product.cpu.abilist": "arm64-v8a,armeabi-v7a",
+            "ro.soc.model": "",
+            "ro.board.platform": "zuma",
+        }
     )
     platform = android(rack, android={"tags": ["usb"]}, devices={phone.serial: {"tags": ["npu"]}})
     (info,) = (device.info for device in platform.survey(Deadline(30)))
-    assert (info.kind, info.hash, info.platform, info.state) == ("Pixel-8-test-14-34", phone.serial, "android", "ready")
+    assert (info.kind, info.hash, info.platform, info.state) == (
+        "Pixel-8-test-14-34",
+        phone.serial,
+        "android",
+        "ready",
+    )
     assert info.facts.model_dump(exclude={"memory"}) == {
         "model": "Pixel 8 (test)",
         "soc": "zuma",
@@ -99,7 +110,11 @@ def test_a_hung_phone_delays_the_discovery_of_no_other(rack, monkeypatch):
 def refuse_every_key(listener):
     """Speak to adb as a phone does whose owner has not tapped Allow: answer each signature with a new challenge."""
     auth, public_key = int.from_bytes(b"AUTH", "little"), 3
-    with suppress(OSError, struct.error), listener.accept()[0] as peer, peer.makefile("rb") as messages:
+    with (
+        suppress(OSError, struct.error),
+        listener.accept()[0] as peer,
+        peer.makefile("rb") as messages,
+    ):
         while True:
             command, kind, _, length, _, _ = struct.unpack("<6I", messages.read(24))
             messages.read(length)
@@ -139,7 +154,9 @@ def test_a_phone_without_a_needed_tool_is_not_ready(rack):
 def test_the_adb_server_is_found_by_the_config_or_the_environment(rack, monkeypatch):
     phone = rack.phone()
     monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", "18100")
-    with pytest.raises(LabError, match=r"No adb server answers at 127.0.0.1:18100.*adb -P 18100 start-server"):
+    with pytest.raises(
+        LabError, match=r"No adb server answers at 127.0.0.1:18100.*adb -P 18100 start-server"
+    ):
         seen(android(rack))
     when(android(rack, android={"adb_port": ADB_PORT}), phone.serial, "ready")
     monkeypatch.setenv("ANDROID_ADB_SERVER_PORT", "adb")
@@ -161,7 +178,10 @@ def test_phones_return_after_the_adb_server_does(rack):
 
 def test_memory_is_sampled_where_time_is_busyboxs_which_overstates_it(rack):
     phone = rack.phone()
-    phone.tool("time", 'echo "BusyBox v1.35.0"; shift; "$@"; echo "Maximum resident set size (kbytes): 280000" >&2')
+    phone.tool(
+        "time",
+        'echo "BusyBox v1.35.0"; shift; "$@"; echo "Maximum resident set size (kbytes): 280000" >&2',
+    )
     device = phone.device()
     device.stage([], Deadline(30))
     program = "import time; held = b'x' * 60_000_000; del held; time.sleep(1.2)"
@@ -180,9 +200,15 @@ def logged(rack):
 
     def entries(text):
         lines = []
-        device.run(Command(log + text), Deadline(30), lambda stream, data: lines.append((stream, data.decode())))
+        device.run(
+            Command(log + text),
+            Deadline(30),
+            lambda stream, data: lines.append((stream, data.decode())),
+        )
         wait_until(lambda: not phone.programs(), 5)
-        return [line.partition("I native  : ")[2].strip() for stream, line in lines if stream == LOGCAT]
+        return [
+            line.partition("I native  : ")[2].strip() for stream, line in lines if stream == LOGCAT
+        ]
 
     return entries
 
@@ -258,16 +284,23 @@ def test_logcat_loses_no_line_that_has_left_its_buffer(logged):
     assert logged(f"{text}; log root $$ 121") == [str(number) for number in range(122)]
 
 
-def test_an_old_phone_whose_shell_is_not_root_takes_files_and_runs_them(rack, tmp_path, monkeypatch):
+def test_an_old_phone_whose_shell_is_not_root_takes_files_and_runs_them(
+    rack, tmp_path, monkeypatch
+):
     """Its adbd sets no TMPDIR, and its tar gives files to their owner in the archive unless told not to."""
     phone, send = rack.phone(), AdbConnection.send_command
     monkeypatch.setattr(
-        AdbConnection, "send_command", lambda self, text: send(self, text.replace("raw:", "raw:unset TMPDIR; "))
+        AdbConnection,
+        "send_command",
+        lambda self, text: send(self, text.replace("raw:", "raw:unset TMPDIR; ")),
     )
     os.chown(phone.root / "data/local/tmp", 65534, 65534)
     (phone.root / "tmp").chmod(0o755)
     as_shell = "/usr/bin/setpriv --reuid=65534 --regid=65534 --clear-groups"
-    phone.tool("sh", f'#!/bin/sh\n[ "$(id -u)" = 0 ] && exec {as_shell} /adb/bin/mksh "$@"\nexec /adb/bin/mksh "$@"\n')
+    phone.tool(
+        "sh",
+        f'#!/bin/sh\n[ "$(id -u)" = 0 ] && exec {as_shell} /adb/bin/mksh "$@"\nexec /adb/bin/mksh "$@"\n',
+    )
     refusal = "echo \"tar: chown 0:0 'job/who': Operation not permitted\" >&2; exit 1"
     phone.tool("tar", f'/adb/bin/toybox tar "$@" && case $1 in *o*) ;; *) {refusal} ;; esac')
     (tmp_path / "who").write_text("sleep 900 & id -u\n")

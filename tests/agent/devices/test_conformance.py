@@ -55,7 +55,11 @@ def device(attached):
 
 
 def naps():
-    return [p for p in psutil.process_iter(["cmdline"]) if (p.info["cmdline"] or [""])[-1] == NAP.split()[1]]
+    return [
+        p
+        for p in psutil.process_iter(["cmdline"])
+        if (p.info["cmdline"] or [""])[-1] == NAP.split()[1]
+    ]
 
 
 def test_it_says_what_it_is(device):
@@ -71,7 +75,14 @@ def test_streams_stay_apart_and_unchanged(device):
 
 @pytest.mark.parametrize(
     ("text", "status"),
-    [("exit 3", 3), ("exit 255", 255), ("kill -SEGV $$", 139), ("kill -9 $$", 137), ("kill 0", 143), ("nosuch", 127)],
+    [
+        ("exit 3", 3),
+        ("exit 255", 255),
+        ("kill -SEGV $$", 139),
+        ("kill -9 $$", 137),
+        ("kill 0", 143),
+        ("nosuch", 127),
+    ],
 )
 def test_exit_statuses_are_true(device, text, status):
     assert run(device, text)[0].status == status
@@ -84,7 +95,9 @@ def test_a_command_has_its_folder_its_environment_and_no_input(device):
 
 
 def test_a_wrapper_starts_the_shell(device):
-    assert run(device, 'echo "$WRAPPED"', wrapper=["env", "WRAPPED=yes indeed"])[1] == b"yes indeed\n"
+    assert (
+        run(device, 'echo "$WRAPPED"', wrapper=["env", "WRAPPED=yes indeed"])[1] == b"yes indeed\n"
+    )
 
 
 def test_a_command_may_be_longer_than_any_command_line(device):
@@ -98,7 +111,9 @@ def test_much_output_arrives_whole(device):
 
 def test_output_streams_and_a_query_runs_beside_the_command(device):
     def answer(stream, data):
-        assert device.query(f"touch {device.folder}/heard; echo yes; exit 1", Deadline(30)) == "yes\n"
+        assert (
+            device.query(f"touch {device.folder}/heard; echo yes; exit 1", Deadline(30)) == "yes\n"
+        )
 
     command = Command("echo waiting; until [ -e heard ]; do sleep 0.01; done")
     assert device.run(command, Deadline(30), answer).status == 0
@@ -185,7 +200,9 @@ def test_no_process_outlives_its_command(device):
 def test_a_cancel_ends_every_process(device):
     stop = threading.Event()
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(device.run, Command(f"{ESCAPES} wait"), Deadline(60, stop), lambda stream, data: None)
+        running = pool.submit(
+            device.run, Command(f"{ESCAPES} wait"), Deadline(60, stop), lambda stream, data: None
+        )
         wait_until(lambda: len(naps()) == 4)
         stop.set()
         assert isinstance(running.exception(10), Stopped)
@@ -195,7 +212,11 @@ def test_a_cancel_ends_every_process(device):
 def test_a_deadline_is_total_however_much_is_printed(device):
     began = time.monotonic()
     with pytest.raises(Expired):
-        device.run(Command(f"{ESCAPES} while :; do echo more; done"), Deadline(0.3), lambda stream, data: None)
+        device.run(
+            Command(f"{ESCAPES} while :; do echo more; done"),
+            Deadline(0.3),
+            lambda stream, data: None,
+        )
     assert time.monotonic() - began < 10
     wait_until(lambda: not naps(), 5)
     assert run(device, "echo again")[1] == b"again\n"
@@ -225,7 +246,9 @@ def hog(tmp_path_factory):
             while (count > 2 && access(words[2], F_OK)) usleep(10000);
         }"""
     need(shutil.which("gcc"), "gcc is not installed")
-    subprocess.run(["gcc", "-x", "c", "-fno-builtin", "-o", path, "-"], input=source, text=True, check=True)
+    subprocess.run(
+        ["gcc", "-x", "c", "-fno-builtin", "-o", path, "-"], input=source, text=True, check=True
+    )
     return LocalFile("hog", path)
 
 
@@ -245,5 +268,7 @@ def test_peak_memory_is_the_programs_and_not_the_labs(device, hog):
 
 def test_peak_memory_adds_up_processes_that_run_together(device, hog):
     device.stage([hog], Deadline(30))
-    peak = run(device, "(./hog 40 done & ./hog 40 done) | (read a; read b; sleep 1.2; touch done)")[0].peak_memory
+    peak = run(device, "(./hog 40 done & ./hog 40 done) | (read a; read b; sleep 1.2; touch done)")[
+        0
+    ].peak_memory
     assert_peak(device, peak, 80e6, 105e6)

@@ -26,13 +26,18 @@ def attach(monkeypatch, tmp_path):
 @pytest.fixture
 def platform(tmp_path, monkeypatch):
     monkeypatch.setattr(ios, "LISTING_SECONDS", 0)
-    config = RackConfig.model_validate({"ios": {"tags": ["shelf"]}, "devices": {"named": {"kind": "Pro"}}})
+    config = RackConfig.model_validate(
+        {"ios": {"tags": ["shelf"]}, "devices": {"named": {"kind": "Pro"}}}
+    )
     return open_platform("ios", config, tmp_path)
 
 
 def run(tmp_path, command, **test):
     (tmp_path / "a.xctestrun").write_text("<plist/>")
-    spec = {"model": {"name": "m", "files": {"plan": "a.xctestrun"}}, "tests": [{"command": command, **test}]}
+    spec = {
+        "model": {"name": "m", "files": {"plan": "a.xctestrun"}},
+        "tests": [{"command": command, **test}],
+    }
     (tmp_path / "spec.json").write_text(json.dumps(spec))
     return run_local(planning.plan(tmp_path / "spec.json"), platform="ios").jobs[0]
 
@@ -46,13 +51,25 @@ def form(request, monkeypatch):
 def test_facts_come_from_the_phone(attach, platform, form):
     # Only a deprecated key names the board.
     kind = "iPhone152-17.6.1" if form == "new" else "D73AP-17.6.1"
-    others = iphone("sim", hardware={"reality": "simulated"}), iphone("watch", hardware={"platform": "watchOS"})
+    others = (
+        iphone("sim", hardware={"reality": "simulated"}),
+        iphone("watch", hardware={"platform": "watchOS"}),
+    )
     attach(iphone(), iphone("named"), *others)
     phone, named = platform.discover(Deadline(30))
     assert (phone.info.kind, phone.info.hash, phone.info.state) == (kind, UDID, "ready")
     facts = phone.info.facts
-    assert (facts.model, facts.os_version, facts.build) == ("iPhone 14 Pro (iPhone15,2)", "17.6.1", "21G93")
-    assert (facts.memory, phone.python, facts.tags, named.info.kind) == (None, None, ["shelf"], "Pro")
+    assert (facts.model, facts.os_version, facts.build) == (
+        "iPhone 14 Pro (iPhone15,2)",
+        "17.6.1",
+        "21G93",
+    )
+    assert (facts.memory, phone.python, facts.tags, named.info.kind) == (
+        None,
+        None,
+        ["shelf"],
+        "Pro",
+    )
 
 
 def test_phones_that_cannot_run_are_listed_with_advice(attach, platform, form):
@@ -95,7 +112,9 @@ def test_a_machine_without_xcode_says_so(platform, monkeypatch, tmp_path):
 
 
 def test_nothing_of_the_mac_is_reported_as_the_phones(attach, platform, tmp_path, monkeypatch):
-    monkeypatch.setattr(sysfs, "_read_here", lambda patterns: pytest.fail("The Mac's sensors were read."))
+    monkeypatch.setattr(
+        sysfs, "_read_here", lambda patterns: pytest.fail("The Mac's sensors were read.")
+    )
     attach(iphone())
     job = run(tmp_path, XCODEBUILD, energy=True, counters=True, pin="big", fixed_clocks=True)
     (result,) = job.results

@@ -114,9 +114,14 @@ def tarfile_time(file):
 
 def test_a_push_that_does_not_fit_says_why(machine, device, tmp_path):
     root = Path(device.folder).parent
-    assert device.query(f"mount -t tmpfs -o size=1m tmpfs {root} && echo done", Deadline(30)) == "done\n"
+    assert (
+        device.query(f"mount -t tmpfs -o size=1m tmpfs {root} && echo done", Deadline(30))
+        == "done\n"
+    )
     try:
-        with pytest.raises(DeviceError, match=r"Could not push files.*(No space|Wrote only|short write)"):
+        with pytest.raises(
+            DeviceError, match=r"Could not push files.*(No space|Wrote only|short write)"
+        ):
             device.stage([stored(tmp_path, "big", bytes(8 * MB))], Deadline(30))
         use(device, stored(tmp_path, "small", b"fits"))
     finally:
@@ -126,7 +131,9 @@ def test_a_push_that_does_not_fit_says_why(machine, device, tmp_path):
 def test_clearing_ends_what_a_crashed_run_left(machine, device):
     # With its supervisor killed too, nothing on the device is left to notice that the agent has gone.
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(run, device, "(env -i /usr/bin/setsid /usr/bin/sleep 900 >/dev/null 2>&1 &); sleep 900")
+        running = pool.submit(
+            run, device, "(env -i /usr/bin/setsid /usr/bin/sleep 900 >/dev/null 2>&1 &); sleep 900"
+        )
         wait_until(lambda: sum(line.endswith("sleep 900") for line in machine.programs()) == 2)
         shells = [process for process in machine.service.processes() if _is_the_labs_shell(process)]
         for process in shells:
@@ -179,7 +186,9 @@ def test_a_push_to_a_device_that_hangs_can_be_cancelled(machine, device, impatie
     assert time.monotonic() - began < 10
 
 
-def test_a_hang_does_not_use_up_a_long_time_out_but_a_quiet_program_may(machine, device, monkeypatch, impatient):
+def test_a_hang_does_not_use_up_a_long_time_out_but_a_quiet_program_may(
+    machine, device, monkeypatch, impatient
+):
     monkeypatch.setattr(shell, "PATIENCE", 0.1)
     monkeypatch.setattr(shell, "ANSWER_SECONDS", 30)
     assert run(device, "sleep 0.4")[0].status == 0

@@ -35,7 +35,12 @@ def test_a_board_says_what_it_is(rack):
     device = board.device(board.config(model="Pi 5", soc="BCM2712", tags="fan"))
     facts = device.info.facts
     assert (device.info.kind, device.info.hash, device.info.platform) == ("Pi-5", "pi", "ssh")
-    assert (facts.os, facts.soc, facts.abis, facts.tags) == ("Linux", "BCM2712", ["x86_64"], ["fan"])
+    assert (facts.os, facts.soc, facts.abis, facts.tags) == (
+        "Linux",
+        "BCM2712",
+        ["x86_64"],
+        ["fan"],
+    )
     assert device.folder == f"{board.root}/.cache/ailab/job"
     assert device.query(f"{device.python} -c 'print(6 * 7)'", Deadline(30)) == "42\n"
 
@@ -53,7 +58,11 @@ def test_a_board_without_time_still_gives_a_short_programs_peak_memory(rack):
     board.write(".bashrc", "PATH=~/bin:$PATH\n")
     device = board.device()
     device.stage([], Deadline(30))
-    assert 40 * 2**20 < run(device, "dd if=/dev/zero of=/dev/null bs=40M count=1")[0].peak_memory < 50e6
+    assert (
+        40 * 2**20
+        < run(device, "dd if=/dev/zero of=/dev/null bs=40M count=1")[0].peak_memory
+        < 50e6
+    )
     ended, out, _ = run(device, "env | grep -e ^LC_CTYPE -e ^PYTHON; kill -PIPE $$")
     assert (ended.status, out) == (141, b"")
     assert (ended.peak_memory or 0) < 7e6
@@ -61,13 +70,17 @@ def test_a_board_without_time_still_gives_a_short_programs_peak_memory(rack):
 
 def test_host_keys_are_checked_and_the_advice_works(rack):
     board = rack.board()
-    board.write("known_hosts", f"[127.0.0.1]:{board.port} {(board.root / 'client.pub').read_text()}")
+    board.write(
+        "known_hosts", f"[127.0.0.1]:{board.port} {(board.root / 'client.pub').read_text()}"
+    )
     changed = surveyed(rack, board.config())
     assert changed.state == "unauthorized" and "host key has changed" in changed.advice
     follow(changed.advice)
 
     unknown = surveyed(rack, board.config())
-    fingerprint = subprocess.check_output(["ssh-keygen", "-lf", board.root / "host.pub"], text=True).split()[1]
+    fingerprint = subprocess.check_output(
+        ["ssh-keygen", "-lf", board.root / "host.pub"], text=True
+    ).split()[1]
     assert unknown.state == "unauthorized" and f"{fingerprint}, is not known" in unknown.advice
     assert "Accepted" not in (board.root / "sshd.log").read_text()
     follow(unknown.advice)
@@ -77,7 +90,11 @@ def test_host_keys_are_checked_and_the_advice_works(rack):
 def test_a_board_that_cannot_be_entered_says_why(rack):
     board = rack.board()
     for change, state, advice in [
-        ({"key": str(board.root / "host")}, "unauthorized", "It refused the login.* ssh-copy-id -i"),
+        (
+            {"key": str(board.root / "host")},
+            "unauthorized",
+            "It refused the login.* ssh-copy-id -i",
+        ),
         ({"key": str(board.root / "sshd_config")}, "unauthorized", "It refused the login"),
         ({"key": "/no/such/key"}, "unauthorized", "/no/such/key is not a file"),
         ({"known_hosts": str(board.root)}, "unauthorized", "cannot be read as plain host keys"),
@@ -161,7 +178,10 @@ def test_a_board_with_no_algorithm_in_common_is_not_called_lost(rack):
     settings = (board.root / "sshd_config").read_text()
     board.write("sshd_config", f"KexAlgorithms sntrup761x25519-sha512@openssh.com\n{settings}")
     board.plug()
-    assert "(no acceptable kex algorithm). Update the board's ssh server" in surveyed(rack, board.config()).advice
+    assert (
+        "(no acceptable kex algorithm). Update the board's ssh server"
+        in surveyed(rack, board.config()).advice
+    )
 
 
 def test_a_board_returns_after_a_restart_while_another_hangs(rack):
@@ -186,8 +206,13 @@ def test_ssh_with_no_boards_says_how_to_list_one(tmp_path):
         open_platform("ssh", RackConfig(), tmp_path)
 
 
-def test_an_arm64_program_runs_on_a_board_with_an_emulator_and_is_refused_on_another(rack, tmp_path):
-    need(shutil.which("aarch64-linux-gnu-gcc") and shutil.which("qemu-aarch64-static"), "no arm64 compiler or emulator")
+def test_an_arm64_program_runs_on_a_board_with_an_emulator_and_is_refused_on_another(
+    rack, tmp_path
+):
+    need(
+        shutil.which("aarch64-linux-gnu-gcc") and shutil.which("qemu-aarch64-static"),
+        "no arm64 compiler or emulator",
+    )
     source = r"""
         #include <stdio.h>
         #include <sys/utsname.h>
@@ -200,16 +225,33 @@ def test_an_arm64_program_runs_on_a_board_with_an_emulator_and_is_refused_on_ano
     compiler = ["aarch64-linux-gnu-gcc", "-static", "-x", "c", "-o", tmp_path / "bench", "-"]
     subprocess.run(compiler, input=source, text=True, check=True)
     board = rack.board()
-    (tmp_path / "devices.yml").write_text("devices:\n  plain: &board\n    address: 127.0.0.1\n  arm: *board\n")
+    (tmp_path / "devices.yml").write_text(
+        "devices:\n  plain: &board\n    address: 127.0.0.1\n  arm: *board\n"
+    )
     (tmp_path / "lab.toml").write_text(
         f'inventory = "devices.yml"\n[ssh]\nport = {board.port}\nuser = "root"\nkey = "{board.root}/client"\n'
         f'known_hosts = "{board.known_hosts}"\n[devices.arm]\nemulator = "qemu-aarch64-static"\nabis = ["arm64"]\n'
     )
-    options = ["--local", "--platform", "ssh", "--config", tmp_path / "lab.toml", "--devices", "arm,plain"]
+    options = [
+        "--local",
+        "--platform",
+        "ssh",
+        "--config",
+        tmp_path / "lab.toml",
+        "--devices",
+        "arm,plain",
+    ]
     with Lab(tmp_path / "lab") as lab:
         report = lab.json(
-            "run", write_spec(tmp_path, "{program} 12"), "--program", tmp_path / "bench", *options, status=2
+            "run",
+            write_spec(tmp_path, "{program} 12"),
+            "--program",
+            tmp_path / "bench",
+            *options,
+            status=2,
         )
     jobs = {job["device"]: job for job in report["jobs"]}
-    assert [result["values"] for result in jobs["arm"]["results"] if result["metric"] == "aarch64"] == [[12]]
+    assert [
+        result["values"] for result in jobs["arm"]["results"] if result["metric"] == "aarch64"
+    ] == [[12]]
     assert "bench is built for arm64, but plain runs x86_64" in jobs["plain"]["error"]

@@ -22,7 +22,10 @@ class Run:
 
     @property
     def batches(self):
-        return [Batch.model_validate_json(path.read_bytes()) for path in sorted(self.folder.glob("batch-*.json"))]
+        return [
+            Batch.model_validate_json(path.read_bytes())
+            for path in sorted(self.folder.glob("batch-*.json"))
+        ]
 
     @property
     def batch(self):
@@ -40,7 +43,9 @@ class Run:
     @property
     def given(self):
         """The flags and environment of each start of a stand-in."""
-        return [json.loads(line[7:]) for line in self.log.splitlines() if line.startswith("Given: ")]
+        return [
+            json.loads(line[7:]) for line in self.log.splitlines() if line.startswith("Given: ")
+        ]
 
     def artifact(self, name):
         (path,) = self.folder.glob(f"artifacts/**/{name}")
@@ -48,7 +53,9 @@ class Run:
 
 
 def write_spec(folder, model, **test):
-    (folder / "spec.json").write_text(json.dumps({"model": {"name": "m", **model}, "tests": [test]}))
+    (folder / "spec.json").write_text(
+        json.dumps({"model": {"name": "m", **model}, "tests": [test]})
+    )
     return folder / "spec.json"
 
 
@@ -59,7 +66,9 @@ def standin(folder, name):
 
 def run(folder, target, program=None, *, status="DONE", platform="host", config=None, **settings):
     out = folder / f"out-{len(list(folder.glob('out-*')))}"
-    work = plan(target, program=program, settings={key: str(value) for key, value in settings.items()})
+    work = plan(
+        target, program=program, settings={key: str(value) for key, value in settings.items()}
+    )
     (job,) = run_local(work, platform=platform, config=config, out=out, user_identifier="run").jobs
     assert job.status == status, job.error
     return Run(job.error, out / "run-1")

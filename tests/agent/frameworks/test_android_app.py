@@ -22,7 +22,13 @@ RECORD = {
     "targetValue": 0,
 }
 ASLEEP = {"wakefulness": "Asleep", "keyguard": "true", "timeout": "30000"}
-WITH_FILE = {"app": {"package": "com.example.benchmark", "activity": ".BenchmarkActivity", "result_file": "files/out"}}
+WITH_FILE = {
+    "app": {
+        "package": "com.example.benchmark",
+        "activity": ".BenchmarkActivity",
+        "result_file": "files/out",
+    }
+}
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +57,9 @@ def screen(phone):
 
 
 def apk(folder, script, package="com.example.benchmark", marks="# debuggable"):
-    (folder / "app.apk").write_text(f"# package: {package}\n# activity: .BenchmarkActivity\n{marks}\n{script}\n")
+    (folder / "app.apk").write_text(
+        f"# package: {package}\n# activity: .BenchmarkActivity\n{marks}\n{script}\n"
+    )
     return folder / "app.apk"
 
 
@@ -79,7 +87,9 @@ def test_executorchs_app_is_installed_once_and_its_result_file_is_read(tmp_path,
     assert done.net["latency"].values == [12_500, 12_500]
     assert len(done.net["peak_memory"].values) == 2
     given = (phone.root / f"data/data/{MINIBENCH}/given").read_text()
-    assert given.endswith(" --es prompt Once upon --ei num_iter 50 --ei num_warm_up_iter 10 program\n")
+    assert given.endswith(
+        " --es prompt Once upon --ei num_iter 50 --ei num_warm_up_iter 10 program\n"
+    )
     assert (phone.root / "data/calls").read_text().count("pm install") == 1
     assert app_has_stopped(phone)
 
@@ -89,10 +99,14 @@ def test_a_fai_pep_app_gets_its_arguments_as_json_and_reports_to_logcat(tmp_path
     sample = 'PyTorchObserver {"type": "NET", "metric": "latency", "unit": "ms", "value": 4}'
     log = 'log() { echo "$EPOCHREALTIME 01-02 03:04:05.678 10123 $$ $$ I app: $1" >>/log; }'
     program = apk(tmp_path, f"{log}; log '{sample}'; log '{sample}'; log BENCHMARK_DONE")
-    phone.write("log", f"1000000000.0 01-01 00:00:00.000 10123 7 7 I app: {sample} BENCHMARK_DONE\n")
+    phone.write(
+        "log", f"1000000000.0 01-01 00:00:00.000 10123 7 7 I app: {sample} BENCHMARK_DONE\n"
+    )
     more = r"""--fast --title='say "hi" \ there' --last"""
     example = FOLDER / "android_app.yaml"
-    done = run(tmp_path, example, program, platform="android", MODEL=tmp_path / "m.ptl", command_args=more)
+    done = run(
+        tmp_path, example, program, platform="android", MODEL=tmp_path / "m.ptl", command_args=more
+    )
     assert done.net["latency"].values == [4000, 4000]
     given = json.loads((phone.root / "data/local/tmp/benchmark.json").read_text())
     assert given.pop("model").endswith("/model.ptl")
@@ -103,7 +117,9 @@ def test_an_app_whose_name_sounds_like_a_failure_is_started(tmp_path, phone):
     package = "com.example.exceptional"
     spec = write_spec(tmp_path, {"app": WITH_FILE["app"] | {"package": package}})
     program = apk(tmp_path, f"echo '{json.dumps([RECORD])}' >files/out", package)
-    assert run(tmp_path, spec, program, platform="android").net["latency"].statistics().mean == 12_500
+    assert (
+        run(tmp_path, spec, program, platform="android").net["latency"].statistics().mean == 12_500
+    )
 
 
 def test_an_app_that_hangs_is_stopped(tmp_path, phone):
@@ -114,7 +130,18 @@ def test_an_app_that_hangs_is_stopped(tmp_path, phone):
 
 def test_the_next_agent_stops_the_app_of_one_that_died(tmp_path, phone):
     spec, program = write_spec(tmp_path, WITH_FILE), apk(tmp_path, "sleep 60; true")
-    command = [*AILAB, "run", spec, "--program", program, "--local", "--platform", "android", "--out", tmp_path]
+    command = [
+        *AILAB,
+        "run",
+        spec,
+        "--program",
+        program,
+        "--local",
+        "--platform",
+        "android",
+        "--out",
+        tmp_path,
+    ]
     with subprocess.Popen(command, env=os.environ | {"AILAB_HOME": str(tmp_path)}) as died:
         try:
             wait_until(lambda: any(": >started" in line for line in phone.programs()), 60)
@@ -160,8 +187,16 @@ def test_an_app_that_a_specs_own_command_starts_is_woken_measured_and_stopped(tm
 @pytest.mark.parametrize(
     ("app", "activity", "said"),
     [
-        ({"package": ""}, ".BenchmarkActivity", "cannot be installed: Failure [INSTALL_PARSE_FAILED_NOT_APK"),
-        ({"package": "com.example.other"}, ".BenchmarkActivity", "is not the package com.example.benchmark"),
+        (
+            {"package": ""},
+            ".BenchmarkActivity",
+            "cannot be installed: Failure [INSTALL_PARSE_FAILED_NOT_APK",
+        ),
+        (
+            {"package": "com.example.other"},
+            ".BenchmarkActivity",
+            "is not the package com.example.benchmark",
+        ),
         ({"marks": ""}, ".BenchmarkActivity", "must be debuggable"),
         ({"marks": "# debuggable\n# not exported"}, ".BenchmarkActivity", "not exported from uid"),
         ({}, ".Missing", "cannot be started: "),
@@ -170,6 +205,8 @@ def test_an_app_that_a_specs_own_command_starts_is_woken_measured_and_stopped(tm
 )
 def test_what_stops_an_app_is_one_line(tmp_path, phone, app, activity, said):
     spec = write_spec(tmp_path, {"app": WITH_FILE["app"] | {"activity": activity}})
-    error = run(tmp_path, spec, apk(tmp_path, "exit 1", **app), platform="android", status="USER_ERROR").error
+    error = run(
+        tmp_path, spec, apk(tmp_path, "exit 1", **app), platform="android", status="USER_ERROR"
+    ).error
     assert said in error
     assert "\n" not in error

@@ -22,7 +22,9 @@ def tool(tmp_path):
 def write_model(folder, *dims):
     given = onnx.helper.make_tensor_value_info("x", onnx.TensorProto.FLOAT, dims)
     result = onnx.helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, dims)
-    graph = onnx.helper.make_graph([onnx.helper.make_node("Relu", ["x"], ["y"])], "m", [given], [result])
+    graph = onnx.helper.make_graph(
+        [onnx.helper.make_node("Relu", ["x"], ["y"])], "m", [given], [result]
+    )
     onnx.save(onnx.helper.make_model(graph), folder / "m.onnx")
     return folder / "m.onnx"
 

@@ -30,7 +30,9 @@ def heavy_model(path, **options):
     weights = numpy_helper.from_array(np.ones((1000, 1000), np.float32), "w")
     nodes = [helper.make_node("MatMul", ["x", "w"], ["a"])]
     nodes += [helper.make_node("Sin", [source], [result]) for source, result in ("ab", "by")]
-    return save(path, nodes, [tensor("x", 1, [1, 1000])], [tensor("y", 1, [1, 1000])], [weights], **options)
+    return save(
+        path, nodes, [tensor("x", 1, [1, 1000])], [tensor("y", 1, [1, 1000])], [weights], **options
+    )
 
 
 def test_a_bare_model_gives_every_sample_and_the_graph_that_ran(tmp_path):
@@ -39,15 +41,21 @@ def test_a_bare_model_gives_every_sample_and_the_graph_that_ran(tmp_path):
     assert counts == {"latency": 7, "warmup_time": 2, "load_time": 1, "peak_memory": 1}
     assert {len(operator.values) for operator in done.operators} == {7}
     nodes = onnx.load(done.artifact("graph.onnx")).graph.node
-    assert [(node.name, node.op_type) for node in nodes] == [(one.type, one.op_type) for one in done.operators]
+    assert [(node.name, node.op_type) for node in nodes] == [
+        (one.type, one.op_type) for one in done.operators
+    ]
     assert (done.batch.framework, done.batch.graph_format) == ("onnxruntime", "onnx")
-    assert done.batch.conditions.items() >= {"provider": "CPUExecutionProvider", "threads": 1}.items()
+    assert (
+        done.batch.conditions.items() >= {"provider": "CPUExecutionProvider", "threads": 1}.items()
+    )
     assert "Observer" not in done.log
 
 
 def test_external_weights_come_along_and_stay_out_of_the_graph(tmp_path):
     (tmp_path / "mödel s").mkdir()
-    model = heavy_model(tmp_path / "mödel s/it's $big.onnx", save_as_external_data=True, location="weights.bin")
+    model = heavy_model(
+        tmp_path / "mödel s/it's $big.onnx", save_as_external_data=True, location="weights.bin"
+    )
     done = run(tmp_path, model, iter=2)
     assert done.artifact("graph.onnx").stat().st_size < 2000
     graph = onnx.load(done.artifact("graph.onnx")).graph
@@ -60,15 +68,29 @@ def test_external_weights_come_along_and_stay_out_of_the_graph(tmp_path):
 
 
 def test_profiling_does_not_write_the_weights_out_again(tmp_path):
-    shutil.copytree(Path(runners.__file__).parent, tmp_path / "runners", ignore=shutil.ignore_patterns("__pycache__"))
-    command = [sys.executable, "-Bm", "runners", "onnx", heavy_model(tmp_path / "m.onnx"), "--iter=1", "--profile"]
+    shutil.copytree(
+        Path(runners.__file__).parent,
+        tmp_path / "runners",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    command = [
+        sys.executable,
+        "-Bm",
+        "runners",
+        "onnx",
+        heavy_model(tmp_path / "m.onnx"),
+        "--iter=1",
+        "--profile",
+    ]
     subprocess.run(command, cwd=tmp_path, check=True)
     assert (tmp_path / "runners/graph.onnx").exists()
     assert sum(path.stat().st_size for path in (tmp_path / "runners").iterdir()) < 200_000
 
 
 def test_a_model_cannot_name_a_file_outside_its_folder(tmp_path):
-    model = onnx.load(heavy_model(tmp_path / "m.onnx", save_as_external_data=True), load_external_data=False)
+    model = onnx.load(
+        heavy_model(tmp_path / "m.onnx", save_as_external_data=True), load_external_data=False
+    )
     model.graph.initializer[0].external_data[0].value = "../notes.txt"
     (tmp_path / "m.onnx").write_bytes(model.SerializeToString())
     with pytest.raises(UserError, match="outside its own folder"):
@@ -76,9 +98,26 @@ def test_a_model_cannot_name_a_file_outside_its_folder(tmp_path):
 
 
 def test_inputs_of_every_common_type_are_made(tmp_path):
-    names = ["FLOAT", "DOUBLE", "FLOAT16", "BOOL", "STRING", "INT8", "UINT8", "INT16", "INT32", "INT64", "UINT64"]
-    inputs = [tensor(name, getattr(TensorProto, name), ["n", 2]) for name in names] + [tensor("scalar", 1, [])]
-    nodes = [helper.make_node("Cast", [one.name], [f"{one.name}_out"], to=TensorProto.STRING) for one in inputs]
+    names = [
+        "FLOAT",
+        "DOUBLE",
+        "FLOAT16",
+        "BOOL",
+        "STRING",
+        "INT8",
+        "UINT8",
+        "INT16",
+        "INT32",
+        "INT64",
+        "UINT64",
+    ]
+    inputs = [tensor(name, getattr(TensorProto, name), ["n", 2]) for name in names] + [
+        tensor("scalar", 1, [])
+    ]
+    nodes = [
+        helper.make_node("Cast", [one.name], [f"{one.name}_out"], to=TensorProto.STRING)
+        for one in inputs
+    ]
     outputs = [tensor(node.output[0], TensorProto.STRING, None) for node in nodes]
     done = run(tmp_path, save(tmp_path / "m.onnx", nodes, inputs, outputs), operators=False)
     assert len(done.net["latency"].values) == 50
@@ -87,11 +126,19 @@ def test_inputs_of_every_common_type_are_made(tmp_path):
 
 def test_a_branch_is_one_operator_and_its_contents_are_not_counted_again(tmp_path):
     def branch(op):
-        return helper.make_graph([helper.make_node(op, ["x"], [op], op)], op, [], [tensor(op, 1, [10**5])])
+        return helper.make_graph(
+            [helper.make_node(op, ["x"], [op], op)], op, [], [tensor(op, 1, [10**5])]
+        )
 
-    nodes = [helper.make_node("If", ["flag"], ["y"], "choice", then_branch=branch("Sin"), else_branch=branch("Cos"))]
+    nodes = [
+        helper.make_node(
+            "If", ["flag"], ["y"], "choice", then_branch=branch("Sin"), else_branch=branch("Cos")
+        )
+    ]
     inputs = [tensor("flag", TensorProto.BOOL, []), tensor("x", 1, [10**5])]
-    done = run(tmp_path, save(tmp_path / "m.onnx", nodes, inputs, [tensor("y", 1, [10**5])]), iter=3)
+    done = run(
+        tmp_path, save(tmp_path / "m.onnx", nodes, inputs, [tensor("y", 1, [10**5])]), iter=3
+    )
     assert [(operator.type, len(operator.values)) for operator in done.operators] == [("choice", 3)]
 
 
@@ -107,9 +154,14 @@ def test_a_trained_model_with_integer_inputs_runs(tmp_path):
         model.with_suffix(".part").write_bytes(answer.content)
         model.with_suffix(".part").replace(model)
     done = run(tmp_path, model, iter=2, warmup=1, sequence_length=16, operators=False)
-    assert done.batch.conditions["inputs"] == "input_ids [1, 16], attention_mask [1, 16], token_type_ids [1, 16]"
+    assert (
+        done.batch.conditions["inputs"]
+        == "input_ids [1, 16], attention_mask [1, 16], token_type_ids [1, 16]"
+    )
     assert done.net["latency"].params == {"batch_size": 1, "sequence_length": 16}
-    made_up = "input_ids (random below 30522), attention_mask (all 1), token_type_ids (random below 2)"
+    made_up = (
+        "input_ids (random below 30522), attention_mask (all 1), token_type_ids (random below 2)"
+    )
     assert done.batch.conditions["made_up_inputs"] == made_up
 
 
@@ -119,7 +171,10 @@ def test_a_provider_that_ran_nothing_is_an_error_and_not_a_time_of_the_cpu(tmp_p
     if "AzureExecutionProvider" not in onnxruntime.get_available_providers():
         pytest.skip("this build has no provider that declines ordinary operators")
     done = run(tmp_path, CLASSIFIER, status="USER_ERROR", provider="azure", iter=1)
-    assert "AzureExecutionProvider took no operator of the model, which would run on CPUExecutionProvider" in done.error
+    assert (
+        "AzureExecutionProvider took no operator of the model, which would run on CPUExecutionProvider"
+        in done.error
+    )
     assert not done.batches
 
 
@@ -143,7 +198,9 @@ def test_a_provider_that_fails_during_a_run_is_not_replaced_by_the_cpu(runner):
 
     runtime = runner()
     run_once = runtime.bind({"features": np.ones((1, 4), np.float32)})
-    runtime.session._sess = Mock(wraps=runtime.session._sess, run=Mock(side_effect=EPFail("the GPU is lost")))
+    runtime.session._sess = Mock(
+        wraps=runtime.session._sess, run=Mock(side_effect=EPFail("the GPU is lost"))
+    )
     with pytest.raises(EPFail):
         run_once()
 
@@ -160,9 +217,17 @@ def test_the_times_of_queueing_a_gpus_work_are_not_stored_as_operator_times(runn
 
 
 def test_a_profile_of_many_operators_stays_within_twice_the_models_memory_and_100_mb(tmp_path):
-    shutil.copytree(Path(runners.__file__).parent, tmp_path / "runners", ignore=shutil.ignore_patterns("__pycache__"))
-    nodes = [helper.make_node("Sin", [f"t{step}"], [f"t{step + 1}"], f"n{step}") for step in range(3000)]
-    model = save(tmp_path / "m.onnx", nodes, [tensor("t0", FLOAT, [4])], [tensor("t3000", FLOAT, [4])])
+    shutil.copytree(
+        Path(runners.__file__).parent,
+        tmp_path / "runners",
+        ignore=shutil.ignore_patterns("__pycache__"),
+    )
+    nodes = [
+        helper.make_node("Sin", [f"t{step}"], [f"t{step + 1}"], f"n{step}") for step in range(3000)
+    ]
+    model = save(
+        tmp_path / "m.onnx", nodes, [tensor("t0", FLOAT, [4])], [tensor("t3000", FLOAT, [4])]
+    )
     peaks = []
     for task in ([], ["--profile"]):
         ended = run_process(
@@ -202,13 +267,17 @@ def test_a_wrong_setting_is_one_line(tmp_path, settings, said):
 
 def test_a_setting_for_a_location_is_not_taken_for_a_dimension(tmp_path):
     model = {"format": "onnx", "files": {"model": "{FOLDER}/classifier.onnx"}}
-    done = run(tmp_path, write_spec(tmp_path, model), FOLDER=FOLDER, features="3x4", operators=False)
+    done = run(
+        tmp_path, write_spec(tmp_path, model), FOLDER=FOLDER, features="3x4", operators=False
+    )
     assert done.batch.conditions["inputs"] == "features [3, 4]"
     assert done.net["latency"].params == {"features": "3x4", "batch": 3}
 
 
 def test_a_model_that_the_runtime_refuses_is_one_line(tmp_path):
-    model = save(tmp_path / "m.onnx", [helper.make_node("Abacus", ["x"], ["y"])], [tensor("x", 1, [1])], [])
+    model = save(
+        tmp_path / "m.onnx", [helper.make_node("Abacus", ["x"], ["y"])], [tensor("x", 1, [1])], []
+    )
     error = run(tmp_path, model, status="USER_ERROR").error
     assert "ONNX Runtime cannot load m.onnx: " in error
     assert "\n" not in error

@@ -32,7 +32,10 @@ def test_a_whole_shape_also_fixes_the_dimensions_that_it_shares(text):
         (["N", "num_tokens", "phonemes"], [1, 128, 128]),
         (["batch-size", "seq-len"], [1, 128]),
         ([1, "past_sequence_length + 1"], [1, 129]),
-        ([1, "sequence_length", "past_sequence_length", "total_sequence_length"], [1, 128, 128, 256]),
+        (
+            [1, "sequence_length", "past_sequence_length", "total_sequence_length"],
+            [1, 128, 128, 256],
+        ),
         (["s0", "2*s0", "(seq//3) - 1", "floor(seq/5)", "Max(1, seq - 200)"], [1, 2, 41, 25, 1]),
     ],
 )
@@ -46,21 +49,27 @@ def test_a_formula_follows_the_setting_of_its_part():
         shape(1, "seq - 5", seq="2")
 
 
-@pytest.mark.parametrize("dim", ["height", "time", "token_embedding", "__import__('os')", "9**9**9"])
+@pytest.mark.parametrize(
+    "dim", ["height", "time", "token_embedding", "__import__('os')", "9**9**9"]
+)
 def test_nothing_else_is_guessed(dim):
     with pytest.raises(Refusal, match="Give those that you use"):
         shape(1, dim)
 
 
 def test_only_named_dimensions_are_parameters():
-    sizing = Sizing([Input("x", "float32", ["", "seq", "seq + 1"]), Input("y", "float32", ["unk__3"])])
+    sizing = Sizing(
+        [Input("x", "float32", ["", "seq", "seq + 1"]), Input("y", "float32", ["unk__3"])]
+    )
     sizing.settle()
     assert sizing.dimensions() == {"seq": 128}
 
 
 def test_an_axis_with_no_name_takes_its_twins():
     twin = Sizing([Input("x", "int64", ["batch", "sequence"])]).so_far()
-    assert Sizing([Input("serving_x:0", "int32", ["", ""])], twin).settle() == {"serving_x:0": [1, 128]}
+    assert Sizing([Input("serving_x:0", "int32", ["", ""])], twin).settle() == {
+        "serving_x:0": [1, 128]
+    }
 
 
 @pytest.mark.parametrize(

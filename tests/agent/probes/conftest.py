@@ -49,11 +49,25 @@ class Job:
 def run(tmp_path):
     """Runs one test on a device. Its command is followed by one sample, unless it is given as `commands`."""
 
-    def run(device, command="true", *, status="DONE", stop=None, on_log=lambda text: None, model=(), **test):
-        spec = {"model": {"name": "m", **dict(model)}, "tests": [{"commands": [f"{command}\n{SAMPLE}"], **test}]}
+    def run(
+        device,
+        command="true",
+        *,
+        status="DONE",
+        stop=None,
+        on_log=lambda text: None,
+        model=(),
+        **test,
+    ):
+        spec = {
+            "model": {"name": "m", **dict(model)},
+            "tests": [{"commands": [f"{command}\n{SAMPLE}"], **test}],
+        }
         (tmp_path / "spec.json").write_text(json.dumps(spec))
         work, job = planning.plan(tmp_path / "spec.json"), Job(on_log)
-        cache = FileCache(tmp_path / "cache", 10**9, lambda sha256, _: iter([work.paths[sha256].read_bytes()]))
+        cache = FileCache(
+            tmp_path / "cache", 10**9, lambda sha256, _: iter([work.paths[sha256].read_bytes()])
+        )
         stop = stop or threading.Event()
         job.outcome = run_job(work.plans[0], device, tmp_path, cache, job, stop, host_commands=True)
         assert job.outcome.status == status, f"{job.outcome.error}\n{job.text}"

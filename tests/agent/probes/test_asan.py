@@ -15,10 +15,17 @@ int main(int argc, char **argv) { volatile char *bytes = malloc(8); bytes[atoi(a
 def sanitized(tmp_path_factory):
     """A test's fields for a program that writes to byte N of eight."""
     need(shutil.which("gcc"), "gcc is not installed")
-    runtime = Path(subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip())
+    runtime = Path(
+        subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
+    )
     need(runtime.is_absolute(), "gcc has no libasan")
     program = tmp_path_factory.mktemp("asan") / "poke"
-    subprocess.run(["gcc", "-fsanitize=address", "-x", "c", "-o", program, "-"], input=SOURCE, text=True, check=True)
+    subprocess.run(
+        ["gcc", "-fsanitize=address", "-x", "c", "-o", program, "-"],
+        input=SOURCE,
+        text=True,
+        check=True,
+    )
     return {"asan": str(runtime), "files": {"poke": str(program)}}
 
 
@@ -35,7 +42,10 @@ def test_the_report_is_the_jobs_error_even_if_the_status_is_lost(run, host, sani
 
 
 def test_the_report_comes_back_from_a_phone(run, phone, sanitized):
-    assert "heap-buffer-overflow" in run(phone.lab, "{files.poke} 8", status="USER_ERROR", **sanitized).outcome.error
+    assert (
+        "heap-buffer-overflow"
+        in run(phone.lab, "{files.poke} 8", status="USER_ERROR", **sanitized).outcome.error
+    )
 
 
 def test_a_runtime_that_cannot_be_loaded_is_not_a_clean_run(run, host, tmp_path):

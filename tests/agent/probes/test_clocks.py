@@ -30,7 +30,9 @@ def phone(phone):
 
 def policies(phone):
     folders = [phone.root / CPU / f"cpu{core}/cpufreq" for core in (0, 1)]
-    return [" ".join((folder / name).read_text().strip() for name in SETTINGS) for folder in folders]
+    return [
+        " ".join((folder / name).read_text().strip() for name in SETTINGS) for folder in folders
+    ]
 
 
 def assert_restored(phone):
@@ -41,7 +43,9 @@ def assert_restored(phone):
 @pytest.mark.parametrize(("asked", "mhz"), [(True, (1800, 2800)), ("50%", (1000, 1500))])
 def test_clocks_are_fixed_for_the_launch_and_restored(run, phone, asked, mhz):
     job = run(phone.lab, SHOW, fixed_clocks=asked)
-    assert [line for line in job.lines if line[:3] == "at "] == [f"at performance {n}000 {n}000" for n in mhz]
+    assert [line for line in job.lines if line[:3] == "at "] == [
+        f"at performance {n}000 {n}000" for n in mhz
+    ]
     assert job.conditions["fixed_clocks"] == f"1×{mhz[0]} + 1×{mhz[1]} MHz"
     assert job.conditions["throttled"] is False
     assert "clocks_note" not in job.conditions
@@ -83,7 +87,16 @@ def test_clocks_are_restored_after_a_cancel(run, phone):
 def test_clocks_are_restored_after_the_agent_was_killed(phone, tmp_path):
     test = {"command": "touch /data/started; sleep 60", "fixed_clocks": True}
     (tmp_path / "spec.json").write_text(json.dumps({"model": {"name": "m"}, "tests": [test]}))
-    argv = [sys.executable, "-m", "ailab", "run", tmp_path / "spec.json", "--local", "--platform", "android"]
+    argv = [
+        sys.executable,
+        "-m",
+        "ailab",
+        "run",
+        tmp_path / "spec.json",
+        "--local",
+        "--platform",
+        "android",
+    ]
     with subprocess.Popen(argv, env=os.environ | {"AILAB_HOME": str(tmp_path)}) as agent:
         try:
             wait_until((phone.root / "data/started").exists)

@@ -28,13 +28,20 @@ def quick_gate(monkeypatch):
 
 def count_queries(monkeypatch, device):
     scripts, query = [], device.query
-    monkeypatch.setattr(device, "query", lambda script, deadline: scripts.append(script) or query(script, deadline))
+    monkeypatch.setattr(
+        device, "query", lambda script, deadline: scripts.append(script) or query(script, deadline)
+    )
     return scripts
 
 
 def test_conditions_are_read_before_and_after_in_one_round_trip_each(run, phone, monkeypatch):
     phone.put(ZONE, type="cpu-0", temp=35000)
-    phone.put(f"{CPU}/cpufreq", scaling_cur_freq=300000, scaling_max_freq=1800000, cpuinfo_max_freq=1800000)
+    phone.put(
+        f"{CPU}/cpufreq",
+        scaling_cur_freq=300000,
+        scaling_max_freq=1800000,
+        cpuinfo_max_freq=1800000,
+    )
     queries = count_queries(monkeypatch, phone.lab)
     work = f"echo 48500 > /{ZONE}/temp; echo 1800000 > /{CPU}/cpufreq/scaling_cur_freq; sed -i s/87/86/ /battery"
     conditions = run(phone.lab, work).conditions
@@ -99,15 +106,30 @@ def test_a_phone_that_hides_its_zones_is_read_through_androids_thermal_service(p
 @pytest.mark.parametrize(
     ("folder", "files", "change", "cause"),
     [
-        (COOLER, {"type": "cpufreq-cpu4", "cur_state": 0}, "3 > cur_state", "cpufreq-cpu4 is active"),
-        (f"{CPU}/thermal_throttle", {"core_throttle_count": 7}, "8 > core_throttle_count", "temperature limit"),
+        (
+            COOLER,
+            {"type": "cpufreq-cpu4", "cur_state": 0},
+            "3 > cur_state",
+            "cpufreq-cpu4 is active",
+        ),
+        (
+            f"{CPU}/thermal_throttle",
+            {"core_throttle_count": 7},
+            "8 > core_throttle_count",
+            "temperature limit",
+        ),
         (
             f"{CPU}/cpufreq",
             {"scaling_max_freq": 2000000, "cpuinfo_max_freq": 2000000},
             "900000 > scaling_max_freq",
             "core 0 was limited to 900 of its 2000 MHz",
         ),
-        ("sys/devices/platform/soc/soc:firmware", {"get_throttled": 50000}, "50005 > get_throttled", "firmware"),
+        (
+            "sys/devices/platform/soc/soc:firmware",
+            {"get_throttled": 50000},
+            "50005 > get_throttled",
+            "firmware",
+        ),
     ],
 )
 def test_a_result_taken_while_throttled_says_so(run, phone, folder, files, change, cause):
@@ -130,7 +152,9 @@ def test_a_device_with_no_sensors_is_not_held_back_and_nothing_is_claimed(run, p
 
 
 def test_a_phone_whose_sys_cannot_be_read_says_what_is_missing(run, phone):
-    phone.write("thermalservice", THERMAL_SERVICE.replace("47.25", "0.0").replace("Status: 2", "Status: 0"))
+    phone.write(
+        "thermalservice", THERMAL_SERVICE.replace("47.25", "0.0").replace("Status: 2", "Status: 0")
+    )
     phone.tool("dumpsys", "cat /$1")
     # Root may read any file, but not a folder in its place.
     for path in (f"{ZONE}/temp", f"{CPU}/cpu_capacity", f"{CPU}/cpufreq/scaling_cur_freq"):
@@ -164,13 +188,18 @@ def test_a_device_that_stays_hot_is_waited_for_once_and_the_result_says_so(run, 
     phone.lab.settings = DeviceSettings(max_temperature=40, max_wait=0.1)
     job = run(phone.lab, launches=2)
     assert job.text.count("Waiting") == 1
-    assert job.conditions["unsettled_note"] == "Started although the device was at 45.0 °C, above 40 °C."
+    assert (
+        job.conditions["unsettled_note"]
+        == "Started although the device was at 45.0 °C, above 40 °C."
+    )
 
 
 def test_a_cancel_ends_the_wait(run, phone):
     phone.put(COOLER, type="cpufreq-cpu0", cur_state=1)
     stop = threading.Event()
-    job = run(phone.lab, status="KILLED", stop=stop, on_log=lambda text: "Waiting" in text and stop.set())
+    job = run(
+        phone.lab, status="KILLED", stop=stop, on_log=lambda text: "Waiting" in text and stop.set()
+    )
     assert not job.results
 
 

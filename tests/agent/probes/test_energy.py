@@ -69,7 +69,9 @@ def test_a_phone_is_measured_off_its_charger(run, phone):
         (samples(10, 700), {}, 2, "Energy includes start-up: inferences took 70% of the run."),
     ],
 )
-def test_energy_is_shared_among_the_inferences(run, phone, monkeypatch, printed, test, joules, note):
+def test_energy_is_shared_among_the_inferences(
+    run, phone, monkeypatch, printed, test, joules, note
+):
     monkeypatch.setattr(energy, "draw", lambda *_: Draw(watts=2, idle_watts=0.4, seconds=10))
     job = run(phone.lab, commands=[printed], energy="battery", **test)
     assert (job.value("energy"), job.results["energy"].unit) == (joules, "J")
@@ -80,7 +82,9 @@ def test_a_charging_phone_with_no_switch_stores_no_number(run, phone):
     phone.lab.settings = DeviceSettings()
     job = run(phone.lab, BUSY, energy=True)
     assert job.results.keys() <= {"latency", "peak_memory"}
-    assert job.conditions["energy_note"].startswith("No energy stored: the device was on its charger.")
+    assert job.conditions["energy_note"].startswith(
+        "No energy stored: the device was on its charger."
+    )
 
 
 def test_too_short_a_run_stores_no_number(run, phone, monkeypatch):
@@ -104,25 +108,45 @@ def test_the_charger_comes_back_after_a_crash_of_the_agent(phone):
 
 
 def test_a_power_test_ends_its_program_and_needs_no_output(run, phone):
-    job = run(phone.lab, commands=[f"{BUSY}; sleep 4321"], metric="power", method="software", collection_time=0.5)
+    job = run(
+        phone.lab,
+        commands=[f"{BUSY}; sleep 4321"],
+        metric="power",
+        method="software",
+        collection_time=0.5,
+    )
     assert job.value("power") > 0.5
-    assert job.conditions["collection_note"] == "The program was ended after the collection time of 0.5 s."
+    assert (
+        job.conditions["collection_note"]
+        == "The program was ended after the collection time of 0.5 s."
+    )
     assert not [line for line in phone.programs() if "sleep" in line]
 
 
 def test_a_power_test_whose_program_fails_early_fails(run, host):
-    assert "exit status 4" in run(host, "exit 4", metric="power", method="monsoon", status="USER_ERROR").outcome.error
+    assert (
+        "exit status 4"
+        in run(host, "exit 4", metric="power", method="monsoon", status="USER_ERROR").outcome.error
+    )
 
 
 def test_a_power_test_with_no_meter_and_no_output_says_why(run, host):
     job = run(host, commands=["true"], metric="power", method="monsoon", status="USER_ERROR")
-    assert "The power test measured nothing: lab.toml gives the device no Monsoon monitor." in job.outcome.error
+    assert (
+        "The power test measured nothing: lab.toml gives the device no Monsoon monitor."
+        in job.outcome.error
+    )
 
 
 def test_a_monsoon_is_driven_through_its_makers_library(run, monsoon, tmp_path):
     (tmp_path / "usb").touch()
     command = f"touch {tmp_path}/busy; {samples(2, 100)}; sleep 60"
-    power = {"metric": "power", "method": "monsoon_with_usb", "voltage": 4.0, "collection_time": 0.6}
+    power = {
+        "metric": "power",
+        "method": "monsoon_with_usb",
+        "voltage": 4.0,
+        "collection_time": 0.6,
+    }
     job = run(monsoon, commands=[command], idle_time=0.05, **power)
     # 100 mA at 4 V with 20 mA at 5 V, and five times that.
     assert job.value("baseline_power") == pytest.approx(0.5, rel=0.001)
@@ -131,7 +155,9 @@ def test_a_monsoon_is_driven_through_its_makers_library(run, monsoon, tmp_path):
     assert (tmp_path / "volts").read_text().split() == ["4.00", "4.20"]
 
 
-def test_a_spec_cannot_raise_the_voltage_and_a_lost_monitor_is_the_labs_fault(run, monsoon, tmp_path):
+def test_a_spec_cannot_raise_the_voltage_and_a_lost_monitor_is_the_labs_fault(
+    run, monsoon, tmp_path
+):
     test = {"metric": "power", "voltage": 12, "idle_time": 0.01}
     job = run(monsoon, f"touch {tmp_path}/unplugged; sleep 0.1", status="FAILED", **test)
     assert "Monsoon 12345 failed: usb.core.USBError: No such device" in job.outcome.error

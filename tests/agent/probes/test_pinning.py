@@ -16,7 +16,9 @@ def cores(job):
     return [line.split()[-1] for line in job.lines if line.startswith("on ")]
 
 
-@pytest.mark.parametrize("test", [{"pin": 1}, {"pin": [1]}, {"pin": "0x2"}, {"platform_args": {"taskset": "02"}}])
+@pytest.mark.parametrize(
+    "test", [{"pin": 1}, {"pin": [1]}, {"pin": "0x2"}, {"platform_args": {"taskset": "02"}}]
+)
 def test_the_program_runs_on_the_cores_that_are_named(run, host, test):
     job = run(host, SHOW, **test)
     assert cores(job) == [job.conditions["cores"]] == ["1"]
@@ -24,7 +26,9 @@ def test_the_program_runs_on_the_cores_that_are_named(run, host, test):
 
 def test_nothing_is_pinned_or_set_unless_the_spec_says(run, host, monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    job = run(host, 'echo "n=$(nproc)${OMP_NUM_THREADS+ set}"', **{"cpu-list": 0, "OMP_NUM_THREADS": 0})
+    job = run(
+        host, 'echo "n=$(nproc)${OMP_NUM_THREADS+ set}"', **{"cpu-list": 0, "OMP_NUM_THREADS": 0}
+    )
     assert f"n={len(os.sched_getaffinity(0))}" in job.lines
     assert "cores" not in job.conditions
 
@@ -41,7 +45,9 @@ def test_thread_counts_are_set_and_yield_to_env(run, host):
 
 def test_cores_that_the_device_lacks_are_refused_by_name(run, host):
     job = run(host, pin="1020-1023", status="USER_ERROR")
-    assert 'pin "1020-1023" means cores 1020-1023, but the device offers only 0' in job.outcome.error
+    assert (
+        'pin "1020-1023" means cores 1020-1023, but the device offers only 0' in job.outcome.error
+    )
 
 
 def test_a_mask_that_is_only_partly_available_says_so(run, host):

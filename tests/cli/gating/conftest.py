@@ -20,7 +20,9 @@ def ailab(tmp_path, monkeypatch, capsys):
             run_command(cli)
         out, err = capsys.readouterr()
         assert ended.value.code == status, out[-3000:] + err
-        return SimpleNamespace(out=out, err=err, json=json.loads(out) if "--json" in arguments else None)
+        return SimpleNamespace(
+            out=out, err=err, json=json.loads(out) if "--json" in arguments else None
+        )
 
     return run
 

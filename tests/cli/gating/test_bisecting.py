@@ -42,7 +42,10 @@ def test_small_steps_that_add_up_are_not_confirmed():
 
 def test_the_labs_fault_marks_no_commit():
     with pytest.raises(LabError, match="unplugged"):
-        bisect([100, 130], jobs=[JobReport(id=1, name="net", device="pixel", status="FAILED", error="unplugged")])
+        bisect(
+            [100, 130],
+            jobs=[JobReport(id=1, name="net", device="pixel", status="FAILED", error="unplugged")],
+        )
 
 
 def test_a_bad_commit_that_is_undecided_is_not_called_good():

@@ -24,12 +24,28 @@ class Project:
         self.log = folder / "built"
         self.log.touch()
         self.build = f"git rev-parse HEAD >> {self.log}; sh -n bench.sh && install bench.sh bench"
-        self.options = (write_spec(folder / "spec.json"), "--build", self.build, "--product", "bench")
+        self.options = (
+            write_spec(folder / "spec.json"),
+            "--build",
+            self.build,
+            "--product",
+            "bench",
+        )
         self.options += ("--repo", self.folder)
 
     def git(self, *arguments):
-        command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", "-c", "commit.gpgsign=false"]
-        return subprocess.check_output([*command, *map(str, arguments)], cwd=self.folder, text=True).strip()
+        command = [
+            "git",
+            "-c",
+            "user.name=t",
+            "-c",
+            "user.email=t@example.org",
+            "-c",
+            "commit.gpgsign=false",
+        ]
+        return subprocess.check_output(
+            [*command, *map(str, arguments)], cwd=self.folder, text=True
+        ).strip()
 
     def commit(self, level):
         (self.folder / "bench.sh").write_text(level if isinstance(level, str) else script(level))
@@ -50,7 +66,17 @@ def project(tmp_path, ailab):
 def test_bisect_names_the_first_slow_commit_past_one_that_does_not_build(ailab, project):
     commits = [project.commit(level) for level in (1000, 1001, 1200, BROKEN, 1201, 1202)]
     (project.folder / "bench.sh").write_text("unsaved work")
-    found = ailab("bisect", commits[0], "HEAD", *project.options, "--local", "--max-pairs", 8, "--json", status=1).json
+    found = ailab(
+        "bisect",
+        commits[0],
+        "HEAD",
+        *project.options,
+        "--local",
+        "--max-pairs",
+        8,
+        "--json",
+        status=1,
+    ).json
     assert (found["first_slow"], found["confirmed"]) == (commits[2], True)
     assert found["comparisons"][0]["change"] == pytest.approx(0.2, abs=0.01)
     assert [step["commit"] for step in found["steps"] if step["mark"] == "skipped"] == [commits[3]]
@@ -63,16 +89,31 @@ def test_bisect_names_the_commit_of_the_first_slow_model_file(ailab, project, tm
     commits = [project.commit(level) for level in (1000, 1001, 1200, 1201)]
     (tmp_path / "net.weights").write_text(script(1))
     model = {"files": {"weights": "net.weights"}}
-    spec = write_spec(tmp_path / "model.json", {"command": "sh {files.weights} {INDEX}"}, model=model)
-    options = ("--build", "cp bench.sh net.weights", "--product", "net.weights", "--repo", project.folder)
+    spec = write_spec(
+        tmp_path / "model.json", {"command": "sh {files.weights} {INDEX}"}, model=model
+    )
+    options = (
+        "--build",
+        "cp bench.sh net.weights",
+        "--product",
+        "net.weights",
+        "--repo",
+        project.folder,
+    )
     found = ailab("bisect", commits[0], "HEAD", spec, *options, "--local", "--json", status=1).json
     assert (found["first_slow"], found["confirmed"]) == (commits[2], True)
 
 
 def test_bisect_lists_the_suspects_that_a_crashing_commit_hides(ailab, project):
     commits = [project.commit(level) for level in (1000, "#!/bin/sh\nexit 1\n", 1200)]
-    shown = ailab("bisect", "HEAD~2", "HEAD", *project.options, "--local", "--max-pairs", 8, status=1).out
-    assert [commit[:7] in shown.partition("is one of these")[2] for commit in commits] == [False, True, True]
+    shown = ailab(
+        "bisect", "HEAD~2", "HEAD", *project.options, "--local", "--max-pairs", 8, status=1
+    ).out
+    assert [commit[:7] in shown.partition("is one of these")[2] for commit in commits] == [
+        False,
+        True,
+        True,
+    ]
 
 
 def test_bisect_stops_where_there_is_nothing_to_find(ailab, project):
@@ -82,14 +123,20 @@ def test_bisect_stops_where_there_is_nothing_to_find(ailab, project):
     assert "nothing to bisect" in ailab("bisect", "HEAD~1", "HEAD", *options).out
     assert "older, good commit first" in ailab("bisect", "HEAD", "HEAD~1", *options, status=2).err
     assert '"mian" is not a commit' in ailab("bisect", "HEAD~1", "mian", *options, status=2).err
-    assert "ended with exit status 2. Its log is" in ailab("bisect", "HEAD~2", "HEAD", *options, status=2).err
+    assert (
+        "ended with exit status 2. Its log is"
+        in ailab("bisect", "HEAD~2", "HEAD", *options, status=2).err
+    )
 
 
 def test_watch_runs_each_new_commit_once_and_skips_one_that_does_not_build(ailab, project):
     def watch(*more, status=0):
-        found = ailab("watch", "main", *project.options, "--local", "--once", "--json", *more, status=status).json
+        found = ailab(
+            "watch", "main", *project.options, "--local", "--once", "--json", *more, status=status
+        ).json
         return [
-            (one["commit"], one["error"] or round(one["jobs"][0]["results"][0]["p50"], -2)) for one in found["commits"]
+            (one["commit"], one["error"] or round(one["jobs"][0]["results"][0]["p50"], -2))
+            for one in found["commits"]
         ]
 
     first, tip = project.commit(900), project.commit(1000)
@@ -109,7 +156,9 @@ def test_watch_follows_a_remote_branch_and_submits_its_commits(project, lab, tmp
     watcher = lab.start("watch", "watch", "origin/main", *options)
 
     def stored(commit):
-        return wait_for(lambda: list(lab.client.results(commit=commit, metric="latency")), what=commit)
+        return wait_for(
+            lambda: list(lab.client.results(commit=commit, metric="latency")), what=commit
+        )
 
     try:
         assert [round(result.p50, -2) for result in stored(first)] == [1000]
@@ -129,7 +178,12 @@ def test_builds_are_incremental_and_never_take_an_old_product_for_a_new_one(proj
 
 
 def test_a_build_that_hangs_is_ended_with_its_children(project, tmp_path):
-    builder = Builder(Repository.at(project.folder), f"sleep 600 & echo $! > {tmp_path}/pid; wait", "bench", timeout=1)
+    builder = Builder(
+        Repository.at(project.folder),
+        f"sleep 600 & echo $! > {tmp_path}/pid; wait",
+        "bench",
+        timeout=1,
+    )
     with pytest.raises(BuildFailed, match="did not end within 1 s"):
         builder.build(project.commit(1))
     wait_for(lambda: not is_running(int(Path("pid").read_text())))
@@ -153,7 +207,9 @@ def test_a_worktree_that_a_killed_git_left_locked_is_made_anew(project):
     assert builder.build(second).read_text() == script(2)
 
 
-def test_the_checkout_is_safe_in_a_git_hook_and_from_a_damaged_worktree_inside_it(project, monkeypatch):
+def test_the_checkout_is_safe_in_a_git_hook_and_from_a_damaged_worktree_inside_it(
+    project, monkeypatch
+):
     commits = [project.commit(level) for level in (1, 2, 3, 4)]
     monkeypatch.setenv("AILAB_HOME", str(project.folder / ".ailab"))
     monkeypatch.setenv("GIT_DIR", str(project.folder / ".git"))

@@ -24,12 +24,24 @@ def test_a_slower_program_fails_with_its_change_and_both_sides_samples(ailab):
     found = ailab(*LOCAL, "--json", status=1).json
     [job], [primary, memory] = found["jobs"], found["comparisons"]
     assert {"user_identifier", "result_url"} <= found.keys() and job["status"] == "DONE"
-    expected = {"identifier": "net", "device": job["device"], "metric": "latency", "verdict": "slower", "pairs": 10}
+    expected = {
+        "identifier": "net",
+        "device": job["device"],
+        "metric": "latency",
+        "verdict": "slower",
+        "pairs": 10,
+    }
     assert expected.items() <= primary.items()
     assert 0.08 < primary["low"] < primary["change"] < primary["high"] < 0.12
     assert (memory["metric"], memory["primary"]) == ("peak_memory", False)
-    stored = {result["side"]: result["values"] for result in job["results"] if result["metric"] == "latency"}
-    assert stored == {side: [pair[side] for pair in primary["samples"]] for side in ("control", "treatment")}
+    stored = {
+        result["side"]: result["values"]
+        for result in job["results"]
+        if result["metric"] == "latency"
+    }
+    assert stored == {
+        side: [pair[side] for pair in primary["samples"]] for side in ("control", "treatment")
+    }
 
 
 def test_the_recorded_seed_orders_the_launches_and_the_sides_look_alike(ailab, tmp_path):
@@ -38,18 +50,28 @@ def test_the_recorded_seed_orders_the_launches_and_the_sides_look_alike(ailab, t
         write_program(name, then=f'echo "{side} $0 $PWD" >> {tmp_path}/launches')
     arguments = (*LOCAL, "--treatment", "a-much-longer-name", "--max-pairs", 8, "--json")
     primary = ailab(*arguments, "--seed", 7).json["comparisons"][0]
-    order, places = zip(*(line.split(" ", 1) for line in Path("launches").read_text().splitlines()), strict=True)
+    order, places = zip(
+        *(line.split(" ", 1) for line in Path("launches").read_text().splitlines()), strict=True
+    )
     assert list(order[::2]) == [pair["first"] for pair in primary["samples"]]
     assert all(first != second for first, second in zip(order[::2], order[1::2], strict=True))
     assert (primary["verdict"], len(set(order[::2])), len(set(places))) == ("same", 2, 1)
-    assert ailab(*arguments, "--seed", primary["seed"]).json["comparisons"][0]["samples"] == primary["samples"]
+    assert (
+        ailab(*arguments, "--seed", primary["seed"]).json["comparisons"][0]["samples"]
+        == primary["samples"]
+    )
 
 
 @pytest.mark.parametrize(("margin", "verdict"), [(5, "slower"), (20, "same")])
 def test_a_margin_is_in_percent_in_python_as_on_the_command_line(ailab, margin, verdict):
     sides(1000, 1100)
-    (job,) = run_local(plan_comparison("spec.json", control="old", treatment="new", margin=margin)).jobs
-    assert (job.outcome.comparisons[0].verdict, job.outcome.comparisons[0].margin) == (verdict, margin / 100)
+    (job,) = run_local(
+        plan_comparison("spec.json", control="old", treatment="new", margin=margin)
+    ).jobs
+    assert (job.outcome.comparisons[0].verdict, job.outcome.comparisons[0].margin) == (
+        verdict,
+        margin / 100,
+    )
 
 
 def test_noise_ends_inconclusive_with_what_would_settle_it(ailab):
@@ -79,10 +101,17 @@ def test_only_the_primary_metric_gates_in_its_own_direction(ailab):
 
 
 def test_settings_are_compared_cell_by_cell_and_the_cells_share_the_error(ailab):
-    write_spec("spec.json", {"command": report("$((1000 + {load} * {threads}))"), "matrix": {"load": [0, 100]}})
+    write_spec(
+        "spec.json",
+        {"command": report("$((1000 + {load} * {threads}))"), "matrix": {"load": [0, 100]}},
+    )
     settings = ("--control-set", "threads=1", "--treatment-set", "threads=4")
-    found = ailab("compare", "spec.json", *settings, "--local", "--json", status=1).json["comparisons"]
-    assert [(one["params"], one["verdict"], one["pairs"], one["confidence"]) for one in found[:2]] == [
+    found = ailab("compare", "spec.json", *settings, "--local", "--json", status=1).json[
+        "comparisons"
+    ]
+    assert [
+        (one["params"], one["verdict"], one["pairs"], one["confidence"]) for one in found[:2]
+    ] == [
         ({"load": 0}, "same", 11, 0.999),
         ({"load": 100}, "slower", 11, 0.999),
     ]
@@ -93,7 +122,9 @@ def test_a_file_replaces_the_model_where_the_spec_runs_no_program(ailab):
     Path("large.bin").write_text("1" * 150)
     model = {"files": {"weights": {"location": "weights.bin", "md5": "0" * 32}}}
     write_spec("spec.json", {"command": report("$(wc -c < weights.bin)")}, model=model)
-    found = ailab(*LOCAL, "--control", "small.bin", "--treatment", "large.bin", "--json", status=1).json
+    found = ailab(
+        *LOCAL, "--control", "small.bin", "--treatment", "large.bin", "--json", status=1
+    ).json
     assert found["comparisons"][0]["change"] == pytest.approx(0.5)
 
 
@@ -103,10 +134,16 @@ def test_a_crash_is_a_result_that_names_its_side_and_keeps_the_samples(ailab):
     found = ailab(*LOCAL, "--json", status=2).json
     [job] = found["jobs"]
     assert "The treatment failed in pair 4: new crashed with SIGSEGV" in job["error"]
-    assert (job["status"], job["outcome"]["cells"][0]["side"], found["comparisons"]) == ("USER_ERROR", "treatment", [])
-    assert [one["num_runs"] for one in job["results"] if (one["side"], one["metric"]) == ("treatment", "latency")] == [
-        3
-    ]
+    assert (job["status"], job["outcome"]["cells"][0]["side"], found["comparisons"]) == (
+        "USER_ERROR",
+        "treatment",
+        [],
+    )
+    assert [
+        one["num_runs"]
+        for one in job["results"]
+        if (one["side"], one["metric"]) == ("treatment", "latency")
+    ] == [3]
 
 
 def test_a_side_that_stops_reporting_the_primary_metric_is_an_error(ailab):
@@ -121,14 +158,18 @@ def test_whole_pairs_are_dropped_and_recorded_while_the_device_is_unfit(ailab, u
     note = json.dumps({"condition": "unsettled_note", "value": "too hot"})
     write_program("old", then=f"[ $launch {unfit} ] && echo 'PyTorchObserver {note}'; true")
     found = ailab(*LOCAL, "--max-pairs", 8, "--json").json
-    assert found["comparisons"][0]["dropped"] == [{"number": number, "reason": "too hot"} for number in dropped]
+    assert found["comparisons"][0]["dropped"] == [
+        {"number": number, "reason": "too hot"} for number in dropped
+    ]
     assert {result["num_runs"] for result in found["jobs"][0]["results"]} == {8}
 
 
 def test_operators_that_a_program_prints_explain_its_change(ailab):
     write_spec()
     for name, conv in (("old", 400), ("new", 900)):
-        write_program(name, 600 + conv, then=f"{report(conv, type='conv')}; {report(600, type='pool')}")
+        write_program(
+            name, 600 + conv, then=f"{report(conv, type='conv')}; {report(600, type='pool')}"
+        )
     shown = ailab(*LOCAL, status=1).out
     assert "that changed, of 2 in 10 pairs" in shown and "+500 us" in shown and "pool" not in shown
 
@@ -138,20 +179,37 @@ def write_network(path, kernel):
     sizes = {"first": 1, "planted": kernel, "last": 1}
     nodes, weights = [], []
     for source, (name, size) in zip(["image", *sizes], sizes.items(), strict=False):
-        weights.append(numpy_helper.from_array(np.full((16, 16, size, size), 0.01, np.float32), f"{name}_w"))
-        nodes.append(helper.make_node("Conv", [source, f"{name}_w"], [name], name=name, pads=[size // 2] * 4))
+        weights.append(
+            numpy_helper.from_array(np.full((16, 16, size, size), 0.01, np.float32), f"{name}_w")
+        )
+        nodes.append(
+            helper.make_node("Conv", [source, f"{name}_w"], [name], name=name, pads=[size // 2] * 4)
+        )
     ends = [
-        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 16, 48, 48])] for name in ("image", "last")
+        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, [1, 16, 48, 48])]
+        for name in ("image", "last")
     ]
     graph = helper.make_graph(nodes, "network", *ends, weights)
-    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path)
+    onnx.save(
+        helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), path
+    )
 
 
 def test_a_slowdown_planted_in_one_operator_of_an_onnx_model_is_named(ailab):
     write_network("a.onnx", kernel=1)
     write_network("b.onnx", kernel=21)
     quick = ("--max-pairs", 8, "--set", "iter=5", "--set", "warmup=1", "--set", "threads=1")
-    found = ailab("compare", "--control", "a.onnx", "--treatment", "b.onnx", "--local", *quick, "--json", status=1).json
+    found = ailab(
+        "compare",
+        "--control",
+        "a.onnx",
+        "--treatment",
+        "b.onnx",
+        "--local",
+        *quick,
+        "--json",
+        status=1,
+    ).json
     operators = found["comparisons"][0]["operators"]
     assert operators["pairs"] == 8 and "planted" in operators["changed"][0]["name"]
 
@@ -182,11 +240,16 @@ def test_a_comparison_on_the_server_is_stored_and_is_not_run_again_under_its_nam
     sides(1000, 1100, {"budget": {"latency": {"p50": "1.05 ms"}}})
     arguments = (*SIDES, "--devices", "host", "--id", "pull-request-7", "--json")
     first = ailab(*arguments, status=1).json
-    assert first["comparisons"][0]["verdict"] == "slower" and first["jobs"][0]["outcome"]["budgets"][0]["broken"]
+    assert (
+        first["comparisons"][0]["verdict"] == "slower"
+        and first["jobs"][0]["outcome"]["budgets"][0]["broken"]
+    )
     assert {result["side"] for result in first["jobs"][0]["results"]} == {"control", "treatment"}
     again = ailab(*arguments, status=1).json
     assert [job["id"] for job in again["jobs"]] == [first["jobs"][0]["id"]]
-    shown = ailab(*arguments[:-1], "--markdown", "summary.md", "--junit", "report.xml", status=1).out
+    shown = ailab(
+        *arguments[:-1], "--markdown", "summary.md", "--junit", "report.xml", status=1
+    ).out
     texts = (shown, Path("summary.md").read_text(), Path("report.xml").read_text())
     assert all("These are stored numbers, from 2" in text for text in texts)
     assert "slower" in ailab("follow", "pull-request-7", status=1).out
@@ -198,7 +261,11 @@ def test_stored_runs_are_compared_and_marked_as_not_interleaved(ailab, on_server
         ailab("run", "spec.json", "--program", name, "--devices", "host", "--id", f"stored-{name}")
     arguments = ("compare", "--stored", "--control", "stored-old", "--treatment")
     shown = ailab(*arguments, "stored-new", "--markdown", "summary.md", status=1).out
-    assert "slower" in shown and "not interleaved" in shown and "not interleaved" in Path("summary.md").read_text()
+    assert (
+        "slower" in shown
+        and "not interleaved" in shown
+        and "not interleaved" in Path("summary.md").read_text()
+    )
     assert "slower" in ailab(*arguments, "stored-new", "--devices", "host", status=1).out
     assert "same" in ailab(*arguments, "stored-new", "--margin", "20%").out
     assert "on android" in ailab(*arguments, "stored-new", "--devices", "android", status=2).err

@@ -24,7 +24,9 @@ def alternating(low, high):
 
 
 def junit_states():
-    return {case.get("name"): case[0].tag for case in ElementTree.parse("report.xml").iter("testcase")}
+    return {
+        case.get("name"): case[0].tag for case in ElementTree.parse("report.xml").iter("testcase")
+    }
 
 
 def test_a_slowdown_that_is_not_ruled_out_ends_with_4_and_says_how_to_settle_it(ailab):
@@ -51,7 +53,10 @@ def test_an_inconclusive_verdict_that_rules_the_slowdown_out_passes(ailab):
 
 
 def test_a_rate_is_undecided_while_it_may_have_fallen(ailab):
-    write_spec("spec.json", {"command": report("$(({INDEX} % 2 ? {low} : {high}))", "tokens_per_second", "1/s")})
+    write_spec(
+        "spec.json",
+        {"command": report("$(({INDEX} % 2 ? {low} : {high}))", "tokens_per_second", "1/s")},
+    )
     steady = ("compare", "spec.json", "--control-set", "low=1000", "--control-set", "high=1000")
     for low, high, status in ((950, 1010, 4), (990, 1050, 0)):
         own = ("--treatment-set", f"low={low}", "--treatment-set", f"high={high}")
@@ -62,7 +67,9 @@ def test_a_regression_outranks_what_is_undecided(ailab):
     value = "$(({slow} ? ({test} ? 2000 : {INDEX} % 2 * 100 + 950) : 1000))"
     write_spec("spec.json", {"command": report(value), "matrix": {"test": [0, 1]}})
     sides = ("--control-set", "slow=0", "--treatment-set", "slow=1")
-    found = ailab("compare", "spec.json", *sides, "--local", "--max-pairs", 11, "--json", status=1).json
+    found = ailab(
+        "compare", "spec.json", *sides, "--local", "--max-pairs", 11, "--json", status=1
+    ).json
     assert [one["verdict"] for one in found["comparisons"][:2]] == ["inconclusive", "slower"]
 
 
@@ -94,7 +101,10 @@ def test_identical_sides_are_the_same_with_no_launch(ailab, tmp_path):
     assert "same (identical)" in shown and "same (identical)" in Path("summary.md").read_text()
     [primary] = ailab(*LOCAL, "--json").json["comparisons"]
     assert (primary["verdict"], primary["identical"], primary["pairs"]) == ("same", True, 0)
-    assert [primary[f"{side}_build"]["files"][0]["name"] for side in ("control", "treatment")] == ["old", "new"]
+    assert [primary[f"{side}_build"]["files"][0]["name"] for side in ("control", "treatment")] == [
+        "old",
+        "new",
+    ]
     assert not Path("launched").exists()
 
 
@@ -118,11 +128,15 @@ def suite_of_sizes(**models):
         Path(folder).mkdir()
     for name, sizes in models.items():
         model = {"name": name, "files": {"weights": f"../models/{name}.bin"}}
-        write_spec(f"specs/{name}.json", {"command": report("$(wc -c < {files.weights})")}, model=model)
+        write_spec(
+            f"specs/{name}.json", {"command": report("$(wc -c < {files.weights})")}, model=model
+        )
         for folder, size in zip(("before", "after"), sizes, strict=True):
             if size:
                 Path(folder, f"{name}.bin").write_text("1" * size)
-    Path("suite.yaml").write_text(f"benchmarks: [{', '.join(f'specs/{name}.json' for name in models)}]")
+    Path("suite.yaml").write_text(
+        f"benchmarks: [{', '.join(f'specs/{name}.json' for name in models)}]"
+    )
 
 
 def test_a_suite_takes_its_models_from_two_folders_and_opens_with_the_worst(ailab):
@@ -145,9 +159,13 @@ def test_one_file_cannot_stand_for_two_models(ailab):
     for name in ("a", "b", "before", "after"):
         Path(name).mkdir()
         Path(name, "weights.bin").write_text(name)
-        write_spec(f"{name}/spec.json", {"command": report(1)}, model={"files": {"weights": "weights.bin"}})
+        write_spec(
+            f"{name}/spec.json", {"command": report(1)}, model={"files": {"weights": "weights.bin"}}
+        )
     Path("suite.yaml").write_text("benchmarks: [a/spec.json, b/spec.json]")
-    said = ailab("compare", "suite.yaml", "--control", "before", "--treatment", "after", "--local", status=2).err
+    said = ailab(
+        "compare", "suite.yaml", "--control", "before", "--treatment", "after", "--local", status=2
+    ).err
     assert "could stand for" in said
 
 
@@ -156,7 +174,9 @@ def test_two_folders_may_hold_two_builds_of_the_program(ailab):
     for folder, level in (("before", 1000), ("after", 1100)):
         Path(folder).mkdir()
         write_program(f"{folder}/bench", level)
-    ailab("compare", "spec.json", "--control", "before", "--treatment", "after", "--local", status=1)
+    ailab(
+        "compare", "spec.json", "--control", "before", "--treatment", "after", "--local", status=1
+    )
 
 
 def test_two_folders_of_bare_models_need_no_suite(ailab):
@@ -165,8 +185,12 @@ def test_two_folders_of_bare_models_need_no_suite(ailab):
         encoder(f"{folder}/kept.onnx")
     encoder("before/gone.onnx")
     Path("after/._kept.onnx").write_text("not a model")
-    found = ailab("compare", "--control", "before", "--treatment", "after", "--local", "--json").json
-    assert [(one["net_name"], one["identical"]) for one in found["comparisons"]] == [("text/kept", True)]
+    found = ailab(
+        "compare", "--control", "before", "--treatment", "after", "--local", "--json"
+    ).json
+    assert [(one["net_name"], one["identical"]) for one in found["comparisons"]] == [
+        ("text/kept", True)
+    ]
     assert found["unmatched"] == [{"name": "gone.onnx", "side": "control"}]
     Path("after/text/kept.onnx").unlink()
     said = ailab("compare", "--control", "before", "--treatment", "after", "--local", status=2).err
@@ -191,8 +215,20 @@ def test_a_stored_treatment_that_failed_in_part_does_not_pass(ailab, on_server):
     write_program("old"), write_program("new", then='[ -z "$broken" ]')
     Path("new").write_text(Path("new").read_text().replace("launch=$1", "launch=$1 broken=$2"))
     for name, status in (("old", 0), ("new", 2)):
-        ailab("run", "spec.json", "--program", name, "--devices", "host", "--id", f"part-{name}", status=status)
-    said = ailab("compare", "--stored", "--control", "part-old", "--treatment", "part-new", status=2).err
+        ailab(
+            "run",
+            "spec.json",
+            "--program",
+            name,
+            "--devices",
+            "host",
+            "--id",
+            f"part-{name}",
+            status=status,
+        )
+    said = ailab(
+        "compare", "--stored", "--control", "part-old", "--treatment", "part-new", status=2
+    ).err
     assert "results are not whole" in said and "USER_ERROR" in said
 
 
@@ -201,4 +237,7 @@ def test_the_result_url_of_identical_sides_leads_to_their_verdict(ailab, on_serv
     found = ailab(*LOCAL[:-1], "--devices", "host", "--json").json
     page = requests.get(found["result_url"]).text
     assert "See the verdict" in page and "The two sides are identical" in page
-    assert "same (identical)" in requests.get(f"{on_server.url}/benchmark/compare?job={found['jobs'][0]['id']}").text
+    assert (
+        "same (identical)"
+        in requests.get(f"{on_server.url}/benchmark/compare?job={found['jobs'][0]['id']}").text
+    )

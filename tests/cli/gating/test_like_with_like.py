@@ -14,7 +14,9 @@ PROGRAMS = ("compare", "spec.json", "--control", "old", "--treatment", "new", "-
 
 
 def inputs(found):
-    return {result["side"]: result["conditions"]["inputs"] for result in found["jobs"][0]["results"]}
+    return {
+        result["side"]: result["conditions"]["inputs"] for result in found["jobs"][0]["results"]
+    }
 
 
 @pytest.mark.parametrize("name", ["ids", "renamed"])
@@ -40,7 +42,10 @@ def test_shapes_that_still_differ_are_refused_unless_they_are_the_question(ailab
 def test_a_setting_for_one_side_excuses_no_other_difference(ailab):
     encoder("a.onnx", dims=("batch", 128))
     encoder("b.onnx", dims=("batch", 64))
-    assert "different work" in ailab(*MODELS, "--control-set", "batch=1", "--treatment-set", "batch=4", status=2).err
+    assert (
+        "different work"
+        in ailab(*MODELS, "--control-set", "batch=1", "--treatment-set", "batch=4", status=2).err
+    )
 
 
 def test_answers_that_differ_are_in_every_headline_and_can_gate(ailab):
@@ -48,8 +53,14 @@ def test_answers_that_differ_are_in_every_headline_and_can_gate(ailab):
     encoder("b.onnx", seed=1, rows=60)
     shown = ailab(*MODELS, "--markdown", "summary.md").out
     assert "inconclusive, but the answers differ" in shown
-    assert Path("summary.md").read_text().startswith("## Benchmark: inconclusive, but the answers differ")
-    found = ailab(*MODELS, "--min-similarity", 0.99, "--json", "--junit", "report.xml", status=1).json
+    assert (
+        Path("summary.md")
+        .read_text()
+        .startswith("## Benchmark: inconclusive, but the answers differ")
+    )
+    found = ailab(
+        *MODELS, "--min-similarity", 0.99, "--json", "--junit", "report.xml", status=1
+    ).json
     assert abs(found["comparisons"][0]["outputs"]["cosine_similarity"]) < 0.3
     assert 'failures="1"' in Path("report.xml").read_text()
 
@@ -62,7 +73,10 @@ def test_both_builds_are_named_with_their_hashes_sizes_and_commits(ailab):
     for name, commit in (("a.onnx", "c0ffee"), ("b.onnx", "decade")):
         content = Path(name).read_bytes()
         build = f"{name} ({hashlib.sha256(content).hexdigest()[:8]}, {len(content) / 1000:.4g} kB) at {commit}"
-        assert all(build in text for text in (shown, Path("summary.md").read_text(), Path("report.xml").read_text()))
+        assert all(
+            build in text
+            for text in (shown, Path("summary.md").read_text(), Path("report.xml").read_text())
+        )
     assert "The answers agree" in shown
 
 
@@ -78,7 +92,10 @@ def test_both_builds_are_named_with_their_hashes_sizes_and_commits(ailab):
 )
 def test_a_programs_output_files_are_compared(ailab, answer, cosine, said):
     np.save("a.npy", [3.0, 4.0]), np.save("b.npy", np.array(answer, np.float32))
-    test = {"command": f"cp {{files.answer}} scores.npy; {report(1)}", "output_files": {"scores": "scores.npy"}}
+    test = {
+        "command": f"cp {{files.answer}} scores.npy; {report(1)}",
+        "output_files": {"scores": "scores.npy"},
+    }
     write_spec("spec.json", test, model={"files": {"answer": "a.npy"}})
     arguments = ("compare", "spec.json", "--treatment", "b.npy", "--local", "--max-pairs", 8)
     found = ailab(*arguments, "--json", "--markdown", "summary.md").json
@@ -94,16 +111,22 @@ def test_a_similarity_that_cannot_be_checked_does_not_pass(ailab):
 def test_each_metric_is_judged_in_its_own_words(ailab):
     write_spec()
     for name, figures in (("old", (1, 0, 900)), ("new", (0.985, 0.31, 450))):
-        metrics = zip(figures, ("cosine_similarity", "max_abs_error", "arena"), ("", "", "B"), strict=True)
+        metrics = zip(
+            figures, ("cosine_similarity", "max_abs_error", "arena"), ("", "", "B"), strict=True
+        )
         write_program(name, then="; ".join(report(*metric) for metric in metrics))
     rows = {
-        row.split()[1]: row.split()[2:4] for row in ailab(*PROGRAMS, "--margin", 5).out.splitlines() if "net " in row
+        row.split()[1]: row.split()[2:4]
+        for row in ailab(*PROGRAMS, "--margin", 5).out.splitlines()
+        if "net " in row
     }
     assert rows["cosine_similarity"] == ["worse", "-0.015"]
     assert rows["max_abs_error"] == ["worse", "+0.31"]
     assert rows["latency"][0] == "same,"
     assert rows["arena"] == ["smaller", "-50.0%"]
-    verdicts = {one["metric"]: one["verdict"] for one in ailab(*PROGRAMS, "--json").json["comparisons"]}
+    verdicts = {
+        one["metric"]: one["verdict"] for one in ailab(*PROGRAMS, "--json").json["comparisons"]
+    }
     assert verdicts.items() >= {"cosine_similarity": "slower", "arena": "faster"}.items()
 
 
@@ -113,7 +136,10 @@ def test_no_verdict_rests_on_a_guessed_direction(ailab):
         write_program(name, then=report(ratio, "hit_ratio", ""))
     found = ailab(*PROGRAMS, "--json").json["comparisons"]
     assert "hit_ratio" not in {one["metric"] for one in found} and "hit_ratio" in found[0]["note"]
-    assert "metrics: {hit_ratio: {better: higher}}" in ailab(*PROGRAMS, "--metric", "hit_ratio", status=2).err
+    assert (
+        "metrics: {hit_ratio: {better: higher}}"
+        in ailab(*PROGRAMS, "--metric", "hit_ratio", status=2).err
+    )
     write_spec("spec.json", {"metrics": {"hit_ratio": {"better": "higher"}}})
     assert "worse" in ailab(*PROGRAMS, "--metric", "hit_ratio", status=1).out
 
@@ -134,7 +160,9 @@ def test_stored_runs_of_different_work_are_refused(ailab, on_server):
     assert "ids [1, 128]" in said and "ids [1, 4]" in said
     asked = said.partition("add: ")[2].split()
     assert asked == ["--control-set", "sequence_length=128", "--treatment-set", "sequence_length=4"]
-    assert ailab(*stored, "like-short", *asked, "--json").json["comparisons"][0]["metric"] == "latency"
+    assert (
+        ailab(*stored, "like-short", *asked, "--json").json["comparisons"][0]["metric"] == "latency"
+    )
 
 
 def difference(path, *outputs, first="a", second="b"):
@@ -145,9 +173,14 @@ def difference(path, *outputs, first="a", second="b"):
 
 def test_each_input_has_values_of_its_own(ailab):
     difference("a.onnx", "y"), difference("b.onnx", "y", first="b", second="a")
-    assert ailab(*MODELS, "--json").json["comparisons"][0]["outputs"]["cosine_similarity"] == pytest.approx(-1)
+    assert ailab(*MODELS, "--json").json["comparisons"][0]["outputs"][
+        "cosine_similarity"
+    ] == pytest.approx(-1)
 
 
 def test_an_output_that_is_gone_does_not_agree(ailab):
     difference("a.onnx", "y", "logits"), difference("b.onnx", "y")
-    assert "logits is missing from the treatment" in ailab(*MODELS, "--min-similarity", 0.9, status=1).out
+    assert (
+        "logits is missing from the treatment"
+        in ailab(*MODELS, "--min-similarity", 0.9, status=1).out
+    )

@@ -10,13 +10,33 @@ from benchmark.core.outcome import CellOutcome, Outcome
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange, OperatorFindings
 from benchmark.core.wire import JobReport, RunReport
 
-NAMES = ["a|b", "`x``", "<img src=x> & ]]>", "[a](b) *c* _d_", "@team #1 :tada:", "two\n# lines", "www.example.org"]
+NAMES = [
+    "a|b",
+    "`x``",
+    "<img src=x> & ]]>",
+    "[a](b) *c* _d_",
+    "@team #1 :tada:",
+    "two\n# lines",
+    "www.example.org",
+]
 
 
 def comparison(name, verdict, **more):
-    numbers = {"change": 0.1, "low": 0.05, "high": 0.2, "margin": 0.02, "pairs": 10, "control": 10, "treatment": 11}
+    numbers = {
+        "change": 0.1,
+        "low": 0.05,
+        "high": 0.2,
+        "margin": 0.02,
+        "pairs": 10,
+        "control": 10,
+        "treatment": 11,
+    }
     return Comparison(
-        identifier=name, metric="latency", unit="us", verdict=verdict, **numbers | {"primary": True} | more
+        identifier=name,
+        metric="latency",
+        unit="us",
+        verdict=verdict,
+        **numbers | {"primary": True} | more,
     )
 
 
@@ -35,7 +55,9 @@ def report(name, status="USER_ERROR", jobs=1):
             comparison("other", "slower", primary=False),
         ],
     )
-    job = JobReport(id=1, name=name, device=name, status=status, error=f"```\n{name}", outcome=outcome)
+    job = JobReport(
+        id=1, name=name, device=name, status=status, error=f"```\n{name}", outcome=outcome
+    )
     return CompareReport.of(RunReport(user_identifier="1", result_url=None, jobs=[job] * jobs))
 
 
@@ -46,8 +68,20 @@ def test_users_text_stays_text_in_markdown(name):
 
     assert [token.type for token in tokens(name)] == [token.type for token in tokens("plain")]
     inline = [child for token in tokens(name) for child in token.children or ()]
-    assert {child.type for child in inline} == {"text", "code_inline", "strong_open", "strong_close"}
-    assert sum(" ".join(name.split()) in child.content for child in inline if child.type == "code_inline") == 8
+    assert {child.type for child in inline} == {
+        "text",
+        "code_inline",
+        "strong_open",
+        "strong_close",
+    }
+    assert (
+        sum(
+            " ".join(name.split()) in child.content
+            for child in inline
+            if child.type == "code_inline"
+        )
+        == 8
+    )
 
 
 def test_markdown_leads_with_the_verdicts_and_fits_a_comment():
@@ -60,7 +94,13 @@ def test_markdown_leads_with_the_verdicts_and_fits_a_comment():
 @pytest.mark.parametrize("name", NAMES)
 def test_junit_has_a_case_for_each_gate_and_keeps_users_text(name):
     root = ElementTree.fromstring(junit(report(name)).encode())
-    assert root.attrib == {"name": "ailab", "tests": "5", "failures": "2", "errors": "1", "skipped": "1"}
+    assert root.attrib == {
+        "name": "ailab",
+        "tests": "5",
+        "failures": "2",
+        "errors": "1",
+        "skipped": "1",
+    }
     assert [(case.get("name"), case[0].tag) for case in root.iter("testcase")] == [
         ("crash", "error"),
         ("known", "skipped"),
@@ -71,4 +111,8 @@ def test_junit_has_a_case_for_each_gate_and_keeps_users_text(name):
 
 
 def test_junit_shows_a_job_that_the_lab_lost():
-    assert ElementTree.fromstring(junit(report("net", "FAILED")).encode()).find(".//error").text.startswith("FAILED")
+    assert (
+        ElementTree.fromstring(junit(report("net", "FAILED")).encode())
+        .find(".//error")
+        .text.startswith("FAILED")
+    )

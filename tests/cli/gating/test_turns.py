@@ -26,7 +26,11 @@ def sides(control=1000, treatment=1100, test=None, **options):
 
 
 def samples(job, side, metric="latency"):
-    (result,) = (one for one in job["results"] if (one["side"], one["metric"], one["scope"]) == (side, metric, "net"))
+    (result,) = (
+        one
+        for one in job["results"]
+        if (one["side"], one["metric"], one["scope"]) == (side, metric, "net")
+    )
     return result["values"]
 
 
@@ -35,7 +39,9 @@ def test_both_launches_stay_alive_and_a_coin_orders_each_round(ailab, tmp_path):
     for name in ("old", "new"):
         write_turn_taker(name, each_turn=f'echo "{name} $$ $count $PWD" >> {tmp_path}/turns')
     shown = ailab(*LOCAL, "--max-pairs", 8, "--seed", 1).out
-    names, pids, counts, folders = zip(*map(str.split, Path("turns").read_text().splitlines()), strict=True)
+    names, pids, counts, folders = zip(
+        *map(str.split, Path("turns").read_text().splitlines()), strict=True
+    )
     assert "took turns" in shown and "same" in shown
     assert len(set(pids)) == 16 and counts[::2] == counts[1::2]
     assert sum(int(count) - 1 for count in counts) == 16 * 20 and {"4", "5"} <= set(counts)
@@ -65,14 +71,18 @@ def test_noise_that_both_sides_meet_cancels(ailab):
 def test_a_slowdown_of_one_iteration_in_five_is_not_called_same(ailab, take_turns, phase):
     sides(treatment=f"run % 5 == {phase} ? 1500 : 1000", test={"take_turns": take_turns})
     primary = ailab(*LOCAL, "--json", status=1).json["comparisons"][0]
-    assert primary["change"] == pytest.approx(0.1, abs=0.01) and "mean of each five" in primary["note"]
+    assert (
+        primary["change"] == pytest.approx(0.1, abs=0.01) and "mean of each five" in primary["note"]
+    )
     ailab(*LOCAL, "--max-pairs", 8, status=4)
 
 
 def test_each_side_has_its_own_peak_memory(ailab):
     sides(before="hold=$(head -c 30000000 /dev/zero | tr '\\0' x)")
     found = ailab(*LOCAL, "--max-pairs", 8, "--json", status=1).json
-    control, treatment = (min(samples(found["jobs"][0], side, "peak_memory")) for side in ("control", "treatment"))
+    control, treatment = (
+        min(samples(found["jobs"][0], side, "peak_memory")) for side in ("control", "treatment")
+    )
     assert control < 15e6 and treatment > 30e6
     assert "larger" in ailab(*LOCAL, "--max-pairs", 8, status=1).out
 
@@ -83,7 +93,10 @@ def test_each_side_has_its_own_peak_memory(ailab):
         ({"take_turns": None}, "the program is not known to wait for its turn"),
         ({"take_turns": False}, "take_turns is off"),
         ({"energy": "rapl"}, "a meter cannot tell their energy apart"),
-        ({"command": "", "commands": ["true", "{program}"]}, "a launch is more than one try of one command"),
+        (
+            {"command": "", "commands": ["true", "{program}"]},
+            "a launch is more than one try of one command",
+        ),
     ],
 )
 def test_launches_that_cannot_take_turns_go_one_after_the_other_and_say_why(ailab, test, cause):
@@ -101,14 +114,19 @@ def test_a_program_that_ignores_its_turns_is_launched_apart(ailab):
 def test_sides_that_do_not_fit_in_memory_together_are_launched_apart(ailab, monkeypatch):
     monkeypatch.setattr(rehearsal, "_MEMORY_LIMITS", "echo 'MemAvailable: 9000 kB'")
     sides()
-    assert "since the two do not fit in memory together" in ailab(*LOCAL, "--max-pairs", 8, status=1).out
+    assert (
+        "since the two do not fit in memory together"
+        in ailab(*LOCAL, "--max-pairs", 8, status=1).out
+    )
 
 
 def test_sides_that_cannot_start_beside_each_other_are_launched_apart(ailab, tmp_path):
     write_spec("spec.json", TURNS)
     for name, level in (("old", 1000), ("new", 1100)):
         write_turn_taker(name, level, before=f"exec 9>{tmp_path}/port; flock -n 9 || exit 5")
-    assert "since one did not start beside the other" in ailab(*LOCAL, "--max-pairs", 8, status=1).out
+    assert (
+        "since one did not start beside the other" in ailab(*LOCAL, "--max-pairs", 8, status=1).out
+    )
 
 
 def test_a_crash_in_a_turn_names_its_side(ailab):
@@ -149,16 +167,25 @@ def test_a_profile_that_is_full_after_one_turn_still_gives_both_sides_operators(
     save("m.onnx", nodes, [tensor("t0", FLOAT, [4])], [tensor("t8000", FLOAT, [4])])
     model = {"format": "onnx", "files": {"model": "m.onnx"}}
     Path("spec.json").write_text(
-        json.dumps({"model": {"name": "m", **model}, "tests": [{"iter": 20, "budget": {"n7 latency": {"p50": "1 s"}}}]})
+        json.dumps(
+            {
+                "model": {"name": "m", **model},
+                "tests": [{"iter": 20, "budget": {"n7 latency": {"p50": "1 s"}}}],
+            }
+        )
     )
-    (job,) = run_local(plan_comparison("spec.json", treatment_settings={"threads": 1}, max_pairs=1)).jobs
+    (job,) = run_local(
+        plan_comparison("spec.json", treatment_settings={"threads": 1}, max_pairs=1)
+    ).jobs
     counts = [result.num_runs for result in job.results if result.type == "n7"]
     assert len(counts) == 2 and 0 < counts[0] == counts[1] < 5
 
 
 def test_the_example_in_python_takes_turns(ailab):
     settings = ("--control-set", "terms=2000", "--treatment-set", "terms=40000", "--set", "iter=10")
-    shown = ailab("compare", FOLDER / "take_turns.yaml", *settings, "--local", "--max-pairs", 8, status=1).out
+    shown = ailab(
+        "compare", FOLDER / "take_turns.yaml", *settings, "--local", "--max-pairs", 8, status=1
+    ).out
     assert "took turns" in shown
 
 
@@ -167,5 +194,13 @@ def test_the_example_in_c_takes_turns(ailab):
     for name, terms in (("old", 20_000), ("new", 400_000)):
         flags = ["-O2", "-Wall", "-Werror", f"-DTERMS={terms}"]
         subprocess.run(["cc", *flags, FOLDER / "take_turns.c", "-lm", "-o", name], check=True)
-    arguments = ("compare", FOLDER / "take_turns.yaml", *LOCAL[2:], "--set", "iter=10", "--max-pairs", 8)
+    arguments = (
+        "compare",
+        FOLDER / "take_turns.yaml",
+        *LOCAL[2:],
+        "--set",
+        "iter=10",
+        "--max-pairs",
+        8,
+    )
     assert "took turns" in ailab(*arguments, status=1).out

@@ -16,10 +16,14 @@ def test_identical_builds_are_called_different_at_most_once_in_a_hundred(device)
 
 
 def test_a_slowdown_of_three_percent_under_two_of_noise_is_found_nine_times_in_ten():
-    assert 1000 - noise.verdicts(noise.quiet, 1000, slowdown=0.03)["slower"] <= noise.most_allowed(1000, 0.1)
+    assert 1000 - noise.verdicts(noise.quiet, 1000, slowdown=0.03)["slower"] <= noise.most_allowed(
+        1000, 0.1
+    )
 
 
 def test_any_of_300_unchanged_operators_is_flagged_at_most_once_in_twenty():
     random = np.random.default_rng(0)
-    flagged = sum(bool(judge_operators(*noise.profiles(random, pairs=10)).changed) for _ in range(300))
+    flagged = sum(
+        bool(judge_operators(*noise.profiles(random, pairs=10)).changed) for _ in range(300)
+    )
     assert flagged <= noise.most_allowed(300, 0.05)

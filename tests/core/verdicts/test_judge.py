@@ -29,7 +29,9 @@ def test_the_looks_spend_no_more_wherever_a_time_budget_ends_them(last, family):
 
 
 @given(st.integers(1, 1000), st.integers(1, 10**7))
-def test_looks_spend_their_share_of_the_error_and_none_comes_before_a_verdict_is_possible(max_pairs, family):
+def test_looks_spend_their_share_of_the_error_and_none_comes_before_a_verdict_is_possible(
+    max_pairs, family
+):
     looks = plan_looks(max_pairs, family)
     sizes = [look.pairs for look in looks]
     assert sum(look.error for look in looks) == pytest.approx(ERROR_RATE / family)
@@ -53,7 +55,10 @@ def test_ties_and_zeros_do_not_raise_the_error():
 def test_the_unpaired_interval_is_exact_over_every_split():
     values = np.random.default_rng(0).random(12)
     splits = [list(chosen) for chosen in combinations(range(12), 5)]
-    lows = [unpaired_shift(values[chosen], np.delete(values, chosen), 0.025).bounds[0] for chosen in splits]
+    lows = [
+        unpaired_shift(values[chosen], np.delete(values, chosen), 0.025).bounds[0]
+        for chosen in splits
+    ]
     # The tables' critical value for 5 and 7 values is 5, which 19 of the 792 splits reach.
     assert sum(low > 0 for low in lows) == 19
 
@@ -85,7 +90,12 @@ def test_slower_is_worse_in_the_metrics_own_direction():
 
 def test_too_few_pairs_give_no_interval_and_say_how_many_it_takes():
     found = noise.judge_at_looks([1] * 7, [9] * 7)
-    assert (found.verdict, found.low, found.high, found.pairs_needed) == ("inconclusive", None, None, 8)
+    assert (found.verdict, found.low, found.high, found.pairs_needed) == (
+        "inconclusive",
+        None,
+        None,
+        8,
+    )
     assert noise.judge_at_looks([1] * 8, [9] * 8).verdict == "slower"
 
 
@@ -95,12 +105,16 @@ def test_the_pairs_said_to_be_needed_usually_settle_it():
         control, treatment = random.lognormal(0, 0.1, (2, 1000)) * [[1], [1.05]]
         first = judge_pairs(control[:20].tolist(), treatment[:20].tolist(), 0.005, Rule())
         if first.verdict == "inconclusive" and (needed := first.pairs_needed) <= 300:
-            again = judge_pairs(control[:needed].tolist(), treatment[:needed].tolist(), 0.005, Rule())
+            again = judge_pairs(
+                control[:needed].tolist(), treatment[:needed].tolist(), 0.005, Rule()
+            )
             settled.append(again.verdict == "slower")
     assert len(settled) > 20 and sum(settled) > len(settled) / 2
 
 
-@given(st.lists(st.tuples(st.floats(-1e100, 1e100), st.floats(-1e100, 1e100)), min_size=1, max_size=15))
+@given(
+    st.lists(st.tuples(st.floats(-1e100, 1e100), st.floats(-1e100, 1e100)), min_size=1, max_size=15)
+)
 def test_any_numbers_give_a_judgement_that_can_be_stored(pairs):
     for judge in (judge_pairs, judge_unpaired):
         found = judge(*zip(*pairs, strict=True), 0.005, Rule())
@@ -124,7 +138,10 @@ def test_slowed_operators_are_ranked_by_the_time_they_add(pairs):
     found = judge_operators(control, treatment)
     changed = found.changed
     assert found.responsible == changed[:1]
-    assert [(one.name, round(one.change * 2) / 2) for one in changed[:2]] == [("op7", 0.5), ("op3", 2)]
+    assert [(one.name, round(one.change * 2) / 2) for one in changed[:2]] == [
+        ("op7", 0.5),
+        ("op3", 2),
+    ]
 
 
 def test_operators_of_one_side_are_listed_apart_and_idle_ones_are_not_flagged():

@@ -13,7 +13,9 @@ def compare_results(*sides, **options):
 
 
 def result(level, launches=5, device="pixel", side="", conditions=None, **names):
-    values = [level * (1 + launch / 1000 + run / 10**5) for launch in range(launches) for run in range(20)]
+    values = [
+        level * (1 + launch / 1000 + run / 10**5) for launch in range(launches) for run in range(20)
+    ]
     names = {"identifier": "net", "metric": "latency", "unit": "us"} | names
     measured = Measurement(values=values, launches=[20] * launches, **names)
     return Result.of(measured, device=device, side=side, conditions=conditions or {})
@@ -21,12 +23,19 @@ def result(level, launches=5, device="pixel", side="", conditions=None, **names)
 
 def test_stored_runs_are_judged_by_their_launches_and_marked_as_not_interleaved():
     [found] = compare_results([result(100)], [result(110)])
-    assert (found.verdict, found.pairs, found.interleaved, found.primary) == ("slower", 5, False, True)
+    assert (found.verdict, found.pairs, found.interleaved, found.primary) == (
+        "slower",
+        5,
+        False,
+        True,
+    )
     assert found.change == pytest.approx(0.1)
 
 
 def test_an_identifier_that_was_used_again_stands_for_its_newest_job():
-    slow, fast = (result(level).model_copy(update={"job": job}) for level, job in ((130, 1), (100, 2)))
+    slow, fast = (
+        result(level).model_copy(update={"job": job}) for level, job in ((130, 1), (100, 2))
+    )
     [found] = compare_results([slow, fast], [result(130)])
     assert (found.verdict, found.change) == ("slower", pytest.approx(0.3))
 
@@ -39,7 +48,9 @@ def test_an_identifier_that_was_used_again_stands_for_its_newest_job():
     ],
 )
 def test_whether_a_fall_is_worse_follows_the_metrics_name(metric, verdict):
-    [found] = compare_results(*([result(level, metric=metric, unit="count")] for level in (100, 50)))
+    [found] = compare_results(
+        *([result(level, metric=metric, unit="count")] for level in (100, 50))
+    )
     assert found.verdict == verdict
 
 
@@ -52,9 +63,13 @@ def test_the_iterations_of_one_launch_are_no_evidence():
 def test_two_models_on_two_devices_are_set_side_by_side_with_the_primary_metric_first():
     memory = {"metric": "peak_memory", "unit": "B"}
     control = [result(5, identifier="a", **memory), result(100, identifier="a")]
-    treatment = [result(9, device="iphone", identifier="b", **memory), result(50, device="iphone", identifier="b")]
+    treatment = [
+        result(9, device="iphone", identifier="b", **memory),
+        result(50, device="iphone", identifier="b"),
+    ]
     assert [
-        (one.metric, one.verdict, one.is_regression, one.device) for one in compare_results(control, treatment)
+        (one.metric, one.verdict, one.is_regression, one.device)
+        for one in compare_results(control, treatment)
     ] == [
         ("latency", "faster", False, "pixel → iphone"),
         ("peak_memory", "slower", False, "pixel → iphone"),
@@ -72,7 +87,9 @@ def test_each_device_is_compared_with_itself_and_they_share_the_error():
 
 
 def test_a_very_long_run_is_thinned():
-    assert compare_results([result(100, launches=1000)], [result(300, launches=1000)])[0].pairs == 100
+    assert (
+        compare_results([result(100, launches=1000)], [result(300, launches=1000)])[0].pairs == 100
+    )
 
 
 def test_runs_with_nothing_in_common_are_an_error():
@@ -103,7 +120,10 @@ def test_other_parameters_are_refused_with_both_named_unless_they_are_the_questi
     with pytest.raises(UserError, match=r"net \(threads=1\) and the treatment net \(threads=4\)"):
         compare_stored(control, treatment)
     [found] = compare_results(control, treatment, asked=Asked({"threads": "1"}, {"threads": "4"}))
-    assert (found.control_build.settings, found.treatment_build.settings) == ("threads=1", "threads=4")
+    assert (found.control_build.settings, found.treatment_build.settings) == (
+        "threads=1",
+        "threads=4",
+    )
     with pytest.raises(UserError, match=r"not run with threads=2\. It has: 4"):
         compare_stored(control, treatment, asked=Asked({"threads": "1"}, {"threads": "2"}))
 
@@ -118,7 +138,9 @@ def test_two_points_of_one_sweep_can_be_compared_and_the_rest_of_a_sweep_is_list
 
 
 def test_other_shapes_are_refused_even_where_the_parameters_do_not_tell_them():
-    control, treatment = ([result(100, conditions={"inputs": f"ids [1, {size}]"})] for size in (128, 1))
+    control, treatment = (
+        [result(100, conditions={"inputs": f"ids [1, {size}]"})] for size in (128, 1)
+    )
     with pytest.raises(UserError, match=r"takes ids \[1, 128\] and the treatment ids \[1, 1\]"):
         compare_stored(control, treatment)
     assert compare_results(control, treatment, asked=Asked({"ids": "1,128"}, {"ids": "1,1"}))
@@ -126,11 +148,15 @@ def test_other_shapes_are_refused_even_where_the_parameters_do_not_tell_them():
 
 def test_models_of_different_names_are_compared_only_if_they_take_and_give_the_same():
     def model(name, outputs):
-        return [result(100, net_name=name, conditions={"inputs": "image [1, 3]", "outputs": outputs})]
+        return [
+            result(100, net_name=name, conditions={"inputs": "image [1, 3]", "outputs": outputs})
+        ]
 
     assert compare_results(model("v1", "class [1, 10]"), model("v2", "class [1, 10]"))
     unrelated = model("classifier", "class [1, 10]"), model("detector", "boxes [1, 4]")
-    with pytest.raises(UserError, match="add: --control-set model=classifier --treatment-set model=detector"):
+    with pytest.raises(
+        UserError, match="add: --control-set model=classifier --treatment-set model=detector"
+    ):
         compare_stored(*unrelated)
     assert compare_results(*unrelated, asked=Asked({"model": "classifier"}, {"model": "detector"}))
 

@@ -18,7 +18,10 @@ def verdict(control, treatment, most_pairs=23):
     for look in plan_looks(most_pairs):
         while len(pairs) < look.pairs:
             launches = [list(side()) for side in (control, treatment)]
-            readings = [read_launch(CELL, [Measurement(metric="latency", unit="us", values=one)]) for one in launches]
+            readings = [
+                read_launch(CELL, [Measurement(metric="latency", unit="us", values=one)])
+                for one in launches
+            ]
             pairs.append(LaunchedPair(*readings, "control", len(launches[0])))
         found = judge_primary(next(iter(pairs[0].control)), pairs, look.error, Margins())
         if found.verdict != "inconclusive":
@@ -32,7 +35,11 @@ def test_one_slow_iteration_in_five_does_not_pass_beside_noise(disturbed):
 
     def launch(extra=0.0):
         stalls = np.where(random.random(35) < disturbed, 1 + random.random(35), 1)
-        return random.lognormal(9, 0.01, 35) * stalls * (1 + extra * (np.arange(35) % 5 == random.integers(5)))
+        return (
+            random.lognormal(9, 0.01, 35)
+            * stalls
+            * (1 + extra * (np.arange(35) % 5 == random.integers(5)))
+        )
 
     found = [verdict(launch, lambda: launch(0.25)) for _ in range(20)]
     assert Counter(comparison.exit_status for comparison in found)[0] == 0

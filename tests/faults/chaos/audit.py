@@ -61,7 +61,13 @@ class Evidence:
 
 def audit(evidence):
     """A sentence for each broken promise."""
-    return [*_jobs(evidence), *_results(evidence), *_holders(evidence), *evidence.leftovers, *evidence.server_errors]
+    return [
+        *_jobs(evidence),
+        *_results(evidence),
+        *_holders(evidence),
+        *evidence.leftovers,
+        *evidence.server_errors,
+    ]
 
 
 def _grouped(rows, field):
@@ -73,10 +79,14 @@ def _grouped(rows, field):
 
 def _jobs(evidence):
     made, attempts = Counter(job.name for job in evidence.jobs), _grouped(evidence.attempts, "job")
-    yield from (f"{name} was queued {made[name]} times" for name in evidence.submitted if made[name] != 1)
+    yield from (
+        f"{name} was queued {made[name]} times" for name in evidence.submitted if made[name] != 1
+    )
     for job in evidence.jobs:
         ends = [attempt.status for attempt in attempts[job.id]]
-        retried = all(end in ("FAILED", "KILLED") for end in ends[:-1]) and len(ends) <= limits.ATTEMPTS
+        retried = (
+            all(end in ("FAILED", "KILLED") for end in ends[:-1]) and len(ends) <= limits.ATTEMPTS
+        )
         done = job.status == "DONE" and ends[-1:] == ["DONE"]
         gave_up = job.status == "FAILED" and len(ends) == limits.ATTEMPTS and "DONE" not in ends
         if not (retried and (done or gave_up)):
@@ -87,14 +97,27 @@ def _results(evidence):
     results, attempts = _grouped(evidence.results, "job"), _grouped(evidence.attempts, "job")
     stored, runs = Counter(evidence.batches), _runs(evidence)
     for job in evidence.jobs:
-        found, writers = results[job.id], [attempt for attempt in attempts[job.id] if stored[attempt.id]]
-        tests, values = tuple(result.test for result in found), [value for r in found for value in r.values]
-        if tests != (TESTS if job.status == "DONE" else TESTS[: len(tests)]) or len(values) != len(tests):
+        found, writers = (
+            results[job.id],
+            [attempt for attempt in attempts[job.id] if stored[attempt.id]],
+        )
+        tests, values = (
+            tuple(result.test for result in found),
+            [value for r in found for value in r.values],
+        )
+        if tests != (TESTS if job.status == "DONE" else TESTS[: len(tests)]) or len(values) != len(
+            tests
+        ):
             yield f"{job.name} is {job.status} with the results {tests} and the values {values}"
-        elif found and (len(writers) != 1 or (job.status == "DONE" and writers[0].status != "DONE")):
+        elif found and (
+            len(writers) != 1 or (job.status == "DONE" and writers[0].status != "DONE")
+        ):
             yield f"{job.name} has results from the attempts {[attempt.id for attempt in writers]}"
         elif found:
-            yield from (f"{job.name} {fault}" for fault in _against_device(evidence, job, writers[0], found, runs))
+            yield from (
+                f"{job.name} {fault}"
+                for fault in _against_device(evidence, job, writers[0], found, runs)
+            )
 
 
 def _against_device(evidence, job, attempt, found, runs):
@@ -105,9 +128,14 @@ def _against_device(evidence, job, attempt, found, runs):
     if not all(result.timely for result in found):
         yield "has results that are not dated by the server's clock"
     if job.status == "DONE":
-        if evidence.artifacts.get(attempt.id) != [hashlib.sha256(b"%d\n" % value).hexdigest() for value in values]:
+        if evidence.artifacts.get(attempt.id) != [
+            hashlib.sha256(b"%d\n" % value).hexdigest() for value in values
+        ]:
             yield "has other artifacts than its launches wrote"
-        if any(evidence.logs.get(attempt.id, "").count(f'"value": {value:.0f}}}') != 1 for value in values):
+        if any(
+            evidence.logs.get(attempt.id, "").count(f'"value": {value:.0f}}}') != 1
+            for value in values
+        ):
             yield "has a log that does not show each launch once"
 
 

@@ -20,7 +20,9 @@ class Disk:
     def __init__(self, folder, mebibytes):
         self.folder = folder
         folder.mkdir(parents=True)
-        subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={mebibytes}m", "tmpfs", folder], check=True)
+        subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", f"size={mebibytes}m", "tmpfs", folder], check=True
+        )
 
     @contextmanager
     def full(self):
@@ -31,7 +33,9 @@ class Disk:
                 # Room is taken page by page, since others may be taking and freeing it too.
                 try:
                     while True:
-                        filler.write(bytes(min(max(shutil.disk_usage(self.folder).free, 4096), 2**22)))
+                        filler.write(
+                            bytes(min(max(shutil.disk_usage(self.folder).free, 4096), 2**22))
+                        )
                 except OSError:
                     return
 

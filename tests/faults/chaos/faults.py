@@ -18,7 +18,9 @@ def _wait(condition, what):
 
 def _attempts(site, station, condition):
     joined = "benchmark_attempt a JOIN benchmark_agent g ON g.id = a.agent_id"
-    return site.rows(f"SELECT COUNT(*) FROM {joined} WHERE g.name = '{station.name}' AND {condition}")[0][0]
+    return site.rows(
+        f"SELECT COUNT(*) FROM {joined} WHERE g.name = '{station.name}' AND {condition}"
+    )[0][0]
 
 
 def kill_agent(site, random):
@@ -50,19 +52,27 @@ def fill_agents_disk(site, random):
     _wait(lambda: station.is_launching(station.name), "a launch")
     said = len(station.lab.log("agent"))
     with station.disk.full() as top_up:
-        _wait(lambda: top_up() or re.search(_FULL, station.lab.log("agent")[said:]), "a write to fail")
+        _wait(
+            lambda: top_up() or re.search(_FULL, station.lab.log("agent")[said:]), "a write to fail"
+        )
         time.sleep(random.uniform(0, site.lease / 2))
     return "agent's disk full"
 
 
 def skew_clock(site, random):
     """The clock jumps by days or months while the agent runs, and stays wrong."""
-    station, seconds = random.choice(site.stations), random.choice([-1, 1]) * random.randrange(2, 365) * 86400
+    station, seconds = (
+        random.choice(site.stations),
+        random.choice([-1, 1]) * random.randrange(2, 365) * 86400,
+    )
     station.set_clock(seconds)
 
     def logs_by_it():
         stamps = re.findall(r"^\d{4}-\S+ [\d:]+", station.lab.log("agent")[-2000:], re.MULTILINE)
-        return stamps and abs(datetime.fromisoformat(stamps[-1]).timestamp() - time.time() - seconds) < 7200
+        return (
+            stamps
+            and abs(datetime.fromisoformat(stamps[-1]).timestamp() - time.time() - seconds) < 7200
+        )
 
     _wait(logs_by_it, "the agent's log to show the wrong time")
     return "agent's clock skewed"

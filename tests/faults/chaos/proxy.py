@@ -43,7 +43,9 @@ class Proxy:
     def _accept(self):
         with suppress(OSError):
             for port in itertools.cycle(self._ports):
-                threading.Thread(target=self._relay, args=[self._listener.accept()[0], port], daemon=True).start()
+                threading.Thread(
+                    target=self._relay, args=[self._listener.accept()[0], port], daemon=True
+                ).start()
 
     def _relay(self, client, port):
         with suppress(OSError), client, socket.create_connection(("127.0.0.1", port)) as node:
@@ -66,7 +68,13 @@ class Proxy:
     def _loses(self, request, reply):
         with self._lock:
             if status := re.match(rb"HTTP/1.1 (5\d\d)", reply):
-                self.errors[int(status[1]), re.match(rb"\S* ?[a-z/-]*(1/[a-z/]*)?", request)[0].decode()] += 1
-            lost = {kind for kind in list(self.doomed) if all(map(re.search, REPLIES[kind], (request, reply)))}
+                self.errors[
+                    int(status[1]), re.match(rb"\S* ?[a-z/-]*(1/[a-z/]*)?", request)[0].decode()
+                ] += 1
+            lost = {
+                kind
+                for kind in list(self.doomed)
+                if all(map(re.search, REPLIES[kind], (request, reply)))
+            }
             self.doomed -= lost
         return bool(lost)

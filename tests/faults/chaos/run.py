@@ -24,7 +24,9 @@ _BATCH = 3
 _SETTLING_SECONDS = 120
 
 
-def run_chaos(folder, jobs, seed, agents=2, database="postgresql", lease=2, calm=0, seconds=math.inf):
+def run_chaos(
+    folder, jobs, seed, agents=2, database="postgresql", lease=2, calm=0, seconds=math.inf
+):
     """Go on until every fault has struck, and `jobs` are submitted or `seconds` have passed.
 
     Gives the faults' counts and the evidence. `calm` is the mean of the seconds between two faults of a lane.
@@ -55,7 +57,8 @@ class _Run:
     def go(self, seed):
         with ThreadPoolExecutor() as pool:
             striking = [
-                pool.submit(self._strike, lane, Random(f"{seed} {n}")) for n, lane in enumerate(lanes(self.site))
+                pool.submit(self._strike, lane, Random(f"{seed} {n}"))
+                for n, lane in enumerate(lanes(self.site))
             ]
             try:
                 while not all(lane.done() for lane in striking):
@@ -88,7 +91,11 @@ class _Run:
 
     def _feed(self):
         """Keep a few jobs waiting for each kind of device, so that no fault finds the lab idle."""
-        waiting = dict(self.site.rows("SELECT kind, COUNT(*) FROM benchmark_job WHERE status = 'QUEUE' GROUP BY kind"))
+        waiting = dict(
+            self.site.rows(
+                "SELECT kind, COUNT(*) FROM benchmark_job WHERE status = 'QUEUE' GROUP BY kind"
+            )
+        )
         short = [kind for kind in (HOST_KIND, PHONE_KIND) if waiting.get(kind, 0) < self.backlog]
         for kind in short:
             self._submit(kind)
@@ -98,27 +105,53 @@ class _Run:
         folder, names = self.site.folder, [f"job-{len(self.submitted) + n}" for n in range(_BATCH)]
         # A file that no cache has yet.
         (folder / "weights").write_text(names[0])
-        model = {"files": {name: {"filename": name, "location": name} for name in ("weights", "launch.sh")}}
+        model = {
+            "files": {
+                name: {"filename": name, "location": name} for name in ("weights", "launch.sh")
+            }
+        }
         test = {"output_files": {"out": {"filename": "out.txt", "upload": True}}}
         test |= {"fixed_clocks": True} if kind == PHONE_KIND else {}
         works = [
-            plan(write_spec(folder, *(f"sh launch.sh {name} {t}" for t in TESTS), name=name, model=model, **test))
+            plan(
+                write_spec(
+                    folder,
+                    *(f"sh launch.sh {name} {t}" for t in TESTS),
+                    name=name,
+                    model=model,
+                    **test,
+                )
+            )
             for name in names
         ]
         works[0].plans += [work.plans[0] for work in works[1:]]
-        wait_for(lambda: self.site.client.submit(works[0], devices=[kind], user_identifier=names[0]), 180, "the server")
+        wait_for(
+            lambda: self.site.client.submit(works[0], devices=[kind], user_identifier=names[0]),
+            180,
+            "the server",
+        )
         self.submitted += names
 
     def _settled(self):
-        unfinished = self.site.rows("SELECT COUNT(*) FROM benchmark_job WHERE ended_at IS NULL")[0][0]
-        self.left = [found for station in self.site.stations for found in leftovers(station.phone, station.lab.home)]
+        unfinished = self.site.rows("SELECT COUNT(*) FROM benchmark_job WHERE ended_at IS NULL")[0][
+            0
+        ]
+        self.left = [
+            found
+            for station in self.site.stations
+            for found in leftovers(station.phone, station.lab.home)
+        ]
         return not unfinished and not self.left and self.site.is_idle()
 
     def _evidence(self):
         site, artifacts, logs = self.site, defaultdict(list), defaultdict(str)
-        for attempt, sha256 in site.rows("SELECT attempt_id, file_id FROM benchmark_artifact ORDER BY name"):
+        for attempt, sha256 in site.rows(
+            "SELECT attempt_id, file_id FROM benchmark_artifact ORDER BY name"
+        ):
             artifacts[attempt].append(sha256)
-        for attempt, text in site.rows("SELECT attempt_id, text FROM benchmark_logchunk ORDER BY sequence"):
+        for attempt, text in site.rows(
+            "SELECT attempt_id, text FROM benchmark_logchunk ORDER BY sequence"
+        ):
             logs[attempt] += text
         attempts = site.rows(
             "SELECT a.id, job_id, hash, status, claimed_at, ended_at"
@@ -128,19 +161,36 @@ class _Run:
         now = datetime.now(UTC)
         return Evidence(
             submitted=self.submitted,
-            jobs=[Job(*row) for row in site.rows("SELECT id, name, status, error FROM benchmark_job ORDER BY id")],
+            jobs=[
+                Job(*row)
+                for row in site.rows(
+                    "SELECT id, name, status, error FROM benchmark_job ORDER BY id"
+                )
+            ],
             attempts=[Attempt(*row) for row in attempts],
-            results=[Result(r.job, r.identifier, r.device_hash, r.values, self.began < r.time < now) for r in results],
+            results=[
+                Result(r.job, r.identifier, r.device_hash, r.values, self.began < r.time < now)
+                for r in results
+            ],
             batches=[attempt for (attempt,) in site.rows("SELECT attempt_id FROM benchmark_batch")],
             artifacts=artifacts,
             logs=logs,
-            ledgers={device: _read(path) for station in site.stations for device, path in station.ledgers.items()},
+            ledgers={
+                device: _read(path)
+                for station in site.stations
+                for device, path in station.ledgers.items()
+            },
             leftovers=self.left,
             server_errors=[
-                f"{request} was answered with 500" for status, request in site.proxy.errors if status == 500
+                f"{request} was answered with 500"
+                for status, request in site.proxy.errors
+                if status == 500
             ],
         )
 
 
 def _read(ledger):
-    return [Line(event, job, test, int(value)) for event, job, test, value in map(str.split, ledger.open())]
+    return [
+        Line(event, job, test, int(value))
+        for event, job, test, value in map(str.split, ledger.open())
+    ]

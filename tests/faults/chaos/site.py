@@ -19,7 +19,11 @@ from tests.rig.rack import open_rack
 
 HOST_KIND, PHONE_KIND = "box", "Rig-14-34"
 _CLOCK = "sys/devices/system/cpu/cpu0/cpufreq"
-_POLICY = {"scaling_governor": "schedutil", "scaling_min_freq": "300000", "scaling_max_freq": "1800000"}
+_POLICY = {
+    "scaling_governor": "schedutil",
+    "scaling_min_freq": "300000",
+    "scaling_max_freq": "1800000",
+}
 
 
 def give_clocks(phone):
@@ -38,7 +42,10 @@ def leftovers(phone, home):
         if (now := (phone.root / _CLOCK / name).read_text().strip()) != value:
             found.append(f"{phone.serial} has {name} at {now}")
     files = [*home.glob("spool/*/*"), *home.glob("devices/*")]
-    files += [*phone.root.glob("data/local/tmp/ailab/job"), *phone.root.glob("data/local/tmp/.ailab*")]
+    files += [
+        *phone.root.glob("data/local/tmp/ailab/job"),
+        *phone.root.glob("data/local/tmp/.ailab*"),
+    ]
     return found + [f"{path} is still there" for path in files]
 
 
@@ -48,7 +55,10 @@ class Station:
     def __init__(self, lab, phone):
         self.lab, self.phone, self.name = lab, phone, lab.folder.name
         self.disk = Disk(lab.home, 16)
-        self.ledgers = {self.name: lab.folder / "ledger", phone.serial: phone.root / "data/local/tmp/ledger"}
+        self.ledgers = {
+            self.name: lab.folder / "ledger",
+            phone.serial: phone.root / "data/local/tmp/ledger",
+        }
         self.process = None
         for ledger in self.ledgers.values():
             ledger.touch()
@@ -66,13 +76,30 @@ class Station:
         config.write_text(f'{only}\n[host]\nkind = "{HOST_KIND}"\nhash = "{self.name}"\n')
         self.process = self.lab.start(
             "agent",
-            *("agent", "--name", self.name, "--platform", "host", "--platform", "android", "--config", config),
-            prefix=[sys.executable, "-P", Path(__file__).with_name("skewed.py"), self.lab.folder / "clock"],
+            *(
+                "agent",
+                "--name",
+                self.name,
+                "--platform",
+                "host",
+                "--platform",
+                "android",
+                "--config",
+                config,
+            ),
+            prefix=[
+                sys.executable,
+                "-P",
+                Path(__file__).with_name("skewed.py"),
+                self.lab.folder / "clock",
+            ],
             CHAOS_LEDGER=str(self.ledgers[self.name]),
         )
 
     def is_launching(self, device):
-        return self.ledgers[device].read_text()[-100:].rstrip().rpartition("\n")[2].startswith("start")
+        return (
+            self.ledgers[device].read_text()[-100:].rstrip().rpartition("\n")[2].startswith("start")
+        )
 
 
 class Site:
@@ -83,12 +110,17 @@ class Site:
         self.postgres = stack.enter_context(Postgres()) if database == "postgresql" else None
         self._sqlite = self.disk.folder / "ailab.sqlite3"
         self._url = self.postgres.database() if self.postgres else f"sqlite:///{self._sqlite}"
-        shared = {"DATABASE_URL": self._url, "AILAB_STORAGE_URL": f"file://{self.disk.folder}/files"}
+        shared = {
+            "DATABASE_URL": self._url,
+            "AILAB_STORAGE_URL": f"file://{self.disk.folder}/files",
+        }
         self.nodes = []
         for name in ("node-0", "node-1"):
             # Processes that share SQLite wake each other through their home.
             home = self.disk.folder / name if self.postgres else self.disk.folder
-            node = Lab(folder / name, AILAB_HOME=str(home), AILAB_LEASE_SECONDS=str(lease), **shared)
+            node = Lab(
+                folder / name, AILAB_HOME=str(home), AILAB_LEASE_SECONDS=str(lease), **shared
+            )
             node.home = home
             self.nodes.append(stack.enter_context(node))
         with ThreadPoolExecutor() as pool:
@@ -110,7 +142,9 @@ class Site:
         node.start_server("--workers", "1")
 
     def is_idle(self):
-        return sum(device.status == "idle" for device in self.client.devices()) == 2 * len(self.stations)
+        return sum(device.status == "idle" for device in self.client.devices()) == 2 * len(
+            self.stations
+        )
 
     def rows(self, sql):
         """Read from the database itself, waiting for it if it is away."""
@@ -123,7 +157,10 @@ class Site:
             with suppress(psycopg.OperationalError):
                 return [query(self._url, sql)]
         else:
-            with suppress(sqlite3.OperationalError), closing(sqlite3.connect(self._sqlite)) as session:
+            with (
+                suppress(sqlite3.OperationalError),
+                closing(sqlite3.connect(self._sqlite)) as session,
+            ):
                 return [session.execute(sql).fetchall()]
         return None
 

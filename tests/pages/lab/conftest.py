@@ -26,7 +26,9 @@ def read(reader):
         assert response.status_code == status, response.text
         assert "script-src 'self'" in response.headers["Content-Security-Policy"]
         assert len(response.content) < 150_000
-        return " ".join(html.unescape(strip_tags(re.sub("</(td|th|dt|dd)>", " ", response.text))).split())
+        return " ".join(
+            html.unescape(strip_tags(re.sub("</(td|th|dt|dd)>", " ", response.text))).split()
+        )
 
     return read
 

@@ -20,13 +20,21 @@ WRITES = [
 
 @pytest.mark.parametrize("route", WRITES)
 def test_a_write_needs_a_post_an_account_and_the_csrf_token(api, reader, account, route):
-    job, alert = Job.objects.get(pk=api.new_job()), Alert.objects.create(kind="silent", title="Silent")
+    job, alert = (
+        Job.objects.get(pk=api.new_job()),
+        Alert.objects.create(kind="silent", title="Silent"),
+    )
     path = "/benchmark/" + route.format(job=job, alert=alert, token=Token.objects.first())
-    form, strict = {"hash": "a", "on": "true", "name": "x"}, account(is_staff=True, enforce_csrf_checks=True)
+    form, strict = (
+        {"hash": "a", "on": "true", "name": "x"},
+        account(is_staff=True, enforce_csrf_checks=True),
+    )
     bearer = {"Authorization": f"Bearer {api.token('admin')}"}
 
     def state():
-        return [list(model.objects.order_by("pk").values()) for model in (Job, Alert, Device, Token)]
+        return [
+            list(model.objects.order_by("pk").values()) for model in (Job, Alert, Device, Token)
+        ]
 
     before = state()
     assert reader.post(path, form).status_code == 403
@@ -56,10 +64,16 @@ def test_only_its_owner_or_an_admin_cancels(api, account, read):
     stranger = account("eve")
     assert "Only user or an admin can cancel it" in read(f"jobs/{one['id']}", client=stranger)
     assert stranger.post(f"/benchmark/jobs/{one['id']}/cancel").status_code == 403
-    assert account().post(f"/benchmark/jobs/{one['id']}/cancel", {"back": "//example.com"}).url == "/benchmark/queue"
+    assert (
+        account().post(f"/benchmark/jobs/{one['id']}/cancel", {"back": "//example.com"}).url
+        == "/benchmark/queue"
+    )
     everything = f"/benchmark/submissions/{Job.objects.first().submission_id}/cancel"
     assert "Cancelled 1 job." in account("root", is_staff=True).post(everything, follow=True).text
-    assert [api.job(job["id"])["error"] for job in (one, two)] == ["Cancelled by user.", "Cancelled by root."]
+    assert [api.job(job["id"])["error"] for job in (one, two)] == [
+        "Cancelled by user.",
+        "Cancelled by root.",
+    ]
 
 
 def test_run_again_keeps_the_work_and_its_device_and_a_double_click_runs_it_once(api, account):
@@ -68,11 +82,23 @@ def test_run_again_keeps_the_work_and_its_device_and_a_double_click_runs_it_once
     # The phone has been upgraded since, so its hash now names a second kind too.
     api.report(device(), device("b"), device("b", "box-2"))
     ada = account("ada")
-    answers = [ada.post(f"/benchmark/jobs/{job.pk}/again", {"user_identifier": "again"}) for _ in range(2)]
+    answers = [
+        ada.post(f"/benchmark/jobs/{job.pk}/again", {"user_identifier": "again"}) for _ in range(2)
+    ]
     new = Job.objects.exclude(pk=job.pk).get()
     assert [answer.url for answer in answers] == [f"/benchmark/jobs/{new.pk}"] * 2
-    assert (new.plan, new.kind, new.priority, new.commit, new.branch) == (job.plan, "box", 3, "abc", "main")
-    assert (new.user, new.status, [one.hash for one in new.devices.all()]) == ("ada", "QUEUE", ["b"])
+    assert (new.plan, new.kind, new.priority, new.commit, new.branch) == (
+        job.plan,
+        "box",
+        3,
+        "abc",
+        "main",
+    )
+    assert (new.user, new.status, [one.hash for one in new.devices.all()]) == (
+        "ada",
+        "QUEUE",
+        ["b"],
+    )
 
 
 def test_a_comparison_runs_again_with_a_new_coin(api, account):
@@ -92,7 +118,9 @@ def test_the_jobs_that_were_not_done_run_again_by_themselves(api, account):
 
 
 def test_run_again_names_a_file_that_is_no_longer_kept(api, account):
-    job = api.new_job(plan(input_files={"x": {"filename": "input.bin", "sha256": api.upload(b"x")}}))
+    job = api.new_job(
+        plan(input_files={"x": {"filename": "input.bin", "sha256": api.upload(b"x")}})
+    )
     StoredFile.objects.all().delete()
     answer = account().post(f"/benchmark/jobs/{job}/again", follow=True)
     assert "The lab no longer keeps &quot;input.bin&quot;" in answer.text
@@ -108,7 +136,10 @@ def test_devices_show_their_health_and_only_an_admin_takes_one_out(api, account,
     assert "quarantined Check its cable. – – " in read("devices?status=quarantined")
     form, admin = {"hash": "a", "on": "true", "reason": "Swollen"}, account("root", is_staff=True)
     assert account().post("/benchmark/devices/maintenance", form).status_code == 403
-    assert "one line" in admin.post("/benchmark/devices/maintenance", form | {"reason": "a\nb"}, follow=True).text
+    assert (
+        "one line"
+        in admin.post("/benchmark/devices/maintenance", form | {"reason": "a\nb"}, follow=True).text
+    )
     admin.post("/benchmark/devices/maintenance", form)
     assert Device.objects.get(hash="a").maintenance == "Swollen"
     admin.post("/benchmark/devices/maintenance", {"hash": "a", "on": "false"})

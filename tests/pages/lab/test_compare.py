@@ -12,7 +12,9 @@ def launches(level, **fields):
 
 
 def run(api, identifier, kind, level, operators=None, **fields):
-    timed = [launches(time, scope="operator", type=name) for name, time in (operators or {}).items()]
+    timed = [
+        launches(time, scope="operator", type=name) for name, time in (operators or {}).items()
+    ]
     api.store(launches(level), *timed, user_identifier=identifier, device=kind, **fields)
 
 
@@ -27,11 +29,29 @@ def compared(api):
                 latency(level, identifier=test),
                 latency(level / 2, identifier=test, scope="operator", type="fc"),
             ]
-            api.store(*results, who="agent", attempt=attempt, side=side, conditions={"build": f"{test}-{side}"})
+            api.store(
+                *results,
+                who="agent",
+                attempt=attempt,
+                side=side,
+                conditions={"build": f"{test}-{side}"},
+            )
         change = after / 1000 - 1
         verdicts.append(
-            {"identifier": test, "metric": "latency", "unit": "us", "primary": True, "margin": 0.02, "pairs": 10}
-            | {"verdict": "slower" if change else "same", "change": change, "low": change - 0.01, "high": change + 0.01}
+            {
+                "identifier": test,
+                "metric": "latency",
+                "unit": "us",
+                "primary": True,
+                "margin": 0.02,
+                "pairs": 10,
+            }
+            | {
+                "verdict": "slower" if change else "same",
+                "change": change,
+                "low": change - 0.01,
+                "high": change + 0.01,
+            }
             | {
                 "control": 1000,
                 "treatment": after,
@@ -40,7 +60,9 @@ def compared(api):
         )
     changed = {"name": "fc", "control": 500, "treatment": 750, "added": 250, "change": 0.5}
     gone = {"name": "pad", "control": 9, "added": -9}
-    verdicts[1] |= {"operators": {"pairs": 10, "tested": 1, "changed": [changed], "unmatched": [gone]}}
+    verdicts[1] |= {
+        "operators": {"pairs": 10, "tested": 1, "changed": [changed], "unmatched": [gone]}
+    }
     verdicts[1] |= {"dropped": [{"number": 3, "reason": "Too hot."}]}
     api.update(attempt, outcome={"status": "DONE", "comparisons": verdicts})
     return job
@@ -100,13 +122,26 @@ def test_two_devices_stand_side_by_side_by_one_run_or_by_their_newest_results(ap
         "compare?control=old&control_device=a&treatment_device=b"
     )
     assert "Change +200.0%" in read("compare?control_device=box&treatment_device=crate")
-    assert "Choose two submissions, or two devices" in read("compare?control=old&treatment=old", 400)
+    assert "Choose two submissions, or two devices" in read(
+        "compare?control=old&treatment=old", 400
+    )
 
 
 def test_a_device_shows_its_noise_report(api, read, compared):
-    figures = {"typical": 5000, "noise": 0.018, "detectable": 0.012, "drift": 0.081, "drifted": True, "launches": 40}
-    report = NoiseReport(job=compared, time="2026-01-01T00:00Z", name="tiny", metric="latency", unit="us", **figures)
-    Calibration.objects.create(device=Device.objects.get(), job_id=compared, report=report.model_dump(mode="json"))
+    figures = {
+        "typical": 5000,
+        "noise": 0.018,
+        "detectable": 0.012,
+        "drift": 0.081,
+        "drifted": True,
+        "launches": 40,
+    }
+    report = NoiseReport(
+        job=compared, time="2026-01-01T00:00Z", name="tiny", metric="latency", unit="us", **figures
+    )
+    Calibration.objects.create(
+        device=Device.objects.get(), job_id=compared, report=report.model_dump(mode="json")
+    )
     assert "drifted – – 1.8% 1.2% +8.1%" in read("devices")
 
 
@@ -115,19 +150,34 @@ def test_stored_runs_of_different_work_are_refused_until_the_difference_is_named
         shapes = {"inputs": f"ids [1, {length}]", "model_inputs": "ids [1, seq]"}
         file = {"model_file": f"{name}.onnx", "model_sha256": name * 9, "model_bytes": 2000}
         results = [launches(100 * length, params={"seq": length})]
-        api.store(*results, user_identifier=name, device="box", commit=f"c-{name}", conditions=shapes | file)
+        api.store(
+            *results,
+            user_identifier=name,
+            device="box",
+            commit=f"c-{name}",
+            conditions=shapes | file,
+        )
     said = read("compare?control=old&treatment=new", 400)
     assert "ids [1, 128]" in said and "ids [1, 1]" in said
     text = read("compare?control=old&treatment=new&control_set=seq%3D128&treatment_set=seq%3D1")
-    assert "Control old.onnx (oldoldol, 2 kB) at c-old, seq=128 Treatment new.onnx (newnewne, 2 kB) at c-new" in text
+    assert (
+        "Control old.onnx (oldoldol, 2 kB) at c-old, seq=128 Treatment new.onnx (newnewne, 2 kB) at c-new"
+        in text
+    )
     assert "KEY=VALUE" in read("compare?control=old&treatment=new&control_set=seq", 400)
 
 
 def test_the_chart_of_stored_runs_draws_only_the_launches_that_were_used(api, reader):
     for name in ("old", "new"):
-        api.store(latency(*range(1000, 1300), launches=[1] * 300), user_identifier=name, device="box")
+        api.store(
+            latency(*range(1000, 1300), launches=[1] * 300), user_identifier=name, device="box"
+        )
     context = reader.get("/benchmark/compare?control=old&treatment=new").context
-    assert [len(trace["y"]) for trace in context["launches"].data] == [100, 100] == [context["chosen"].pairs] * 2
+    assert (
+        [len(trace["y"]) for trace in context["launches"].data]
+        == [100, 100]
+        == [context["chosen"].pairs] * 2
+    )
 
 
 def test_the_page_and_the_graph_name_the_operators_that_the_command_names(api, read):
@@ -135,8 +185,18 @@ def test_the_page_and_the_graph_name_the_operators_that_the_command_names(api, r
     for side in ("control", "treatment"):
         operators = [latency(500, scope="operator", type=name) for name in ("culprit", "bystander")]
         api.store(latency(1000), *operators, who="agent", attempt=attempt, side=side)
-    changed = [{"name": "culprit", "added": 900, "change": 9}, {"name": "bystander", "added": 1, "change": 0.002}]
-    figures = {"verdict": "slower", "change": 0.9, "margin": 0.02, "pairs": 10, "control": 1000, "treatment": 1900}
+    changed = [
+        {"name": "culprit", "added": 900, "change": 9},
+        {"name": "bystander", "added": 1, "change": 0.002},
+    ]
+    figures = {
+        "verdict": "slower",
+        "change": 0.9,
+        "margin": 0.02,
+        "pairs": 10,
+        "control": 1000,
+        "treatment": 1900,
+    }
     verdict = figures | {"metric": "latency", "unit": "us", "primary": True}
     verdict["operators"] = {"pairs": 10, "tested": 2, "changed": changed}
     api.update(attempt, outcome={"status": "DONE", "comparisons": [verdict]})

@@ -14,14 +14,29 @@ def test_a_queued_job_gives_its_place_and_why_it_waits(api, read):
     assert f"{second} two box 4 its device is busy" in read("queue")
 
 
-def test_a_finished_job_shows_its_numbers_conditions_command_attempts_and_artifacts(api, read, reader):
+def test_a_finished_job_shows_its_numbers_conditions_command_attempts_and_artifacts(
+    api, read, reader
+):
     job = api.new_job(commit="4be1c07d9a2f6e11")
     api.finish(api.take(), "FAILED", "The cable came loose.")
     api.report()
     attempt = api.take()
-    conditions = {"temperature_after": 58.5, "temperature_before": 41, "throttled": True, "throttling_note": "Too hot."}
-    api.store(latency(1000, 2000, 6000), who="agent", attempt=attempt, command="run --it", conditions=conditions)
-    api.finish(attempt, artifacts=[{"name": "t/out.html", "sha256": (sha256 := api.upload(b"<p>"))}])
+    conditions = {
+        "temperature_after": 58.5,
+        "temperature_before": 41,
+        "throttled": True,
+        "throttling_note": "Too hot.",
+    }
+    api.store(
+        latency(1000, 2000, 6000),
+        who="agent",
+        attempt=attempt,
+        command="run --it",
+        conditions=conditions,
+    )
+    api.finish(
+        attempt, artifacts=[{"name": "t/out.html", "sha256": (sha256 := api.upload(b"<p>"))}]
+    )
     text = read(f"jobs/{job}")
     for words in [
         "latency 2 ms 3 ms",
@@ -39,7 +54,13 @@ def test_a_finished_job_shows_its_numbers_conditions_command_attempts_and_artifa
 
 def test_a_failed_job_says_whose_fault_it_is_and_which_budgets_broke(api, read):
     job = api.new_job()
-    budget = {"identifier": "t", "metric": "latency", "unit": "us", "statistic": "p50", "at_most": True}
+    budget = {
+        "identifier": "t",
+        "metric": "latency",
+        "unit": "us",
+        "statistic": "p50",
+        "at_most": True,
+    }
     outcome = {
         "status": "USER_ERROR",
         "error": "It crashed.",
@@ -67,10 +88,14 @@ def test_a_long_log_shows_its_end_and_downloads_whole(api, read, reader):
     assert '<span id="log-cut" class="muted">' in reader.get(f"/benchmark/jobs/{job}").text
     whole = reader.get(f"/benchmark/jobs/{job}/log")
     assert whole.headers["Content-Disposition"].startswith("attachment")
-    assert whole.getvalue().decode() == "".join(chunk["text"] for chunk in chunks) + "the last words\n"
+    assert (
+        whole.getvalue().decode() == "".join(chunk["text"] for chunk in chunks) + "the last words\n"
+    )
 
 
-def test_a_large_submission_is_paged_and_not_long_polled(api, read, reader, django_assert_max_num_queries):
+def test_a_large_submission_is_paged_and_not_long_polled(
+    api, read, reader, django_assert_max_num_queries
+):
     api.submit(*[plan(f"model{n}") for n in range(260)])
     api.finish(api.take(), "TIMEOUT", "Too slow.")
     with django_assert_max_num_queries(15):
@@ -95,7 +120,12 @@ def test_the_queue_numbers_each_line_by_itself_across_pages(api, read):
 
 
 def test_imported_results_have_a_submission_page_without_jobs(api, read):
-    api.store(latency(1500), {"metric": "backend", "info_string": "XNNPACK"}, user_identifier="a&b", device="Pixel")
+    api.store(
+        latency(1500),
+        {"metric": "backend", "info_string": "XNNPACK"},
+        user_identifier="a&b",
+        device="Pixel",
+    )
     text = read("submission?user_identifier=a%26b")
     assert "Stored by user with no job" in text
     assert "on Pixel latency 1.5 ms" in text
@@ -128,6 +158,14 @@ def test_a_wrong_address_is_a_message(api, read, path, status, words):
 def test_no_page_is_open_on_a_public_lab(api, reader, settings):
     job = api.new_job()
     settings.AILAB_PUBLIC_URL = "http://lab.test"
-    pages = ["submission", f"jobs/{job}", f"jobs/{job}/log", "results/1", "results/1/graph", "compare", "compare/graph"]
+    pages = [
+        "submission",
+        f"jobs/{job}",
+        f"jobs/{job}/log",
+        "results/1",
+        "results/1/graph",
+        "compare",
+        "compare/graph",
+    ]
     for path in [*pages, "queue", "devices", "alerts", "tokens"]:
         assert reader.get(f"/benchmark/{path}").url.startswith("/sign-in?"), path

@@ -57,12 +57,12 @@ def test_the_slowest_layer_of_a_real_model_is_one_click_from_its_submission(lab,
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 
-def test_a_job_is_followed_live_then_run_again_and_cancelled_and_its_names_stay_text(lab, admin, tmp_path):
+def test_a_job_is_followed_live_then_run_again_and_cancelled_and_its_names_stay_text(
+    lab, admin, tmp_path
+):
     page, gate = admin, tmp_path / "gate"
     waiting = f"until [ -e {gate} ]; do sleep 0.05; done; rm {gate}"
-    command = (
-        f"echo {shlex.quote(HOSTILE)}; {waiting}; printf '\\033[31m%s\\n' {shlex.quote(HOSTILE)} | tr x y; {SAMPLE}"
-    )
+    command = f"echo {shlex.quote(HOSTILE)}; {waiting}; printf '\\033[31m%s\\n' {shlex.quote(HOSTILE)} | tr x y; {SAMPLE}"
     spec = write_spec(tmp_path, command, model={"name": HOSTILE}, timeout=60)
     job = lab.json("run", spec, "--id", HOSTILE, "--no-wait")["jobs"][0]["id"]
 
@@ -71,7 +71,9 @@ def test_a_job_is_followed_live_then_run_again_and_cancelled_and_its_names_stay_
     expect(page.locator("h1 .badge")).to_have_text("running")
     page.get_by_role("link", name="submission").focus()
     gate.touch()
-    expect(page.locator("#log")).to_contain_text(re.compile("^" + re.escape(HOSTILE.replace("x", "y")), re.MULTILINE))
+    expect(page.locator("#log")).to_contain_text(
+        re.compile("^" + re.escape(HOSTILE.replace("x", "y")), re.MULTILINE)
+    )
     expect(page.locator("h1 .badge")).to_have_text("done")
     expect(page.locator(".headlines")).to_contain_text("7 us")
     expect(page.get_by_role("link", name="submission")).to_be_focused()
@@ -95,7 +97,9 @@ def test_a_real_comparison_leads_from_its_verdict_to_the_operator_on_the_graph(l
     def sample(name, value):
         return f"""echo 'PyTorchObserver {{"type": "{name}", "metric": "latency", "unit": "us", "value": '{value}'}}'"""
 
-    spec = write_spec(tmp_path, "; ".join([sample("NET", "1{n}0"), sample("conv", "{n}0"), sample("relu", "100")]))
+    spec = write_spec(
+        tmp_path, "; ".join([sample("NET", "1{n}0"), sample("conv", "{n}0"), sample("relu", "100")])
+    )
     lab.ailab("compare", spec, "--control-set", "n=10", "--treatment-set", "n=65", status=1)
     page.goto(f"{lab.url}/benchmark/compare")
     page.get_by_role("link", name="slower +50.0%").first.click()
@@ -107,7 +111,9 @@ def test_a_real_comparison_leads_from_its_verdict_to_the_operator_on_the_graph(l
 
 def test_a_live_log_keeps_only_its_end_in_the_page(lab, page, tmp_path):
     gate = tmp_path / "gate"
-    spec = write_spec(tmp_path, f"until [ -e {gate} ]; do sleep 0.05; done; seq 200000; {SAMPLE}", timeout=60)
+    spec = write_spec(
+        tmp_path, f"until [ -e {gate} ]; do sleep 0.05; done; seq 200000; {SAMPLE}", timeout=60
+    )
     page.goto(f"{lab.url}/benchmark/jobs/{lab.json('run', spec, '--no-wait')['jobs'][0]['id']}")
     expect(page.locator("#log-cut")).to_be_hidden()
     gate.touch()
@@ -129,7 +135,9 @@ def test_a_token_made_on_the_page_works_until_it_is_revoked(lab, admin):
         client.whoami()
 
 
-def test_a_submission_waits_for_a_device_in_maintenance_and_goes_on_once_it_is_back(lab, admin, tmp_path):
+def test_a_submission_waits_for_a_device_in_maintenance_and_goes_on_once_it_is_back(
+    lab, admin, tmp_path
+):
     rack, watching = admin, admin.context.new_page()
     (device,) = [device for device in lab.client.devices() if device.agent == "agent"]
     try:

@@ -23,7 +23,9 @@ def store(api, *results, **fields):
 
 
 def test_a_result_shows_each_statistic_in_one_unit_and_what_is_missing_as_a_dash(api, read):
-    sampled, summed = store(api, latency(900, 2000, 4000), latency(metric="load_time", summary={"mean": 5, "p0": 4}))
+    sampled, summed = store(
+        api, latency(900, 2000, 4000), latency(metric="load_time", summary={"mean": 5, "p0": 4})
+    )
     text = read(f"results/{sampled}")
     assert "Median 2 ms Mean 2.3 ms" in text
     assert "Min 0.9 ms" in text
@@ -51,17 +53,28 @@ def test_any_samples_can_be_drawn(api, read, values):
     assert "Infinity" not in text
 
 
-def test_the_graph_has_the_operators_of_its_own_test_and_opens_on_the_one_asked_for(api, read, reader):
+def test_the_graph_has_the_operators_of_its_own_test_and_opens_on_the_one_asked_for(
+    api, read, reader
+):
     own = [latency(50), operator("conv", 30), operator("relu", 10), operator("copy", 10)]
-    others = [operator("conv", 999, identifier="other"), operator("conv", 7, metric="memory", unit="B")]
+    others = [
+        operator("conv", 999, identifier="other"),
+        operator("conv", 7, metric="memory", unit="B"),
+    ]
     whole, _, relu, *_ = store(api, *own, *others, graph=api.upload(NET), graph_format="caffe")
-    assert "3 operators took 50 us. 20.0% of that time (10 us) could not be placed" in read(f"results/{whole}/graph")
-    assert f'href="/benchmark/results/{relu}/graph"' in reader.get(f"/benchmark/results/{relu}").text
+    assert "3 operators took 50 us. 20.0% of that time (10 us) could not be placed" in read(
+        f"results/{whole}/graph"
+    )
+    assert (
+        f'href="/benchmark/results/{relu}/graph"' in reader.get(f"/benchmark/results/{relu}").text
+    )
     assert 'data-start="relu"' in reader.get(f"/benchmark/results/{relu}/graph").text
 
 
 def test_a_graph_that_cannot_be_read_leaves_the_operators_in_run_order(api, read, settings):
-    (result,) = store(api, operator("conv", 30), graph=api.upload(b"\xff\xff broken"), graph_format="onnx")
+    (result,) = store(
+        api, operator("conv", 30), graph=api.upload(b"\xff\xff broken"), graph_format="onnx"
+    )
     assert "cannot be drawn as an ONNX model" in read(f"results/{result}/graph")
     next(settings.AILAB_HOME.rglob(StoredFile.objects.get().pk)).unlink()
     text = read(f"results/{result}/graph")
@@ -70,6 +83,8 @@ def test_a_graph_that_cannot_be_read_leaves_the_operators_in_run_order(api, read
 
 
 def test_a_batch_with_many_results_makes_a_light_page(api, read):
-    (first, *_) = store(api, *[latency(n, metric=f"metric{n}") for n in range(400)], user_identifier="many")
+    (first, *_) = store(
+        api, *[latency(n, metric=f"metric{n}") for n in range(400)], user_identifier="many"
+    )
     assert "These are the first of all its results" in read("submission?user_identifier=many")
     assert "metric0" in read(f"results/{first}")

@@ -15,7 +15,16 @@ SET, START, STOP = 1, 2, 3
 SET_VOLTAGE, STATUS, PASSTHROUGH = 0x41, 0xC4, 0x10
 ON, AUTO = 1, 2
 # Model, firmware, the two DAC calibrations, and the scales of the main and USB channels.
-EEPROM = {0x45: 2, 0xC0: 32, 0x88: 0xE000, 0x89: 0xC800, 0x1A: 10_000, 0x1B: 1000, 0x1C: 10_000, 0x1D: 1000}
+EEPROM = {
+    0x45: 2,
+    0xC0: 32,
+    0x88: 0xE000,
+    0x89: 0xC800,
+    0x1A: 10_000,
+    0x1B: 1000,
+    0x1C: 10_000,
+    0x1D: 1000,
+}
 EEPROM[PASSTHROUGH] = AUTO
 ZERO, REFERENCE, OVER_RANGE, VOLTS_PER_TICK = 100, 10_100, 65_000, 62.5e-6
 
@@ -39,7 +48,9 @@ class Monitor:
     def ctrl_transfer(self, direction, request, value, index, data, timeout):
         opcode = index & 0xFF
         if direction == 0xC0:
-            return struct.pack("<I", 0x80 * self.sampling if opcode == STATUS else EEPROM.get(opcode, 0))
+            return struct.pack(
+                "<I", 0x80 * self.sampling if opcode == STATUS else EEPROM.get(opcode, 0)
+            )
         if request in (START, STOP):
             self.sampling = request == START
         elif (request, opcode) == (SET, PASSTHROUGH):
@@ -62,7 +73,10 @@ class Monitor:
             main = 500 if (FOLDER / "busy").exists() else 100
             usb = main // 5 if (FOLDER / "usb").exists() and EEPROM[PASSTHROUGH] == ON else 0
             voltages = [round(self.volts / 4 / VOLTS_PER_TICK), round(5 / 2 / VOLTS_PER_TICK)]
-            channels, kind = [ZERO + 10 * main, OVER_RANGE, ZERO + 10 * usb, OVER_RANGE, ZERO, ZERO, *voltages], 0
+            channels, kind = (
+                [ZERO + 10 * main, OVER_RANGE, ZERO + 10 * usb, OVER_RANGE, ZERO, ZERO, *voltages],
+                0,
+            )
         return list(struct.pack("<HBB", 0, 0, 3) + struct.pack(">8HBB", *channels, 0, kind) * 3)
 
 
