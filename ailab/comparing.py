@@ -52,9 +52,10 @@ def plan_comparison(
     seed: int | None = None,
     measure_identical: bool = False,
 ) -> ComparisonWork:
-    """The work of an A/B comparison. A side is a program, a model or a folder, its own settings, or both.
+    """The work of an A/B comparison. A side is a file or a folder, its own settings, or both.
 
-    `margin` is in percent, as `--margin` is, and `max_time` in seconds. `metric` replaces each test's primary metric.
+    `margin` is in percent, as `--margin` is, and `max_time` in seconds. `metric` replaces each
+    test's primary metric.
     """
     limits = {"max_pairs": max_pairs, "max_time": max_time, "min_similarity": min_similarity}
     options = _options(margin, undecided, seed, limits | {"measure_identical": measure_identical})
@@ -136,20 +137,25 @@ def _count_tests(before: Work, after: Work) -> int:
     sizes = [[len(plan.cells) for plan in work.plans] for work in (before, after)]
     if sizes[0] != sizes[1]:
         raise UserError(
-            f"The two sides' tests do not pair up: the control has {sum(sizes[0])} and the treatment {sum(sizes[1])}. "
+            f"The two sides' tests do not pair up: the control has {sum(sizes[0])} "
+            f"and the treatment {sum(sizes[1])}. "
             "A key of the matrix that is set for one side must be set for the other too."
         )
     return sum(sizes[0])
 
 
 def _alike(control: Cell, treatment: Cell, spec: Spec | None) -> tuple[Cell, Cell]:
-    """The sides' files get the same names, since a longer command line alone can move a program's timing."""
+    """The sides' files get the same names, since a longer command line alone can move a
+    program's timing.
+    """
     control, treatment = _models_alike(control, treatment)
     return _programs_alike(control, treatment, spec) if spec else (control, treatment)
 
 
 def _programs_alike(control: Cell, treatment: Cell, spec: Spec) -> tuple[Cell, Cell]:
-    """Under the spec's own name for its program, by which its commands may know it, if that suits both."""
+    """Under the spec's own name for its program, by which its commands may know it, if that
+    suits both.
+    """
     names = [{entry.filename for entry in cell.program.values()} for cell in (control, treatment)]
     if names[0] == names[1] or not all(names):
         return control, treatment
@@ -168,7 +174,9 @@ def _programs_alike(control: Cell, treatment: Cell, spec: Spec) -> tuple[Cell, C
 
 
 def _models_alike(control: Cell, treatment: Cell) -> tuple[Cell, Cell]:
-    """Only bare models differ in name: one that goes into a spec takes the name of the file it replaces."""
+    """Only bare models differ in name: one that goes into a spec takes the name of the file
+    it replaces.
+    """
     if not all(
         cell.model.kind == BARE and "model" in cell.model.files for cell in (control, treatment)
     ):

@@ -18,13 +18,17 @@ _SETTLED = timedelta(seconds=2)
 
 
 def copy_of(entry: FileEntry) -> Path:
-    # The sums are part of the name, so a file that changed at its address is fetched again once they are updated.
+    # The sums are part of the name, so a file that changed at its address is fetched again once
+    # they are updated.
     name = hashlib.sha256(f"{entry.location} {entry.md5} {entry.sha256}".encode()).hexdigest()
     return home() / "downloads" / name
 
 
 def bring_up_to_date(entry: FileEntry) -> list[str]:
-    """Gives notes for the user. A checksum vouches for a copy; with none, the source is asked each time."""
+    """Gives notes for the user.
+
+    A checksum vouches for a copy; with none, the source is asked each time.
+    """
     path = copy_of(entry)
     if path.exists() and (entry.md5.strip() or entry.sha256):
         return []
@@ -35,7 +39,8 @@ def bring_up_to_date(entry: FileEntry) -> list[str]:
             raise
         fetched = datetime.fromtimestamp(path.stat().st_mtime)
         return [
-            f"{entry.location} cannot be reached, so the copy of {fetched:%F %R} is used. It may be out of date."
+            f"{entry.location} cannot be reached, so the copy of {fetched:%F %R} is "
+            "used. It may be out of date."
         ]
     return []
 
@@ -43,7 +48,8 @@ def bring_up_to_date(entry: FileEntry) -> list[str]:
 def _fetch_if_changed(entry: FileEntry, path: Path) -> None:
     memo = path.with_suffix(".version")
     known = _recall(memo) if path.exists() else {}
-    # Not If-Modified-Since, to which a file that was rolled back to an older one counts as unchanged.
+    # Not If-Modified-Since, to which a file that was rolled back to an older one counts as
+    # unchanged.
     condition = {"If-None-Match": known["ETag"]} if "ETag" in known else {}
     with ask(entry.location, condition) as answer:
         version = _version(answer.headers)

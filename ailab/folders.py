@@ -128,7 +128,8 @@ def _require_whole(file: SpecFile, folders: list["_Folder"], program: Path | Non
         if any(found) and not all(found):
             lacking = folders[found.index(None)].path
             raise UserError(
-                f"{lacking} lacks {entry.filename}, which {file.path} needs and the other folder has."
+                f"{lacking} lacks {entry.filename}, which {file.path} needs and the "
+                "other folder has."
             )
         if program and any(found) and entry in spec.program.values():
             raise UserError(

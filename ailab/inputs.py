@@ -15,7 +15,10 @@ _TENSOR_SUFFIXES = (".npy", ".txt", ".csv", ".tsv", ".bin", ".raw")
 
 
 def with_inputs(spec: Spec, settings: Mapping[str, str]) -> tuple[Spec, dict[str, str]]:
-    """A file joins each test's input_files. Its setting keeps its name and hash, which results carry."""
+    """A file joins each test's input_files.
+
+    Its setting keeps its name and hash, which results carry.
+    """
     files: dict[str, FileEntry] = {}
     kept = dict(settings)
     for key in sorted(key for key in settings if key.startswith(INPUT)):
@@ -50,7 +53,10 @@ def _file(name: str, data: str, spec: Spec) -> Path | None:
     if suffix not in _TENSOR_SUFFIXES and not any(
         test.own_commands or test.arguments for test in spec.tests
     ):
-        cure = "Save what the model takes with numpy.save, or end the name in .txt for text or .bin for raw values."
+        cure = (
+            "Save what the model takes with numpy.save, "
+            "or end the name in .txt for text or .bin for raw values."
+        )
         raise UserError(f"--input {name}: {path.name} is not a tensor. {cure}")
     return path
 

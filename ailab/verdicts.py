@@ -16,7 +16,10 @@ from benchmark.core.wire import RunReport
 
 
 class CompareReport(RunReport):
-    """A run's report with its comparisons at the top, the primary metrics first. Stored runs have no jobs."""
+    """A run's report with its comparisons at the top, the primary metrics first.
+
+    Stored runs have no jobs.
+    """
 
     comparisons: list[Comparison]
     unmatched: list[Unmatched] = Field(default_factory=list)
@@ -64,7 +67,8 @@ def compare_stored(
         ]
     if not sides:
         raise UserError(
-            f"The runs share no kind of device ({', '.join(before)}; {', '.join(after)}). Use --devices."
+            f"The runs share no kind of device ({', '.join(before)}; "
+            f"{', '.join(after)}). Use --devices."
         )
 
     found = []

@@ -37,7 +37,10 @@ def make_good() -> None:
 
 
 def watch() -> None:
-    """Runs for ever in every process. It needs no turns: ending an attempt twice is not possible."""
+    """Runs for ever in every process.
+
+    It needs no turns: ending an attempt twice is not possible.
+    """
     pause = min(1, settings.AILAB_LEASE_SECONDS / 8)
     last_look = time.time()
     while True:
@@ -61,7 +64,9 @@ def watch() -> None:
 
 
 def _test_silence() -> None:
-    """A full database still answers reads, and only the process that an agent called has seen its write fail."""
+    """A full database still answers reads, and only the process that an agent called has
+    seen its write fail.
+    """
     half_worn = queue.lease_end() - timedelta(seconds=settings.AILAB_LEASE_SECONDS / 2)
     if queue.live_attempts().filter(lease_until__lt=half_worn).exists():
         outages.test_database()

@@ -1,4 +1,6 @@
-"""Tells a database or a disk that is away or full, which may pass, from a fault of the server's own."""
+"""Tells a database or a disk that is away or full, which may pass, from a fault of the
+server's own.
+"""
 
 import errno
 import sqlite3
@@ -63,6 +65,9 @@ def test_database() -> None:
 
 
 def test_folder(folder: Path) -> None:
-    """Raises unless the folder has room. Only a write shows a quota, or a disk that has turned read-only."""
+    """Raises unless the folder has room.
+
+    Only a write shows a quota, or a disk that has turned read-only.
+    """
     with tempfile.TemporaryFile(dir=folder) as file:
         file.write(bytes(_LEAST_ROOM))

@@ -90,7 +90,10 @@ def _earlier_params(batch: Batch, lead: Measurement) -> Params | None:
 
 
 def _axes(conditions: Mapping[str, object]) -> set[str]:
-    """As the model declares them. A runner reports these where some are free, and the first release's never did."""
+    """As the model declares them.
+
+    A runner reports these where some are free, and the first release's never did.
+    """
     declared = _DECLARED_SHAPE.findall(str(conditions.get("model_inputs", "")))
     return {axis for shape in declared for axis in shape.split(", ")}
 

@@ -7,13 +7,16 @@ from benchmark.core.status import Status
 from benchmark.models import Device, Job
 
 _REASON = (
-    "No device is left that could run it: its own was forgotten, or became another kind by an update. "
+    "No device is left that could run it: its own was forgotten, or became another "
+    "kind by an update. "
     "Submit it again for one that `ailab devices` lists."
 )
 
 
 def end_jobs() -> None:
-    """Also a duty, since a job that was running when its device left comes back to the queue later."""
+    """Also a duty, since a job that was running when its device left comes back to the queue
+    later.
+    """
     retired_kinds = set(Device.objects.filter(queue="").values_list("kind", flat=True))
     if not retired_kinds:
         return

@@ -111,10 +111,12 @@ def compare(
     as_json: bool,
     **where: Any,
 ) -> int:
-    """Say whether the treatment is slower than the control: two programs, models, folders or settings.
+    """Say whether the treatment is slower than the control.
 
-    TARGET is a spec, a suite or a model file. Two model files, or two folders of them, need none. The
-    exit status is 1 on `slower`, and 4 if a slowdown can be neither shown nor ruled out.
+    The sides are two programs, models, folders or settings. TARGET is a spec, a suite or a model
+    file. Two model files, or two folders of them, need none.
+
+    The exit status is 1 on `slower`, and 4 if a slowdown can be neither shown nor ruled out.
     """
     if extra := click.get_current_context().args:
         raise click.UsageError(
@@ -166,7 +168,9 @@ def compare(
 
 
 def _coin_for(destination: Destination) -> int:
-    """The same command under the same name asks for the same job, unless it is to be measured anew."""
+    """The same command under the same name asks for the same job, unless it is to be
+    measured anew.
+    """
     return coin_seed(None if destination.again else destination.identifier)
 
 
@@ -194,17 +198,22 @@ def _stored(identifier: str, devices: Sequence[str], must_be_whole: bool = False
     if not results:
         on = f" on {', '.join(devices)}" if devices else ""
         raise UserError(
-            f'No results are stored under the identifier "{identifier}"{on}. `ailab jobs` lists the runs.'
+            f'No results are stored under the identifier "{identifier}"{on}. `ailab '
+            "jobs` lists the runs."
         )
     return results
 
 
 def _require_done(jobs: Sequence[JobView]) -> None:
-    """What a failed job has left is no reason to pass. A later job of its model and device replaces it."""
+    """What a failed job has left is no reason to pass.
+
+    A later job of its model and device replaces it.
+    """
     newest = {(job.name, job.device): job for job in sorted(jobs, key=lambda job: job.id)}
     for job in newest.values():
         if job.status != Status.DONE:
             raise UserError(
-                f"The treatment's results are not whole: job {job.id}, {job.name} on {job.device}, is {job.status}. "
+                f"The treatment's results are not whole: job {job.id}, {job.name} on "
+                f"{job.device}, is {job.status}. "
                 "Run it again, or leave it out with --devices."
             )

@@ -39,14 +39,17 @@ def _check_length(at: str, name: str) -> None:
 
 
 def _scoped(at: str, result: Measurement) -> Measurement:
-    """A result that names an operator is that operator's, and must not pass for the whole model's."""
+    """A result that names an operator is that operator's, and must not pass for the whole
+    model's.
+    """
     names_a_part = result.type.upper() not in ("", NET)
     if "scope" not in result.model_fields_set and names_a_part:
         return result.model_copy(update={"scope": "operator"})
     is_of_a_part = result.scope != "net" or result.op_type
     if is_of_a_part and "type" not in result.model_fields_set:
         raise UserError(
-            f'{at}.type is missing. Give the name of the operator, or with "scope": "op_type", its type.'
+            f'{at}.type is missing. Give the name of the operator, or with "scope": '
+            '"op_type", its type.'
         )
     return result
 

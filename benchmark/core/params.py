@@ -25,7 +25,9 @@ _PATH = re.compile(r"[/\\]|\.[A-Za-z]\w{0,9}$")
 def work_params(
     cell: Cell, reads: Callable[[str], bool], conditions: Mapping[str, Scalar]
 ) -> Params:
-    """The settings that the cell's commands or recipe use, and the dimensions that its runner resolved."""
+    """The settings that the cell's commands or recipe use, and the dimensions that its
+    runner resolved.
+    """
     used = {*_placeholders(cell), *SHELL_PIECES}
     params: Params = {}
     for name, text in cell.settings.items():

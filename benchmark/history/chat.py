@@ -77,7 +77,10 @@ def _discord(notice: Notice) -> Body:
 
 
 def _teams(notice: Notice) -> Body:
-    """A workflow posts the Adaptive Cards among the attachments. A TextRun is not read as Markdown."""
+    """A workflow posts the Adaptive Cards among the attachments.
+
+    A TextRun is not read as Markdown.
+    """
     actions: list[JsonValue] = [_button("Open in ailab", notice.url)]
     if notice.comparison_url:
         actions.append(_button("Comparison", notice.comparison_url))

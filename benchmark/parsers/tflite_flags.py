@@ -22,5 +22,8 @@ def misread_flags(output: str) -> str | None:
     names = dict(_MISNAMED.findall(output))
     for tensor, called in names.items():
         if called in names:
-            return f"takes inputs by their order, and gave {tensor} the shape of {called}. List them in the model's order."
+            return (
+                f"takes inputs by their order, and gave {tensor} the shape of {called}. "
+                "List them in the model's order."
+            )
     return None

@@ -1,4 +1,6 @@
-"""All of a query's results as a file, in stored units, and in memory that does not grow with their number."""
+"""All of a query's results as a file, in stored units, and in memory that does not grow with
+their number.
+"""
 
 import tempfile
 from array import array
@@ -44,7 +46,9 @@ def value_of(result: models.Result, column: Column) -> Any:
 
 
 def _list_ids(query: Query, most: int | None) -> Iterator[list[int]]:
-    """Lists them at once, so that a query fails before its answer begins, and later results shift no row."""
+    """Lists them at once, so that a query fails before its answer begins, and later results
+    shift no row.
+    """
     file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
     ids = every(query, most)
     while part := array("q", islice(ids, _PART)):

@@ -28,7 +28,10 @@ _STDIN, _EXIT, _END_OF_INPUT = 0, 3, 4
 # An older adbd sets no TMPDIR, and mksh then puts here-documents where only root may write.
 _SHELL = "shell,v2,raw:export TMPDIR=${TMPDIR:-/data/local/tmp}; exec sh"
 # A serial may hold spaces, so the state after it is known by name.
-_STATES = "device|offline|unauthorized|authorizing|connecting|no permissions|bootloader|recovery|rescue|sideload|detached"
+_STATES = (
+    "device|offline|unauthorized|authorizing|connecting|no permissions"
+    "|bootloader|recovery|rescue|sideload|detached"
+)
 _LISTED = re.compile(rf"(?P<serial>.*?\S) +(?P<state>{_STATES})(?: |$)")
 _USUAL_ADDRESS = ("127.0.0.1", 5037)
 

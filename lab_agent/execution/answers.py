@@ -143,5 +143,6 @@ def _length(values: Tensor) -> float:
 
 
 def _product(first: Tensor, second: Tensor) -> float:
-    # Unlike `@`, einsum wakes no BLAS threads, which would spin beside the next launch on this host.
+    # Unlike `@`, einsum wakes no BLAS threads, which would spin beside the next launch on this
+    # host.
     return float(np.einsum("i,i", first, second))

@@ -1,4 +1,6 @@
-"""Compares two sides on one device: rehearse, launch pairs until a verdict, then name the operators."""
+"""Compares two sides on one device: rehearse, launch pairs until a verdict, then name the
+operators.
+"""
 
 import time
 from contextlib import suppress
@@ -31,7 +33,9 @@ _PROFILED_PAIRS_IN_TURNS = 10
 
 
 class PairedTrial:
-    """After a UserError from `run`, `failed` names the side at fault, and the finished launches are stored."""
+    """After a UserError from `run`, `failed` names the side at fault, and the finished
+    launches are stored.
+    """
 
     def __init__(
         self, bench: Bench, control: Cell, treatment: Cell, options: CompareOptions
@@ -96,7 +100,10 @@ class PairedTrial:
         return agreement
 
     def _decide(self, keys: list[Key], pairs: list[LaunchedPair]) -> tuple[list[Comparison], float]:
-        """Add pairs until each key has its verdict. Also gives the error that the last look spent."""
+        """Add pairs until each key has its verdict.
+
+        Also gives the error that the last look spent.
+        """
         options = self.options
         judged: dict[Key, Comparison] = {}
         waiting = keys
@@ -115,14 +122,18 @@ class PairedTrial:
             pairs.append(self._pairs.launch())
 
     def _explain(self, keys: list[Key], pairs: list[LaunchedPair]) -> None:
-        """Name the operators behind each change. With no change, profiled launches would only cost time."""
+        """Name the operators behind each change.
+
+        With no change, profiled launches would only cost time.
+        """
         changed = [
             number for number in range(len(keys)) if self.comparisons[number].verdict.is_change
         ]
         if all(trial.recipe.profile_commands for trial in self.trials.values()):
             budgets = self.trials["treatment"].cell.test.budget
             if changed:
-                # Without turns, a change that took many pairs to see takes as many to find in its parts.
+                # Without turns, a change that took many pairs to see takes as many to find in its
+                # parts.
                 most = USUAL_PAIRS if self._pairs.rehearsal.obstacle else _PROFILED_PAIRS_IN_TURNS
                 pairs = self._profile(min(len(pairs), most))
             elif not all(named(name, self._pairs.found["treatment"]) for name in budgets):

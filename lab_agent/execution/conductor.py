@@ -49,8 +49,12 @@ def conduct(
     seconds: float,
     built_in: Sequence[bool],
 ) -> Conducted:
-    """Raises Expired after `seconds`. `built_in` says of each launch whether it is a built-in runner's."""
-    # A runner's start is mostly Python's, which is not measured. It loads its model in a turn of its own.
+    """Raises Expired after `seconds`.
+
+    `built_in` says of each launch whether it is a built-in runner's.
+    """
+    # A runner's start is mostly Python's, which is not measured. It loads its model in a turn of
+    # its own.
     starts = ["both:start"] if all(built_in) else ["0:start", "1:start"]
     starts += [f"{number}:0" for number, is_built_in in enumerate(built_in) if is_built_in]
     steps = [*starts, *(f"{turn.program}:{turn.iterations}" for turn in turns)]

@@ -53,7 +53,8 @@ class Pairs:
             self.launched += 1
             iterations = self._launch(order, task)
             reason = self._unsettled(earlier)
-            # A device that never settles still gets a verdict: the coin keeps it fair, if less sharp.
+            # A device that never settles still gets a verdict: the coin keeps it fair, if less
+            # sharp.
             if not reason or len(self.dropped) >= self._most_dropped:
                 break
             self.dropped.append(DroppedPair(number=self.launched, reason=reason))
@@ -98,7 +99,10 @@ class Pairs:
         return taken.iterations
 
     def _unsettled(self, earlier: Mapping[Side, object]) -> str:
-        """Why the device was not fit for the last pair. The stored results keep any earlier reason."""
+        """Why the device was not fit for the last pair.
+
+        The stored results keep any earlier reason.
+        """
         reason = ""
         for side, trial in self._trials.items():
             conditions = trial.record.conditions

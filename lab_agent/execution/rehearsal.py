@@ -1,4 +1,6 @@
-"""Tries each side once before a comparison, to give both the same work and to see if they can take turns."""
+"""Tries each side once before a comparison, to give both the same work and to see if they
+can take turns.
+"""
 
 import re
 from collections.abc import Mapping

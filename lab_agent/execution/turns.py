@@ -29,7 +29,10 @@ _KILLED = 128 + signal.SIGKILL
 
 
 class CannotTakeTurns(UserError):
-    """The launches failed in a way that they would not have apart. `cause` says so in a few words."""
+    """The launches failed in a way that they would not have apart.
+
+    `cause` says so in a few words.
+    """
 
     def __init__(self, message: str, cause: str = "") -> None:
         super().__init__(message)
@@ -46,7 +49,9 @@ class TakenTurns(NamedTuple):
 def launch_in_turns(
     bench: Bench, trials: Sequence[Trial], task: Task, rounds: Rounds, coin: random.Random
 ) -> TakenTurns:
-    """The trials come in the order that a coin gave, so each gets its folder and its start by chance."""
+    """The trials come in the order that a coin gave, so each gets its folder and its start
+    by chance.
+    """
     turns = list(rounds.turns(coin))
     launches, files = [], []
     for number, trial in enumerate(trials):

@@ -8,7 +8,10 @@ from tests.parsers.reading import LOGS, one
 
 
 def measured(name, label="Time, seconds", values="0.5, 1.5"):
-    return f"Test Case '{name}' measured [{label}] average: 1.0, relative standard deviation: 1%, values: [{values}], x\n"
+    return (
+        f"Test Case '{name}' measured [{label}] average: 1.0, "
+        f"relative standard deviation: 1%, values: [{values}], x\n"
+    )
 
 
 def test_xctest_statistics_come_from_the_values():

@@ -129,7 +129,10 @@ def test_a_delegate_that_declined_is_reported():
 
 def test_an_operator_called_0_times_is_kept_only_if_it_ran_in_most_passes():
     header = "[node type] [avg ms] [%] [times called] [Name]\n"
-    rows = "CONV_2D 8.000 80.000% 1 [a]:0\nADD 2.020 19.990% 0 [b]:1\nAllocateTensors 5.000 0.010% 0 AllocateTensors/0\n"
+    rows = (
+        "CONV_2D 8.000 80.000% 1 [a]:0\nADD 2.020 19.990% 0 [b]:1\n"
+        "AllocateTensors 5.000 0.010% 0 AllocateTensors/0\n"
+    )
     # The second table, whose title is lost, repeats the first.
     parsed = parse((header + rows) * 2)
     assert [(m.type, m.summary.mean) for m in parsed.measurements if m.scope == "operator"] == [

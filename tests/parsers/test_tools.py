@@ -53,7 +53,10 @@ def test_mace_s_tables_give_operators_and_a_stdev_in_us():
 
 
 def test_mace_s_benchmark_model_has_its_latency_without_statistics():
-    table = "{}\n| round | first(ms) | curr(ms) | min(ms) | max(ms) | avg(ms) | std |\n| 5 | 1 | 1 | 1 | 9 | {} | 10 |\n"
+    table = (
+        "{}\n| round | first(ms) | curr(ms) | min(ms) | max(ms) | avg(ms) | std |\n"
+        "| 5 | 1 | 1 | 1 | 9 | {} | 10 |\n"
+    )
     tables = {"Warm Up": 9, "Run without statistics": 4, "Run with statistics": 6}
     assert one(parse("".join(table.format(*pair) for pair in tables.items()))).mean == 4000
 

@@ -16,7 +16,9 @@ from benchmark.core.verdicts.rules import Rule
 
 
 class Verdict(StrEnum):
-    """`slower` is worse in the metric's own direction: more latency or memory, or fewer tokens a second."""
+    """`slower` is worse in the metric's own direction: more latency or memory, or fewer
+    tokens a second.
+    """
 
     SLOWER = "slower"
     FASTER = "faster"
@@ -96,7 +98,10 @@ class OperatorFindings(Message):
 
     @property
     def responsible(self) -> list[OperatorChange]:
-        """Those that explain the change. A slow operator also cools the caches of others, which moves them a little."""
+        """Those that explain the change.
+
+        A slow operator also cools the caches of others, which moves them a little.
+        """
         total = sum(abs(change.added) for change in self.changed)
         return [change for change in self.changed if abs(change.added) >= total / 100]
 
@@ -187,7 +192,9 @@ def gravest(comparisons: Iterable[Comparison]) -> Comparison | None:
 
 
 def with_lost_accuracy(primary: Comparison, others: Iterable[Comparison]) -> Comparison:
-    """An accuracy of the same test that got worse shows that the answers differ, though it does not gate."""
+    """An accuracy of the same test that got worse shows that the answers differ, though it
+    does not gate.
+    """
     if primary.answers_differ:
         return primary
     for other in others:

@@ -26,7 +26,10 @@ def mean_value(values: Sequence[float]) -> float:
 
 
 def launch_value(values: Sequence[float]) -> float:
-    """For a stored launch, which has only one view. In a few iterations, a slow start looks like a pattern."""
+    """For a stored launch, which has only one view.
+
+    In a few iterations, a slow start looks like a pattern.
+    """
     return median(values) if len(values) < 2 * BLOCK else mean_value(values)
 
 
@@ -36,9 +39,9 @@ def summary_value(summary: Summary) -> float | None:
 
 
 def typical_change(control: Sequence[float], treatment: Sequence[float]) -> float | None:
-    """The treatment over the control, less one, where the ratios of neighbouring iterations lie thickest.
+    """The change at which the ratios of neighbouring iterations lie thickest.
 
-    Iterations that were disturbed scatter widely, so they count for little even if they are half of all.
+    Disturbed iterations scatter widely, so they count for little even if they are half of all.
     """
     if min(*control, *treatment) <= 0:
         return None

@@ -43,5 +43,7 @@ def look_at(pairs: int, family: int, is_last: bool) -> Look | None:
 
 
 def fewest_pairs(error: float) -> int:
-    """With fewer, even pairs that all point one way are likelier than `error` to be the coin's doing."""
+    """With fewer, even pairs that all point one way are likelier than `error` to be the
+    coin's doing.
+    """
     return math.ceil(-math.log2(error))

@@ -18,7 +18,10 @@ class Rule:
     less_is_better: bool = True
 
     def loss(self, change: float) -> float:
-        """A change as a fraction for the worse. Half the rate is twice the time, so it is a loss of 1."""
+        """A change as a fraction for the worse.
+
+        Half the rate is twice the time, so it is a loss of 1.
+        """
         if self.less_is_better:
             return change
         return 1 / (1 + change) - 1 if change > -1 else math.inf

@@ -63,7 +63,9 @@ class LaunchedPair:
 
 
 def read_launch(cell: Cell, measurements: Iterable[Measurement]) -> Readings:
-    """Keyed without what the cell itself names, so that two models or two settings have the same keys."""
+    """Keyed without what the cell itself names, so that two models or two settings have the
+    same keys.
+    """
     readings: dict[Key, Reading] = {}
     for found in pool(measurements):
         value = median(found.values) if found.values else found.statistics().typical
@@ -92,13 +94,17 @@ def primary_keys(cell: Cell, launch: Readings) -> list[Key]:
 
 
 def require(keys: Sequence[Key], first: LaunchedPair, pair: LaunchedPair) -> None:
-    """Refuse a pair that lacks a primary metric. Dropping it could hide a side that fails only when it is slow."""
+    """Refuse a pair that lacks a primary metric.
+
+    Dropping it could hide a side that fails only when it is slow.
+    """
     for key in keys:
         wanted = first.treatment[key].subject
         for side, launch in (("control", pair.control), ("treatment", pair.treatment)):
             if key not in launch:
                 raise UserError(
-                    f"A launch of the {side} did not report {title(wanted)}, which is being compared."
+                    f"A launch of the {side} did not report {title(wanted)}, which "
+                    "is being compared."
                 )
             if (unit := launch[key].subject.unit) != wanted.unit:
                 raise UserError(

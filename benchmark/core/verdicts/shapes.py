@@ -61,7 +61,10 @@ def dimension_names(conditions: Conditions) -> set[str]:
 
 
 def paired_names(control: Collection[str], treatment: Collection[str]) -> list[tuple[str, str]]:
-    """Tensors of one name pair up. An exporter may have renamed the rest, which pair up in their order."""
+    """Tensors of one name pair up.
+
+    An exporter may have renamed the rest, which pair up in their order.
+    """
     shared = [(name, name) for name in treatment if name in control]
     only_before = (name for name in control if name not in treatment)
     only_after = (name for name in treatment if name not in control)

@@ -32,7 +32,7 @@ class Judged:
 def judge_stored(
     matching: Matching, margins: Margins, metric: str = "", family: int = 1
 ) -> list[Judged]:
-    """One comparison for each thing that both sides measured in one unit, the primary metrics first.
+    """One comparison for each thing that both sides measured in one unit, the primaries first.
 
     The error rate is shared among the primary metrics, and among `family` such calls.
     """
@@ -108,7 +108,9 @@ def used_launches(results: Sequence[Result]) -> list[float]:
 
 
 def launch_values(result: Result) -> list[float]:
-    """One number for each launch: iterations of one launch are too alike to count as evidence apart."""
+    """One number for each launch: iterations of one launch are too alike to count as
+    evidence apart.
+    """
     if not result.values:
         value = summary_value(result)
         return [] if value is None else [value]

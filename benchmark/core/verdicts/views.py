@@ -1,4 +1,6 @@
-"""Judges a primary metric by its typical iteration or, where that would hide a change, by its means."""
+"""Judges a primary metric by its typical iteration or, where that would hide a change, by
+its means.
+"""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +16,8 @@ from benchmark.core.verdicts.rules import Rule
 
 # How often the views seem to disagree in one direction by chance. That only costs more pairs.
 _DISAGREEMENT_ERROR = 0.025
-# The means are too noisy to be held to the margin itself. They must rule out twice as much, at this error.
+# The means are too noisy to be held to the margin itself. They must rule out twice as much, at this
+# error.
 _GUARD_MARGINS, _GUARD_ERROR = 2, 0.01
 _UNEVEN = (
     "Some iterations changed more than others, so the verdict is that of the mean of each five."

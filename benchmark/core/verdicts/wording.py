@@ -102,7 +102,8 @@ def answers(comparison: Comparison) -> str:
     if not (outputs := comparison.outputs):
         opening = "The answers differ. " if comparison.answers_differ else ""
         return opening + comparison.outputs_note
-    figures = f"cosine similarity {similarity(comparison)}, largest difference {format_number(outputs.max_abs_error)}"
+    largest = format_number(outputs.max_abs_error)
+    figures = f"cosine similarity {similarity(comparison)}, largest difference {largest}"
     if comparison.is_dissimilar:
         figures += f". That is below --min-similarity {comparison.min_similarity:g}"
     elif not comparison.answers_differ:
@@ -134,9 +135,11 @@ def advice(comparison: Comparison) -> str:
         return ""
     option = _option_for(needed, comparison)
     if comparison.low is None:
-        return f"No verdict is possible with {_launches(comparison.pairs, comparison)}: it takes at least {option}."
+        made = _launches(comparison.pairs, comparison)
+        return f"No verdict is possible with {made}: it takes at least {option}."
     if needed > (MOST_PAIRS if comparison.interleaved else _MOST_STORED_LAUNCHES):
-        return f"It is too noisy to settle at a margin of {comparison.margin * 100:g}%: quiet it, or widen --margin."
+        margin = f"{comparison.margin * 100:g}%"
+        return f"It is too noisy to settle at a margin of {margin}: quiet it, or widen --margin."
     return f"About {_launches(needed, comparison)} would settle it ({option}), or a wider --margin."
 
 
@@ -159,7 +162,8 @@ def budget_state(check: BudgetCheck) -> str:
 
 
 def budget_limit(check: BudgetCheck) -> str:
-    return f"{'at most' if check.at_most else 'at least'} {format_statistic(check.statistic, check.limit, check.unit)}"
+    bound = "at most" if check.at_most else "at least"
+    return f"{bound} {format_statistic(check.statistic, check.limit, check.unit)}"
 
 
 def describe_budget(check: BudgetCheck) -> str:

@@ -1,4 +1,6 @@
-"""Dimensions that are named by a formula, such as `past_sequence_length + 1` or `floor(height/2)`."""
+"""Dimensions that are named by a formula, such as `past_sequence_length + 1` or
+`floor(height/2)`.
+"""
 
 import ast
 import math

@@ -70,7 +70,10 @@ def find_tensor(key: str, names: Sequence[str], what: str) -> str:
 def _given(
     inputs: Sequence[Input], options: Options, twin: Sequence[Input]
 ) -> tuple[Sizing, dict[str, Tensor]]:
-    """The sizes and the data that the user gave. A single value has no axes, and fills its input."""
+    """The sizes and the data that the user gave.
+
+    A single value has no axes, and fills its input.
+    """
     dtypes = {given.name: given.dtype for given in inputs}
     sizing = Sizing(inputs, twin)
     sizing.take_settings(dict(options.offer) | dict(options.set))
@@ -99,7 +102,8 @@ def _given(
             doubt := _doubt(data[name], texts.get(name, ""))
         ):
             raise Refusal(
-                f"The data for {name} {doubt} If it is meant so, give the shape with --set {name}=..."
+                f"The data for {name} {doubt} If it is meant so, give the shape with "
+                f"--set {name}=..."
             )
     return sizing, data
 

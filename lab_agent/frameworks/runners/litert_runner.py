@@ -48,7 +48,8 @@ class Runner(Runtime):
         interpreter.allocate_tensors()
 
         def run() -> None:
-            # An operator may use an input's memory as scratch space, so each run is given its inputs again.
+            # An operator may use an input's memory as scratch space, so each run is given its
+            # inputs again.
             for index, tensor in tensors.items():
                 interpreter.set_tensor(index, tensor)
             interpreter.invoke()

@@ -93,7 +93,8 @@ class Maker:
         if len(sizes) > 1:
             option = f"--input {given.name}={max(sizes)}"
             raise Refusal(
-                f"The input {given.name} is the length of one of several axes. Give it, as in: {option}"
+                f"The input {given.name} is the length of one of several axes. Give "
+                f"it, as in: {option}"
             )
         return sizes.pop() if sizes else 1
 

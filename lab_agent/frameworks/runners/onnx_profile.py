@@ -1,4 +1,6 @@
-"""Reads ONNX Runtime's profile a line at a time, since the whole may be many times the model's size."""
+"""Reads ONNX Runtime's profile a line at a time, since the whole may be many times the
+model's size.
+"""
 
 import json
 from collections.abc import Iterator

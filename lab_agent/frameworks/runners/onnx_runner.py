@@ -39,7 +39,8 @@ class Runner(Runtime):
         self.provider = _provider(self.options.provider or "cpu")
         self.threads = self.options.threads or 0
         if not self.threads and cores.is_pinned():
-            # Left to itself, the runtime binds a thread to each of the device's cores, pinned or not.
+            # Left to itself, the runtime binds a thread to each of the device's cores, pinned or
+            # not.
             self.threads = self.conditions["threads"] = len(cores.physical_cores())
         # A model that draws random numbers then gives the same answers in each launch.
         ort.set_seed(0)
@@ -50,7 +51,8 @@ class Runner(Runtime):
         except Exception:
             if not self.options.profile:
                 raise
-            # A graph with nodes that a provider has compiled cannot be saved, but it can be profiled.
+            # A graph with nodes that a provider has compiled cannot be saved, but it can be
+            # profiled.
             _OPTIMIZED.unlink(missing_ok=True)
             self.session = self._session(saving=False)
         self._note_providers(self._assigned_providers())

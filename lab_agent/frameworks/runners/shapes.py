@@ -83,7 +83,10 @@ class Sizing:
                 raise Refusal(f"The shape {shape} does not fit {given}: {fault}.")
 
     def take_count(self, name: str, layout: Sequence[int]) -> bool:
-        """A list or a table of values may tell the sizes of an input's open axes. True if it did."""
+        """A list or a table of values may tell the sizes of an input's open axes.
+
+        True if it did.
+        """
         dims = self._known(name)
         unknown = [dim for dim in dims if isinstance(dim, str)]
         known = math.prod(dim for dim in dims if isinstance(dim, int))

@@ -19,7 +19,10 @@ class Lookup(NamedTuple):
 
 
 def table_rows(inputs: Iterable[T], steps: Iterable[Copy | Lookup]) -> dict[T, int]:
-    """For each input that is looked up, the rows of its smallest table. `steps` are in run order."""
+    """For each input that is looked up, the rows of its smallest table.
+
+    `steps` are in run order.
+    """
     origins: dict[Hashable, T] = {tensor: tensor for tensor in inputs}
     rows: dict[T, int] = {}
     for step in steps:

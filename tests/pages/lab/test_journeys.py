@@ -62,7 +62,10 @@ def test_a_job_is_followed_live_then_run_again_and_cancelled_and_its_names_stay_
 ):
     page, gate = admin, tmp_path / "gate"
     waiting = f"until [ -e {gate} ]; do sleep 0.05; done; rm {gate}"
-    command = f"echo {shlex.quote(HOSTILE)}; {waiting}; printf '\\033[31m%s\\n' {shlex.quote(HOSTILE)} | tr x y; {SAMPLE}"
+    command = (
+        f"echo {shlex.quote(HOSTILE)}; {waiting}; "
+        f"printf '\\033[31m%s\\n' {shlex.quote(HOSTILE)} | tr x y; {SAMPLE}"
+    )
     spec = write_spec(tmp_path, command, model={"name": HOSTILE}, timeout=60)
     job = lab.json("run", spec, "--id", HOSTILE, "--no-wait")["jobs"][0]["id"]
 
