@@ -163,23 +163,18 @@ class _Folder:
 
     def _with_code(self, file: SpecFile) -> Spec:
         def version(entry: FileEntry) -> FileEntry:
-            found = self.find(file, entry)
-            return (
-                FileEntry(filename=entry.filename, location=os.path.abspath(found))
-                if found
-                else entry
-            )
+            if found := self.find(file, entry):
+                return FileEntry(filename=entry.filename, location=os.path.abspath(found))
+            return entry
 
         spec = file.spec
         for field_name, entries in (("program", spec.program), ("programs", spec.programs)):
             if entries:
-                spec = spec.model_copy(
-                    update={field_name: {key: version(entry) for key, entry in entries.items()}}
-                )
+                versions = {key: version(entry) for key, entry in entries.items()}
+                spec = spec.model_copy(update={field_name: versions})
         if spec.model.libraries:
-            model = spec.model.model_copy(
-                update={"libraries": list(map(version, spec.model.libraries))}
-            )
+            libraries = [version(entry) for entry in spec.model.libraries]
+            model = spec.model.model_copy(update={"libraries": libraries})
             spec = spec.model_copy(update={"model": model})
         return spec
 

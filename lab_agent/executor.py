@@ -19,7 +19,7 @@ from lab_agent.bench import Bench
 from lab_agent.commands import TimedOut
 from lab_agent.deadline import Expired, Stopped
 from lab_agent.diagnosis import lab_fault
-from lab_agent.execution.identical import are_identical, identical_comparison
+from lab_agent.execution.identical import identical_comparison, needs_no_launch
 from lab_agent.launch import Task
 from lab_agent.trial import Trial
 from lab_agent.url_files import with_downloads
@@ -105,12 +105,7 @@ def _run_cell(
     paired, excuse = None, next((failure.reason for failure in expected if not failure.budget), "")
     try:
         cell, control = with_downloads(cell, bench), control and with_downloads(control, bench)
-        if (
-            control
-            and options
-            and not options.measure_identical
-            and are_identical(bench, control, cell)
-        ):
+        if control and options and needs_no_launch(bench, control, cell, options):
             bench.say("Both sides have the same bytes and settings, so they are not compared.")
             findings.comparisons.append(identical_comparison(bench, control, cell, options))
             if not cell.test.budget:
@@ -120,12 +115,12 @@ def _run_cell(
             from lab_agent.execution.comparison import PairedTrial
 
             paired = PairedTrial(bench, control, cell, options)
-        trials = (
-            list(paired.trials.values())
-            if paired
-            else [Trial(bench, cell, "treatment" if control else "")]
-        )
-        results = paired.run() if paired else _measure(trials[0])
+        if paired:
+            trials = list(paired.trials.values())
+            results = paired.run()
+        else:
+            trials = [Trial(bench, cell, "treatment" if control else "")]
+            results = _measure(trials[0])
     except UserError as fault:
         status = Status.TIMEOUT if isinstance(fault, TimedOut) else Status.USER_ERROR
         return ended(status, str(fault), side=paired.failed if paired else "", reason=excuse)

@@ -1,6 +1,4 @@
-"""Compares two sides on one device: rehearse, launch pairs until a verdict, then name the
-operators.
-"""
+"""Compares two sides: rehearse, launch pairs until a verdict, then name the operators."""
 
 import time
 from contextlib import suppress
@@ -33,9 +31,7 @@ _PROFILED_PAIRS_IN_TURNS = 10
 
 
 class PairedTrial:
-    """After a UserError from `run`, `failed` names the side at fault, and the finished
-    launches are stored.
-    """
+    """If `run` fails, the finished launches are stored and `failed` names the side at fault."""
 
     def __init__(
         self, bench: Bench, control: Cell, treatment: Cell, options: CompareOptions
@@ -85,9 +81,8 @@ class PairedTrial:
         agreement = self._agreement()
         primaries, error = self._decide(keys, pairs)
 
-        others = list(
-            map(self._with_origin, series.judge_others(keys, pairs, error, self.options.margins))
-        )
+        others = series.judge_others(keys, pairs, error, self.options.margins)
+        others = [self._with_origin(other) for other in others]
         primaries = [self._gating(primary, agreement, pairs) for primary in primaries]
         self.comparisons = [with_lost_accuracy(primary, others) for primary in primaries] + others
         self._explain(keys, pairs)

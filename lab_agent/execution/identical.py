@@ -14,8 +14,10 @@ from lab_agent.frameworks.builtin import BARE
 from lab_agent.trial import SIDE_VARIABLE
 
 
-def are_identical(bench: Bench, control: Cell, treatment: Cell) -> bool:
+def needs_no_launch(bench: Bench, control: Cell, treatment: Cell, options: CompareOptions) -> bool:
     """The same bytes under the same names, the same settings, and no way to learn their side."""
+    if options.measure_identical:
+        return False
     return _essence(control) == _essence(treatment) and not _asks_for_its_side(bench, treatment)
 
 

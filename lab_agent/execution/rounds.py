@@ -59,9 +59,7 @@ class Rounds:
 def plan_rounds(
     seconds: float, iterations: int | None, profiled: bool, coin: random.Random
 ) -> Rounds:
-    """`seconds` is what an iteration takes, and `iterations` how many of them the user asked
-    for.
-    """
+    """`seconds` is what an iteration takes, and `iterations` the user's count of them."""
     seconds = max(seconds, 1e-6)
     left = _total(seconds, iterations, profiled)
     usual = max(round(_TURN_SECONDS / seconds), 3 if seconds < _SHORT_ITERATION_SECONDS else 1)

@@ -49,9 +49,7 @@ class TakenTurns(NamedTuple):
 def launch_in_turns(
     bench: Bench, trials: Sequence[Trial], task: Task, rounds: Rounds, coin: random.Random
 ) -> TakenTurns:
-    """The trials come in the order that a coin gave, so each gets its folder and its start
-    by chance.
-    """
+    """A coin has ordered the trials, so each gets its folder and its start by chance."""
     turns = list(rounds.turns(coin))
     launches, files = [], []
     for number, trial in enumerate(trials):
@@ -122,29 +120,26 @@ def _time_out(bench: Bench, trials: Sequence[Trial], seconds: float) -> NoReturn
 
 def _require_all_turns(trials: Sequence[Trial], conducted: Conducted) -> None:
     for trial, ending in zip(trials, conducted.endings, strict=True):
-        if not ending.exit:
-            continue
-        with trial.blamed():
-            try:
-                require_success(
-                    trial.name, ending.exit.status, ending.output, trial.cell.platform_args
-                )
-            except UserError as fault:
-                if ending.exit.status == _KILLED:
-                    raise CannotTakeTurns(
-                        str(fault), "the two do not fit in memory together"
-                    ) from None
-                if not conducted.turns_given:
-                    raise CannotTakeTurns(
-                        str(fault), "one did not start beside the other"
-                    ) from None
-                raise
+        if ending.exit:
+            with trial.blamed():
+                _require_success(trial, ending.exit.status, ending.output, conducted.turns_given)
     if conducted.is_complete:
         return
     trial = trials[conducted.last]
     with trial.blamed():
         cause = "the program ended without waiting for its turns"
         raise CannotTakeTurns(f"{trial.name} ended before its turns were over.", cause)
+
+
+def _require_success(trial: Trial, status: int, output: str, turns_given: int) -> None:
+    try:
+        require_success(trial.name, status, output, trial.cell.platform_args)
+    except UserError as fault:
+        if status == _KILLED:
+            raise CannotTakeTurns(str(fault), "the two do not fit in memory together") from None
+        if not turns_given:
+            raise CannotTakeTurns(str(fault), "one did not start beside the other") from None
+        raise
 
 
 def _iterations_made(launch: Launch, rounds: Rounds) -> int:
