@@ -6,9 +6,10 @@ them. The means of five iterations see that, at the price of more noise.
 
 import math
 from collections.abc import Sequence
-from statistics import fmean, median
+from statistics import median
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmark.core.statistics import Summary
 
@@ -21,8 +22,8 @@ _STEPS = 20
 
 
 def mean_value(values: Sequence[float]) -> float:
-    """The median of the means of each five iterations, which one stall does not move."""
-    return median(map(fmean, _blocks(values)))
+    """The median of the means of every five iterations in a row, which one stall moves little."""
+    return median(_means(values))
 
 
 def launch_value(values: Sequence[float]) -> float:
@@ -58,13 +59,8 @@ def typical_change(control: Sequence[float], treatment: Sequence[float]) -> floa
 
 
 def mean_change(control: Sequence[float], treatment: Sequence[float]) -> float | None:
-    """The same from the means of each five iterations."""
-    if min(*control, *treatment) <= 0:
-        return None
-    blocks = zip(_blocks(control), _blocks(treatment), strict=True)
-    return _as_change(
-        median(math.log(fmean(after)) - math.log(fmean(before)) for before, after in blocks)
-    )
+    """The same from the means of every five iterations in a row."""
+    return typical_change(_means(control), _means(treatment))
 
 
 def _as_change(log_ratio: float) -> float | None:
@@ -72,7 +68,6 @@ def _as_change(log_ratio: float) -> float | None:
     return math.expm1(log_ratio) if abs(log_ratio) < 30 else None
 
 
-def _blocks(values: Sequence[float]) -> list[Sequence[float]]:
-    """What is left over joins the last block."""
-    *starts, last = range(0, max(len(values) - BLOCK + 1, 1), BLOCK)
-    return [values[start : start + BLOCK] for start in starts] + [values[last:]]
+def _means(values: Sequence[float]) -> list[float]:
+    windows = sliding_window_view(values, min(BLOCK, len(values)))
+    return list(windows.mean(axis=1).tolist())
