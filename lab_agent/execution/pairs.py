@@ -10,7 +10,7 @@ from benchmark.core.result import Side
 from benchmark.core.verdicts.comparison import DroppedPair
 from benchmark.core.verdicts.series import LaunchedPair, read_launch
 from lab_agent.bench import Bench
-from lab_agent.execution.rehearsal import Rehearsal, Trials
+from lab_agent.execution.rehearsal import Rehearsal, Trials, iteration_seconds
 from lab_agent.execution.rounds import plan_rounds
 from lab_agent.execution.turns import CannotTakeTurns, launch_in_turns
 from lab_agent.frameworks.options import Options
@@ -96,6 +96,10 @@ class Pairs:
         taken = launch_in_turns(self._bench, trials, task, rounds, self._coin)
         for side, measurements in zip(order, taken.measurements, strict=True):
             self.found[side] += measurements
+        if task == Task.MEASURE:
+            # A rehearsal is brief and may have met a busy spell, which would make all pairs short.
+            seconds = min(self.rehearsal.seconds, iteration_seconds(taken.measurements))
+            self.rehearsal = Rehearsal(seconds=seconds)
         return taken.iterations
 
     def _unsettled(self, earlier: Mapping[Side, object]) -> str:

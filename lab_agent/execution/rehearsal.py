@@ -3,10 +3,10 @@ can take turns.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from benchmark.core.measurement import NET
+from benchmark.core.measurement import NET, Measurement
 from benchmark.core.result import Side
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.shapes import require_same_shapes
@@ -49,7 +49,7 @@ def rehearse(bench: Bench, trials: Trials) -> Rehearsal:
             launches.append(trial.run(Task.REHEARSE))
     control, treatment = (trial.record.conditions for trial in trials.values())
     require_same_shapes(control, treatment, differing_settings(trials))
-    seconds = max(map(_iteration_seconds, launches))
+    seconds = iteration_seconds(launch.reported for launch in launches)
     return Rehearsal(obstacle or _memory_obstacle(bench, launches), seconds)
 
 
@@ -101,8 +101,14 @@ def _memory_obstacle(bench: Bench, launches: list[Launch]) -> str:
     return f"the two do not fit in memory together ({sizes})"
 
 
-def _iteration_seconds(launch: Launch) -> float:
-    for found in launch.reported:
-        if (found.type, found.metric, found.unit) == (NET, "latency", "us") and found.values:
-            return min(found.values) / 1e6
-    return _USUAL_ITERATION_SECONDS
+def iteration_seconds(launches: Iterable[Sequence[Measurement]]) -> float:
+    """What an undisturbed iteration takes, in the slower of these launches."""
+    seconds = []
+    for measurements in launches:
+        times = [found.values for found in measurements if _is_latency(found) and found.values]
+        seconds.append(min(times[0]) / 1e6 if times else _USUAL_ITERATION_SECONDS)
+    return max(seconds)
+
+
+def _is_latency(found: Measurement) -> bool:
+    return (found.type, found.metric, found.unit) == (NET, "latency", "us")

@@ -18,7 +18,7 @@ _TURN_SECONDS = 0.015
 _SHORT_ITERATION_SECONDS = 0.05
 # Long enough for a pair to meet a quiet spell. Two processes also differ by their memory layout,
 # which only more pairs average away.
-_LAUNCH_SECONDS = 0.5
+_LAUNCH_SECONDS = 0.45
 _PROFILED_LAUNCH_SECONDS = 0.1
 # From here on, refilling the caches is too small a part of an iteration to be worth another.
 _COLD_START_MATTERS_BELOW = 0.2

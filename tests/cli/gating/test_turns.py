@@ -59,6 +59,16 @@ def test_the_first_iteration_of_a_turn_is_a_warm_up(ailab):
     assert set(samples(found["jobs"][0], "treatment", "warmup_time")) == {9000}
 
 
+def test_a_rehearsal_that_met_a_busy_spell_makes_only_the_first_pair_short(ailab):
+    write_spec("spec.json", {"command": "{program}", "take_turns": True})
+    for name in ("old", "new"):
+        write_turn_taker(
+            name, "level", before=f"level=${{AILAB_TURNS:+9000}}; : ${{level:=90000}} {name}"
+        )
+    [job] = ailab(*LOCAL, "--max-pairs", 3, "--json", status=4).json["jobs"]
+    assert job["results"][0]["launches"] == [10, 50, 50]
+
+
 def test_noise_that_both_sides_meet_cancels(ailab):
     burst = "(run / 9 % 2 * 2 + 1) * 10"
     sides(f"{burst} * 100", f"{burst} * 103")
