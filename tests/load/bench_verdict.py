@@ -1,22 +1,16 @@
-"""Times the verdict, and measures its error rates by simulation or, with --real N, by N real comparisons.
+"""Times the verdict, and measures its error rates by simulation and on recorded turns.
 
 Run from the repository's top: python -m tests.load.bench_verdict
 """
 
 import argparse
-import os
-import tempfile
 import time
 from collections import Counter
 from statistics import fmean, median
 
 import numpy as np
 
-from ailab.comparing import CompareReport, plan_comparison
-from ailab.examples import onnx_model
-from ailab.local import run_local
 from benchmark.core.verdicts.operators import judge_operators
-from benchmark.core.verdicts.wording import describe
 from tests.load.figures import report
 from tests.rig import noise
 
@@ -69,33 +63,25 @@ def simulated(trials):
         )
 
 
-def real(comparisons):
-    """ShuffleNet against itself, under ONNX Runtime on this host."""
-    model, counts = onnx_model("shufflenet"), Counter()
-    settings = {"iter": 20, "threads": 1, "operators": False}
-    for seed in range(comparisons):
-        work = plan_comparison(model, settings=settings, seed=seed)
-        primary = CompareReport.of(run_local(work)).comparisons[0]
-        counts[primary.verdict.value] += 1
-        apart = sum(abs(pair.treatment / pair.control - 1) > 0.05 for pair in primary.samples)
-        print(f"  {describe(primary)}; {apart} of them differ by more than 5%", flush=True)
+def replayed(trials):
     print(
-        f"Real launches of identical builds: {dict(counts)} (target: at most 1% slower or faster)"
+        "Recorded turns of unchanged work, with a new coin for each pair. Target: at most 1% different."
     )
+    for margin in (0.02, 1e-6):
+        counts = noise.replayed_verdicts(trials, margin)
+        shares = ", ".join(
+            f"{verdict} {count / trials:.2%}" for verdict, count in sorted(counts.items())
+        )
+        print(f"  At a margin of {margin * 100:g}%: {shares}")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=10_000)
-    parser.add_argument("--real", type=int, metavar="N")
-    given = parser.parse_args()
-    if given.real:
-        with tempfile.TemporaryDirectory() as home:
-            os.environ["AILAB_HOME"] = home
-            real(given.real)
-    else:
-        speed()
-        simulated(given.trials)
+    trials = parser.parse_args().trials
+    speed()
+    simulated(trials)
+    replayed(trials)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,12 @@ def test_identical_builds_are_called_different_at_most_once_in_a_hundred(device)
     assert found["slower"] + found["faster"] <= noise.most_allowed(2000, 0.01)
 
 
+@pytest.mark.parametrize("margin", [0.02, 1e-6])
+def test_recorded_turns_of_unchanged_work_keep_the_promise_at_any_margin(margin):
+    found = noise.replayed_verdicts(2000, margin)
+    assert found["slower"] + found["faster"] <= noise.most_allowed(2000, 0.01)
+
+
 def test_a_slowdown_of_three_percent_under_two_of_noise_is_found_nine_times_in_ten():
     assert 1000 - noise.verdicts(noise.quiet, 1000, slowdown=0.03)["slower"] <= noise.most_allowed(
         1000, 0.1
