@@ -88,8 +88,8 @@ class Connection:
                 body = _Upload(
                     file,
                     size,
-                    lambda sent, sha256=sha256, size=size: on_progress(sha256, sent, size),
-                )  # type: ignore[misc]
+                    lambda sent, sha256=sha256, size=size: on_progress(sha256, sent, size),  # type: ignore[misc]
+                )
                 # The answer comes once the file is safe in the server's storage, which takes longer the larger it is.
                 self._request(
                     "PUT",

@@ -112,8 +112,9 @@ class Selection:
 def _through(table: Table, q: Q) -> Q:
     """A condition on a table as one on results, by a join."""
     children = [
-        _through(table, c) if isinstance(c, Q) else (f"{table}__{c[0]}", c[1]) for c in q.children
-    ]  # type: ignore[index]
+        _through(table, c) if isinstance(c, Q) else (f"{table}__{c[0]}", c[1])  # type: ignore[index]
+        for c in q.children
+    ]
     return Q(*children, _connector=q.connector, _negated=q.negated)
 
 
