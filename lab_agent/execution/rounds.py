@@ -66,12 +66,22 @@ def plan_rounds(
     usual = max(round(_TURN_SECONDS / seconds), 3 if seconds < _SHORT_ITERATION_SECONDS else 1)
     # Even a brief launch has several rounds, and a very long one not too many.
     length = max(min(usual, left // BLOCK), left // _MOST_ROUNDS, 1)
+    warmup = int(seconds < _COLD_START_MATTERS_BELOW)
+    lengths = _turn_lengths(length, warmup)
     counted = []
     while left:
-        # Turns of one length would leave out the same step of any pattern that fits them.
-        counted.append(min(length + coin.randrange(2), left))
+        counted.append(min(coin.choice(lengths), left))
         left -= counted[-1]
-    return Rounds(counted, warmup=int(seconds < _COLD_START_MATTERS_BELOW))
+    return Rounds(counted, warmup)
+
+
+def _turn_lengths(shortest: int, warmup: int) -> list[int]:
+    """Two lengths to draw from, so that no step of a pattern is always the one left out.
+
+    Neither fills whole blocks, or a brief launch might never count the slow step of a block.
+    """
+    lengths = range(shortest, shortest + 3)
+    return [length for length in lengths if not warmup or (length + warmup) % BLOCK][:2]
 
 
 def _total(seconds: float, iterations: int | None, profiled: bool) -> int:

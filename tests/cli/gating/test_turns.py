@@ -63,10 +63,10 @@ def test_a_rehearsal_that_met_a_busy_spell_makes_only_the_first_pair_short(ailab
     write_spec("spec.json", {"command": "{program}", "take_turns": True})
     for name in ("old", "new"):
         write_turn_taker(
-            name, "level", before=f"level=${{AILAB_TURNS:+9000}}; : ${{level:=90000}} {name}"
+            name, "level", before=f"level=${{AILAB_TURNS:+8000}}; : ${{level:=90000}} {name}"
         )
     [job] = ailab(*LOCAL, "--max-pairs", 3, "--json", status=4).json["jobs"]
-    assert job["results"][0]["launches"] == [10, 50, 50]
+    assert job["results"][0]["launches"] == [10, 60, 60]
 
 
 def test_noise_that_both_sides_meet_cancels(ailab):
