@@ -3,6 +3,7 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BENCHMARKS ?= $(patsubst tests/load/bench_%.py,%,$(wildcard tests/load/bench_*.py))
+SERVER_TESTS := $(addprefix tests/benchmark/,accounts api faipep history jobs migrations pages results)
 
 .PHONY: demo test test-postgresql test-lowest lint bench pins
 
@@ -14,7 +15,7 @@ test: .venv/.installed-test
 
 # The server's own tests again, on a throwaway PostgreSQL.
 test-postgresql: .venv/.installed-all
-	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n 2 --dist loadfile tests/server tests/faipep tests/pages $(ARGS)
+	$(BIN)/python -m tests.rig.postgres $(BIN)/pytest -n 2 --dist loadfile $(SERVER_TESTS) $(ARGS)
 
 # The tests again, with the lowest version of each dependency that pyproject.toml allows.
 test-lowest: $(LOWEST)/.installed

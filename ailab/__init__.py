@@ -10,19 +10,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ailab.client import Client
-    from ailab.comparing import plan_comparison
+    from ailab.client.local import run_local
+    from ailab.client.remote import Client
     from ailab.examples import onnx_model
-    from ailab.local import run_local
-    from ailab.logs import read_log
-    from ailab.planning import Work, check, plan
-    from benchmark.core.batch import Batch, Revision
+    from ailab.planning.comparisons import plan_comparison
+    from ailab.planning.plans import Work, check, plan
     from benchmark.core.errors import AilabError, LabError, UserError
-    from benchmark.core.measurement import Measurement
-    from benchmark.core.result import Result
+    from benchmark.core.protocol.client_messages import JobReport, RunReport
+    from benchmark.core.results.batch import Batch, Revision
+    from benchmark.core.results.measurement import Measurement
+    from benchmark.core.results.result import Result
     from benchmark.core.status import Status
     from benchmark.core.verdicts.comparison import Comparison
-    from benchmark.core.wire import JobReport, RunReport
+    from benchmark.parsers.log_files import read_log
 
 __all__ = [
     "AilabError",
@@ -48,19 +48,19 @@ __all__ = [
 
 # Every command imports this package, so a name's module is loaded only when the name is used.
 _MODULES = {
-    "ailab.client": ["Client"],
-    "ailab.comparing": ["plan_comparison"],
+    "ailab.client.remote": ["Client"],
+    "ailab.planning.comparisons": ["plan_comparison"],
     "ailab.examples": ["onnx_model"],
-    "ailab.local": ["run_local"],
-    "ailab.logs": ["read_log"],
-    "ailab.planning": ["Work", "check", "plan"],
-    "benchmark.core.batch": ["Batch", "Revision"],
+    "ailab.client.local": ["run_local"],
+    "benchmark.parsers.log_files": ["read_log"],
+    "ailab.planning.plans": ["Work", "check", "plan"],
+    "benchmark.core.results.batch": ["Batch", "Revision"],
     "benchmark.core.errors": ["AilabError", "LabError", "UserError"],
-    "benchmark.core.measurement": ["Measurement"],
-    "benchmark.core.result": ["Result"],
+    "benchmark.core.results.measurement": ["Measurement"],
+    "benchmark.core.results.result": ["Result"],
     "benchmark.core.status": ["Status"],
     "benchmark.core.verdicts.comparison": ["Comparison"],
-    "benchmark.core.wire": ["JobReport", "RunReport"],
+    "benchmark.core.protocol.client_messages": ["JobReport", "RunReport"],
 }
 
 

@@ -3,8 +3,8 @@
 import secrets
 from pathlib import Path
 
-from ailab import environment as env
 from ailab.home import home, write_secret
+from ailab.server import environment as env
 from benchmark.core import limits
 
 AILAB_HOME = home()
@@ -29,7 +29,8 @@ AILAB_SECRET_KEY = env.text("AILAB_SECRET_KEY")
 # Unless it is given, a serving process takes the key from the database, where the first node has put its own.
 SECRET_KEY = AILAB_SECRET_KEY or (AILAB_HOME / "secret").read_text().strip()
 DEBUG = False
-# Racks reach the server by many names. Nothing is granted on the word of a Host header: see benchmark/access.py.
+# Racks reach the server by many names. Nothing is granted on the word of a Host header: see
+# benchmark/accounts/access.py.
 ALLOWED_HOSTS = ["*"]
 CSRF_TRUSTED_ORIGINS = [AILAB_PUBLIC_URL] if AILAB_PUBLIC_URL else []
 if AILAB_PUBLIC_URL.startswith("https://"):
@@ -104,7 +105,7 @@ STATICFILES_DIRS = [_assets / "static"]
 # Files are served from where they lie, so there is no collectstatic to run. They are listed once, at the start.
 WHITENOISE_USE_FINDERS = True
 
-AUTHENTICATION_BACKENDS = ["benchmark.sign_ins.LimitedBackend"]
+AUTHENTICATION_BACKENDS = ["benchmark.accounts.sign_ins.LimitedBackend"]
 LOGIN_URL = "/sign-in"
 LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
 AUTH_PASSWORD_VALIDATORS = [

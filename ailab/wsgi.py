@@ -4,7 +4,7 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
-from ailab.server import start_serving
+from ailab.server.preparation import start_serving
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ailab.settings")
 application = get_wsgi_application()

@@ -6,8 +6,9 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from benchmark import fleet, queue, tokens
-from benchmark.access import Actor
+from benchmark.accounts import tokens
+from benchmark.accounts.access import Actor
+from benchmark.jobs import fleet, queue
 from benchmark.models import (
     Agent,
     Alert,

@@ -109,7 +109,7 @@ def run_command(command: click.Command) -> NoReturn:
     except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
     except Exception as error:
-        from ailab.cli.output import fail
+        from ailab.cli.display.output import fail
 
         sys.exit(fail(error))
 

@@ -5,9 +5,9 @@ import sys
 
 import click
 
-from ailab.cli.output import counted, json_option, say, show, show_json, show_table
+from ailab.cli.display.output import counted, json_option, say, show, show_json, show_table
 from ailab.home import home, token_file
-from ailab.server import open_database
+from ailab.server.preparation import open_database
 from benchmark.core.errors import UserError
 
 
@@ -28,7 +28,7 @@ def token() -> None:
 def create_token(name: str, role: str, as_json: bool) -> None:
     """Print a new token. NAME is shown beside the jobs that it submits."""
     open_database()
-    from benchmark import tokens
+    from benchmark.accounts import tokens
 
     secret = tokens.create(name, role)
     if not (token_file("user").exists() or os.environ.get("DATABASE_URL")):
@@ -61,7 +61,7 @@ def list_tokens(as_json: bool) -> None:
 def revoke_token(name: str) -> None:
     """Revoke every token called NAME, at once."""
     open_database()
-    from benchmark import tokens
+    from benchmark.accounts import tokens
     from benchmark.models import Token
 
     if not (count := tokens.revoke(Token.objects.filter(name=name))):

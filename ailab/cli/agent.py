@@ -8,15 +8,15 @@ from pathlib import Path
 
 import click
 
-from ailab.cli.options import config_option
-from ailab.cli.output import say
-from ailab.connecting import connect
+from ailab.cli.display.output import say
+from ailab.cli.options.shared import config_option
+from ailab.client.credentials import connect
 from ailab.home import home, public_marker
 from benchmark.core.errors import UserError
-from lab_agent.agent import Agent
-from lab_agent.config import RackConfig, load_config
-from lab_agent.connection import Connection
+from lab_agent.config.schema import RackConfig, load_config
 from lab_agent.devices import PLATFORMS, open_platform
+from lab_agent.service.agent import Agent
+from lab_agent.service.server_api import Connection
 
 
 @click.command()

@@ -2,10 +2,10 @@
 
 import click
 
-from ailab.cli.options import Count
-from ailab.cli.output import json_option, say, show, show_json
-from ailab.client import Client
-from benchmark.core.wire import AlertView
+from ailab.cli.display.output import json_option, say, show, show_json
+from ailab.cli.options.shared import Count
+from ailab.client.remote import Client
+from benchmark.core.protocol.client_messages import AlertView
 
 
 @click.group(invoke_without_command=True)

@@ -10,8 +10,8 @@ from typing import IO
 
 import click
 
-from ailab.cli.output import say
-from ailab.server import open_database, using_database
+from ailab.cli.display.output import say
+from ailab.server.preparation import open_database, using_database
 from benchmark.core.errors import LabError, UserError
 
 
@@ -23,7 +23,7 @@ def backup(archive: Path) -> None:
     Run this where the server runs, with its settings.
     """
     with using_database(), _new_archive(archive) as output:
-        from benchmark.backup.writing import write_archive
+        from benchmark.operations.backup.writing import write_archive
 
         contents = write_archive(output)
     say(f"Backed up {contents.summary()}.")
@@ -42,7 +42,7 @@ def restore(archive: Path) -> None:
     Run this before the server starts, with its settings. They may name another kind of database or storage.
     """
     with using_database():
-        from benchmark.backup.restoring import restore_archive
+        from benchmark.operations.backup.restoring import restore_archive
 
         contents = restore_archive(archive)
     open_database()

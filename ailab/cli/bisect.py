@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
-from ailab.cli.build_options import build_options, without
-from ailab.cli.conclusion import show_sections
-from ailab.cli.destination import Destination
-from ailab.cli.options import LongCommand, verdict_options
-from ailab.cli.output import json_option, say, show, show_json
+from ailab.cli.display.conclusion import show_sections
+from ailab.cli.display.output import json_option, say, show, show_json
+from ailab.cli.options.builds import build_options, without
+from ailab.cli.options.destination import Destination
+from ailab.cli.options.shared import LongCommand, verdict_options
+from ailab.client.verdicts import CompareReport
 from ailab.commits.bisecting import Bisection, Step, bisect_commits
 from ailab.commits.builds import Builder
 from ailab.commits.repository import Repository
-from ailab.comparing import plan_comparison
+from ailab.planning.comparisons import plan_comparison
 from ailab.summaries.sections import comparison_sections
-from ailab.verdicts import CompareReport
 from benchmark.core.errors import UserError
 from benchmark.core.status import REGRESSED, gravest_exit
 

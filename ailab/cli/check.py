@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from ailab import planning
-from ailab.cli.options import PATH, target_options
-from ailab.cli.output import json_option, say, show, show_json
+from ailab.cli.display.output import json_option, say, show, show_json
+from ailab.cli.options.shared import PATH, target_options
+from ailab.planning import plans
 from benchmark.core.errors import UserError
 
 
@@ -26,7 +26,7 @@ def check(
     for path in specs:
         notes, error = [], None
         try:
-            notes = planning.check(path, program=program, settings=settings, root=root)
+            notes = plans.check(path, program=program, settings=settings, root=root)
         except UserError as fault:
             error = str(fault)
             say(f"Error: {error}")

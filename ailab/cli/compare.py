@@ -6,9 +6,10 @@ from typing import Any
 
 import click
 
-from ailab.cli.conclusion import conclude
-from ailab.cli.destination import Destination, destination_options
-from ailab.cli.options import (
+from ailab.cli.display.conclusion import conclude
+from ailab.cli.display.output import json_option
+from ailab.cli.options.destination import Destination, destination_options
+from ailab.cli.options.shared import (
     LABELS,
     PATH,
     VERDICT,
@@ -21,18 +22,17 @@ from ailab.cli.options import (
     target_options,
     verdict_options,
 )
-from ailab.cli.output import json_option
-from ailab.comparing import plan_comparison
-from ailab.revision import find_revision
-from ailab.verdicts import CompareReport, compare_stored
+from ailab.client.verdicts import CompareReport, compare_stored
+from ailab.planning.comparisons import plan_comparison
+from ailab.planning.revision import find_revision
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
-from benchmark.core.identifiers import coin_seed
-from benchmark.core.result import Result
-from benchmark.core.selection import selects
+from benchmark.core.jobs.identifiers import coin_seed
+from benchmark.core.jobs.selection import selects
+from benchmark.core.protocol.client_messages import JobView
+from benchmark.core.results.result import Result
 from benchmark.core.status import Status
 from benchmark.core.verdicts.matching import Asked
-from benchmark.core.wire import JobView
 
 
 def _parse_similarity(
@@ -175,7 +175,7 @@ def _coin_for(destination: Destination) -> int:
 
 
 def _stored(identifier: str, devices: Sequence[str], must_be_whole: bool = False) -> list[Result]:
-    from ailab.client import Client
+    from ailab.client.remote import Client
 
     client = Client()
     results = list(client.results(user_identifier=identifier, scope="net"))

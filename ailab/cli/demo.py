@@ -15,22 +15,22 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from ailab.cli.conclusion import conclude
-from ailab.cli.destination import Destination
-from ailab.cli.options import bind_option
-from ailab.cli.output import json_option, say
+from ailab.cli.display.conclusion import conclude
+from ailab.cli.display.output import json_option, say
+from ailab.cli.options.destination import Destination
+from ailab.cli.options.shared import bind_option
 from ailab.cli.serve import local_url, reserve
-from ailab.client import Client
-from ailab.comparing import plan_comparison
-from ailab.connecting import DEFAULT_SERVER
+from ailab.client.credentials import DEFAULT_SERVER
+from ailab.client.remote import Client
 from ailab.examples import onnx_model
 from ailab.home import home, token_file
-from ailab.planning import Work, plan
-from benchmark.core.addresses import is_loopback
-from benchmark.core.batch import Revision
+from ailab.planning.comparisons import plan_comparison
+from ailab.planning.plans import Work, plan
 from benchmark.core.errors import AilabError, LabError, UserError
-from benchmark.core.wire import SubmissionView
-from lab_agent.diagnosis import last_lines
+from benchmark.core.protocol.addresses import is_loopback
+from benchmark.core.protocol.client_messages import SubmissionView
+from benchmark.core.results.batch import Revision
+from lab_agent.launch.diagnosis import last_lines
 
 _AGENT = "demo"
 _START_SECONDS = 40

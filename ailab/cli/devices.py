@@ -4,20 +4,20 @@ from pathlib import Path
 
 import click
 
-from ailab.calibrating import submit_calibration
-from ailab.cli.conclusion import show_errors
-from ailab.cli.destination import follow_submission
-from ailab.cli.options import PATH, Count, devices_option, target_options
-from ailab.cli.output import json_option, say, show_json, show_table
-from ailab.client import Client
+from ailab.cli.display.conclusion import show_errors
+from ailab.cli.display.output import json_option, say, show_json, show_table
+from ailab.cli.options.destination import follow_submission
+from ailab.cli.options.shared import PATH, Count, devices_option, target_options
+from ailab.client.calibration import submit_calibration
+from ailab.client.remote import Client
 from ailab.examples import onnx_model
-from ailab.planning import plan
-from benchmark.core.noise import NoiseReport
-from benchmark.core.selection import describe_devices
+from ailab.planning.plans import plan
+from benchmark.core.jobs.selection import describe_devices
+from benchmark.core.protocol.client_messages import DeviceView
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
+from benchmark.core.verdicts.noise import NoiseReport
 from benchmark.core.verdicts.wording import percent
-from benchmark.core.wire import DeviceView
 
 # The smallest change that a device can detect, as a fraction.
 _TOO_NOISY = 0.1

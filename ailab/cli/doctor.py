@@ -10,18 +10,18 @@ from typing import Literal, NamedTuple
 
 import click
 
-from ailab.cli.options import config_option
-from ailab.cli.output import json_option, show_json, show_table
-from ailab.client import Client
-from ailab.connecting import DEFAULT_SERVER
+from ailab.cli.display.output import json_option, show_json, show_table
+from ailab.cli.options.shared import config_option
+from ailab.client.credentials import DEFAULT_SERVER
+from ailab.client.remote import Client
 from ailab.home import home, token_file
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import AilabError
 from benchmark.core.units import format_quantity
-from lab_agent.config import RackConfig, load_config
-from lab_agent.connection import Unreachable
+from lab_agent.config.schema import RackConfig, load_config
 from lab_agent.deadline import Deadline
 from lab_agent.devices import PLATFORMS, open_platform
+from lab_agent.service.server_api import Unreachable
 
 # The module that each built-in runner needs, and what installs it.
 _RUNTIMES = {

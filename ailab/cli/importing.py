@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
-from ailab.cli.options import log_options
-from ailab.cli.output import counted, json_option, say, show, show_json
-from ailab.client import Client
-from ailab.importing.storing import Labels, import_path
-from ailab.revision import find_revision
+from ailab.cli.display.output import counted, json_option, say, show, show_json
+from ailab.cli.options.shared import log_options
+from ailab.client.importing.storing import Labels, import_path
+from ailab.client.remote import Client
+from ailab.planning.revision import find_revision
 from benchmark.parsers import FORMATS
 
 _NOTES_SHOWN = 20

@@ -5,13 +5,13 @@ from typing import TypeVar
 
 import click
 
-from ailab.cli.options import Count
-from ailab.cli.output import json_option, plain, say, show_json, show_table
-from ailab.client import Client
+from ailab.cli.display.output import json_option, plain, say, show_json, show_table
+from ailab.cli.options.shared import Count
+from ailab.client.remote import Client
 from benchmark.core.errors import UserError
+from benchmark.core.protocol.client_messages import JobView
 from benchmark.core.status import Status
-from benchmark.core.wire import JobView
-from lab_agent.connection import Refused
+from lab_agent.service.server_api import Refused
 
 T = TypeVar("T")
 

@@ -5,15 +5,15 @@ from itertools import islice
 
 import click
 
-from ailab.cli.options import log_options
-from ailab.cli.output import json_option, say, show, show_json, show_table
-from ailab.cli.tables import show_results, show_summary
-from ailab.logs import read_log
+from ailab.cli.display.output import json_option, say, show, show_json, show_table
+from ailab.cli.display.tables import show_results, show_summary
+from ailab.cli.options.shared import log_options
 from benchmark.core.errors import UserError
-from benchmark.core.result import Result
+from benchmark.core.results.result import Result
 from benchmark.core.spec.node import as_text
 from benchmark.core.units import format_quantity
 from benchmark.parsers import FORMATS, Parsed
+from benchmark.parsers.log_files import read_log
 
 _MESSAGES_SHOWN = 20
 _TYPE_TABLES_SHOWN = 4

@@ -9,16 +9,16 @@ from itertools import chain, islice
 
 import click
 
-from ailab.arguments import whole_number
+from ailab.cli.display.output import json_option, say, show_json, show_table
+from ailab.cli.display.tables import show_results
 from ailab.cli.jobs import explain_number
-from ailab.cli.options import Count
-from ailab.cli.output import json_option, say, show_json, show_table
-from ailab.cli.tables import show_results
-from ailab.client import Client
-from benchmark.core.executorch_records import FailedJob, v3_records
-from benchmark.core.result import Result
-from benchmark.core.spreadsheet import unguarded
-from benchmark.core.statistics import STATISTICS
+from ailab.cli.options.shared import Count
+from ailab.client.remote import Client
+from ailab.planning.arguments import whole_number
+from benchmark.core.results.executorch_records import FailedJob, v3_records
+from benchmark.core.results.result import Result
+from benchmark.core.results.spreadsheet import unguarded
+from benchmark.core.results.statistics import STATISTICS
 from benchmark.core.units import format_statistic
 
 _TABLE_ROWS = 50

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from ailab.cli.conclusion import conclude
-from ailab.cli.destination import Destination, destination_options, follow_submission
-from ailab.cli.options import PATH, LongCommand, summary_options, target_options
-from ailab.cli.output import json_option
-from ailab.planning import plan
+from ailab.cli.display.conclusion import conclude
+from ailab.cli.display.output import json_option
+from ailab.cli.options.destination import Destination, destination_options, follow_submission
+from ailab.cli.options.shared import PATH, LongCommand, summary_options, target_options
+from ailab.planning.plans import plan
 
 
 @click.command(cls=LongCommand)
@@ -40,7 +40,7 @@ def run(
 @json_option
 def follow(identifier: str, markdown: Path | None, junit: Path | None, as_json: bool) -> int:
     """Reattach to the submission ID, wait for its jobs and print their results."""
-    from ailab.client import Client
+    from ailab.client.remote import Client
 
     client = Client()
     return conclude(

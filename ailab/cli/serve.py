@@ -11,12 +11,12 @@ import gunicorn.http.message
 from gunicorn.app.base import BaseApplication
 
 from ailab.cli import loading
-from ailab.cli.options import Count, bind_option
-from ailab.cli.output import say
+from ailab.cli.display.output import say
+from ailab.cli.options.shared import Count, bind_option
 from ailab.home import home
 from benchmark.core import limits
-from benchmark.core.addresses import is_loopback
 from benchmark.core.errors import UserError
+from benchmark.core.protocol.addresses import is_loopback
 
 # The method and the protocol's name go with the address.
 _REQUEST_LINE_BYTES = limits.ADDRESS_BYTES + 100
@@ -39,7 +39,7 @@ def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
         "AILAB_THREADS": str(threads),
     }
     with loading():
-        from ailab.server import open_database, prepare_to_fork
+        from ailab.server.preparation import open_database, prepare_to_fork
 
         open_database()
         prepare_to_fork()
@@ -100,10 +100,10 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
 
 def _end_waits_on_stop(worker: Any) -> None:
     """Else a stopping worker would sit out every long poll."""
-    from benchmark import wake
+    from benchmark.db import wakeups
 
     def stop(number: int, frame: object) -> None:
-        wake.release_all()
+        wakeups.release_all()
         worker.handle_exit(number, frame)
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):

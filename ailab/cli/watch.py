@@ -10,16 +10,16 @@ from typing import Any
 
 import click
 
-from ailab.cli.build_options import build_options, without
-from ailab.cli.conclusion import show_errors, show_report
-from ailab.cli.destination import Destination
-from ailab.cli.options import Count, LongCommand, option
-from ailab.cli.output import json_option, say, show, show_json
+from ailab.cli.display.conclusion import show_errors, show_report
+from ailab.cli.display.output import json_option, say, show, show_json
+from ailab.cli.options.builds import build_options, without
+from ailab.cli.options.destination import Destination
+from ailab.cli.options.shared import Count, LongCommand, option
 from ailab.commits.builds import Builder, BuildFailed, digest
 from ailab.commits.repository import GitError
 from ailab.commits.watching import Watch
-from ailab.planning import Work
-from ailab.variants import plan_variant
+from ailab.planning.plans import Work
+from ailab.planning.variants import plan_variant
 from benchmark.core.errors import LabError, UserError
 
 _COMMITS = "Which commits"

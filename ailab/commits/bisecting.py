@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from ailab.verdicts import CompareReport
+from ailab.client.verdicts import CompareReport
 from benchmark.core.errors import LabError, UserError
 from benchmark.core.fields import Message
 from benchmark.core.verdicts.comparison import Comparison, Verdict

@@ -15,7 +15,7 @@ from ailab.commits.repository import GitError, Repository, undirected_environmen
 from ailab.home import home
 from benchmark.core.errors import UserError
 from benchmark.core.spec.files import inside_folder
-from lab_agent.diagnosis import last_lines
+from lab_agent.launch.diagnosis import last_lines
 
 KEPT_BUILDS = 100
 

@@ -8,8 +8,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from benchmark.core.batch import Revision
 from benchmark.core.errors import UserError
+from benchmark.core.results.batch import Revision
 
 # A git hook sets these. They would point every command, in any folder, at the user's own checkout.
 _REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")

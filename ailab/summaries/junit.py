@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
 
+from ailab.client.verdicts import CompareReport
 from ailab.summaries.overview import worst_first
 from ailab.summaries.sections import reuse_of
-from ailab.verdicts import CompareReport
+from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status
 from benchmark.core.verdicts import wording
 from benchmark.core.verdicts.comparison import Comparison
 from benchmark.core.verdicts.subjects import title
-from benchmark.core.wire import JobReport
 
 # XML 1.0 cannot hold these, even escaped.
 _ILLEGAL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -5,16 +5,16 @@ from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import quote
 
+from ailab.client.verdicts import CompareReport
 from ailab.summaries.overview import overview, worst_first
 from ailab.summaries.sections import Section, Table, comparison_sections, outcome_sections, reuse_of
 from ailab.summaries.tensors import tensor_sections
-from ailab.verdicts import CompareReport
+from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.comparison import gravity
 from benchmark.core.verdicts.subjects import title
 from benchmark.core.verdicts.wording import gate_word, label
-from benchmark.core.wire import JobReport
 
 # GitHub refuses a comment of more than 65,536 characters.
 _LENGTH = 60_000

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ailab.client.verdicts import CompareReport
 from ailab.summaries.sections import Table
-from ailab.verdicts import CompareReport
+from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status, exit_rank
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts import wording
 from benchmark.core.verdicts.comparison import Comparison, gravest, gravity
 from benchmark.core.verdicts.subjects import title, usual_primaries
-from benchmark.core.wire import JobReport
 
 _OF_COMPARISONS = (
     "Model",

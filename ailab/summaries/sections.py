@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from benchmark.core.outcome import BudgetCheck, Outcome
+from benchmark.core.jobs.outcome import BudgetCheck, Outcome
+from benchmark.core.protocol.client_messages import JobView
 from benchmark.core.units import format_quantity, format_statistic
 from benchmark.core.verdicts import wording
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange
 from benchmark.core.verdicts.subjects import title
-from benchmark.core.wire import JobView
 
 _OPERATORS = 10
 _NUMBERS = (

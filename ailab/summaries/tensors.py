@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ailab.summaries.sections import Section, Table
-from benchmark.core.result import Result
+from benchmark.core.results.result import Result
 from benchmark.core.verdicts.shapes import tensors
 from benchmark.core.verdicts.wording import label
 

@@ -4,9 +4,9 @@ from django.conf import settings
 from django.http import HttpResponse
 from rest_framework.request import Request
 
-from benchmark import attempts, dispatch, fleet
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.agent_wire import Claim, Orders, Report, Update
+from benchmark.core.protocol.agent_messages import Claim, Orders, Report, Update
+from benchmark.jobs import attempts, dispatch, fleet
 from benchmark.models import Role
 
 

@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from rest_framework import authentication, exceptions, permissions
 from rest_framework.request import Request
 
-from benchmark import access, tokens
+from benchmark.accounts import access, tokens
 from benchmark.core.fields import Message
 from benchmark.models import Role, Token
 

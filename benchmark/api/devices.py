@@ -3,9 +3,9 @@
 from django.http import HttpResponse
 from rest_framework.request import Request
 
-from benchmark import fleet
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.wire import DeviceList, Maintenance, OneDevice
+from benchmark.core.protocol.client_messages import DeviceList, Maintenance, OneDevice
+from benchmark.jobs import fleet
 from benchmark.models import Role
 
 

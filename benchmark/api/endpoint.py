@@ -10,9 +10,9 @@ from rest_framework.negotiation import BaseContentNegotiation
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
-from benchmark import leases
-from benchmark.access import absolute_url
-from benchmark.core.wire import Problem
+from benchmark.accounts.access import absolute_url
+from benchmark.core.protocol.client_messages import Problem
+from benchmark.jobs import leases
 from benchmark.models import Role, Token
 
 M = TypeVar("M", bound=BaseModel)

@@ -4,10 +4,10 @@ from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 
-from benchmark import files
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.wire import Hashes
+from benchmark.core.protocol.client_messages import Hashes
 from benchmark.models import Role
+from benchmark.storage import files
 
 
 class MissingFiles(Endpoint):

@@ -10,9 +10,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_safe
 from rest_framework.request import Request
 
-from benchmark import leases, outages
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.wire import Identity
+from benchmark.core.protocol.client_messages import Identity
+from benchmark.db import outages
+from benchmark.jobs import leases
 from benchmark.models import Token
 from benchmark.storage import store
 from benchmark.storage.folder import Folder

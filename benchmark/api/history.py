@@ -4,13 +4,13 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from benchmark import jobs
-from benchmark.access import Actor
+from benchmark.accounts.access import Actor
 from benchmark.api.endpoint import Endpoint, answer, documented
 from benchmark.core.fields import Count, Message
-from benchmark.core.noise import NoiseReport
-from benchmark.core.wire import AlertList, AlertView
+from benchmark.core.protocol.client_messages import AlertList, AlertView
+from benchmark.core.verdicts.noise import NoiseReport
 from benchmark.history import alerts, calibration
+from benchmark.jobs import listing
 from benchmark.models import Alert, Role
 
 
@@ -49,4 +49,4 @@ class RecordNoise(Endpoint):
     @documented("record_noise", NoiseReport)
     def post(self, request: Request, job: int) -> HttpResponse:
         """File a finished comparison of one build with itself as its device's noise report."""
-        return answer(calibration.record(jobs.find_job(job)))
+        return answer(calibration.record(listing.find_job(job)))

@@ -4,12 +4,13 @@ from django.http import HttpResponse
 from pydantic import ConfigDict, Field
 from rest_framework.request import Request
 
-from benchmark import jobs, queue, wake
-from benchmark.access import Actor
+from benchmark.accounts.access import Actor
 from benchmark.api.endpoint import Endpoint, answer, documented
 from benchmark.api.submissions import Waiting
 from benchmark.core.fields import Count, Message, Name
-from benchmark.core.wire import JobList, JobView, LogView
+from benchmark.core.protocol.client_messages import JobList, JobView, LogView
+from benchmark.db import wakeups
+from benchmark.jobs import listing, queue
 from benchmark.models import Job, Role
 
 
@@ -45,7 +46,7 @@ class Jobs(Endpoint):
         rows = Job.objects.filter(
             **{name: value for name, value in filters.items() if value}
         ).order_by("-pk")
-        found = jobs.describe(rows[: asked.limit + 1])
+        found = listing.describe(rows[: asked.limit + 1])
         cursor = found[asked.limit - 1].id if len(found) > asked.limit else None
         return answer(JobList(jobs=found[: asked.limit], next=self.next_page(cursor)))
 
@@ -54,7 +55,7 @@ class OneJob(Endpoint):
     @documented("get_job", JobView)
     def get(self, request: Request, job: int) -> HttpResponse:
         """One job."""
-        return answer(jobs.describe(Job.objects.filter(pk=jobs.find_job(job).pk))[0])
+        return answer(listing.describe(Job.objects.filter(pk=listing.find_job(job).pk))[0])
 
 
 class CancelJob(Endpoint):
@@ -63,9 +64,9 @@ class CancelJob(Endpoint):
     @documented("cancel_job", JobView)
     def post(self, request: Request, job: int) -> HttpResponse:
         """Cancel a job, unless it has ended."""
-        rows = Job.objects.filter(pk=jobs.find_job(job).pk)
+        rows = Job.objects.filter(pk=listing.find_job(job).pk)
         queue.cancel(rows, Actor.of_token(self.token))
-        return answer(jobs.describe(rows)[0])
+        return answer(listing.describe(rows)[0])
 
 
 class JobLog(Endpoint):
@@ -73,8 +74,8 @@ class JobLog(Endpoint):
     def get(self, request: Request, job: int) -> HttpResponse:
         """A job's log from a cursor on, as soon as there is any."""
         asked = self.parameters(_LogPlace)
-        with wake.waiting(request._request, asked.wait, [wake.job_topic(job)]) as waiter:
+        with wakeups.waiting(request._request, asked.wait, [wakeups.job_topic(job)]) as waiter:
             while True:
-                log = jobs.read_log(jobs.find_job(job), asked.after)
+                log = listing.read_log(listing.find_job(job), asked.after)
                 if log.text or log.complete or not waiter.wait():
                     return answer(log)

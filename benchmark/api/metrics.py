@@ -5,7 +5,7 @@ from prometheus_client import generate_latest
 from rest_framework.request import Request
 
 from benchmark.api.endpoint import Endpoint
-from benchmark.monitoring import LabCollector
+from benchmark.operations.monitoring import LabCollector
 
 
 class Metrics(Endpoint):

@@ -8,11 +8,12 @@ from pydantic import ValidationError
 from rest_framework.exceptions import APIException
 from rest_framework.response import Response
 
-from benchmark import leases, outages
 from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
-from benchmark.core.wire import Problem
-from benchmark.refusals import Refusal
+from benchmark.core.protocol.client_messages import Problem
+from benchmark.db import outages
+from benchmark.exceptions import Refusal
+from benchmark.jobs import leases
 from benchmark.storage import StorageAway
 
 logger = logging.getLogger(__name__)

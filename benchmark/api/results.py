@@ -4,14 +4,14 @@ from django.http import HttpResponse, StreamingHttpResponse
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
 
-from benchmark import ingest, query
-from benchmark.access import absolute_url
+from benchmark.accounts.access import absolute_url
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.addresses import result_path
-from benchmark.core.batch import Batch
-from benchmark.core.wire import ResultPage, Stored
+from benchmark.core.protocol.addresses import result_path
+from benchmark.core.protocol.client_messages import ResultPage, Stored
+from benchmark.core.results.batch import Batch
 from benchmark.models import Role
-from benchmark.query import export
+from benchmark.results import ingest, query
+from benchmark.results.query import export
 
 
 class StoreResult(Endpoint):

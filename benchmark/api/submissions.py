@@ -8,12 +8,18 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from benchmark import jobs, queue, submissions, wake
-from benchmark.access import Actor, absolute_url
+from benchmark.accounts.access import Actor, absolute_url
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.addresses import result_path
 from benchmark.core.fields import Label, Message, Name
-from benchmark.core.wire import Hashes, Progress, SubmissionRequest, SubmissionView
+from benchmark.core.protocol.addresses import result_path
+from benchmark.core.protocol.client_messages import (
+    Hashes,
+    Progress,
+    SubmissionRequest,
+    SubmissionView,
+)
+from benchmark.db import wakeups
+from benchmark.jobs import listing, queue, submissions
 from benchmark.models import Job, Role, Submission
 
 
@@ -40,7 +46,7 @@ class _SubmissionEndpoint(Endpoint):
         reused: Collection[int] = (),
     ) -> HttpResponse:
         url = absolute_url(self.request._request, result_path(submission.user_identifier))
-        described = jobs.describe(rows.order_by("pk"))
+        described = listing.describe(rows.order_by("pk"))
         listed = [job.model_copy(update={"reused": job.id in reused}) for job in described]
         return answer(
             SubmissionView(
@@ -64,7 +70,7 @@ class Submissions(_SubmissionEndpoint):
     @documented("find_submission", SubmissionView, query=_Named)
     def get(self, request: Request) -> HttpResponse:
         """A submission and its jobs."""
-        submission = jobs.find_submission(self.parameters(_Named).user_identifier)
+        submission = listing.find_submission(self.parameters(_Named).user_identifier)
         return self.view(submission, submission.jobs.all())
 
 
@@ -83,12 +89,12 @@ class SubmissionProgress(Endpoint):
     @documented("follow_submission", Progress, query=_Seen)
     def get(self, request: Request, number: int) -> HttpResponse:
         """The states of a submission's jobs, as soon as they differ from those seen."""
-        asked, submission = self.parameters(_Seen), jobs.find_submission(number)
-        with wake.waiting(
-            request._request, asked.wait, [wake.submission_topic(submission.pk)]
+        asked, submission = self.parameters(_Seen), listing.find_submission(number)
+        with wakeups.waiting(
+            request._request, asked.wait, [wakeups.submission_topic(submission.pk)]
         ) as waiter:
             while True:
-                states = jobs.states(submission.jobs.order_by("pk"))
+                states = listing.states(submission.jobs.order_by("pk"))
                 version = hashlib.sha256(
                     repr([(s.status, s.attempts, s.waiting) for s in states]).encode()
                 ).hexdigest()
@@ -100,6 +106,6 @@ class CancelSubmission(_SubmissionEndpoint):
     @documented("cancel_submission", SubmissionView)
     def post(self, request: Request, number: int) -> HttpResponse:
         """Cancel a submission's unfinished jobs."""
-        submission = jobs.find_submission(number)
+        submission = listing.find_submission(number)
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
         return self.view(submission, submission.jobs.all())

@@ -9,11 +9,12 @@ from urllib.parse import urlsplit
 from django.db import transaction
 from pydantic import ValidationError
 
-from benchmark import files, fleet, submissions
-from benchmark.core import faipep_labs, limits
+from benchmark.core import limits
 from benchmark.core.errors import UserError, explain, field_path
-from benchmark.core.plan import Plan
-from benchmark.core.selection import Candidate, Match, match_plans, selects
+from benchmark.core.jobs import faipep_labs
+from benchmark.core.jobs.plan import Plan
+from benchmark.core.jobs.selection import Candidate, Match, match_plans, selects
+from benchmark.core.protocol.client_messages import SubmissionRequest
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import expand
 from benchmark.core.spec.files import FileEntry, is_url, map_files
@@ -21,13 +22,14 @@ from benchmark.core.spec.meta import with_meta
 from benchmark.core.spec.node import Location
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Spec
-from benchmark.core.wire import SubmissionRequest
+from benchmark.exceptions import TooLarge
 from benchmark.faipep import credentials, media
 from benchmark.faipep.forms import Add
 from benchmark.faipep.info import Benchmarks, Build, compare_options
 from benchmark.faipep.models import Ticket
+from benchmark.jobs import fleet, submissions
 from benchmark.models import Device
-from benchmark.refusals import TooLarge
+from benchmark.storage import files
 
 
 def add(form: Add, user: str) -> None:

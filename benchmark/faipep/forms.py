@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from benchmark.core.fields import Count, Label, Message, Name
-from benchmark.core.wire import DEFAULT_QUEUE
+from benchmark.core.protocol.client_messages import DEFAULT_QUEUE
 from benchmark.faipep.info import listed, queue_named
 
 Queue = Annotated[Label, AfterValidator(queue_named)]

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, ConfigDict, Field, Json, JsonValue
 
-from benchmark.core.batch import Revision, Time
 from benchmark.core.fields import Label, Message, Name, Text
-from benchmark.core.identifiers import coin_seed
-from benchmark.core.plan import USUAL_PAIRS, CompareOptions
+from benchmark.core.jobs.identifiers import coin_seed
+from benchmark.core.jobs.plan import USUAL_PAIRS, CompareOptions
+from benchmark.core.protocol.client_messages import DEFAULT_QUEUE
+from benchmark.core.results.batch import Revision, Time
 from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.node import Texts, as_text
 from benchmark.core.spec.sections import ANY_ABI, Spec
-from benchmark.core.wire import DEFAULT_QUEUE
 
 # Its name for the default queue.
 DEFAULT_JOB_QUEUE = "aibench_interactive"

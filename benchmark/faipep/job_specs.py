@@ -4,7 +4,7 @@ import json
 
 from pydantic import JsonValue
 
-from benchmark.core.plan import Plan
+from benchmark.core.jobs.plan import Plan
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.placeholders import Placeholders

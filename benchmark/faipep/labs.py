@@ -10,15 +10,15 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from benchmark import fleet, queue
-from benchmark.core import faipep_labs
-from benchmark.core.agent_wire import Report
 from benchmark.core.device import DeviceInfo, Facts
-from benchmark.core.outcome import Outcome
-from benchmark.core.plan import Plan
+from benchmark.core.jobs import faipep_labs
+from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.jobs.plan import Plan
+from benchmark.core.protocol.agent_messages import Report
 from benchmark.core.status import Status
 from benchmark.faipep import forms
 from benchmark.faipep.models import Ticket
+from benchmark.jobs import fleet, queue
 from benchmark.models import Agent, Attempt, Device, Job, Token
 
 # Its calls name no session, so all of its labs have this one.

@@ -4,8 +4,8 @@ import hashlib
 import re
 from urllib.parse import urlsplit
 
-from benchmark import files
 from benchmark.faipep.models import Checksum
+from benchmark.storage import files
 
 _PATH = re.compile(r"/media/([0-9a-f]{64})/[^/]+$")
 

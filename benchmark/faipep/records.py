@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
-from benchmark import fleet, query, queue
 from benchmark.core.status import Status
 from benchmark.faipep import labs
 from benchmark.faipep.info import job_queue_of
 from benchmark.faipep.job_specs import benchmarks_of
 from benchmark.faipep.models import Ticket
 from benchmark.faipep.series import result_document
+from benchmark.jobs import fleet, queue
 from benchmark.models import Attempt, Device, Job, LogChunk, Result, Role, Token
+from benchmark.results import query
 
 Record = dict[str, object]
 

@@ -6,25 +6,26 @@ from collections.abc import Iterator, Sequence
 from django.db import transaction
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
-from benchmark import attempts, ingest, jobs, queue
-from benchmark.access import Actor
+from benchmark.accounts.access import Actor
 from benchmark.core import limits
-from benchmark.core.agent_wire import LogChunk
-from benchmark.core.batch import Batch
 from benchmark.core.device import kind_name
 from benchmark.core.errors import UserError, explain
-from benchmark.core.outcome import Outcome
-from benchmark.core.plan import Plan
+from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.jobs.plan import Plan
+from benchmark.core.protocol.agent_messages import LogChunk
+from benchmark.core.results.batch import Batch
 from benchmark.core.status import Status
+from benchmark.exceptions import Conflict
 from benchmark.faipep import forms, labs
 from benchmark.faipep.credentials import scrubbed
 from benchmark.faipep.info import Benchmarks
 from benchmark.faipep.models import Ticket
 from benchmark.faipep.rows import Report
 from benchmark.faipep.series import Series, sides
-from benchmark.ingest import Receipt
+from benchmark.jobs import attempts, listing, queue
 from benchmark.models import Attempt, Device, Job, Token
-from benchmark.refusals import Conflict
+from benchmark.results import ingest
+from benchmark.results.ingest import Receipt
 
 _CHUNK_CHARACTERS = 2**20
 _RESULT = TypeAdapter(dict[str, JsonValue] | None)
@@ -140,7 +141,7 @@ def _attempt_at(job: int, token: Token, claimer: str | None = None) -> Attempt:
     if attempt := (own.filter(agent__name=claimer) if claimer else own).first():
         return attempt
     raise Conflict(
-        f"id: job {jobs.find_job(job).pk} is not leased to this token, so it can write nothing."
+        f"id: job {listing.find_job(job).pk} is not leased to this token, so it can write nothing."
     )
 
 

@@ -8,9 +8,9 @@ from pydantic import Field, Json, ValidationError
 from benchmark.core.errors import UserError, did_you_mean, explain
 from benchmark.core.fields import Message
 from benchmark.core.spec.node import as_text
-from benchmark.query.columns import QUANTITIES
-from benchmark.query.form import Query
-from benchmark.query.rules import MOST_DEPTH, MOST_RULES, Group, Rule
+from benchmark.results.query.columns import QUANTITIES
+from benchmark.results.query.form import Query
+from benchmark.results.query.rules import MOST_DEPTH, MOST_RULES, Group, Rule
 
 # The translation may put a group around the whole filter, and one around a rule.
 MOST_NESTING = MOST_DEPTH - 2

@@ -9,10 +9,10 @@ from urllib.parse import urlencode
 from pydantic import AfterValidator, ConfigDict, Field, Json
 
 from benchmark.core import limits
-from benchmark.core.batch import Batch, Time
 from benchmark.core.fields import Count, Message, Name, Number, Scalar, Text
-from benchmark.core.identifiers import identifier_of
-from benchmark.core.statistics import Summary
+from benchmark.core.jobs.identifiers import identifier_of
+from benchmark.core.results.batch import Batch, Time
+from benchmark.core.results.statistics import Summary
 from benchmark.faipep.credentials import scrubbed
 from benchmark.faipep.info import known_time
 from benchmark.faipep.series import Series, Values, sides

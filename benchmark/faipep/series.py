@@ -7,10 +7,10 @@ from pydantic import ConfigDict, Field, JsonValue
 
 from benchmark.core import limits
 from benchmark.core.fields import Count, Message, Name, Number, Text
-from benchmark.core.measurement import SPREADS, Measurement
-from benchmark.core.result import Result
-from benchmark.core.statistics import Summary
-from benchmark.parsers.observer import part_named
+from benchmark.core.results.measurement import SPREADS, Measurement
+from benchmark.core.results.result import Result
+from benchmark.core.results.statistics import Summary
+from benchmark.parsers.formats.observer import part_named
 
 Values = Annotated[list[Number], Field(max_length=limits.SAMPLES_PER_RESULT, fail_fast=True)]
 

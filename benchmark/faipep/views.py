@@ -11,18 +11,20 @@ from django.http.multipartparser import MultiPartParserError
 from pydantic import BaseModel, JsonValue
 from rest_framework.request import Request
 
-from benchmark import connections, files, fleet, jobs, queue
-from benchmark.access import Actor, absolute_url
+from benchmark.accounts.access import Actor, absolute_url
 from benchmark.api import results
 from benchmark.api.auth import HasRole
 from benchmark.api.endpoint import Endpoint, answer, documented
-from benchmark.core.batch import Batch
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Message
-from benchmark.core.wire import Stored
+from benchmark.core.protocol.client_messages import Stored
+from benchmark.core.results.batch import Batch
+from benchmark.db import connections
 from benchmark.faipep import adding, forms, labs, media, records, reporting, rows
 from benchmark.faipep.records import Record
+from benchmark.jobs import fleet, listing, queue
 from benchmark.models import Agent, Role, Token
+from benchmark.storage import files
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -89,7 +91,7 @@ class Actions(Endpoint):
         adding.add(self.form(forms.Add), self.token.user)
 
     def _kill(self) -> None:
-        submission = jobs.find_submission(self.form(forms.OfSubmission).identifier)
+        submission = listing.find_submission(self.form(forms.OfSubmission).identifier)
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
 
     def _status(self) -> list[Record]:

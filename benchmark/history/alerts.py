@@ -7,10 +7,10 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from benchmark.access import Actor
-from benchmark.core.wire import AlertView
+from benchmark.accounts.access import Actor
+from benchmark.core.protocol.client_messages import AlertView
+from benchmark.exceptions import NotFound
 from benchmark.models import Alert
-from benchmark.refusals import NotFound
 
 logger = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import hashlib
 
 from benchmark.core.errors import UserError
-from benchmark.core.noise import NoiseReport, measure_noise
-from benchmark.core.outcome import Outcome
-from benchmark.core.plan import Plan
+from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.jobs.plan import Plan
 from benchmark.core.status import Status
+from benchmark.core.verdicts.noise import NoiseReport, measure_noise
 from benchmark.models import Calibration, Device, Job
 
 _REMEMBERED = 20

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import JsonValue
 
-from benchmark.core.wire import AlertView
+from benchmark.core.protocol.client_messages import AlertView
 
 Body = dict[str, JsonValue]
 

@@ -6,12 +6,12 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from benchmark import queue, submissions
-from benchmark.access import Actor
+from benchmark.accounts.access import Actor
 from benchmark.core.errors import UserError
-from benchmark.core.identifiers import coin_seed
-from benchmark.core.outcome import Outcome
-from benchmark.core.plan import CompareOptions, Plan
+from benchmark.core.jobs.identifiers import coin_seed
+from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.jobs.plan import CompareOptions, Plan
+from benchmark.core.protocol.client_messages import SubmissionRequest
 from benchmark.core.spec.budget import Metric
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry
@@ -19,8 +19,8 @@ from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.comparison import Comparison, Verdict
 from benchmark.core.verdicts.wording import describe
-from benchmark.core.wire import SubmissionRequest
 from benchmark.history import alerts
+from benchmark.jobs import queue, submissions
 from benchmark.models import Alert, Batch, Job, Result, Series
 
 LAB_USER = "ailab"

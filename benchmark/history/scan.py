@@ -10,16 +10,16 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from benchmark import outages
-from benchmark.core.measurement import Subject
-from benchmark.core.metrics import WARM_UPS, ask_for_direction
+from benchmark.core.results.measurement import Subject
+from benchmark.core.results.metrics import WARM_UPS, ask_for_direction
 from benchmark.core.status import UNFINISHED
-from benchmark.core.steps import WINDOW, Step, find_early_jump, find_step
 from benchmark.core.units import format_quantity
+from benchmark.core.verdicts.change_points import WINDOW, Step, find_early_jump, find_step
 from benchmark.core.verdicts.wording import label, percent
+from benchmark.db import outages
 from benchmark.history import confirmation
 from benchmark.models import Alert, Batch, Result, Series
-from benchmark.query.history import TYPICAL, segment_of
+from benchmark.results.query.history import TYPICAL, segment_of
 
 logger = logging.getLogger(__name__)
 

@@ -87,7 +87,7 @@ class Watch(models.Model):
 
 
 class Calibration(models.Model):
-    """What a comparison of one build with itself showed of a device. See benchmark.core.noise.NoiseReport."""
+    """What a comparison of one build with itself showed of a device. See benchmark.core.verdicts.noise.NoiseReport."""
 
     device = models.ForeignKey("Device", models.CASCADE, related_name="calibrations")
     job = models.OneToOneField("Job", models.CASCADE, related_name="+")

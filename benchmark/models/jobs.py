@@ -8,14 +8,14 @@ from django.db.models.functions import Lower
 from django.db.models.lookups import Exact
 from django.utils import timezone
 
-from benchmark.core.batch import Revision
+from benchmark.core.results.batch import Revision
 from benchmark.core.status import Status
 from benchmark.models.devices import Device
 from benchmark.models.fields import VerbatimJSONField
 from benchmark.models.files import StoredFile
 
 _QUEUED = Q(status=Status.QUEUE.value)
-# The same jobs in other words, so that a claim can use no index but its own. See benchmark/statements.py.
+# The same jobs in other words, so that a claim can use no index but its own. See benchmark/db/raw_sql.py.
 _CLAIMABLE = Q(Exact(Lower("status"), Value("queue")))
 _LIVE = Q(ended_at__isnull=True)
 

@@ -6,7 +6,7 @@ from typing import cast
 
 from django.db import models
 
-from benchmark.core.metrics import MaybeBetter, direction
+from benchmark.core.results.metrics import MaybeBetter, direction
 
 
 class Series(models.Model):

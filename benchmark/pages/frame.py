@@ -10,9 +10,10 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
-from benchmark import access, outages, tokens
+from benchmark.accounts import access, tokens
 from benchmark.core.errors import UserError
-from benchmark.refusals import Refusal
+from benchmark.db import outages
+from benchmark.exceptions import Refusal
 
 View = Callable[..., HttpResponseBase]
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
-from benchmark.query.form import Query
+from benchmark.results.query.form import Query
 
 PATH = "/benchmark/visualize"
 

@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from benchmark.core import limits
 from benchmark.core.fields import Scalar
-from benchmark.core.measurement import NET, Measurement, Scope
-from benchmark.core.metrics import metric_name
-from benchmark.core.statistics import as_sample
+from benchmark.core.results.measurement import NET, Measurement, Scope
+from benchmark.core.results.metrics import metric_name
+from benchmark.core.results.statistics import as_sample
 from benchmark.core.units import stored_unit
 from benchmark.parsers.errors import ParseError
 from benchmark.parsers.log import Log

@@ -7,11 +7,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Scalar
-from benchmark.core.measurement import Measurement
-from benchmark.core.operators import with_op_types
-from benchmark.parsers import observer
+from benchmark.core.results.measurement import Measurement
+from benchmark.core.results.operators import with_op_types
 from benchmark.parsers.errors import ParseError, UnknownFormat
 from benchmark.parsers.findings import Findings, Format
+from benchmark.parsers.formats import observer
 from benchmark.parsers.log import Log
 from benchmark.parsers.registry import FORMATS, PARSERS
 

@@ -1,6 +1,6 @@
 """The formats known. Where two parsers give the same metric of one log, the earlier one counts."""
 
-from benchmark.parsers import (
+from benchmark.parsers.formats import (
     caffe,
     executorch,
     executorch_llm,

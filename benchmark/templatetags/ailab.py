@@ -9,7 +9,7 @@ from django.utils.html import format_html, json_script
 from benchmark.core.units import format_quantity, format_statistic
 from benchmark.pages.glossary import MEANINGS
 from benchmark.pages.plotting import Figure, script_path
-from benchmark.query.columns import COLUMNS
+from benchmark.results.query.columns import COLUMNS
 
 register = template.Library()
 register.filter("quantity", format_quantity)

@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from benchmark.core.device import Facts
-from benchmark.core.measurement import Subject
-from benchmark.core.result import Result
+from benchmark.core.results.measurement import Subject
+from benchmark.core.results.result import Result
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts import subjects, wording

@@ -4,7 +4,7 @@ from importlib import import_module
 from pathlib import Path
 
 from benchmark.core.errors import UserError, did_you_mean
-from lab_agent.config import RackConfig
+from lab_agent.config.schema import RackConfig
 from lab_agent.devices.base import Platform
 
 # Imported on demand: a host run should not wait for adb's and ssh's libraries to load.

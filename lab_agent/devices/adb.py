@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from benchmark.core.errors import UserError
-from lab_agent.config import AndroidConfig
+from lab_agent.config.schema import AndroidConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Output
 from lab_agent.devices.shell import TICK, Session

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from benchmark.core.device import DeviceState, Facts, kind_name
-from lab_agent.config import DeviceSettings, RackConfig
+from lab_agent.config.schema import DeviceSettings, RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import android_app, logcat
 from lab_agent.devices.adb import AdbServer, AdbSession, Attached

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import LabError
-from lab_agent.config import DeviceSettings, RackConfig
+from lab_agent.config.schema import DeviceSettings, RackConfig
 from lab_agent.deadline import Deadline
 
 STDOUT, STDERR = 1, 2

@@ -14,12 +14,12 @@ from pathlib import Path
 import psutil
 
 from benchmark.core.device import DeviceInfo, Facts, kind_name
-from lab_agent.config import HostConfig, RackConfig
+from lab_agent.config.schema import HostConfig, RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device, Exit, LocalFile, Output, Platform
 from lab_agent.devices.process import process_text, run_process
+from lab_agent.devices.scratch import remove_tree
 from lab_agent.devices.unlinked import Loan, lend_copy, may_be_external_data
-from lab_agent.scratch import remove_tree
 
 # Marks a launch's processes, so that they can be found even if their warden was killed along with the agent.
 _MARK = "BENCHMARK_FOLDER"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import AilabError
-from lab_agent.config import RackConfig
+from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device, DeviceError, Exit, Output, Platform
 from lab_agent.devices.host import HostDevice, device_root

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmark.core.device import Facts, kind_name
 from benchmark.core.errors import UserError
-from lab_agent.config import Board, RackConfig
+from lab_agent.config.schema import Board, RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device, Platform
 from lab_agent.devices.inspection import FIRST_WAIT, INSPECTION_SECONDS, Inspection, wait_for

@@ -16,7 +16,7 @@ from paramiko.hostkeys import InvalidHostKey
 from paramiko.ssh_exception import IncompatiblePeer
 
 from benchmark.core.errors import AilabError
-from lab_agent.config import Board
+from lab_agent.config.schema import Board
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Output
 from lab_agent.devices.remote import NotReady

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from shlex import join, quote
 
-from lab_agent.config import Board
+from lab_agent.config.schema import Board
 from lab_agent.deadline import Deadline
 from lab_agent.devices.process import process_text
 from lab_agent.devices.remote import NotReady

@@ -1,1 +1,1 @@
-"""The ways in which the two sides of a comparison are launched."""
+"""Runs a job: its cells, and for each a schedule of launches."""

@@ -10,11 +10,11 @@ import numpy as np
 from benchmark.core import limits
 from benchmark.core.verdicts.comparison import Outputs
 from benchmark.core.verdicts.shapes import paired_names
+from lab_agent.execution.trial import Trial
 from lab_agent.frameworks.builtin import TENSORS
 from lab_agent.frameworks.runners.refusal import Refusal
 from lab_agent.frameworks.runners.tensors import Tensor, read_tensor
-from lab_agent.golden import read_with_golden
-from lab_agent.trial import Trial
+from lab_agent.launch.golden import read_with_golden
 
 Tensors = Mapping[str, Tensor]
 

@@ -4,26 +4,26 @@ import time
 from contextlib import suppress
 
 from benchmark.core.errors import UserError
-from benchmark.core.measurement import Measurement
-from benchmark.core.metrics import ask_for_direction
-from benchmark.core.plan import USUAL_PAIRS, CompareOptions
-from benchmark.core.result import MaybeSide, Side
+from benchmark.core.jobs.plan import USUAL_PAIRS, CompareOptions
+from benchmark.core.results.measurement import Measurement
+from benchmark.core.results.metrics import ask_for_direction
+from benchmark.core.results.result import MaybeSide, Side
 from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts import series
 from benchmark.core.verdicts.builds import Build, own_settings
 from benchmark.core.verdicts.comparison import Comparison, Verdict, with_lost_accuracy
-from benchmark.core.verdicts.looks import look_at
 from benchmark.core.verdicts.series import Key, LaunchedPair
+from benchmark.core.verdicts.stopping import look_at
 from benchmark.core.verdicts.subjects import named
 from benchmark.core.verdicts.wording import describe, label
-from lab_agent.bench import Bench
-from lab_agent.builds import build_files
 from lab_agent.execution.answers import Agreement, compare_answers, read_answers
+from lab_agent.execution.builds import build_files
 from lab_agent.execution.pairs import Pairs
+from lab_agent.execution.record import with_params
 from lab_agent.execution.rehearsal import rehearse
-from lab_agent.launch import Task
-from lab_agent.record import with_params
-from lab_agent.trial import Trial
+from lab_agent.execution.trial import Trial
+from lab_agent.launch.context import JobContext
+from lab_agent.launch.state import Task
 
 # With fewer, no operator can stand out among many.
 _FEWEST_PROFILED_PAIRS = 8
@@ -34,16 +34,16 @@ class PairedTrial:
     """If `run` fails, the finished launches are stored and `failed` names the side at fault."""
 
     def __init__(
-        self, bench: Bench, control: Cell, treatment: Cell, options: CompareOptions
+        self, context: JobContext, control: Cell, treatment: Cell, options: CompareOptions
     ) -> None:
-        self.bench = bench
+        self.context = context
         self.options = options
         self.trials: dict[Side, Trial] = {
-            "control": Trial(bench, control, "control"),
-            "treatment": Trial(bench, treatment, "treatment"),
+            "control": Trial(context, control, "control"),
+            "treatment": Trial(context, treatment, "treatment"),
         }
         self.comparisons: list[Comparison] = []
-        self._pairs = Pairs(bench, self.trials, options)
+        self._pairs = Pairs(context, self.trials, options)
         self._started = time.monotonic()
 
     @property
@@ -74,7 +74,7 @@ class PairedTrial:
         return self.trials["treatment"].record.store(found["treatment"])
 
     def _compare(self) -> None:
-        self._pairs.rehearsal = rehearse(self.bench, self.trials)
+        self._pairs.rehearsal = rehearse(self.context, self.trials)
         self._started = time.monotonic()
         pairs = [self._pairs.launch()]
         keys = series.primary_keys(self.trials["treatment"].cell, pairs[0].treatment)
@@ -110,7 +110,7 @@ class PairedTrial:
             if look := look_at(len(pairs), options.family * len(keys), is_last):
                 for key in waiting:
                     judged[key] = series.judge_primary(key, pairs, look.error, options.margins)
-                    self.bench.say(f"Look: {label(judged[key])} is {describe(judged[key])}")
+                    self.context.say(f"Look: {label(judged[key])} is {describe(judged[key])}")
                 waiting = [key for key in keys if judged[key].verdict == Verdict.INCONCLUSIVE]
                 if is_last or not waiting:
                     return [judged[key] for key in keys], look.error
@@ -141,7 +141,7 @@ class PairedTrial:
             )
 
     def _profile(self, count: int) -> list[LaunchedPair]:
-        self.bench.say(f"Profiling {count} more pairs, to name the operators.")
+        self.context.say(f"Profiling {count} more pairs, to name the operators.")
         pairs: list[LaunchedPair] = []
         while len(pairs) < count:
             pairs.append(self._pairs.launch(Task.PROFILE))
@@ -185,11 +185,11 @@ class PairedTrial:
     def _with_origin(self, comparison: Comparison) -> Comparison:
         control, treatment = (trial.record.params for trial in self.trials.values())
         shared = {key: value for key, value in treatment.items() if control.get(key) == value}
-        origin = {"device": self.bench.device.info.kind, "seed": self.options.seed}
+        origin = {"device": self.context.device.info.kind, "seed": self.options.seed}
         return with_params(comparison, shared).model_copy(update=origin)
 
     def _build(self, cell: Cell, other: Cell) -> Build:
         return Build(
-            files=build_files(self.bench, cell),
+            files=build_files(self.context, cell),
             settings=own_settings(cell.settings, other.settings),
         )

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from importlib.resources import files as package_files
 
 from benchmark.core.errors import UserError
-from lab_agent.bench import Bench
 from lab_agent.devices.base import STDOUT, Command, DeviceError, Exit
 from lab_agent.devices.staging import write_file
 from lab_agent.execution.rounds import Turn
-from lab_agent.launch import Launch
-from lab_agent.transcript import Transcript
+from lab_agent.launch.context import JobContext
+from lab_agent.launch.state import Launch
+from lab_agent.launch.transcript import Transcript
 
 # mksh reads its input a byte at a time, so comments are not sent.
 _SCRIPT = re.sub(
@@ -43,7 +43,7 @@ class Conducted:
 
 
 def conduct(
-    bench: Bench,
+    context: JobContext,
     launches: Sequence[Launch],
     turns: Sequence[Turn],
     seconds: float,
@@ -61,28 +61,28 @@ def conduct(
     mark = f"ailab-{secrets.token_hex(8)}"
     printed = Transcript(lambda text: None)
     # Such as Android's log, whose lines could be either program's.
-    others = Transcript(bench.recorder.log)
+    others = Transcript(context.recorder.log)
 
     def keep(stream: int, data: bytes) -> None:
         (printed if stream == STDOUT else others)(stream, data)
 
     try:
-        bench.device.run(_command(launches, [mark, *steps]), bench.deadline(seconds), keep)
+        context.device.run(_command(launches, [mark, *steps]), context.deadline(seconds), keep)
     finally:
         others.close()
     return _read(printed.close().split(f"\n{mark}\n"), len(starts))
 
 
-def stalled(bench: Bench) -> tuple[int, str]:
+def stalled(context: JobContext) -> tuple[int, str]:
     """After a time-out: the program that did not answer, and the end of what it printed."""
-    notes = shlex.quote(f"{bench.device.folder}/{_NOTES}")
-    given = bench.device.query(f"cat {notes}/taken", bench.deadline(10)).split()
+    notes = shlex.quote(f"{context.device.folder}/{_NOTES}")
+    given = context.device.query(f"cat {notes}/taken", context.deadline(10)).split()
     number = int(given[-1] == "1") if given else 0
     if given[-1:] == ["done"]:
-        ended = bench.device.query(f"cat {notes}/0.status", bench.deadline(10))
+        ended = context.device.query(f"cat {notes}/0.status", context.deadline(10))
         number = int(bool(ended.strip()))
     script = f"cat {notes}/{number}.out {notes}/{number}.err | tail -n 8"
-    return number, bench.device.query(script, bench.deadline(10))
+    return number, context.device.query(script, context.deadline(10))
 
 
 def _command(launches: Sequence[Launch], arguments: Sequence[str]) -> Command:

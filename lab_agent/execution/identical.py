@@ -2,34 +2,36 @@
 
 import mmap
 
-from benchmark.core.plan import CompareOptions
+from benchmark.core.jobs.plan import CompareOptions
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry, map_files
 from benchmark.core.spec.node import Location
 from benchmark.core.verdicts.builds import Build
 from benchmark.core.verdicts.comparison import Comparison, Verdict
-from lab_agent.bench import Bench
-from lab_agent.builds import build_files
+from lab_agent.execution.builds import build_files
+from lab_agent.execution.trial import SIDE_VARIABLE
 from lab_agent.frameworks.builtin import BARE
-from lab_agent.trial import SIDE_VARIABLE
+from lab_agent.launch.context import JobContext
 
 
-def needs_no_launch(bench: Bench, control: Cell, treatment: Cell, options: CompareOptions) -> bool:
+def needs_no_launch(
+    context: JobContext, control: Cell, treatment: Cell, options: CompareOptions
+) -> bool:
     """The same bytes under the same names, the same settings, and no way to learn their side."""
     if options.measure_identical:
         return False
-    return _essence(control) == _essence(treatment) and not _asks_for_its_side(bench, treatment)
+    return _essence(control) == _essence(treatment) and not _asks_for_its_side(context, treatment)
 
 
 def identical_comparison(
-    bench: Bench, control: Cell, treatment: Cell, options: CompareOptions
+    context: JobContext, control: Cell, treatment: Cell, options: CompareOptions
 ) -> Comparison:
     return Comparison(
         identifier=treatment.test.identifier,
         net_name=treatment.model.name,
         params=treatment.params,
         metric=treatment.test.primary_metric[:200] or "latency",
-        device=bench.device.info.kind,
+        device=context.device.info.kind,
         primary=True,
         identical=True,
         verdict=Verdict.SAME,
@@ -40,8 +42,8 @@ def identical_comparison(
         pairs=0,
         control=None,
         treatment=None,
-        control_build=Build(files=build_files(bench, control, with_sizes=False)),
-        treatment_build=Build(files=build_files(bench, treatment, with_sizes=False)),
+        control_build=Build(files=build_files(context, control, with_sizes=False)),
+        treatment_build=Build(files=build_files(context, treatment, with_sizes=False)),
     )
 
 
@@ -55,7 +57,7 @@ def _essence(cell: Cell) -> dict[str, object]:
     return map_files(cell, unnamed).model_dump(exclude=names)
 
 
-def _asks_for_its_side(bench: Bench, cell: Cell) -> bool:
+def _asks_for_its_side(context: JobContext, cell: Cell) -> bool:
     """One build can hold both variants, and choose by the variable that names its side."""
     if SIDE_VARIABLE in cell.model_dump_json(exclude_unset=True):
         return True
@@ -64,12 +66,12 @@ def _asks_for_its_side(bench: Bench, cell: Cell) -> bool:
         [] if cell.model.kind == BARE and not cell.program else [entry for _, entry in cell.files()]
     )
     return any(
-        _mentions_side(bench, sha256) for entry in entries for sha256 in entry.contents.values()
+        _mentions_side(context, sha256) for entry in entries for sha256 in entry.contents.values()
     )
 
 
-def _mentions_side(bench: Bench, sha256: str) -> bool:
-    path = bench.fetch(sha256)
+def _mentions_side(context: JobContext, sha256: str) -> bool:
+    path = context.fetch(sha256)
     if not path.stat().st_size:
         return False
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:

@@ -4,17 +4,17 @@ import random
 from collections.abc import Mapping
 
 from benchmark.core import limits
-from benchmark.core.measurement import Measurement
-from benchmark.core.plan import USUAL_PAIRS, CompareOptions
-from benchmark.core.result import Side
+from benchmark.core.jobs.plan import USUAL_PAIRS, CompareOptions
+from benchmark.core.results.measurement import Measurement
+from benchmark.core.results.result import Side
 from benchmark.core.verdicts.comparison import DroppedPair
 from benchmark.core.verdicts.series import LaunchedPair, read_launch
-from lab_agent.bench import Bench
 from lab_agent.execution.rehearsal import Rehearsal, Trials, iteration_seconds
 from lab_agent.execution.rounds import plan_rounds
 from lab_agent.execution.turns import CannotTakeTurns, launch_in_turns
 from lab_agent.frameworks.options import Options
-from lab_agent.launch import UNSETTLED, Task
+from lab_agent.launch.context import JobContext
+from lab_agent.launch.state import UNSETTLED, Task
 
 Found = dict[Side, list[Measurement]]
 
@@ -22,8 +22,8 @@ Found = dict[Side, list[Measurement]]
 class Pairs:
     """`found` gathers what the launches of each side have measured, less the dropped pairs."""
 
-    def __init__(self, bench: Bench, trials: Trials, options: CompareOptions) -> None:
-        self._bench = bench
+    def __init__(self, context: JobContext, trials: Trials, options: CompareOptions) -> None:
+        self._context = context
         self._trials = trials
         self._coin = random.Random(f"{options.seed} {trials['treatment'].cell.label}")
         self._most_dropped = (options.max_pairs or USUAL_PAIRS) // 4
@@ -58,7 +58,7 @@ class Pairs:
             if not reason or len(self.dropped) >= self._most_dropped:
                 break
             self.dropped.append(DroppedPair(number=self.launched, reason=reason))
-            self._bench.say(f"Dropped pair {self.launched}: {reason}")
+            self._context.say(f"Dropped pair {self.launched}: {reason}")
             for side, start in starts.items():
                 del self.found[side][start:]
         control, treatment = (
@@ -76,24 +76,24 @@ class Pairs:
                 # Later on it is a result, since the two have been seen to work side by side.
                 if self.launched > 1:
                     raise
-                self._bench.say(f"The sides cannot take turns. {fault}")
+                self._context.say(f"The sides cannot take turns. {fault}")
                 self.rehearsal = Rehearsal(fault.cause)
                 for trial in self._trials.values():
                     trial.is_at_fault = False
         for side in order:
-            self._bench.say(f"Pair {self.launched}: {side}")
+            self._context.say(f"Pair {self.launched}: {side}")
             with self._trials[side].blamed():
                 self.found[side] += self._trials[side].launch(task)
         return 0
 
     def _in_turns(self, order: list[Side], task: Task) -> int:
-        self._bench.say(f"Pair {self.launched}: {order[0]} and {order[1]}, in turns")
+        self._context.say(f"Pair {self.launched}: {order[0]} and {order[1]}, in turns")
         trials = [self._trials[side] for side in order]
         asked = max(Options(trial.cell).count("iter", 1, 10**7) or 0 for trial in trials)
         rounds = plan_rounds(
             self.rehearsal.seconds, asked or None, task == Task.PROFILE, self._coin
         )
-        taken = launch_in_turns(self._bench, trials, task, rounds, self._coin)
+        taken = launch_in_turns(self._context, trials, task, rounds, self._coin)
         for side, measurements in zip(order, taken.measurements, strict=True):
             self.found[side] += measurements
         if task == Task.MEASURE:

@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from benchmark.core.measurement import NET, Measurement
-from benchmark.core.result import Side
+from benchmark.core.results.measurement import NET, Measurement
+from benchmark.core.results.result import Side
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.shapes import require_same_shapes
-from lab_agent.bench import Bench
+from lab_agent.execution.trial import Trial
 from lab_agent.frameworks.builtin import DESCRIPTION, TWIN
-from lab_agent.launch import Launch, Task
-from lab_agent.trial import Trial
+from lab_agent.launch.context import JobContext
+from lab_agent.launch.state import Launch, Task
 
 Trials = Mapping[Side, Trial]
 
@@ -34,23 +34,23 @@ class Rehearsal:
     seconds: float = _USUAL_ITERATION_SECONDS
 
 
-def rehearse(bench: Bench, trials: Trials) -> Rehearsal:
+def rehearse(context: JobContext, trials: Trials) -> Rehearsal:
     """Nothing that is measured here is kept."""
     obstacle = _obstacle(trials)
     are_built_in = all(trial.recipe.describe_commands for trial in trials.values())
     if obstacle and not are_built_in:
         return Rehearsal(obstacle)
     if are_built_in and trials["control"].cell.model.files != trials["treatment"].cell.model.files:
-        _introduce(bench, trials)
+        _introduce(context, trials)
     launches = []
     for side, trial in trials.items():
-        bench.say(f"Rehearsal: {side}")
+        context.say(f"Rehearsal: {side}")
         with trial.blamed():
             launches.append(trial.run(Task.REHEARSE))
     control, treatment = (trial.record.conditions for trial in trials.values())
     require_same_shapes(control, treatment, differing_settings(trials))
     seconds = iteration_seconds(launch.reported for launch in launches)
-    return Rehearsal(obstacle or _memory_obstacle(bench, launches), seconds)
+    return Rehearsal(obstacle or _memory_obstacle(context, launches), seconds)
 
 
 def differing_settings(trials: Trials) -> set[str]:
@@ -58,11 +58,11 @@ def differing_settings(trials: Trials) -> set[str]:
     return {key for key in {*control, *treatment} if control.get(key) != treatment.get(key)}
 
 
-def _introduce(bench: Bench, trials: Trials) -> None:
+def _introduce(context: JobContext, trials: Trials) -> None:
     """Tell each side what the other's model takes."""
     descriptions = []
     for side, trial in trials.items():
-        bench.say(f"Reading the inputs of the {side}")
+        context.say(f"Reading the inputs of the {side}")
         with trial.blamed():
             trial.run(Task.DESCRIBE)
         descriptions.append(trial.workspace.pulled(DESCRIPTION))
@@ -88,10 +88,10 @@ def _obstacle(trials: Trials) -> str:
     return ""
 
 
-def _memory_obstacle(bench: Bench, launches: list[Launch]) -> str:
+def _memory_obstacle(context: JobContext, launches: list[Launch]) -> str:
     needed = sum(launch.exits[0].peak_memory or 0 for launch in launches)
-    limits = [bench.device.info.facts.memory]
-    said = bench.device.query(_MEMORY_LIMITS, bench.deadline())
+    limits = [context.device.info.facts.memory]
+    said = context.device.query(_MEMORY_LIMITS, context.deadline())
     for number, unit in re.findall(r"(\d+)( kB)?", said):
         limits.append(int(number) * (1024 if unit else 1))
     available = min(filter(None, limits), default=None)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from benchmark.core import limits
-from benchmark.core.measurement import NET, Measurement
-from benchmark.core.metrics import WARM_UPS
+from benchmark.core.results.measurement import NET, Measurement
+from benchmark.core.results.metrics import WARM_UPS
 from benchmark.core.verdicts.launches import BLOCK
-from benchmark.core.verdicts.looks import MOST_PAIRS
+from benchmark.core.verdicts.stopping import MOST_PAIRS
 
 # Short enough that a busy neighbour meets both sides alike.
 _TURN_SECONDS = 0.015

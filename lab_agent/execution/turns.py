@@ -8,19 +8,19 @@ from dataclasses import replace
 from typing import NamedTuple, NoReturn
 
 from benchmark.core.errors import UserError
-from benchmark.core.measurement import Measurement
-from lab_agent.bench import Bench
-from lab_agent.commands import TimedOut, require_success, shown
+from benchmark.core.results.measurement import Measurement
 from lab_agent.deadline import Expired
-from lab_agent.diagnosis import last_lines
 from lab_agent.execution.conductor import Conducted, conduct, stalled
 from lab_agent.execution.rounds import Rounds, Turn, keep_counted
+from lab_agent.execution.trial import Trial, probed, staged
 from lab_agent.frameworks.runners.options import TURNS_VARIABLE
-from lab_agent.launch import Launch, Task
+from lab_agent.launch.commands import TimedOut, require_success, shown
+from lab_agent.launch.context import JobContext
+from lab_agent.launch.diagnosis import last_lines
+from lab_agent.launch.state import Launch, Task
 from lab_agent.probes import PROBES, Probe
 from lab_agent.probes.clocks import fixed_clocks
 from lab_agent.probes.conditions import record_conditions
-from lab_agent.trial import Trial, probed, staged
 
 # These concern the whole device, so they go once around both launches.
 _DEVICE_PROBES: list[Probe] = [record_conditions, fixed_clocks]
@@ -47,7 +47,7 @@ class TakenTurns(NamedTuple):
 
 
 def launch_in_turns(
-    bench: Bench, trials: Sequence[Trial], task: Task, rounds: Rounds, coin: random.Random
+    context: JobContext, trials: Sequence[Trial], task: Task, rounds: Rounds, coin: random.Random
 ) -> TakenTurns:
     """A coin has ordered the trials, so each gets its folder and its start by chance."""
     turns = list(rounds.turns(coin))
@@ -59,10 +59,10 @@ def launch_in_turns(
         launches[-1].commands[0].env[TURNS_VARIABLE] = "1"
 
     both = replace(launches[0], commands=[], conditions={})
-    with staged(bench, files):
-        bench.sleep(max(trial.cell.platform_args.sleep_before_run for trial in trials))
+    with staged(context, files):
+        context.sleep(max(trial.cell.platform_args.sleep_before_run for trial in trials))
         with probed(both, _DEVICE_PROBES):
-            _run(bench, trials, launches, turns)
+            _run(context, trials, launches, turns)
         for trial, launch in zip(trials, launches, strict=True):
             with trial.blamed():
                 trial.collect(launch)
@@ -79,7 +79,7 @@ def launch_in_turns(
 
 
 def _run(
-    bench: Bench, trials: Sequence[Trial], launches: Sequence[Launch], turns: Sequence[Turn]
+    context: JobContext, trials: Sequence[Trial], launches: Sequence[Launch], turns: Sequence[Turn]
 ) -> None:
     with ExitStack() as stack:
         probes = [stack.enter_context(ExitStack()) for _ in launches]
@@ -89,13 +89,13 @@ def _run(
         seconds = sum(trial.cell.timeout for trial in trials)
         built_in = [bool(trial.recipe.describe_commands) for trial in trials]
         try:
-            conducted = conduct(bench, launches, turns, seconds, built_in)
+            conducted = conduct(context, launches, turns, seconds, built_in)
         except Expired:
-            _time_out(bench, trials, seconds)
+            _time_out(context, trials, seconds)
 
         for launch, ending in zip(launches, conducted.endings, strict=True):
-            bench.say(f"$ {shown(launch.commands[0])}")
-            bench.recorder.log(ending.output)
+            context.say(f"$ {shown(launch.commands[0])}")
+            context.recorder.log(ending.output)
         _require_all_turns(trials, conducted)
         for trial, launch, ending, own in zip(
             trials, launches, conducted.endings, probes, strict=True
@@ -108,9 +108,9 @@ def _run(
                 own.close()
 
 
-def _time_out(bench: Bench, trials: Sequence[Trial], seconds: float) -> NoReturn:
+def _time_out(context: JobContext, trials: Sequence[Trial], seconds: float) -> NoReturn:
     # A hung device is the lab's fault, not the program's: this raises if it does not answer.
-    number, output = stalled(bench)
+    number, output = stalled(context)
     with trials[number].blamed():
         raise TimedOut(
             f"{trials[number].name} was still at work when the pair's {seconds:g} s were over. "

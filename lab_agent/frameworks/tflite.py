@@ -2,7 +2,7 @@
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
-from benchmark.parsers.tflite_flags import PROFILING_FLAGS
+from benchmark.parsers.formats.tflite_flags import PROFILING_FLAGS
 from lab_agent.frameworks.builtin import runner_recipe
 from lab_agent.frameworks.command_line import flags, path_of, words
 from lab_agent.frameworks.graph import KEYS

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from benchmark.core.device import Readings
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes.app import foreground_app
 from lab_agent.probes.asan import address_sanitizer
 from lab_agent.probes.clocks import fixed_clocks, restore_clocks

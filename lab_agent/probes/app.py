@@ -7,7 +7,7 @@ from shlex import quote
 
 from lab_agent.devices.android_app import APP_NOTE, SCREEN_NOTE, STARTS_APP
 from lab_agent.devices.base import DeviceError
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes.sysfs import is_android
 
 _COMPONENT = re.compile(rf"{STARTS_APP.pattern}[^\n;&|]*?[ '\"]([A-Za-z]\w*(?:\.\w+)+)/[\w.$]+")
@@ -41,7 +41,7 @@ _OBSTACLES = {
 
 @contextmanager
 def foreground_app(launch: Launch) -> Iterator[None]:
-    device = launch.bench.device
+    device = launch.context.device
     commands = "\n".join(command.text for command in launch.commands)
     if not (is_android(device) and (launch.app or STARTS_APP.search(commands))):
         yield
@@ -50,10 +50,12 @@ def foreground_app(launch: Launch) -> Iterator[None]:
     if not launch.app and (package := _measured_package(launch, commands)):
         launch.app = package
         script += f"echo {package} >{APP_NOTE}\n"
-    _refuse_unless_ready(device.query(script + _WAKE, launch.bench.deadline()))
+    _refuse_unless_ready(device.query(script + _WAKE, launch.context.deadline()))
     yield
     # Some makers let adb change no setting, and the screen then goes off by itself.
-    _refuse_unless_ready(device.query(f"{_IS_OFF} && echo 'screen: off'", launch.bench.deadline()))
+    _refuse_unless_ready(
+        device.query(f"{_IS_OFF} && echo 'screen: off'", launch.context.deadline())
+    )
 
 
 def has_native_program(launch: Launch) -> bool:

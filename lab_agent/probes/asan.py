@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmark.core.errors import UserError
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes.reach import out_of_reach
 
 # The runtime is loaded into every program of the command, and the shell's own tools leak on purpose.

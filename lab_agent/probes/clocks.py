@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from benchmark.core.errors import AilabError
-from lab_agent.bench import CALL_SECONDS
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
-from lab_agent.launch import Launch
+from lab_agent.launch.context import CALL_SECONDS
+from lab_agent.launch.state import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.sysfs import CPU, core_of, integer, paths
 
@@ -44,9 +44,9 @@ def journal_path(device: Device) -> str:
 
 @contextmanager
 def fixed_clocks(launch: Launch) -> Iterator[None]:
-    bench, device, share = launch.bench, launch.bench.device, launch.cell.test.fixed_clocks
-    cores = _read_cores(device, bench.deadline()) if share else {}
-    root = _find_root(device, bench.deadline()) if cores else None
+    context, device, share = launch.context, launch.context.device, launch.cell.test.fixed_clocks
+    cores = _read_cores(device, context.deadline()) if share else {}
+    root = _find_root(device, context.deadline()) if cores else None
     if not root:
         if share:
             cause = "that needs root" if cores else "the device does not let them be set"
@@ -61,10 +61,10 @@ def fixed_clocks(launch: Launch) -> Iterator[None]:
     try:
         # A journal that is still there holds the true former policies, and is not written over.
         keep = f"{{ [ -s {journal_path(device)} ] || echo {shlex.quote(former)} > {journal_path(device)}; }} || exit"
-        device.query(f"{root} {shlex.quote(f'{keep}; {writes}')}", bench.deadline())
-        strayed = _strayed(device, targets, bench.deadline())
+        device.query(f"{root} {shlex.quote(f'{keep}; {writes}')}", context.deadline())
+        strayed = _strayed(device, targets, context.deadline())
         yield
-        strayed = strayed or _strayed(device, targets, bench.deadline())
+        strayed = strayed or _strayed(device, targets, context.deadline())
         launch.conditions["fixed_clocks"] = sysfs.megahertz(targets)
         if strayed:
             launch.conditions["clocks_note"] = f"Clocks did not stay fixed: {strayed}."
@@ -73,7 +73,7 @@ def fixed_clocks(launch: Launch) -> Iterator[None]:
             # A stopped job must not stop this.
             restore_clocks(device, Deadline(CALL_SECONDS))
         except AilabError as error:
-            bench.say(
+            context.say(
                 f"The clocks are still fixed, and will be restored before the next launch. {error}"
             )
 

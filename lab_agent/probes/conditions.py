@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes.clocks import restore_clocks
 from lab_agent.probes.gate import wait_until_fit
 from lab_agent.probes.sensors import State, sense
@@ -15,19 +15,19 @@ _CAPPED_BELOW = 0.85
 
 @contextmanager
 def record_conditions(launch: Launch) -> Iterator[None]:
-    bench = launch.bench
-    before = sense(bench.device, bench.deadline())
+    context = launch.context
+    before = sense(context.device, context.deadline())
     if before.clocks_left_fixed:
         # The device was out of reach when the job that fixed them ended.
-        restore_clocks(bench.device, bench.deadline())
-        before = sense(bench.device, bench.deadline())
+        restore_clocks(context.device, context.deadline())
+        before = sense(context.device, context.deadline())
     if before.clocks_left_fixed:
         launch.conditions["clocks_note"] = (
             "An earlier job left clocks fixed, and they could not all be restored."
         )
     before = wait_until_fit(launch, before)
     yield
-    after = sense(bench.device, bench.deadline())
+    after = sense(context.device, context.deadline())
     for state, when in ((before, "before"), (after, "after")):
         found = {
             "temperature": state.celsius,
@@ -37,7 +37,7 @@ def record_conditions(launch: Launch) -> Iterator[None]:
         launch.conditions |= {
             f"{name}_{when}": value for name, value in found.items() if value is not None
         }
-    if is_android(bench.device) and not after.has_thermal_sensor:
+    if is_android(context.device) and not after.has_thermal_sensor:
         stored = (
             "No temperature stored" if after.celsius is None else "The temperature is the battery's"
         )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from lab_agent.bench import Bench
+from lab_agent.launch.context import JobContext
 
 _DEFAULT = ("cpu-cycles", "instructions", "task-clock", "page-faults", "context-switches")
 # The events for accesses and for misses, under the names that different tools, versions and processors give them.
@@ -43,7 +43,7 @@ class Events:
     unsupported: list[str] = field(default_factory=list)
 
 
-def choose_events(bench: Bench, tool: str, asked: list[list[str]]) -> Events:
+def choose_events(context: JobContext, tool: str, asked: list[list[str]]) -> Events:
     """Both tools refuse to start the program if one event of a group is lacking, so each is tried out first."""
     events = Events()
     for group in dict.fromkeys(map(tuple, asked)):
@@ -51,30 +51,32 @@ def choose_events(bench: Bench, tool: str, asked: list[list[str]]) -> Events:
         for name in group:
             if name == "default":
                 for event in _DEFAULT:
-                    _add(events, bench, tool, [event])
+                    _add(events, context, tool, [event])
             elif name in MISS_RATES:
-                _add_rate(events, bench, tool, name)
+                _add_rate(events, context, tool, name)
             else:
                 names.append(name)
-        _add(events, bench, tool, names)
+        _add(events, context, tool, names)
     return events
 
 
-def _add(events: Events, bench: Bench, tool: str, names: list[str]) -> None:
-    usable = {name: _usable(bench, tool, name) for name in names}
+def _add(events: Events, context: JobContext, tool: str, names: list[str]) -> None:
+    usable = {name: _usable(context, tool, name) for name in names}
     events.unsupported += [
         name for name in usable if not usable[name] and name not in events.unsupported
     ]
     group = list(filter(None, usable.values()))
-    if tool == "simpleperf" and group[1:] and not _counts(bench, tool, ",".join(group)):
+    if tool == "simpleperf" and group[1:] and not _counts(context, tool, ",".join(group)):
         events.unsupported.append(f"{' + '.join(group)} as one group")
     elif group and group not in events.groups:
         events.groups.append(group)
 
 
-def _add_rate(events: Events, bench: Bench, tool: str, name: str) -> None:
+def _add_rate(events: Events, context: JobContext, tool: str, name: str) -> None:
     for accesses, misses in MISS_RATES[name]:
-        if (first := _usable(bench, tool, accesses)) and (second := _usable(bench, tool, misses)):
+        if (first := _usable(context, tool, accesses)) and (
+            second := _usable(context, tool, misses)
+        ):
             # Where an event is counted twice the first count is read, and a rate needs the two of one group.
             events.groups.insert(0, [first, second])
             events.rates[name] = first, second
@@ -82,20 +84,20 @@ def _add_rate(events: Events, bench: Bench, tool: str, name: str) -> None:
     events.unsupported.append(f"{name} miss rate")
 
 
-def _usable(bench: Bench, tool: str, event: str) -> str:
+def _usable(context: JobContext, tool: str, event: str) -> str:
     """The name under which the device counts an event, or nothing."""
     # Some phones let only user space be counted. perf falls back on that by itself.
     names = [event, f"{event}:u"] if tool == "simpleperf" and ":" not in event else [event]
-    return next((name for name in names if _counts(bench, tool, name)), "")
+    return next((name for name in names if _counts(context, tool, name)), "")
 
 
-def _counts(bench: Bench, tool: str, events: str) -> bool:
+def _counts(context: JobContext, tool: str, events: str) -> bool:
     """The answer is kept for the rest of the job."""
-    answer = bench.scratch / f"events-{sha256(events.encode()).hexdigest()}"
+    answer = context.scratch / f"events-{sha256(events.encode()).hexdigest()}"
     if not answer.exists():
         # With the flags that the launch will use, so that a simpleperf that lacks one fails here.
         options = "-o /dev/null --group" if tool == "simpleperf" else "-e"
         script = f"{tool} stat {options} {events} true 2>&1 && echo counted"
-        answer.write_text(bench.device.query(script, bench.deadline()))
+        answer.write_text(context.device.query(script, context.deadline()))
     printed = answer.read_text()
     return printed.split()[-1:] == ["counted"] and "<not supported>" not in printed

@@ -5,10 +5,10 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from benchmark.core.measurement import Measurement
+from benchmark.core.results.measurement import Measurement
 from benchmark.parsers.findings import snake_case
-from lab_agent.commands import read_output
-from lab_agent.launch import Launch, Task
+from lab_agent.launch.commands import read_output
+from lab_agent.launch.state import Launch, Task
 from lab_agent.probes.counter_events import Events, choose_events
 from lab_agent.probes.reach import out_of_reach
 from lab_agent.probes.sysfs import is_android
@@ -28,15 +28,15 @@ _NEVER_IN_USER_SPACE = ("context-switches:u", "cs:u", "cpu-migrations:u", "migra
 
 @contextmanager
 def count_events(launch: Launch) -> Iterator[None]:
-    asked, bench = launch.cell.test.counter_groups, launch.bench
+    asked, context = launch.cell.test.counter_groups, launch.context
     if not asked or launch.task != Task.MEASURE:
         yield
         return
-    tool = "simpleperf" if is_android(bench.device) else "perf"
+    tool = "simpleperf" if is_android(context.device) else "perf"
     reason = out_of_reach(launch)
-    if not reason and not bench.device.query(f"command -v {tool}", bench.deadline()).strip():
+    if not reason and not context.device.query(f"command -v {tool}", context.deadline()).strip():
         reason = f"the device has no `{tool}`"
-    events = Events() if reason else choose_events(bench, tool, asked)
+    events = Events() if reason else choose_events(context, tool, asked)
     notes = [f"No counters stored: {reason}."] if reason else []
     if events.unsupported:
         notes.append(
@@ -60,7 +60,10 @@ def count_events(launch: Launch) -> Iterator[None]:
     yield
     if events.groups:
         notes += _record(
-            launch, tool, events, bench.device.query(f"cat {shlex.quote(report)}", bench.deadline())
+            launch,
+            tool,
+            events,
+            context.device.query(f"cat {shlex.quote(report)}", context.deadline()),
         )
     if notes:
         launch.conditions["counters_note"] = " ".join(notes)
@@ -104,7 +107,7 @@ def _record(launch: Launch, tool: str, events: Events, report: str) -> list[str]
             rows.setdefault(event, row)
             multiplexed |= share < 100
     parsed = read_output(
-        launch.bench, "\n".join(rows.values()), "perf-stat" if tool == "perf" else tool
+        launch.context, "\n".join(rows.values()), "perf-stat" if tool == "perf" else tool
     )
     if not parsed:
         return notes or [f"No counters stored: {tool} wrote no report."]

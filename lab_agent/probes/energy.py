@@ -4,13 +4,13 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from benchmark.core.energy import Draw, Meaningless, Window, draw
 from benchmark.core.errors import AilabError, UserError
-from benchmark.core.measurement import NET, Measurement
+from benchmark.core.results.energy import Draw, Meaningless, Window, draw
+from benchmark.core.results.measurement import NET, Measurement
 from benchmark.core.spec.probes import MeterName
-from lab_agent.bench import CALL_SECONDS, Bench
 from lab_agent.deadline import Deadline
-from lab_agent.launch import Launch, Task
+from lab_agent.launch.context import CALL_SECONDS, JobContext
+from lab_agent.launch.state import Launch, Task
 from lab_agent.probes import sysfs
 from lab_agent.probes.battery import LEVEL_FILES, battery_in
 from lab_agent.probes.collection import OVER
@@ -42,7 +42,7 @@ def measure_energy(launch: Launch) -> Iterator[None]:
             refusal = str(reason)
         if meter:
             idle_from = meter.mark()
-            launch.bench.sleep(test.idle_time or meter.idle_seconds)
+            launch.context.sleep(test.idle_time or meter.idle_seconds)
             idle = idle_from, meter.mark()
         started = time.monotonic()
         yield
@@ -68,7 +68,7 @@ def _metering(launch: Launch, name: MeterName) -> Iterator[Meter]:
     meter = _open(launch, name)
     with ExitStack() as stack:
         if meter.needs_charger_off:
-            stack.enter_context(_charger_off(launch.bench))
+            stack.enter_context(_charger_off(launch.context))
         stack.enter_context(meter.recording())
         yield meter
 
@@ -84,23 +84,23 @@ def _open(launch: Launch, name: MeterName) -> Meter:
 
 
 @contextmanager
-def _charger_off(bench: Bench) -> Iterator[None]:
-    device = bench.device
+def _charger_off(context: JobContext) -> Iterator[None]:
+    device = context.device
     # An iPhone does not tell whether it is plugged in.
-    if sysfs.has_sysfs(device) and not _plugged(bench):
+    if sysfs.has_sysfs(device) and not _plugged(context):
         yield
         return
     try:
-        if not device.set_charging(False, bench.deadline()):
+        if not device.set_charging(False, context.deadline()):
             raise Meaningless(CHARGING)
         give_up = time.monotonic() + UNPLUG_SECONDS
-        while _plugged(bench):
+        while _plugged(context):
             if time.monotonic() > give_up:
                 raise Meaningless(
                     "the device stayed on its charger after the charging switch was turned off"
                 )
-            bench.sleep(0.2)
-        bench.sleep(SETTLE_SECONDS)
+            context.sleep(0.2)
+        context.sleep(SETTLE_SECONDS)
         yield
     finally:
         # A stopped job must not stop this. If it fails, the gate switches the charger on before the battery is low.
@@ -108,8 +108,8 @@ def _charger_off(bench: Bench) -> Iterator[None]:
             device.set_charging(True, Deadline(CALL_SECONDS))
 
 
-def _plugged(bench: Bench) -> bool:
-    battery = battery_in(sysfs.read(bench.device, LEVEL_FILES, bench.deadline(), ["battery"]))
+def _plugged(context: JobContext) -> bool:
+    battery = battery_in(sysfs.read(context.device, LEVEL_FILES, context.deadline(), ["battery"]))
     return bool(battery and battery.plugged)
 
 

@@ -3,7 +3,7 @@
 import time
 
 from lab_agent.devices.base import Device
-from lab_agent.launch import UNSETTLED, Launch
+from lab_agent.launch.state import UNSETTLED, Launch
 from lab_agent.probes.sensors import State, sense
 
 POLL_SECONDS = 1.0
@@ -13,21 +13,21 @@ _WARMEST = {"android": 55, "ssh": 70}
 
 def wait_until_fit(launch: Launch, state: State) -> State:
     """The state in which the launch starts. A device is never held back for a sensor that it lacks."""
-    bench, device = launch.bench, launch.bench.device
+    context, device = launch.context, launch.context.device
     if not (device.settings.max_wait and (faults := _faults(device, state))):
         return state
     # A device that never gets there costs a job the limit once, not once for each launch.
-    gave_up = bench.scratch / "gate-gave-up"
+    gave_up = context.scratch / "gate-gave-up"
     limit = 0 if gave_up.exists() else device.settings.max_wait
     started, charging = time.monotonic(), False
     if limit:
-        bench.say(f"Waiting up to {limit:g} s: the device is {faults}.")
+        context.say(f"Waiting up to {limit:g} s: the device is {faults}.")
     while faults and (left := started + limit - time.monotonic()) > 0:
         if _is_low(device, state) and not charging:
-            device.set_charging(True, bench.deadline())
+            device.set_charging(True, context.deadline())
             charging = True
-        bench.sleep(min(POLL_SECONDS, left))
-        state = sense(device, bench.deadline())
+        context.sleep(min(POLL_SECONDS, left))
+        state = sense(device, context.deadline())
         faults = _faults(device, state)
     if limit:
         launch.conditions["waited_seconds"] = round(time.monotonic() - started, 1)

@@ -5,9 +5,9 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from benchmark.core.measurement import Measurement
+from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.android_app import STARTS_APP
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes.app import has_native_program
 from lab_agent.probes.sysfs import is_android
 
@@ -33,7 +33,7 @@ def peak_memory(launch: Launch) -> Iterator[None]:
 
 def _is_started_by_a_service(launch: Launch) -> bool:
     """Android's am, and the su of a rooted phone, only ask a service to start the program."""
-    if not is_android(launch.bench.device):
+    if not is_android(launch.context.device):
         return False
     commands = "\n".join(command.text for command in launch.commands)
     if _USES_SU.search(commands):
@@ -44,7 +44,7 @@ def _is_started_by_a_service(launch: Launch) -> bool:
 def _app_memory(launch: Launch) -> None:
     """An app is no child of the commands, whose own memory is only a shell's."""
     script = f"cat /proc/$(pidof -s {shlex.quote(launch.app)})/status"
-    status = launch.bench.device.query(script, launch.bench.deadline())
+    status = launch.context.device.query(script, launch.context.deadline())
     if peak := re.search(r"^VmHWM:\s*(\d+) kB", status, re.MULTILINE):
         launch.measurements.append(
             Measurement(metric="peak_memory", unit="B", values=[int(peak[1]) * 1024])

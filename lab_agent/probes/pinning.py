@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from benchmark.core.errors import UserError
 from benchmark.core.spec.probes import CLUSTERS, cores_in
 from lab_agent.devices.base import Command
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.reach import out_of_reach
 from lab_agent.probes.sysfs import CPU, core_of, integer
@@ -37,7 +37,7 @@ def pin_cores(launch: Launch) -> Iterator[None]:
 
 
 def _pin(launch: Launch, field: str, choice: str, commands: list[Command]) -> None:
-    bench = launch.bench
+    context = launch.context
     if reason := out_of_reach(launch):
         launch.conditions["pinning_note"] = f"Not pinned: {reason}."
         return
@@ -54,7 +54,7 @@ def _pin(launch: Launch, field: str, choice: str, commands: list[Command]) -> No
     script = f"command -v taskset >/dev/null && {show} && {' '.join(wrapper)} {show}"
     lists = [
         line.split()[-1]
-        for line in bench.device.query(script, bench.deadline()).splitlines()
+        for line in context.device.query(script, context.deadline()).splitlines()
         if line.strip()
     ]
     if not lists:
@@ -75,7 +75,7 @@ def _pin(launch: Launch, field: str, choice: str, commands: list[Command]) -> No
 def _cluster(launch: Launch, name: str) -> list[int] | None:
     """`little` is the slowest kind of core, and `big` the others. Empty if there is one kind, None if none is known."""
     patterns = [f"{CPU}/cpu_capacity", f"{CPU}/cpufreq/cpuinfo_max_freq"]
-    files = sysfs.read(launch.bench.device, patterns, launch.bench.deadline()).files
+    files = sysfs.read(launch.context.device, patterns, launch.context.deadline()).files
     # Capacity comes first: big and little cores may share one top clock.
     for measure in ("cpu_capacity", "cpuinfo_max_freq"):
         speeds = {

@@ -1,11 +1,11 @@
 """Says where a probe that wraps a command cannot reach the program."""
 
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes.sysfs import has_sysfs
 
 
 def out_of_reach(launch: Launch) -> str | None:
-    device = launch.bench.device
+    device = launch.context.device
     if not has_sysfs(device):
         return f"{device.info.facts.os} does not offer it"
     return "an app is started by Android, not by the command" if launch.app else None

@@ -76,7 +76,9 @@ def write_files(folder):
     shutil.copy(write_spec(folder, "{program}", name="mobilenet"), folder / "mobilenet.yaml")
     shutil.copy(write_spec(folder, name="nightly"), folder / "nightly.yaml")
     (folder / "suite.yaml").write_text("benchmarks: [nightly.yaml]\n")
-    logs = shutil.copytree(ROOT / "tests/parsers/logs", folder / "tests/parsers/logs")
+    logs = shutil.copytree(
+        ROOT / "tests/benchmark/parsers/logs", folder / "tests/benchmark/parsers/logs"
+    )
     shutil.copy(logs / "tflite.log", folder / "benchmark_model.log")
     shutil.copy(logs / "onnx-mlir.log", folder / "run.log")
 

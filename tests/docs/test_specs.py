@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ailab.local import run_local
-from ailab.planning import plan
+from ailab.client.local import run_local
+from ailab.planning.plans import plan
 from tests.docs.manual import PAGES, blocks
 from tests.rig.iphones import attach_iphones, iphone
 

@@ -6,11 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
-from ailab.planning import plan
-from benchmark.core.agent_wire import Claim, Orders, Report, Update
+from ailab.planning.plans import plan
 from benchmark.core.device import DeviceInfo
-from benchmark.core.outcome import Outcome
-from lab_agent.connection import Connection
+from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.protocol.agent_messages import Claim, Orders, Report, Update
+from lab_agent.service.server_api import Connection
 from tests.rig.lab import SAMPLE, Lab, is_running, wait_for, write_spec
 
 

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import requests
 
-from ailab.planning import plan
+from ailab.planning.plans import plan
 from tests.faults.chaos.disks import Disk, keep_mounts_private
 from tests.faults.test_processes import Gated
 from tests.rig.lab import Lab, wait_for, write_spec

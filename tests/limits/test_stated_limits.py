@@ -9,10 +9,10 @@ import pytest
 import requests
 
 from benchmark.core import limits
-from benchmark.pages.lab.sides import MOST_RESULTS
-from benchmark.query.columns import COLUMNS
-from benchmark.query.form import CHARTS, MOST_VALUES, MOST_WORDS
-from benchmark.query.rules import MOST_DEPTH, MOST_RULES
+from benchmark.pages.compare.sides import MOST_RESULTS
+from benchmark.results.query.columns import COLUMNS
+from benchmark.results.query.form import CHARTS, MOST_VALUES, MOST_WORDS
+from benchmark.results.query.rules import MOST_DEPTH, MOST_RULES
 from tests.rig.api import device, latency, plan
 
 AGENT = {"name": "rack", "session": "s"}

@@ -22,7 +22,7 @@ SHAPES = {"1 row in 200 is a whole model's": (199, 1), "every row is a whole mod
 def fill(lab, results, shape):
     """Gives the identifier of a submission from the middle of the year."""
     code = (
-        "from ailab.server import open_database; open_database()\n"
+        "from ailab.server.preparation import open_database; open_database()\n"
         f"from tests.load.seeding import seed; print(seed({results}, *{shape}).user_identifier)"
     )
     return subprocess.check_output([sys.executable, "-c", code], env=lab.env, text=True).strip()

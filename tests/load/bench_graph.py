@@ -12,8 +12,8 @@ from pathlib import Path
 import onnx
 
 from benchmark.graphs import Timing, draw, read_graph
-from tests.graphs.models import onnx_model, residual_graph
-from tests.graphs.page import browser_and_site
+from tests.benchmark.graphs.models import onnx_model, residual_graph
+from tests.benchmark.graphs.page import browser_and_site
 
 TARGET_SECONDS = 2
 ROUNDS = 5

@@ -21,14 +21,14 @@ ROWS_PER_BATCH = 200
 
 
 def seed(results):
-    from ailab.server import open_database
+    from ailab.server.preparation import open_database
 
     open_database()
     from django.db import connection, transaction
 
-    from benchmark import ingest
-    from benchmark.core.batch import Batch
+    from benchmark.core.results.batch import Batch
     from benchmark.models import Job, Result, Submission
+    from benchmark.results import ingest
 
     submission = Submission.objects.create(user_identifier="queued", user="bench")
     shared = {

@@ -9,9 +9,11 @@ import time
 from itertools import chain
 from pathlib import Path
 
+from tests.rig.paths import LOGS
+
 SIZE = 100_000_000
 TARGET_SECONDS, TARGET_MB = 15, 500
-FIXTURES = Path(__file__).parents[1] / "parsers" / "logs"
+FIXTURES = LOGS
 
 
 def repeated(text):

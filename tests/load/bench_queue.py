@@ -51,7 +51,7 @@ def throughput(lab, servers):
 
 
 def follow(client, submission):
-    """As ailab.client does."""
+    """As ailab.client.remote does."""
     seen = ""
     while True:
         progress = client.get(f"submissions/{submission}/progress?wait=20&seen={seen}")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from ailab.planning import plan
+from ailab.planning.plans import plan
 from benchmark.core.status import Status
 from tests.load.figures import median_seconds, peak_megabytes, report
 from tests.rig.lab import SAMPLE, Lab, wait_for, write_spec

@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from benchmark import models
-from benchmark.core.statistics import summarize
+from benchmark.core.results.statistics import summarize
 
 # Each model's framework, and its latency in us on the fastest device.
 MODELS = {

@@ -61,7 +61,7 @@ class Caller:
 
 
 class SimulatedAgent:
-    """Calls as lab_agent.agent does, for devices whose jobs take `job_seconds`.
+    """Calls as lab_agent.service.agent does, for devices whose jobs take `job_seconds`.
 
     It has a report every third of a lease, one long poll, and for each job a thread with a connection of its own.
     `given` gains a job's id and the time whenever one arrives, and `finished` once its end has been stored.

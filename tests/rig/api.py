@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from benchmark import tokens
+from benchmark.accounts import tokens
 
 
 def plan(name="tiny", **test):

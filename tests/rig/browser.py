@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from benchmark.core.addresses import is_loopback
+from benchmark.core.protocol.addresses import is_loopback
 from tests.rig.needs import need
 
 # The shell draws pages as the whole browser does, for half the processor time.

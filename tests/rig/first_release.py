@@ -2,7 +2,7 @@
 
 from django.db.migrations.loader import MigrationLoader
 
-from benchmark.backup import schema
+from benchmark.operations.backup import schema
 
 
 def make_tables():

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from ailab.client import Client
+from ailab.client.remote import Client
 from benchmark.core.errors import AilabError
 
 AILAB = [sys.executable, "-P", "-m", "ailab"]

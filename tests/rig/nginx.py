@@ -9,8 +9,9 @@ from pathlib import Path
 
 from tests.rig.lab import free_port, wait_for
 from tests.rig.needs import need
+from tests.rig.paths import ROOT
 
-DOCUMENTED = Path(__file__).parents[2] / "docs/deploy/nginx.conf"
+DOCUMENTED = ROOT / "docs/deploy/nginx.conf"
 NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmark.core.measurement import Measurement
+from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts.judge import judge_pairs
-from benchmark.core.verdicts.looks import TYPICAL_SHARE, plan_looks
 from benchmark.core.verdicts.operators import Operator
 from benchmark.core.verdicts.rules import Rule
 from benchmark.core.verdicts.series import LaunchedPair, read_launch
+from benchmark.core.verdicts.stopping import TYPICAL_SHARE, plan_looks
 from benchmark.core.verdicts.views import judge_views
 
 PAIRS = 40

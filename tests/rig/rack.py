@@ -14,7 +14,7 @@ import adbutils
 import psutil
 import pytest
 
-from lab_agent.config import RackConfig
+from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
 from tests.rig.namespace import UNSHARE, Namespace, can_unshare, wait_until

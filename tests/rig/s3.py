@@ -12,8 +12,9 @@ from pathlib import Path
 
 from tests.rig.lab import wait_for
 from tests.rig.needs import need
+from tests.rig.paths import ROOT
 
-WEED = Path(__file__).parents[2] / ".rig/seaweedfs/bin/weed"
+WEED = ROOT / ".rig/seaweedfs/bin/weed"
 KEY, SECRET = "test", "testtest"
 _PORTS = [
     f"{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")

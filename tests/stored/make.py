@@ -14,9 +14,8 @@ from pathlib import Path
 
 from ailab import examples
 from tests.rig.lab import SAMPLE, Lab, wait_for, write_spec
+from tests.rig.paths import LOGS
 from tests.stored.reading import AGENT_TOKEN, PASSWORD, TOKEN, answers, unpack
-
-LOGS = Path(__file__).parents[1] / "parsers/logs"
 
 
 def fill(lab):

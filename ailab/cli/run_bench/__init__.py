@@ -7,18 +7,18 @@ from typing import NoReturn
 import click
 
 from ailab import cli
-from ailab.cli.conclusion import conclude
-from ailab.cli.output import say, show
+from ailab.cli.display.conclusion import conclude
+from ailab.cli.display.output import say, show
 from ailab.cli.run_bench import remote
 from ailab.cli.run_bench.abbreviations import kinds_of
 from ailab.cli.run_bench.flags import Flags, in_its_words, options, read_flags
 from ailab.cli.run_bench.rack import drain_when_told, platform_at_hand, platform_of, rack_config
 from ailab.cli.run_bench.screen import StatusLines, show_latencies
 from ailab.cli.run_bench.work import plan_work
-from ailab.importing.storing import Labels, import_path
-from ailab.local import run_local
-from benchmark.core.identifiers import new_identifier
-from benchmark.core.wire import RunReport
+from ailab.client.importing.storing import Labels, import_path
+from ailab.client.local import run_local
+from benchmark.core.jobs.identifiers import new_identifier
+from benchmark.core.protocol.client_messages import RunReport
 
 _SETTINGS = {
     "ignore_unknown_options": True,

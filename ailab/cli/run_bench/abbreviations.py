@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ailab.cli.run_bench.flags import read_json
-from ailab.targets import blaming
+from ailab.planning.targets import blaming
 from benchmark.core.fields import Label, Message
 
 # Those that it knows with no --devices_config.

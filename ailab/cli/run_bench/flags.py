@@ -10,8 +10,8 @@ from typing import Annotated
 import click
 from pydantic import BeforeValidator, ConfigDict, Field, Json, JsonValue, ValidationError
 
-from ailab.documents import read_document
-from ailab.targets import SPEC_SUFFIXES, blaming
+from ailab.planning.documents import read_document
+from ailab.planning.targets import SPEC_SUFFIXES, blaming
 from benchmark.core.errors import UserError, did_you_mean, explain
 from benchmark.core.fields import Label, Message
 from benchmark.core.spec.node import Seconds, Timeout

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ailab.cli.output import say
+from ailab.cli.display.output import say
 from ailab.cli.run_bench.flags import Flags, read_json
 from ailab.home import home
-from ailab.targets import blaming
+from ailab.planning.targets import blaming
 from benchmark.core.errors import AilabError, UserError
 from benchmark.core.fields import Label
 from benchmark.faipep.info import queue_named
-from lab_agent.config import RackConfig, load_config
+from lab_agent.config.schema import RackConfig, load_config
 from lab_agent.deadline import Deadline
 from lab_agent.devices import PLATFORMS, open_platform
 

@@ -7,17 +7,17 @@ from urllib.parse import urlencode, urlsplit
 
 from requests.utils import get_netrc_auth
 
-from ailab.cli.destination import describe_reuse
-from ailab.cli.output import say, show
+from ailab.cli.display.output import say, show
+from ailab.cli.display.status import StatusDisplay
+from ailab.cli.options.destination import describe_reuse
 from ailab.cli.run_bench.flags import Flags
 from ailab.cli.run_bench.screen import StatusLines
-from ailab.cli.status import StatusDisplay
-from ailab.client import Client
-from ailab.connecting import DEFAULT_SERVER
-from ailab.planning import Work
-from benchmark.core.batch import Revision
+from ailab.client.credentials import DEFAULT_SERVER
+from ailab.client.remote import Client
+from ailab.planning.plans import Work
 from benchmark.core.errors import UserError
-from benchmark.core.wire import RunReport
+from benchmark.core.protocol.client_messages import RunReport
+from benchmark.core.results.batch import Revision
 from benchmark.faipep.info import queue_named
 
 

@@ -1,8 +1,8 @@
 """The lines that scripts look for in run_bench's output."""
 
-from ailab.cli.output import show
+from ailab.cli.display.output import show
+from benchmark.core.protocol.client_messages import JobState, RunReport
 from benchmark.core.status import Status
-from benchmark.core.wire import JobState, RunReport
 
 
 class StatusLines:

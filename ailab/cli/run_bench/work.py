@@ -6,14 +6,14 @@ import tarfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ailab.cli.output import say
+from ailab.cli.display.output import say
 from ailab.cli.run_bench.flags import Flags, in_its_words
 from ailab.commits.builds import Builder, digest
 from ailab.commits.repository import Repository
-from ailab.planning import Work, plan_specs
-from ailab.targets import SpecFile, blaming, read_target
+from ailab.planning.plans import Work, plan_specs
+from ailab.planning.targets import SpecFile, blaming, read_target
 from benchmark.core.errors import UserError
-from benchmark.core.plan import Plan
+from benchmark.core.jobs.plan import Plan
 from benchmark.core.spec.files import FileEntry, is_url
 from benchmark.core.spec.meta import with_meta
 from benchmark.core.spec.sections import Spec

@@ -7,9 +7,9 @@ from pydantic import ConfigDict, Field, ValidationError, field_validator, model_
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Name, Scalar
-from benchmark.core.metrics import WARM_UPS, Better, MaybeBetter, metric_name
+from benchmark.core.results.metrics import WARM_UPS, Better, MaybeBetter, metric_name
+from benchmark.core.results.statistics import PERCENTILE, STATISTICS, UNITLESS
 from benchmark.core.spec.node import Location, Node, Texts, as_text
-from benchmark.core.statistics import PERCENTILE, STATISTICS, UNITLESS
 from benchmark.core.units import parse_quantity
 
 EVERY_DEVICE = "*"

@@ -9,7 +9,7 @@ from pydantic_core import to_jsonable_python
 
 from benchmark.core.device import DeviceInfo
 from benchmark.core.fields import Label, Message, Text
-from benchmark.core.measurement import Params
+from benchmark.core.results.measurement import Params
 from benchmark.core.spec.files import FileEntry, is_url
 from benchmark.core.spec.node import Location, Node, as_text, walk
 from benchmark.core.spec.sections import ANY_ABI, Model, PlatformArgs, Steps, Test

@@ -6,9 +6,9 @@ from enum import StrEnum
 from pydantic import Field
 
 from benchmark.core.fields import Count, Message, Name, Number, Text
-from benchmark.core.measurement import Subject
-from benchmark.core.metrics import direction
-from benchmark.core.result import Side
+from benchmark.core.results.measurement import Subject
+from benchmark.core.results.metrics import direction
+from benchmark.core.results.result import Side
 from benchmark.core.status import REGRESSED, UNDECIDED
 from benchmark.core.verdicts.builds import Build
 from benchmark.core.verdicts.kinds import Kind, kind_of

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchmark.core import limits
 from benchmark.core.verdicts.comparison import Judgement, Verdict
-from benchmark.core.verdicts.looks import fewest_pairs
 from benchmark.core.verdicts.ranks import Floats, Shift, paired_shift, unpaired_shift
 from benchmark.core.verdicts.rules import Rule
+from benchmark.core.verdicts.stopping import fewest_pairs
 
 # A change of exactly the margin reaches it, however its logarithm was rounded.
 _ROUNDING = 1e-12

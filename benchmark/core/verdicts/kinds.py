@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 
-from benchmark.core.measurement import Subject
+from benchmark.core.results.measurement import Subject
 
 _SPEED = re.compile(r"latency|time|per_sec|throughput|(?<![a-z])(?:fps|qps)(?![a-z])")
 _ACCURACY = re.compile(

@@ -11,7 +11,7 @@ from statistics import median
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchmark.core.statistics import Summary
+from benchmark.core.results.statistics import Summary
 
 BLOCK = 5
 # Each iteration is held against those of the other side that lie this near to it in the order.

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Scalar
-from benchmark.core.result import Result, Side
+from benchmark.core.results.result import Result, Side
 from benchmark.core.spec.cell import cell_label
 from benchmark.core.spec.node import as_text
 from benchmark.core.verdicts import shapes

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from benchmark.core.measurement import Subject
-from benchmark.core.metrics import direction, required_direction
+from benchmark.core.results.measurement import Subject
+from benchmark.core.results.metrics import direction, required_direction
 from benchmark.core.verdicts.kinds import Kind, kind_of
 
 MARGIN = 0.02

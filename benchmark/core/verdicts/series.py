@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from statistics import median
 
 from benchmark.core.errors import UserError
-from benchmark.core.measurement import Measurement, Subject, pool
-from benchmark.core.metrics import required_direction
-from benchmark.core.result import Side
+from benchmark.core.results.measurement import Measurement, Subject, pool
+from benchmark.core.results.metrics import required_direction
+from benchmark.core.results.result import Side
 from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts.comparison import Comparison, OperatorFindings, Pair
 from benchmark.core.verdicts.launches import mean_change, mean_value, summary_value, typical_change

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from benchmark.core.errors import UserError
-from benchmark.core.result import Result
+from benchmark.core.results.result import Result
 from benchmark.core.verdicts.builds import Build, own_settings
 from benchmark.core.verdicts.comparison import Comparison, with_lost_accuracy
 from benchmark.core.verdicts.judge import judge_unpaired
 from benchmark.core.verdicts.launches import launch_value, summary_value
-from benchmark.core.verdicts.looks import ERROR_RATE
 from benchmark.core.verdicts.matching import Matching, StoredTest
 from benchmark.core.verdicts.rules import Margins, has_direction, rule_for
+from benchmark.core.verdicts.stopping import ERROR_RATE
 from benchmark.core.verdicts.subjects import alternatives, named, usual_primaries
 
 # The exact interval's cost grows with the cube of this. A longer run is thinned evenly.

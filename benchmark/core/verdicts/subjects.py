@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from benchmark.core.errors import did_you_mean
-from benchmark.core.measurement import NET, Subject
-from benchmark.core.metrics import WARM_UPS, metric_name
+from benchmark.core.results.measurement import NET, Subject
+from benchmark.core.results.metrics import WARM_UPS, metric_name
 
 S = TypeVar("S", bound=Subject)
 

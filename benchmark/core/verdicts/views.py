@@ -10,9 +10,9 @@ import numpy as np
 
 from benchmark.core.verdicts.comparison import Judgement, Pair, Verdict
 from benchmark.core.verdicts.judge import judge_pairs
-from benchmark.core.verdicts.looks import TYPICAL_SHARE
 from benchmark.core.verdicts.ranks import Floats, paired_shift
 from benchmark.core.verdicts.rules import Rule
+from benchmark.core.verdicts.stopping import TYPICAL_SHARE
 
 # How often the views seem to disagree in one direction by chance. That only costs more pairs.
 _DISAGREEMENT_ERROR = 0.025

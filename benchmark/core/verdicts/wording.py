@@ -2,13 +2,13 @@
 
 import math
 
-from benchmark.core.measurement import Subject
-from benchmark.core.outcome import BudgetCheck, CellOutcome
+from benchmark.core.jobs.outcome import BudgetCheck, CellOutcome
+from benchmark.core.results.measurement import Subject
 from benchmark.core.spec.cell import cell_label
 from benchmark.core.units import format_number, format_statistic
 from benchmark.core.verdicts.comparison import Comparison, Verdict
 from benchmark.core.verdicts.kinds import Kind, kind_of
-from benchmark.core.verdicts.looks import MOST_PAIRS
+from benchmark.core.verdicts.stopping import MOST_PAIRS
 from benchmark.core.verdicts.subjects import title
 
 NOT_INTERLEAVED = (

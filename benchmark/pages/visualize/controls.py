@@ -10,9 +10,9 @@ from django.db.models.functions import Cast
 from benchmark import models
 from benchmark.pages.links import Link, address, shorten
 from benchmark.pages.visualize.defaults import scope_of
-from benchmark.query.columns import COLUMNS, PARAMETER, find_column
-from benchmark.query.form import Query
-from benchmark.query.parameters import as_text, natural
+from benchmark.results.query.columns import COLUMNS, PARAMETER, find_column
+from benchmark.results.query.form import Query
+from benchmark.results.query.parameters import as_text, natural
 
 _OF_SERIES = ("model", "device", "framework", "metric")
 _MOST_OPTIONS, _MOST_COMMITS, _MOST_PARAMETERS = 200, 30, 8

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from benchmark.query.form import Query
+from benchmark.results.query.form import Query
 
 ROWS, MOST_ROWS = 50, 500
 # To name one of these is to ask for more than whole models.

@@ -5,7 +5,7 @@ from django.views.decorators.http import require_safe
 
 from benchmark.pages.frame import page
 from benchmark.pages.visualize.defaults import in_full
-from benchmark.query import export, read
+from benchmark.results.query import export, read
 
 
 @page

@@ -3,11 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from benchmark import jobs, models
+from benchmark import models
 from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.verdicts.wording import IDENTICAL
+from benchmark.jobs import listing
 from benchmark.pages.glossary import STATES
-from benchmark.query.form import Query
+from benchmark.results.query.form import Query
 
 _MOST_LISTED = 8
 
@@ -51,7 +52,7 @@ def progress_of(query: Query) -> Progress | None:
         .defer("plan", "outcome")
         .select_related("submission")
     )
-    waiting = jobs.waiting_reasons(listed)
+    waiting = listing.waiting_reasons(listed)
     sides = set(models.Batch.objects.filter(job__in=listed).values_list("job", "side").distinct())
     compared = {job for job, side in sides if side == "treatment"}
     measured = {job for job, _ in sides}

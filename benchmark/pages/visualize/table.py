@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from benchmark import models
-from benchmark.core.statistics import STATISTICS, TYPICAL_STATISTICS
+from benchmark.core.results.statistics import STATISTICS, TYPICAL_STATISTICS
 from benchmark.core.units import format_statistic
 from benchmark.pages.glossary import MEANINGS
 from benchmark.pages.links import PATH, address, result_page, shorten
 from benchmark.pages.visualize.defaults import in_full, is_one_run
-from benchmark.query.columns import Column, find_column
-from benchmark.query.export import value_of
-from benchmark.query.form import Query
-from benchmark.query.parameters import as_text, describe
+from benchmark.results.query.columns import Column, find_column
+from benchmark.results.query.export import value_of
+from benchmark.results.query.form import Query
+from benchmark.results.query.parameters import as_text, describe
 from benchmark.templatetags.ailab import moment
 
 _FILTERING = (

@@ -12,17 +12,17 @@ from benchmark.core.errors import UserError
 from benchmark.faipep.result_urls import translate
 from benchmark.pages.frame import page
 from benchmark.pages.links import PATH, Link, address
-from benchmark.pages.visualize.charts import Charts, make_charts, reach
+from benchmark.pages.visualize.charts.choice import Charts, make_charts, reach
 from benchmark.pages.visualize.controls import make_controls
 from benchmark.pages.visualize.defaults import MOST_ROWS, ROWS, in_full, is_one_run, scope_of
-from benchmark.pages.visualize.emptiness import explain_emptiness
+from benchmark.pages.visualize.no_results import explain_emptiness
 from benchmark.pages.visualize.progress import progress_of
 from benchmark.pages.visualize.table import make_table
-from benchmark.query import read
-from benchmark.query.columns import COLUMNS, QUANTITIES, find_column
-from benchmark.query.conditions import Selection
-from benchmark.query.form import Parameters, Query
-from benchmark.query.ordering import first
+from benchmark.results.query import read
+from benchmark.results.query.columns import COLUMNS, QUANTITIES, find_column
+from benchmark.results.query.conditions import Selection
+from benchmark.results.query.form import Parameters, Query
+from benchmark.results.query.ordering import first
 
 _TEMPLATE = "benchmark/visualize/page.html"
 # Django refuses a longer one.

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 
-from benchmark.core.energy import Trace, Window
-from lab_agent.launch import Launch
+from benchmark.core.results.energy import Trace, Window
+from lab_agent.launch.state import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.sysfs import Snapshot
 
@@ -25,7 +25,7 @@ class Meter(ABC):
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
-        self.bench = launch.bench
+        self.context = launch.context
 
     @abstractmethod
     def recording(self) -> AbstractContextManager[None]:
@@ -54,7 +54,7 @@ class PolledMeter(Meter):
 
     def poll(self) -> tuple[float, Snapshot]:
         asked = time.monotonic()
-        seen = sysfs.read(self.bench.device, self.files, self.bench.deadline(), self.dumps)
+        seen = sysfs.read(self.context.device, self.files, self.context.deadline(), self.dumps)
         return (asked + time.monotonic()) / 2, seen
 
     @contextmanager

@@ -3,8 +3,8 @@
 from itertools import pairwise
 from statistics import median
 
-from benchmark.core.energy import Meaningless, Trace, Window
-from lab_agent.launch import Launch
+from benchmark.core.results.energy import Meaningless, Trace, Window
+from lab_agent.launch.state import Launch
 from lab_agent.probes.battery import GAUGE_FILES, Battery, battery_in
 from lab_agent.probes.meters.base import PolledMeter
 

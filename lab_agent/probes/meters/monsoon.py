@@ -9,11 +9,11 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmark.core.energy import Meaningless, Sample, Trace, Window
+from benchmark.core.results.energy import Meaningless, Sample, Trace, Window
 from lab_agent.deadline import Expired
 from lab_agent.devices.base import DeviceError
 from lab_agent.devices.process import public_environment
-from lab_agent.launch import Launch
+from lab_agent.launch.state import Launch
 from lab_agent.probes.meters.base import Meter
 
 _SAMPLER = Path(__file__).with_name("monsoon_sampler.py")
@@ -28,7 +28,7 @@ class MonsoonMeter(Meter):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
-        settings, test = launch.bench.device.settings, launch.cell.test
+        settings, test = launch.context.device.settings, launch.cell.test
         if not settings.monsoon:
             raise Meaningless("lab.toml gives the device no Monsoon monitor")
         if not find_spec("Monsoon"):
@@ -76,7 +76,7 @@ class MonsoonMeter(Meter):
                 reader.join()
 
     def mark(self) -> float:
-        now, deadline = time.monotonic(), self.bench.deadline()
+        now, deadline = time.monotonic(), self.context.deadline()
         try:
             while not (self._samples and self._samples[-1][0] >= now):
                 if self._ended:

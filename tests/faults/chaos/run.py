@@ -14,7 +14,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from random import Random
 
-from ailab.planning import plan
+from ailab.planning.plans import plan
 from tests.faults.chaos.audit import TESTS, Attempt, Evidence, Job, Line, Result
 from tests.faults.chaos.faults import lanes
 from tests.faults.chaos.site import HOST_KIND, PHONE_KIND, leftovers, open_site

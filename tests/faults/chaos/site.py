@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from ailab.client import Client
+from ailab.client.remote import Client
 from tests.faults.chaos.disks import Disk, keep_mounts_private
 from tests.faults.chaos.proxy import Proxy
 from tests.rig.lab import Lab, wait_for

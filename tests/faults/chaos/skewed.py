@@ -11,7 +11,7 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-import lab_agent.agent  # noqa: F401
+import lab_agent.service.agent  # noqa: F401
 
 
 class SkewedDatetime(datetime):

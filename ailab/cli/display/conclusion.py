@@ -1,0 +1,120 @@
+"""What a run came to, on the terminal and in summary files."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import click
+
+from ailab.cli.display.output import plain, say, show, show_json, show_table
+from ailab.cli.display.tables import show_summary
+from ailab.client.verdicts import CompareReport
+from ailab.summaries.overview import overview, worst_first
+from ailab.summaries.sections import Section, comparison_sections, outcome_sections, reuse_of
+from ailab.summaries.tensors import tensor_sections
+from benchmark.core.protocol.client_messages import JobReport, RunReport
+from benchmark.core.status import Status
+
+_COLOURS = {
+    Status.DONE: "green",
+    Status.QUEUE: "reset",
+    Status.CLAIMED: "reset",
+    Status.RUNNING: "reset",
+}
+# A stdev of this share of the mean is far more than a quiet device gives.
+_UNSTEADY = 0.25
+
+
+def conclude(
+    report: RunReport, as_json: bool, markdown: Path | None = None, junit: Path | None = None
+) -> int:
+    """Print a run's report, and give the command's exit status."""
+    if as_json:
+        show_json(report)
+    else:
+        show_report(report)
+    show_errors(report)
+    write_summaries(report, markdown, junit)
+    return report.exit_status
+
+
+def show_report(report: RunReport) -> None:
+    whole = CompareReport.of(report)
+    jobs = report.jobs
+    if whole.comparisons and len((table := overview(whole)).rows) > 1:
+        show_sections([table])
+        # The overview says all there is to say of identical sides.
+        jobs = [job for job in worst_first(jobs) if job.results or job.status != Status.DONE]
+    if not report.jobs:
+        show_sections(comparison_sections(whole.comparisons))
+    for job in jobs:
+        show()
+        status = click.style(job.status, fg=_COLOURS.get(job.status, "red"), bold=True)
+        click.echo(f"{click.style(plain(f'{job.name} on {job.device}'), bold=True)}: {status}")
+        if reuse := reuse_of(job):
+            show(reuse)
+        if job.results and not (job.outcome and job.outcome.comparisons):
+            show_summary(job.results)
+        if job.outcome:
+            show_sections(outcome_sections(job.outcome))
+        show_sections(tensor_sections(job.results))
+        for note in dict.fromkeys(_notes(job)):
+            show(f"Note: {note}")
+    if report.result_url:
+        show()
+        show(f"Result URL => {report.result_url}")
+
+
+def show_errors(report: RunReport) -> None:
+    for job in report.jobs:
+        if job.error:
+            say(
+                f"Error: job {job.id}, {job.name} on {job.device}, ended as {job.status}: {job.error}"
+            )
+
+
+def show_sections(sections: Iterable[Section]) -> None:
+    for section in sections:
+        if isinstance(section, str):
+            show(f"Note: {section}")
+        else:
+            show()
+            show(section.caption)
+            show_table(
+                section.header,
+                section.rows,
+                right=section.numbers,
+                spare=["Pairs", "Control", "Treatment"],
+            )
+
+
+def write_summaries(report: RunReport, markdown: Path | None, junit: Path | None) -> None:
+    if not (markdown or junit):
+        return
+    from ailab.summaries.junit import junit as as_junit
+    from ailab.summaries.markdown import markdown as as_markdown
+
+    whole = CompareReport.of(report)
+    for path, render in ((markdown, as_markdown), (junit, as_junit)):
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(render(whole), encoding="utf-8", errors="replace")
+
+
+def _notes(job: JobReport) -> Iterator[str]:
+    for result in job.results:
+        # Probes and runners put what a reader must know in conditions whose names end in "note".
+        yield from (
+            str(value) for name, value in result.conditions.items() if name.endswith("note")
+        )
+    # The sides of a comparison have a verdict that allows for noise.
+    timed = [
+        result
+        for result in job.results
+        if (result.scope, result.metric, result.side) == ("net", "latency", "")
+    ]
+    spread = max((result.cv or 0 for result in timed if (result.num_runs or 0) >= 10), default=0)
+    if spread > _UNSTEADY:
+        yield (
+            f"The latency is unsteady: its stdev is {spread:.0%} of its mean. "
+            "Check that the device is idle and cool, or raise warmup."
+        )

@@ -1,0 +1,205 @@
+"""Stores results that were measured elsewhere: a tool's log, a local run's folder, or FAI-PEP's old data."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
+
+from ailab.client.importing import faipep
+from ailab.client.remote import Client
+from ailab.home import home
+from ailab.planning.targets import blaming
+from benchmark.core import limits
+from benchmark.core.errors import UserError
+from benchmark.core.jobs.identifiers import identifier_of
+from benchmark.core.protocol.client_messages import Hashes, Stored
+from benchmark.core.results.batch import Batch, Revision
+from benchmark.core.results.measurement import Measurement
+from benchmark.faipep.rows import MOST_IN_A_URL, Row, page_of
+from benchmark.parsers import Parsed
+from benchmark.parsers.log_files import read_log
+
+_SAMPLES_PER_BATCH = 2_000_000
+
+
+@dataclass(frozen=True)
+class Labels:
+    """What is said of the results, over whatever they say of themselves."""
+
+    device: str | None = None
+    user_identifier: str | None = None
+    revision: Revision | None = None
+    model: str | None = None
+
+    def digest(self, content: str) -> str:
+        """The same results under other labels are other results. What a checkout adds to a commit does not count."""
+        labels = (
+            self.device,
+            self.user_identifier,
+            self.revision and self.revision.commit,
+            self.model,
+        )
+        return hashlib.sha256(f"{labels!a} {content}".encode()).hexdigest()
+
+    def on_batch(self, batch: Batch) -> Batch:
+        given: dict[str, object] = {"device": self.device, "user_identifier": self.user_identifier}
+        # The commit that is given for a comparison is its treatment's.
+        if self.revision and batch.side != "control":
+            given |= dict(self.revision)
+        if self.model:
+            given["results"] = [dict(result) | {"net_name": self.model} for result in batch.results]
+        if not (self.revision or any(given.values())):
+            return batch
+        key = self.digest(batch.key or batch.content())
+        return Batch(
+            **dict(batch) | {name: value for name, value in given.items() if value} | {"key": key}
+        )
+
+    def on_row(self, row: Row) -> Row:
+        commit = self.revision.commit if self.revision else None
+        given = {"platform": self.device, "user_identifier": self.user_identifier, "commit": commit}
+        return row.model_copy(
+            update={"normal": row.normal.model_copy(update={n: v for n, v in given.items() if v})}
+        )
+
+
+@dataclass
+class Imported:
+    """`count` is of all the results that were sent. It is a `duplicate` if the server had every one before."""
+
+    count: int = 0
+    duplicate: bool = True
+    notes: list[str] = field(default_factory=list)
+    _urls: dict[str, None] = field(default_factory=dict)
+
+    def add(self, stored: Stored) -> None:
+        self.count += stored.count
+        self.duplicate &= stored.duplicate
+        if len(self._urls) <= MOST_IN_A_URL:
+            self._urls[stored.result_url] = None
+
+    @property
+    def user_identifiers(self) -> list[str]:
+        """Empty if there are too many to name."""
+        named = [parse_qs(urlsplit(url).query).get("user_identifier", []) for url in self._urls]
+        names = list(dict.fromkeys(name for some in named for name in some))
+        return names if all(named) and len(names) <= MOST_IN_A_URL else []
+
+    @property
+    def result_url(self) -> str:
+        return page_of(next(iter(self._urls)).partition("?")[0], self.user_identifiers)
+
+
+def import_path(
+    client: Client, path: Path, labels: Labels, format: str | None = None, warmup: int = 0
+) -> Imported:
+    """Store what `path` holds, once for each user and set of options. `-` is a log on standard input."""
+    imported = Imported()
+    is_dump = not format and path.is_file() and faipep.is_dump(path)
+    if not (is_dump or path.is_dir()):
+        _store_log(client, read_log(path, format=format, warmup=warmup), labels, imported)
+    elif format or warmup or labels.model:
+        raise UserError(
+            f"--format, --warmup and --model are for a tool's log, which {path} is not."
+        )
+    else:
+        skipped = faipep.Skipped()
+        if is_dump:
+            rows = faipep.dumped_rows(path, skipped)
+        else:
+            _store_local_runs(client, path, labels, imported)
+            rows = faipep.reported_rows(path, skipped)
+        for body in faipep.bodies(map(labels.on_row, rows)):
+            answer = client.connection.send("/benchmark/store-result", body)
+            imported.add(Stored.model_validate_json(answer.content))
+        imported.notes += skipped.notes
+    if not imported.count:
+        looked_for = (
+            "It should be the --out of a local run, or FAI-PEP's --local_reporter." * path.is_dir()
+        )
+        raise UserError(
+            f"{path} holds no results. {' '.join(imported.notes[:20]) or looked_for}".strip()
+        )
+    return imported
+
+
+def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Imported) -> None:
+    if (
+        labels.model
+        and len(models := {one.net_name for one in parsed.measurements if one.net_name}) > 1
+    ):
+        raise UserError(
+            f"The log has {len(models)} models, which --model would merge into one. Leave it out."
+        )
+    imported.notes += [*parsed.notes, *parsed.failures]
+    if parsed.skipped:
+        imported.notes.append(
+            f"{parsed.skipped:,} broken {'line was' if parsed.skipped == 1 else 'lines were'} skipped."
+        )
+    if parsed.measurements and not (
+        labels.model or any(one.net_name for one in parsed.measurements)
+    ):
+        imported.notes.append(
+            "The log names no model, so it shares a history with other such logs. Give --model NAME with later logs: "
+            "importing this one again with it would store a second copy."
+        )
+    origin = {name: str(parsed.conditions.get(name, "")) for name in ("device", "framework")}
+    batches = [
+        Batch(results=part, conditions=parsed.conditions, **origin)
+        for part in _parts(parsed.measurements)
+    ]
+    # By what the log says, so that neither its name nor its line endings matter.
+    digest = labels.digest("".join(batch.content() for batch in batches))
+    for number, batch in enumerate(batches):
+        named = {"key": f"{digest} {number}", "user_identifier": identifier_of(digest)}
+        imported.add(client.store(labels.on_batch(batch.model_copy(update=named))))
+
+
+def _parts(measurements: Iterable[Measurement]) -> Iterator[list[Measurement]]:
+    """As many at a time as one request takes."""
+    part: list[Measurement] = []
+    samples = 0
+    for measurement in measurements:
+        if (
+            len(part) == limits.ROWS_PER_BATCH
+            or samples + len(measurement.values) > _SAMPLES_PER_BATCH
+        ):
+            yield part
+            part, samples = [], 0
+        part.append(measurement)
+        samples += len(measurement.values)
+    if part:
+        yield part
+
+
+def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Imported) -> None:
+    """Every file is read before any is sent, so that a damaged one stores nothing."""
+    batches = {}
+    for path in sorted(folder.rglob("batch-*.json")):
+        with blaming(path):
+            # Bytes that are not UTF-8 are passed on for validation to refuse.
+            batches[path] = Batch.model_validate_json(
+                path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+            )
+    for path, batch in batches.items():
+        changes: dict[str, object] = {"attempt": None}
+        if batch.graph and not _send_graph(client, batch.graph, path.parent / "artifacts"):
+            imported.notes.append(
+                f"The graph of {path} is neither beside it nor on the server, so it will not be drawn."
+            )
+            changes |= {"graph": None, "graph_format": ""}
+        imported.add(client.store(labels.on_batch(batch.model_copy(update=changes))))
+
+
+def _send_graph(client: Client, sha256: str, artifacts: Path) -> bool:
+    """A graph is an artifact of the run, or the model itself, which the run left in this home's cache."""
+    if not client.connection.post("/api/v1/files/missing", Hashes, Hashes(hashes=[sha256])).hashes:
+        return True
+    for path in filter(Path.is_file, [home() / "cache" / sha256, *artifacts.rglob("*")]):
+        with path.open("rb") as file:
+            found = hashlib.file_digest(file, "sha256").hexdigest() == sha256
+        if found:
+            client.connection.upload({sha256: path})
+            return True
+    return False

@@ -1,0 +1,1 @@
+"""Configures a server and gets its home ready."""

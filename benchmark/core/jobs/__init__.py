@@ -1,0 +1,1 @@
+"""What a job is to run, where it runs, and how it ended."""

@@ -1,0 +1,1 @@
+"""What the server and its clients and agents say to each other."""

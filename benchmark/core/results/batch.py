@@ -1,0 +1,74 @@
+"""The body of store-result: measurements that were taken together, and are stored whole or not at all."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import AfterValidator, Field
+
+from benchmark.core import limits
+from benchmark.core.fields import Count, Identifier, Label, Message, Name, Scalar, Sha256, Text
+from benchmark.core.results.measurement import Measurement
+from benchmark.core.results.result import MaybeSide, Result
+
+
+def _in_utc(time: datetime) -> datetime:
+    if not 1970 <= time.year < 3000:
+        raise ValueError("should lie between the years 1970 and 3000")
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+Time = Annotated[datetime, AfterValidator(_in_utc)]
+
+
+class Revision(Message):
+    """The version of the code that was measured."""
+
+    commit: Name = Field("", max_length=200)
+    branch: Name = ""
+    commit_time: Time | None = None
+
+
+class Batch(Revision):
+    """With `attempt`, the server takes the user, the identifier, the revision and the device from the job."""
+
+    key: Label | None = Field(
+        None, description="A batch with a known key is not stored again. Default: its hash"
+    )
+    attempt: Count | None = None
+    user_identifier: Identifier | None = None
+    device: Name = ""
+    device_hash: Name = ""
+    time: Time | None = Field(None, description="When it was measured, if not just now")
+    framework: Name = ""
+    group: Name = ""
+    model_hash: Name = ""
+    side: MaybeSide = ""
+    command: Text = ""
+    conditions: dict[Label, Scalar] = Field(default_factory=dict, max_length=1000)
+    graph: Sha256 | None = Field(
+        None, description="An uploaded file that holds the network as it was run"
+    )
+    graph_format: Name = ""
+    results: list[Measurement] = Field(
+        min_length=1, max_length=limits.ROWS_PER_BATCH, fail_fast=True
+    )
+
+    def content(self) -> str:
+        """What tells it from other batches. The direction that a metric is given does not."""
+        return self.model_dump_json(exclude={"results": {"__all__": {"better"}}})
+
+    def as_results(self, **origin: object) -> list[Result]:
+        shared = {
+            "commit",
+            "branch",
+            "device",
+            "device_hash",
+            "time",
+            "framework",
+            "group",
+            "side",
+            "conditions",
+        }
+        return [
+            Result.of(result, **self.model_dump(include=shared) | origin) for result in self.results
+        ]

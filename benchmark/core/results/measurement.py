@@ -1,0 +1,168 @@
+"""One metric of one thing, as a parser or a probe reports it."""
+
+import json
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from benchmark.core import limits
+from benchmark.core.errors import UserError, explain
+from benchmark.core.fields import Count, Label, Message, Name, Number, Scalar, Text
+from benchmark.core.results.metrics import MaybeBetter, metric_name
+from benchmark.core.results.statistics import UNITLESS, Summary, as_sample, summarize, variation
+from benchmark.core.units import stored_unit
+
+NET = "NET"
+SPREADS = ("stdev", "MAD", "cv")
+Scope = Literal["net", "operator", "op_type"]
+Params = Annotated[dict[Label, Scalar], Field(max_length=100)]
+
+
+class Subject(Message):
+    """What was measured."""
+
+    identifier: Name = ""
+    net_name: Name = ""
+    params: Params = Field(default_factory=dict)
+    scope: Scope = "net"
+    type: Name = Field(NET, description="NET, an operator's name or an operator type")
+    op_type: Name = Field("", description="An operator's type, where the tool names it")
+    metric: Label
+    unit: Name = ""
+    better: MaybeBetter = Field("", description="The metric's direction, if it was declared")
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """Equal for measurements of the same thing, whatever their unit and direction."""
+        params = json.dumps(self.params, sort_keys=True) if self.params else ""
+        return (
+            self.identifier,
+            self.net_name,
+            params,
+            self.scope,
+            self.type,
+            self.op_type,
+            self.metric,
+        )
+
+    def subject_fields(self) -> dict[str, Any]:
+        """For making another message about the same thing."""
+        return {name: getattr(self, name) for name in Subject.model_fields}
+
+
+class Measurement(Subject):
+    """Raw samples, else the summary that a tool printed, else a piece of text."""
+
+    values: list[Number] = Field(
+        default_factory=list, max_length=limits.SAMPLES_PER_RESULT, fail_fast=True
+    )
+    launches: list[Count] = Field(
+        default_factory=list, description="How many of the values each launch gave"
+    )
+    summary: Summary | None = None
+    info_string: Text = ""
+    calls: Count | None = Field(
+        None, description="How often an operator, or its type, runs in one pass"
+    )
+
+    @model_validator(mode="after")
+    def _holds_something(self) -> Self:
+        if not (self.values or self.info_string or (self.summary and self.summary != Summary())):
+            raise ValueError(f"{self.type} {self.metric} has no values, summary or info_string")
+        if self.launches and sum(self.launches) != len(self.values):
+            raise ValueError("launches must add up to the number of values")
+        return self
+
+    @property
+    def is_numeric(self) -> bool:
+        return bool(self.values) or self.summary is not None
+
+    def statistics(self) -> Summary:
+        """Computed from the samples where there are any, else as the tool gave them."""
+        statistics = self._statistics()
+        if statistics.num_runs == 1:
+            # One sample shows no spread, and a zero would claim that it was steady.
+            return statistics.model_copy(update=dict.fromkeys(SPREADS))
+        return statistics
+
+    def _statistics(self) -> Summary:
+        given = self.summary
+        if not self.values:
+            given = given or Summary()
+            cv = variation(given.stdev, given.mean) if given.cv is None else given.cv
+            return given.model_copy(update={"cv": cv})
+        computed = summarize(self.values)
+        if self.scope == "op_type" and given and given.trimmed_mean is not None:
+            # The sum of its operators' trimmed means, which the type's own samples cannot give.
+            return computed.model_copy(update={"trimmed_mean": given.trimmed_mean})
+        return computed
+
+    def normalized(self) -> "Measurement":
+        """The same measurement under the metric's one name and in its stored unit."""
+        unit, factor = stored_unit(self.unit)
+        metric = metric_name(self.metric)
+        if (unit, metric) == (self.unit, self.metric):
+            return self
+        summary = self.summary and {
+            name: value if value is None or name in UNITLESS else value * factor
+            for name, value in self.summary
+        }
+        return self.replace(
+            unit=unit,
+            metric=metric,
+            values=[value * factor for value in self.values],
+            summary=summary,
+        )
+
+    def replace(self, **changes: object) -> "Measurement":
+        """A validated copy with other fields."""
+        try:
+            return Measurement.model_validate(dict(self) | changes)
+        except ValidationError as error:
+            raise UserError(f"{self.type:.80} {self.metric}: {explain(error)}") from None
+
+
+def group_by_subject(measurements: Iterable[Measurement]) -> list[list[Measurement]]:
+    """The measurements of each thing, in the order first seen. Refuses a thing whose unit changes."""
+    groups: dict[tuple[str, ...], list[Measurement]] = {}
+    for measurement in measurements:
+        group = groups.setdefault(measurement.key, [])
+        if group and group[0].unit != measurement.unit:
+            raise UserError(
+                f'The unit of {measurement.type} {measurement.metric} changes from "{group[0].unit}" to '
+                f'"{measurement.unit}". Report a metric in one unit throughout.'
+            )
+        group.append(measurement)
+    return list(groups.values())
+
+
+def pool(measurements: Iterable[Measurement]) -> list[Measurement]:
+    """One measurement for each thing that several launches measured, with every sample kept in order.
+
+    Summaries cannot be merged, so a launch that gave only a summary counts as one sample: its typical value.
+    """
+    pooled = []
+    for group in group_by_subject(measurements):
+        samples = [values for measurement in group if (values := _samples(measurement))]
+        if len(group) == 1 or not samples:
+            pooled.append(group[0])
+            continue
+        trimmed = [
+            m.summary.trimmed_mean
+            for m in group
+            if m.summary and m.summary.trimmed_mean is not None
+        ]
+        pooled.append(
+            group[0].replace(
+                values=[value for values in samples for value in values],
+                launches=[len(values) for values in samples],
+                summary=Summary(trimmed_mean=sum(trimmed) / len(trimmed)) if trimmed else None,
+            )
+        )
+    return pooled
+
+
+def _samples(measurement: Measurement) -> list[float]:
+    typical = as_sample(vars(measurement.summary)) if measurement.summary else None
+    return measurement.values or ([] if typical is None else [typical])

@@ -1,0 +1,1 @@
+"""Django's database engines, each with the little that the lab adds."""

@@ -1,0 +1,36 @@
+"""The ways in which the server refuses a request, beyond plain bad input."""
+
+from benchmark.core.errors import UserError
+from benchmark.core.protocol.agent_messages import LEASE_LOST
+
+
+class Refusal(UserError):
+    http_status = 400
+    code = ""
+
+
+class Forbidden(Refusal):
+    http_status = 403
+
+
+class NotFound(Refusal):
+    http_status = 404
+
+
+class Conflict(Refusal):
+    http_status = 409
+
+    def __init__(self, message: str, code: str = "") -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class LeaseLost(Conflict):
+    def __init__(self, attempt: int) -> None:
+        super().__init__(
+            f"Attempt {attempt} holds no lease for this token, so it can write nothing.", LEASE_LOST
+        )
+
+
+class TooLarge(Refusal):
+    http_status = 413

@@ -1,0 +1,297 @@
+"""Every change of a job's state.
+
+    QUEUE → CLAIMED → RUNNING → DONE, USER_ERROR, TIMEOUT or FAILED
+      ↑________|_________|      the lab's fault, while attempts are left
+    QUEUE → FAILED              no device is left for it
+    any unfinished state → KILLED
+
+Rows are locked in one order, attempt before job, so that no two transitions can deadlock.
+"""
+
+import hashlib
+import logging
+from collections.abc import Collection, Sequence
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Greatest
+from django.utils import timezone
+
+from benchmark.accounts.access import Actor
+from benchmark.core import limits
+from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.status import UNFINISHED, Status
+from benchmark.db import raw_sql, wakeups
+from benchmark.exceptions import Forbidden, LeaseLost
+from benchmark.models import Agent, Attempt, Device, Job, Token
+
+logger = logging.getLogger(__name__)
+
+LINE_ORDER = ("-priority", "turn", "id")
+_ONE_DEVICE = "device "
+# For an agent to send what it spooled, when a job's time limit passed while the server was away.
+_TIME_TO_REPORT = timedelta(hours=1)
+
+
+def lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.AILAB_LEASE_SECONDS)
+
+
+def is_worn(lease_until: datetime) -> bool:
+    """A lease that is as good as new is not worth a write."""
+    return lease_until < lease_end() - timedelta(seconds=settings.AILAB_LEASE_SECONDS / 30)
+
+
+def live_attempts() -> QuerySet[Attempt]:
+    return Attempt.objects.filter(ended_at=None)
+
+
+def line(queue: str, kind: str) -> QuerySet[Job]:
+    """The jobs that wait for a kind of device, the next one first."""
+    return Job.objects.filter(status=Status.QUEUE.value, queue=queue, kind=kind).order_by(
+        *LINE_ORDER
+    )
+
+
+def device_set(devices: Collection[int]) -> str:
+    """The name that a job has for the devices it is narrowed to. That of a single device is its topic too."""
+    listed = ",".join(map(str, sorted(devices)))
+    return (
+        _ONE_DEVICE + listed
+        if len(devices) == 1
+        else hashlib.sha256(listed.encode()).hexdigest()[:32]
+    )
+
+
+def has_shared_jobs(queue: str, kind: str) -> bool:
+    """Whether a job waits that is for more than one device."""
+    return any(not head.device_set.startswith(_ONE_DEVICE) for head in raw_sql.heads(queue, kind))
+
+
+def enqueue(jobs: Sequence[Job]) -> None:
+    """Save new jobs, in the caller's transaction.
+
+    Users take turns. A job's turn is the one after its user's last waiting job, or else the turn that is being served.
+    """
+    next_turns: dict[tuple[str, str, int, str], int] = {}
+    for job in jobs:
+        key = (job.queue, job.kind, job.priority, job.user)
+        if key not in next_turns:
+            turns = (
+                line(job.queue, job.kind)
+                .filter(priority=job.priority)
+                .values_list("turn", flat=True)
+            )
+            last_own = turns.filter(user=job.user).order_by("-turn").first()
+            next_turns[key] = (turns.first() or 0) if last_own is None else last_own + 1
+        job.turn = next_turns[key]
+        next_turns[key] += 1
+    Job.objects.bulk_create(jobs)
+    wakeups.notify(*map(_work_topic, jobs))
+
+
+def claim(agent: Agent, device: Device, only: Q | None = None) -> Attempt | None:
+    """Lease the next job that a free device can run, among those that `only` admits."""
+    # Most looks find nothing, and should not wait for the write lock to learn that.
+    if not (sets := _sets_for(device, only)):
+        return None
+    try:
+        with transaction.atomic():
+            # Which set is first may have changed during the wait for that lock.
+            job = _lock_next(device, sets if len(sets) == 1 else _sets_for(device, only), only)
+            if not job:
+                return None
+            now = timezone.now()
+            _move(job, Status.CLAIMED, attempt_count=job.attempt_count + 1, device_hash=device.hash)
+            attempt = Attempt.objects.create(
+                job=job,
+                number=job.attempt_count,
+                device=device,
+                agent=agent,
+                token_id=agent.token_id,
+                claimed_at=now,
+                lease_until=lease_end(),
+                deadline=now + timedelta(seconds=job.time_limit),
+            )
+    except IntegrityError:
+        # Another request gave this device a job first.
+        return None
+    logger.info("%s claimed by agent=%s device=%s", attempt, agent.name, device.hash)
+    return attempt
+
+
+def _sets_for(device: Device, only: Q | None) -> list[str]:
+    sets = [
+        head.device_set
+        for head in raw_sql.heads(device.queue, device.kind, device)
+        if head.suits_device
+    ]
+    if only and not line(device.queue, device.kind).filter(only, device_set__in=sets).exists():
+        return []
+    return sets
+
+
+def _lock_next(device: Device, sets: Sequence[str], only: Q | None) -> Job | None:
+    if only:
+        admitted = line(device.queue, device.kind).filter(only, device_set__in=sets)
+        return admitted.select_for_update(skip_locked=True, of=("self",)).first()
+    return next(
+        filter(None, (raw_sql.lock_next_job(device.queue, device.kind, name) for name in sets)),
+        None,
+    )
+
+
+def renew(agent: Agent, attempts: Collection[int]) -> None:
+    """A heartbeat. A lease that has run out stays lost."""
+    if attempts:
+        held = live_attempts().filter(agent=agent, pk__in=attempts, lease_until__gt=timezone.now())
+        with transaction.atomic():
+            held.update(lease_until=lease_end())
+
+
+def hold(attempt: int, token: Token) -> Attempt:
+    """The fence: lock an attempt that holds its lease, or raise. Every write calls this in its own transaction."""
+    if not (held := raw_sql.lock_leased_attempt(attempt, token, timezone.now())):
+        raise LeaseLost(attempt)
+    if is_worn(held.lease_until):
+        raw_sql.update(held, lease_until=lease_end())
+    return held
+
+
+def start(attempt: Attempt) -> None:
+    """Note that a held attempt is running."""
+    if attempt.started_at:
+        return
+    raw_sql.update(attempt, started_at=timezone.now())
+    job = raw_sql.lock_job(attempt.job_id)
+    if job.status == Status.CLAIMED:
+        _move(job, Status.RUNNING, started_at=attempt.started_at)
+
+
+def finish(attempt: Attempt, outcome: Outcome, final: bool = False) -> None:
+    """End a held attempt as its agent says. A `final` failure is not the device's, and is not retried."""
+    if outcome.status == Status.FAILED and not final:
+        # No job goes to this device, the retry included, until its agent has looked at it and reported again.
+        Device.objects.filter(pk=attempt.device_id, state="ready").update(state="checking")
+    _end(attempt, outcome, reported=True, final=final)
+
+
+def release(attempt: Attempt) -> None:
+    """Give back a held attempt that has not started. It does not count against the job."""
+    job = raw_sql.lock_job(attempt.job_id)
+    attempt.delete()
+    if not job.is_final:
+        _move(job, Status.QUEUE, attempt_count=job.attempt_count - 1, device_hash="")
+
+
+def abandon(attempts: QuerySet[Attempt], outcome: Outcome) -> None:
+    """End those of the live attempts that still match, since their agent will not."""
+    for pk in list(attempts.values_list("pk", flat=True)):
+        with transaction.atomic():
+            if attempt := attempts.filter(pk=pk).select_for_update(of=("self",)).first():
+                _end(attempt, outcome, reported=False)
+
+
+def expire() -> None:
+    now = timezone.now()
+    silent = Outcome(
+        status=Status.FAILED, error="The agent stopped answering, and its lease ran out."
+    )
+    abandon(live_attempts().filter(lease_until__lte=now), silent)
+    stuck = Outcome(
+        status=Status.TIMEOUT, error="The job outlasted all of its commands' time-outs together."
+    )
+    abandon(live_attempts().filter(deadline__lte=now), stuck)
+
+
+def extend_leases() -> None:
+    """After the server was away, agents get a whole lease to be heard again: their silence was not their fault."""
+    live_attempts().update(
+        lease_until=lease_end(), deadline=Greatest("deadline", timezone.now() + _TIME_TO_REPORT)
+    )
+
+
+def cancel(jobs: QuerySet[Job], actor: Actor, reason: str = "") -> int:
+    """End the jobs that are unfinished, and give their number.
+
+    A running job's attempt stays live, and its device taken, until the agent has ended the program.
+    """
+    with transaction.atomic():
+        unfinished = list(
+            jobs.filter(status__in=UNFINISHED)
+            .defer("plan")
+            .order_by("pk")
+            .select_for_update(of=("self",))
+        )
+        for job in unfinished:
+            if job.user != actor.name and not actor.is_admin:
+                raise Forbidden(
+                    f"Job {job.pk} is {job.user}'s. Only they or an admin can cancel it."
+                )
+            _move(
+                job,
+                Status.KILLED,
+                error=reason or f"Cancelled by {actor.name}.",
+                ended_at=timezone.now(),
+            )
+        agents = live_attempts().filter(job__in=jobs).values_list("agent", flat=True)
+        wakeups.notify(*map(wakeups.agent_topic, set(agents)))
+    return len(unfinished)
+
+
+def give_up(waiting: QuerySet[Job], reason: str) -> None:
+    """Fail queued jobs that can never start."""
+    if not waiting.exists():
+        return
+    outcome = Outcome(status=Status.FAILED, error=reason).model_dump(mode="json")
+    with transaction.atomic():
+        for job in waiting.defer("plan").order_by("pk").select_for_update(of=("self",)):
+            _move(job, Status.FAILED, error=reason, outcome=outcome, ended_at=timezone.now())
+
+
+def _end(attempt: Attempt, outcome: Outcome, reported: bool, final: bool = False) -> None:
+    raw_sql.update(
+        attempt,
+        ended_at=timezone.now(),
+        status=outcome.status.value,
+        error=outcome.error,
+        reported=reported,
+    )
+    logger.info("%s ended as %s %s", attempt, outcome.status, outcome.error.partition("\n")[0])
+    wakeups.notify(wakeups.agent_topic(attempt.agent_id), wakeups.job_topic(attempt.job_id))
+    job = raw_sql.lock_job(attempt.job_id)
+    if job.is_final:
+        return
+    # KILLED, of a job that nobody cancelled, means that its agent was told to stop at once.
+    if outcome.status in (Status.FAILED, Status.KILLED) and not final:
+        if attempt.number < limits.ATTEMPTS:
+            _move(job, Status.QUEUE, started_at=None, device_hash="")
+            return
+        error = f"The lab failed {attempt.number} times. The last time: {outcome.error}"
+        outcome = outcome.model_copy(
+            update={"status": Status.FAILED, "error": error[: limits.TEXT_LENGTH]}
+        )
+    _move(
+        job,
+        outcome.status,
+        error=outcome.error,
+        outcome=outcome.model_dump(mode="json"),
+        ended_at=attempt.ended_at,
+    )
+
+
+def _move(job: Job, status: Status, **fields: object) -> None:
+    raw_sql.update(job, status=status.value, **fields)
+    wakeups.notify(wakeups.job_topic(job.pk), wakeups.submission_topic(job.submission_id))
+    if status == Status.QUEUE:
+        wakeups.notify(_work_topic(job))
+
+
+def _work_topic(job: Job) -> str:
+    return (
+        job.device_set
+        if job.device_set.startswith(_ONE_DEVICE)
+        else wakeups.work_topic(job.queue, job.kind)
+    )

@@ -1,0 +1,1 @@
+"""What keeps a lab running: backups, retention, monitoring and periodic tasks."""

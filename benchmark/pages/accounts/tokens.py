@@ -1,0 +1,55 @@
+"""The page on which people make and revoke their own tokens."""
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+
+from benchmark.accounts import tokens
+from benchmark.accounts.access import Actor, absolute_url
+from benchmark.exceptions import Forbidden, NotFound
+from benchmark.models import Role, Token
+from benchmark.pages.actions import action, back, signed_in
+from benchmark.pages.frame import page
+
+
+@page
+def show(request: HttpRequest) -> HttpResponse:
+    return _listing(request)
+
+
+@never_cache
+@action
+def create(request: HttpRequest, actor: Actor) -> HttpResponse:
+    """The secret is in this answer alone. A redirect would have to keep it in a cookie or a session."""
+    role = request.POST.get("role", Role.USER)
+    if role not in _roles(actor):
+        raise Forbidden(f"You can make tokens with the role {' or '.join(_roles(actor))}.")
+    assert isinstance(request.user, User)
+    return _listing(
+        request, tokens.create(request.POST.get("name", "").strip(), role, request.user)
+    )
+
+
+@action
+def revoke(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
+    own = Token.objects.filter(pk=number, owner__username=actor.name)
+    if not (token := own.first()):
+        raise NotFound(f"You have no token {number}.")
+    tokens.revoke(own)
+    return back(request, f'"{token.name}" is revoked.')
+
+
+def _roles(actor: Actor) -> list[str]:
+    return Role.values if actor.is_admin else [Role.USER.value]
+
+
+def _listing(request: HttpRequest, secret: str = "") -> HttpResponse:
+    context: dict[str, object] = {
+        "secret": secret,
+        "server": absolute_url(request, "/").removesuffix("/"),
+    }
+    if actor := signed_in(request):
+        own = Token.objects.filter(owner__username=actor.name, revoked_at=None)
+        context |= {"tokens": own.order_by("-pk"), "roles": _roles(actor)}
+    return render(request, "lab/tokens.html", context)

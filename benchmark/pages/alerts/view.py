@@ -1,0 +1,58 @@
+"""The page of alerts, on which they are acknowledged."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from benchmark.accounts.access import Actor
+from benchmark.history import alerts
+from benchmark.models import Alert
+from benchmark.pages.actions import action, back
+from benchmark.pages.frame import page
+from benchmark.pages.jobs.following import PAGE_ROWS
+
+# A word for each kind or cause, and what it means.
+_LABELS = {
+    "failing": ("failing", "A watched benchmark has begun to fail or time out."),
+    "silent": ("silent", "A watched benchmark has stopped reporting."),
+    "confirming": ("confirming", "The builds on either side of the change are being compared."),
+    "code": (
+        "the build changed",
+        "A fresh comparison of the builds on either side found the change again.",
+    ),
+    "device": (
+        "the device changed",
+        "The two builds are alike, and the old one no longer matches its own past.",
+    ),
+    "unconfirmed": (
+        "unconfirmed",
+        "The history suggests a change, but no comparison has confirmed it.",
+    ),
+    "dismissed": ("dismissed", "A fresh comparison of the builds on either side found no change."),
+}
+
+
+@page
+def show(request: HttpRequest) -> HttpResponse:
+    shows_all = request.GET.get("show") == "all"
+    listed = (Alert.objects.all() if shows_all else alerts.open_alerts()).order_by("-pk")
+    shown = Paginator(listed.values_list("pk", flat=True), PAGE_ROWS).get_page(
+        request.GET.get("page")
+    )
+    described = alerts.describe(listed.filter(pk__in=list(shown)))
+    context = {
+        "shows_all": shows_all,
+        "open_count": alerts.open_alerts().count(),
+        "page": shown,
+        "rows": [
+            (alert, *_LABELS.get(alert.cause or alert.kind, (alert.kind, "")))
+            for alert in described
+        ],
+    }
+    return render(request, "lab/alerts.html", context)
+
+
+@action
+def acknowledge(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
+    alerts.acknowledge(number, actor)
+    return back(request, f"Alert {number} is acknowledged.")

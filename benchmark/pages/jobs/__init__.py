@@ -1,0 +1,1 @@
+"""The pages of the queue, a submission and a job."""

@@ -1,0 +1,1 @@
+"""The pages of one result and of its model's graph."""

@@ -1,0 +1,1 @@
+"""Results come in by `ingest` and go out by `query`."""

@@ -1,0 +1,1 @@
+"""What an agent serves, and the files that say it."""

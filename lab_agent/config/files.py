@@ -1,0 +1,160 @@
+"""Reads lab.toml and MACE's devices.yml, and says what is wrong with a bad one."""
+
+import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar, get_args
+
+import yaml
+from pydantic import BaseModel, Field, ValidationError
+
+from benchmark.core import limits
+from benchmark.core.errors import UserError, did_you_mean, explain, field_path
+from benchmark.core.fields import Label
+from lab_agent.config.schema import Board, DeviceSettings, Labels, Port, RackConfig, Section
+
+Model = TypeVar("Model", bound=Section)
+
+
+class _MaceDevice(Section):
+    address: Label
+    username: Label | None = None
+    port: Port | None = None
+    target_abis: Labels = Field(default_factory=list)
+    target_socs: Labels = Field(default_factory=list)
+    models: Label | None = None
+    # The lab logs in with keys only, but the file is taken as MACE's tools take it.
+    password: Label | None = None
+    system: Label | None = None
+
+    def board(self) -> Board:
+        given = {
+            "user": self.username,
+            "port": self.port,
+            "abis": self.target_abis,
+            "model": self.models,
+        }
+        given["soc"] = next(iter(self.target_socs), None)
+        return Board.model_validate(
+            {"address": self.address} | {key: value for key, value in given.items() if value}
+        )
+
+
+# An empty one of these counts as not given.
+_OPTIONAL = set(_MaceDevice.model_fields)
+
+
+class _Inventory(Section):
+    devices: dict[Label, _MaceDevice]
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every scalar stays text, so that a board named `no` or `010` keeps its name."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[object, object]:
+        seen = set()
+        for key, _ in node.value:
+            if str(key.value) in seen:
+                raise UserError(
+                    f'"{key.value}" is there twice, again at line {key.start_mark.line + 1}. Keep one.'
+                )
+            seen.add(str(key.value))
+        return {
+            key: value
+            for key, value in super().construct_mapping(node, deep).items()
+            if value != "" or key not in _OPTIONAL
+        }
+
+
+def read_config(path: Path) -> RackConfig:
+    if path.suffix.lower() in (".yml", ".yaml"):
+        return RackConfig(boards=_read_inventory(path))
+    with _reading(path) as text:
+        config = _validated(RackConfig, tomllib.loads(text), path)
+    listed = _read_inventory(config.inventory) if config.inventory else {}
+    if twice := sorted(listed.keys() & config.boards.keys()):
+        raise UserError(
+            f"{path}: boards.{twice[0]} is in the inventory too. Put its settings in [devices.{twice[0]}]."
+        )
+    return config.model_copy(update={"boards": listed | config.boards})
+
+
+def _read_inventory(path: Path) -> dict[str, Board]:
+    with _reading(path) as text:
+        inventory = _validated(_Inventory, yaml.load(text, _TextLoader) or {}, path)
+    return {name: device.board() for name, device in inventory.devices.items()}
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[str]:
+    """The file's text. A fault in reading or understanding it is named with the file."""
+    text = ""
+    try:
+        if path.stat().st_size > limits.SPEC_BYTES:
+            raise UserError("it is larger than 1 MiB. Is it the right file?")
+        text = path.read_text(encoding="utf-8-sig")
+        yield text
+    except OSError as error:
+        raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise UserError(
+            f'{path} is not valid TOML: {error}. Put text in straight quotes, as in cache_size = "20 GB", '
+            'and so a serial with a dot or a colon, as in [devices."192.0.2.7:5555"].'
+            + _invisible(text)
+        ) from None
+    except yaml.MarkedYAMLError as error:
+        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        raise UserError(
+            f"{path} is not valid YAML{line}: {error.problem}.{_invisible(text)}"
+        ) from None
+    except (yaml.YAMLError, RecursionError, ValueError):
+        raise UserError(
+            f"{path} holds control characters, very deep nesting or a huge number."
+        ) from None
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def _invisible(text: str) -> str:
+    """A sentence for a syntax error whose likely cause cannot be seen."""
+    before, found, _ = text.partition("\xa0")
+    line = before.count("\n") + 1
+    return f" Line {line} holds a no-break space: type a plain one." if found else ""
+
+
+def _validated(model: type[Model], document: object, path: Path) -> Model:
+    try:
+        return model.model_validate(document, context=path.parent)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing, so it is named first.
+        for fault in error.errors():
+            if fault["type"] == "extra_forbidden":
+                *section, key = fault["loc"]
+                advice = _advice(str(key), list(_section_at(model, section).model_fields))
+                raise UserError(f"{field_path(fault['loc'])} is not a field.{advice}") from None
+        raise UserError(explain(error)) from None
+
+
+def _advice(key: str, known: list[str]) -> str:
+    if "platforms" in known and key in DeviceSettings.model_fields:
+        return " Put it under [android], [ssh], [ios], [host] or [devices.SERIAL]."
+    if "tags" in known and key in RackConfig.model_fields:
+        return " Put it above the first [section]."
+    return did_you_mean(key.lower(), known) or f" Known there: {', '.join(sorted(known))}."
+
+
+def _section_at(model: type[BaseModel], location: Sequence[str | int]) -> type[BaseModel]:
+    parts = iter(location)
+    for part in parts:
+        annotation = model.model_fields[str(part)].annotation
+        if getattr(annotation, "__origin__", None) is dict:
+            next(parts)
+        model = next(
+            t
+            for t in (*get_args(annotation), annotation)
+            if isinstance(t, type) and issubclass(t, BaseModel)
+        )
+    return model

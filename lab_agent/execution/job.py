@@ -1,0 +1,74 @@
+"""Holds a device for one job, and leaves it as it was found."""
+
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from benchmark.core.errors import AilabError
+from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.jobs.plan import Plan
+from benchmark.core.status import Status
+from lab_agent.deadline import Deadline, Stopped
+from lab_agent.devices.base import Device
+from lab_agent.devices.host import HostDevice, device_root
+from lab_agent.devices.lock import holding
+from lab_agent.devices.scratch import remove_tree
+from lab_agent.execution.executor import execute
+from lab_agent.launch.context import CALL_SECONDS, JobContext, Recorder
+from lab_agent.launch.diagnosis import lab_fault
+from lab_agent.launch.file_cache import FileCache
+from lab_agent.probes import restore_device
+
+
+def run_job(
+    plan: Plan,
+    device: Device,
+    home: Path,
+    cache: FileCache,
+    recorder: Recorder,
+    stop: threading.Event,
+    *,
+    host_commands: bool,
+    commit: str = "",
+    on_start: Callable[[], None] = lambda: None,
+) -> Outcome:
+    context = JobContext(
+        device, cache, recorder, _scratch(home, device), stop, host_commands, commit
+    )
+    try:
+        with holding(home, device, stop, context.say):
+            # Scratch that is still there was left by a run that crashed.
+            if context.scratch.exists():
+                clear_leftovers(device, home)
+            context.scratch.mkdir(parents=True)
+            try:
+                on_start()
+                return execute(plan, context)
+            finally:
+                _clear_host(device, home)
+                with suppress(OSError):
+                    cache.evict()
+    except Stopped as stopped:
+        return Outcome(status=Status.KILLED, error=str(stopped))
+    except (AilabError, OSError) as fault:
+        return Outcome(status=Status.FAILED, error=lab_fault(device.info.hash, fault))
+
+
+def clear_leftovers(device: Device, home: Path) -> None:
+    """End the processes, remove the folders and undo the settings of a crashed run. The caller holds the lock."""
+    deadline = Deadline(CALL_SECONDS)
+    device.clear(deadline)
+    restore_device(device, deadline)
+    _clear_host(device, home)
+
+
+def _clear_host(device: Device, home: Path) -> None:
+    scratch = _scratch(home, device)
+    for root in filter(Path.is_dir, scratch.glob("*")):
+        HostDevice(device.info, root).clear(Deadline(CALL_SECONDS))
+    remove_tree(scratch)
+
+
+def _scratch(home: Path, device: Device) -> Path:
+    return device_root(home, device.info.hash).with_suffix(".scratch")

@@ -1,0 +1,52 @@
+"""What the executor works with, whether for an agent or for a local run."""
+
+import threading
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from benchmark.core.results.batch import Batch
+from lab_agent.deadline import Deadline
+from lab_agent.devices.base import Device
+from lab_agent.launch.file_cache import FileCache
+
+# For the lab's own calls to a device, and for moving files. A spec's time-out covers only its commands.
+CALL_SECONDS = 30
+TRANSFER_SECONDS = 1800
+
+
+class Recorder(Protocol):
+    """Where a job's output goes."""
+
+    def log(self, text: str) -> None: ...
+
+    def store(self, batch: Batch) -> None: ...
+
+    def keep(self, name: str, path: Path) -> str:
+        """Keep a copy of a file as an artifact, and give its hash."""
+
+
+@dataclass(frozen=True)
+class JobContext:
+    """One job's hold on one device. `scratch` is an empty folder on the same file system as the cache."""
+
+    device: Device
+    cache: FileCache
+    recorder: Recorder
+    scratch: Path
+    stop: threading.Event
+    host_commands: bool
+    commit: str = ""
+
+    def deadline(self, seconds: float = CALL_SECONDS) -> Deadline:
+        return Deadline(seconds, self.stop)
+
+    def say(self, line: str) -> None:
+        self.recorder.log(f"[ailab] {line}\n")
+
+    def sleep(self, seconds: float) -> None:
+        if seconds:
+            self.deadline(seconds + 60).sleep(seconds)
+
+    def fetch(self, sha256: str) -> Path:
+        return self.cache.link(sha256, self.scratch / sha256, self.deadline(TRANSFER_SECONDS))

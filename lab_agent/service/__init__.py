@@ -1,0 +1,1 @@
+"""The long-running agent: its poll, its workers and its spool."""

@@ -1,0 +1,186 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
+
+import pytest
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.db.models import F
+from django.utils import timezone
+
+from benchmark.db.connections import lab_lock
+from benchmark.models import Alert, Attempt, Batch, Job, Result, SignInFailure, StoredFile
+from benchmark.operations import needed_jobs, retention
+from benchmark.storage import StorageAway, files, store
+from tests.rig.api import latency, plan
+
+
+def pass_days(days):
+    for model, name in [
+        (StoredFile, "wanted_at"),
+        (Job, "ended_at"),
+        (Attempt, "ended_at"),
+        (Batch, "time"),
+    ]:
+        model.objects.update(**{name: F(name) - timedelta(days=days)})
+
+
+@pytest.fixture
+def kept(own_storage):
+    """Sweep after so many days, and give the contents of the files that are left."""
+
+    def kept(days):
+        pass_days(days)
+        retention.sweep()
+        on_disk = list(own_storage.glob("*/*"))
+        assert {path.name for path in on_disk} == set(
+            StoredFile.objects.values_list("pk", flat=True)
+        )
+        return {path.read_text() for path in on_disk}
+
+    return kept
+
+
+def submit_build(api, build, **fields):
+    api.report()
+    return api.new_job(
+        plan(input_files={"x": {"filename": "x", "sha256": api.upload(build.encode())}}), **fields
+    )
+
+
+def run_build(api, build, *results, **fields):
+    job, attempt = submit_build(api, build, **fields), api.take()
+    if results:
+        api.store(*results, attempt=attempt, who="agent")
+    api.finish(attempt)
+    return job
+
+
+def test_a_file_stays_while_anything_needs_it(api, kept):
+    api.upload(b"unused")
+    run_build(api, "finished")
+    submit_build(api, "running")
+    api.take()
+    submit_build(api, "queued")
+    api.store(latency(1), graph=api.upload(b"graph"))
+    assert kept(29) == {"unused", "finished", "running", "queued", "graph"}
+    assert kept(2) == kept(5000) == {"running", "queued", "graph"}
+
+
+def test_a_builds_days_count_from_the_end_of_its_last_job(api, kept):
+    submit_build(api, "build")
+    pass_days(100)
+    api.finish(api.take())
+    assert kept(29) == {"build"}
+    assert kept(2) == set()
+
+
+def test_a_file_that_a_client_was_told_is_there_stays(api, kept):
+    asked, sent_again = api.upload(b"asked about"), api.upload(b"sent again")
+    pass_days(100)
+    assert api.post("files/missing", {"hashes": [asked]}) == {"hashes": []}
+    api.upload(b"sent again")
+    assert kept(0) == {"asked about", "sent again"}
+    assert kept(31) == set()
+    assert api.post("files/missing", {"hashes": [sent_again]}) == {"hashes": [sent_again]}
+
+
+def test_a_history_keeps_the_latest_builds_of_each_branch_for_half_a_year(api, kept, monkeypatch):
+    monkeypatch.setattr(needed_jobs, "JOBS_PER_HISTORY", 2)
+    run_build(api, "release", latency(1), branch="release")
+    for build in "abc":
+        run_build(api, build, latency(1))
+    api.store(latency(1), device="box", device_hash="a")
+    assert kept(179) == {"release", "b", "c"}
+    assert kept(2) == set()
+    assert Result.objects.count() == 5
+
+
+def test_an_alert_keeps_its_builds_unless_it_was_dismissed(api, kept):
+    jobs = {f"{link}_id": run_build(api, link) for link in ("job", "earlier_job", "confirmation")}
+    Alert.objects.create(kind="change", cause="code", **jobs)
+    Alert.objects.create(kind="silent")
+    Alert.objects.create(kind="change", cause="dismissed", job_id=run_build(api, "dismissed"))
+    assert kept(5000) == {"job", "earlier_job", "confirmation"}
+
+
+def test_logs_and_artifacts_go_each_in_their_time(api, kept):
+    api.report()
+    job, attempt = api.new_job(), api.take()
+    artifacts = [{"name": "trace", "sha256": api.upload(b"trace")}]
+    api.update(
+        attempt, logs=[{"sequence": n, "text": "line\n"} for n in range(2)], artifacts=artifacts
+    )
+    assert kept(1000) == {"trace"}
+    api.finish(attempt)
+    assert kept(89) == {"trace"}
+    assert kept(2) == set() and api.job(job)["artifacts"] == []
+    assert api.get(f"jobs/{job}/log")["text"] == "line\nline\n"
+    kept(90)
+    note = api.get(f"jobs/{job}/log")
+    assert note["text"].startswith("[ailab] This log was removed on") and note["complete"]
+    kept(90)
+    assert api.get(f"jobs/{job}/log") == note
+
+
+def test_forever_removes_nothing_but_what_has_expired(api, kept, settings):
+    settings.AILAB_KEEP_LOGS = settings.AILAB_KEEP_ARTIFACTS = settings.AILAB_KEEP_FILES = None
+    api.upload(b"unused")
+    for key, days in {"old": -1, "new": 1}.items():
+        Session.objects.create(session_key=key, expire_date=timezone.now() + timedelta(days=days))
+        SignInFailure.objects.create(address=key, time=timezone.now() + timedelta(days=days))
+    assert kept(5000) == {"unused"}
+    assert Session.objects.get().pk == SignInFailure.objects.get().address == "new"
+
+
+def test_nothing_goes_while_a_backup_is_made(api, kept):
+    api.upload(b"unused")
+    with lab_lock("retention"):
+        assert kept(100) == {"unused"}
+    assert kept(0) == set()
+
+
+def test_a_removal_that_failed_is_finished_later_unless_the_file_is_back(api, kept, monkeypatch):
+    def away(name):
+        raise StorageAway("The bucket is away.")
+
+    gone = api.upload(b"gone")
+    api.upload(b"back")
+    with monkeypatch.context() as patch, pytest.raises(StorageAway):
+        patch.setattr(store(), "remove", away)
+        kept(100)
+    assert files.missing([gone]) == [gone]
+    api.upload(b"back")
+    assert kept(0) == {"back"}
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_file_that_is_uploaded_while_it_is_being_removed_is_there_afterwards(kept, monkeypatch):
+    files.receive([b"weights"])
+    remove, under_way, uploads = store().remove, threading.Event(), []
+
+    def upload():
+        def note_the_wait(execute, sql, *arguments):
+            # The statement that has to wait: any write on SQLite, and that on the locked row on PostgreSQL.
+            if connection.vendor == "sqlite" or "discardedfile" in sql:
+                under_way.set()
+            return execute(sql, *arguments)
+
+        try:
+            with connection.execute_wrapper(note_the_wait):
+                files.receive([b"weights"])
+        finally:
+            under_way.set()
+            connection.close()
+
+    def remove_late(name):
+        uploads.append(pool.submit(upload))
+        assert under_way.wait(60)
+        remove(name)
+
+    monkeypatch.setattr(store(), "remove", remove_late)
+    with ThreadPoolExecutor(1) as pool:
+        pass_days(100)
+        retention.sweep()
+        uploads[0].result()
+    assert kept(0) == {"weights"}

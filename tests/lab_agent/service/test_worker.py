@@ -1,0 +1,28 @@
+import time
+
+from lab_agent.launch.file_cache import FileCache
+from lab_agent.service import rack as discovery
+from lab_agent.service.worker import STRIKES, Surroundings, Worker
+from tests.rig.namespace import wait_until
+from tests.rig.rack import open_rack
+
+
+def test_discovery_has_time_to_see_an_unplug_before_the_phone_is_quarantined(tmp_path):
+    failed_at = []
+    cache = FileCache(tmp_path / "cache", 10**6, lambda *_: iter([]))
+    around = Surroundings(
+        tmp_path, cache, False, lambda: 60, lambda: failed_at.append(time.monotonic())
+    )
+    (tmp_path / "rack").mkdir()
+    with open_rack(tmp_path / "rack") as rack:
+        phone = rack.phone()
+        device = phone.device()
+        phone.unplug()
+        # Nothing discovers here, so the phone still passes for ready and each check of it fails.
+        worker = Worker(device, around)
+        try:
+            wait_until(lambda: len(failed_at) >= STRIKES - 1)
+            assert failed_at[1] - failed_at[0] > discovery._DISCOVERY_PAUSE
+            assert worker.info.state == "checking"
+        finally:
+            worker.device = None
