@@ -1,8 +1,7 @@
 """The main graph of an ONNX model. Attributes, weights and external data are never read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
-from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from google.protobuf.message import DecodeError, Message
@@ -20,86 +19,104 @@ from benchmark.graphs.graph import (
     refuse_above,
     shape_text,
 )
-from benchmark.graphs.readers.wire import DAMAGED, Wire
+from benchmark.graphs.readers.wire import DamagedMessage, Field, open_message
 
+
+def _field_numbers(message: type[Message], *names: str) -> set[int]:
+    return {message.DESCRIPTOR.fields_by_name[name].number for name in names}
+
+
+_VALUE_FIELDS = _field_numbers(ValueInfoProto, "name", "type")
 # For each list in a graph, the fields to keep of its items.
-_KEPT: dict[str, tuple[type[Message], tuple[str, ...]]] = {
-    "node": (NodeProto, ("input", "output", "name", "op_type")),
-    "initializer": (TensorProto, ("dims", "name")),
-    "input": (ValueInfoProto, ("name", "type")),
-    "output": (ValueInfoProto, ("name", "type")),
-    "value_info": (ValueInfoProto, ("name", "type")),
-}
-_LISTS = {
-    GraphProto.DESCRIPTOR.fields_by_name[name].number: (
-        name,
-        {item.DESCRIPTOR.fields_by_name[f].number for f in kept},
-    )
-    for name, (item, kept) in _KEPT.items()
+_KEPT_FIELDS = {
+    GraphProto.NODE_FIELD_NUMBER: _field_numbers(NodeProto, "input", "output", "name", "op_type"),
+    GraphProto.INITIALIZER_FIELD_NUMBER: _field_numbers(TensorProto, "dims", "name"),
+    GraphProto.INPUT_FIELD_NUMBER: _VALUE_FIELDS,
+    GraphProto.OUTPUT_FIELD_NUMBER: _VALUE_FIELDS,
+    GraphProto.VALUE_INFO_FIELD_NUMBER: _VALUE_FIELDS,
 }
 
 
 def read_nodes(path: Path) -> Iterator[Node]:
-    graph = _without_weights(path)
-    shapes = {
-        value.name: _shape(value) for value in (*graph.input, *graph.value_info, *graph.output)
-    }
-    weights = {weight.name: shape_text(weight.dims) for weight in graph.initializer}
-    shapes |= weights
+    graph = _read_without_weights(path)
+    shapes = {}
+    for value in (*graph.input, *graph.value_info, *graph.output):
+        shapes[value.name] = _shape(value)
+    for weight in graph.initializer:
+        shapes[weight.name] = shape_text(weight.dims)
+    operators = collect(_node(node, shapes) for node in graph.node).nodes
 
-    def tensors(names: Iterable[str]) -> tuple[Tensor, ...]:
-        # An empty name is an optional input or output that is left out.
-        return tuple(Tensor(name, shapes.get(name, "")) for name in names if name)
+    # Older models list their weights among the inputs, and onnxruntime leaves there even those
+    # that it folded away. So an input counts only if an operator reads it and it is no weight.
+    fed: set[str] = set()
+    for operator in operators:
+        fed.update(tensor.name for tensor in operator.inputs)
+    fed -= {weight.name for weight in graph.initializer}
+    for value in graph.input:
+        if value.name in fed:
+            yield input_node(Tensor(value.name, shapes[value.name]))
+    yield from _in_run_order(operators)
 
-    operators = collect(
-        Node(n.name, n.op_type, tensors(n.input), tensors(n.output)) for n in graph.node
-    )
-    # Older models list their weights among the inputs, and onnxruntime leaves there even those that it folded away.
-    fed = {tensor.name for node in operators.nodes for tensor in node.inputs} - weights.keys()
-    yield from map(input_node, tensors(value.name for value in graph.input if value.name in fed))
-    yield from _in_run_order(operators.nodes)
 
-
-def _without_weights(path: Path) -> GraphProto:
+def _read_without_weights(path: Path) -> GraphProto:
     graph = GraphProto()
-    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as data:
-        wire = Wire(data)
-        graphs = (
-            field
-            for field in wire.fields(wire.root)
-            if field.number == ModelProto.GRAPH_FIELD_NUMBER
-        )
-        for item in (
-            item for field in graphs for item in wire.fields(field) if item.number in _LISTS
-        ):
-            name, kept = _LISTS[item.number]
-            items = getattr(graph, name)
-            try:
-                items.add().ParseFromString(wire.only(item, kept))
-            except DecodeError:
-                raise UserError(DAMAGED) from None
-            refuse_above(MAX_NODES, len(graph.node), "nodes")
-            refuse_above(MAX_CONNECTIONS, len(items), "tensors")
+    with open_message(path, limited=True) as model:
+        # Protobuf merges the values of a field that occurs more than once.
+        for part in model.find(ModelProto.GRAPH_FIELD_NUMBER):
+            for item in part.fields():
+                if item.number in _KEPT_FIELDS:
+                    _add_item(graph, item)
     return graph
 
 
+def _add_item(graph: GraphProto, item: Field) -> None:
+    list_name = GraphProto.DESCRIPTOR.fields_by_number[item.number].name
+    items = getattr(graph, list_name)
+    try:
+        items.add().ParseFromString(item.only(_KEPT_FIELDS[item.number]))
+    except DecodeError:
+        raise DamagedMessage from None
+    refuse_above(MAX_NODES, len(graph.node), "nodes")
+    refuse_above(MAX_CONNECTIONS, len(items), "tensors")
+
+
+def _node(node: NodeProto, shapes: Mapping[str, str]) -> Node:
+    inputs = _tensors(node.input, shapes)
+    outputs = _tensors(node.output, shapes)
+    return Node(node.name, node.op_type, inputs, outputs)
+
+
+def _tensors(names: Iterable[str], shapes: Mapping[str, str]) -> tuple[Tensor, ...]:
+    # An empty name is an optional input or output that is left out.
+    return tuple(Tensor(name, shapes.get(name, "")) for name in names if name)
+
+
 def _shape(value: ValueInfoProto) -> str:
-    dimensions = value.type.tensor_type.shape.dim[:MAX_DIMENSIONS]
-    return shape_text(
-        [d.dim_value if d.HasField("dim_value") else d.dim_param or "?" for d in dimensions]
-    )
+    sizes: list[int | str] = []
+    for dimension in value.type.tensor_type.shape.dim[:MAX_DIMENSIONS]:
+        if dimension.HasField("dim_value"):
+            sizes.append(dimension.dim_value)
+        else:
+            sizes.append(dimension.dim_param or "?")
+    return shape_text(sizes)
 
 
 def _in_run_order(nodes: tuple[Node, ...]) -> Iterable[Node]:
     """The format demands this order, but runtimes take any, so edited models often lack it."""
-    writers = {tensor.name: index for index, node in enumerate(nodes) for tensor in node.outputs}
-    needs = {
-        index: [writers[t.name] for t in node.inputs if t.name in writers]
-        for index, node in enumerate(nodes)
-    }
-    if all(source < index for index, sources in needs.items() for source in sources):
+    writers = {}
+    for index, node in enumerate(nodes):
+        for tensor in node.outputs:
+            writers[tensor.name] = index
+
+    sources = {}
+    is_in_order = True
+    for index, node in enumerate(nodes):
+        sources[index] = [writers[tensor.name] for tensor in node.inputs if tensor.name in writers]
+        if max(sources[index], default=-1) >= index:
+            is_in_order = False
+    if is_in_order:
         return nodes
     try:
-        return [nodes[index] for index in TopologicalSorter(needs).static_order()]
+        return [nodes[index] for index in TopologicalSorter(sources).static_order()]
     except CycleError:
         raise UserError("its operators feed each other in a circle") from None
