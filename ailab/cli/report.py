@@ -9,6 +9,7 @@ from ailab.cli.display.output import json_option, say, show, show_json, show_tab
 from ailab.cli.display.tables import show_results, show_summary
 from ailab.cli.options.shared import log_options
 from benchmark.core.errors import UserError
+from benchmark.core.results.keys import TestKey
 from benchmark.core.results.result import Result
 from benchmark.core.spec.node import as_text
 from benchmark.core.units import format_quantity
@@ -63,10 +64,10 @@ def _show(parsed: Parsed, results: Sequence[Result]) -> None:
         show_results(
             [result for result in results if result.scope == "operator"] or results, always=["Name"]
         )
-    tests: dict[tuple[str, ...], list[Result]] = {}
+    tests: dict[TestKey, list[Result]] = {}
     for result in results:
         if result.scope == "op_type" and result.metric == "latency":
-            tests.setdefault(result.key[:3], []).append(result)
+            tests.setdefault(result.key.test, []).append(result)
     for types in islice(tests.values(), _TYPE_TABLES_SHOWN):
         show()
         if len(tests) > 1:

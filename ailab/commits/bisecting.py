@@ -138,7 +138,7 @@ def _counterpart(whole: Comparison, primaries: Sequence[Comparison]) -> Comparis
         shared = found.params.keys() & whole.params.keys()
         if not is_same_test or any(found.params[key] != whole.params[key] for key in shared):
             continue
-        if found.identical or found.key[3:] == whole.key[3:]:
+        if found.identical or found.key.quantity == whole.key.quantity:
             return found
     return None
 

@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
 from benchmark.core.fields import Count, Label, Message, Name, Number, Scalar, Text
+from benchmark.core.results.keys import SubjectKey
 from benchmark.core.results.metrics import MaybeBetter, metric_name
 from benchmark.core.results.statistics import UNITLESS, Summary, as_sample, summarize, variation
 from benchmark.core.units import stored_unit
@@ -33,10 +34,9 @@ class Subject(Message):
     better: MaybeBetter = Field("", description="The metric's direction, if it was declared")
 
     @property
-    def key(self) -> tuple[str, ...]:
-        """Equal for measurements of the same thing, whatever their unit and direction."""
+    def key(self) -> SubjectKey:
         params = json.dumps(self.params, sort_keys=True) if self.params else ""
-        return (
+        return SubjectKey(
             self.identifier,
             self.net_name,
             params,
@@ -125,7 +125,7 @@ class Measurement(Subject):
 
 def group_by_subject(measurements: Iterable[Measurement]) -> list[list[Measurement]]:
     """The measurements of each thing, in the order first seen. Refuses a thing whose unit changes."""
-    groups: dict[tuple[str, ...], list[Measurement]] = {}
+    groups: dict[SubjectKey, list[Measurement]] = {}
     for measurement in measurements:
         group = groups.setdefault(measurement.key, [])
         if group and group[0].unit != measurement.unit:

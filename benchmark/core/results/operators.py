@@ -3,53 +3,74 @@
 import math
 from collections.abc import Iterable
 
+from benchmark.core.results.keys import TestKey
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.statistics import Summary
 
 
 def with_op_types(measurements: Iterable[Measurement]) -> list[Measurement]:
-    """The measurements, then each operator type's latency in one pass, unless the tool gave its own totals.
+    """The measurements, then each operator type's latency in one pass.
 
-    An operator's latency is that of all its calls in one pass.
+    An operator's latency is that of all its calls in one pass. A test for which the tool gave its
+    own totals keeps those.
     """
-    given = list(measurements)
-    totalled = {m.key[:3] for m in given if m.scope == "op_type"}
-    groups: dict[tuple[str, ...], list[Measurement]] = {}
-    for m in given:
-        if (
-            m.scope == "operator"
-            and m.op_type
-            and m.metric == "latency"
-            and m.key[:3] not in totalled
-        ):
-            groups.setdefault((*m.key[:3], m.op_type, m.unit), []).append(m)
-    return given + [total for group in groups.values() if (total := _total(group))]
+    results = list(measurements)
+    for operators in _operators_by_type(results):
+        total = _total(operators)
+        if total:
+            results.append(total)
+    return results
+
+
+def _operators_by_type(measurements: list[Measurement]) -> list[list[Measurement]]:
+    totalled_tests = set()
+    for measurement in measurements:
+        if measurement.scope == "op_type":
+            totalled_tests.add(measurement.key.test)
+
+    groups: dict[tuple[TestKey, str, str], list[Measurement]] = {}
+    for operator in measurements:
+        if operator.scope != "operator" or operator.metric != "latency" or not operator.op_type:
+            continue
+        test = operator.key.test
+        if test not in totalled_tests:
+            groups.setdefault((test, operator.op_type, operator.unit), []).append(operator)
+    return list(groups.values())
 
 
 def _total(operators: list[Measurement]) -> Measurement | None:
-    statistics = [operator.statistics() for operator in operators]
-    summary = Summary(
-        mean=_sum([s.mean for s in statistics]),
-        trimmed_mean=_sum([s.trimmed_mean for s in statistics]),
+    summaries = [operator.statistics() for operator in operators]
+    total = Summary(
+        mean=_sum([summary.mean for summary in summaries]),
+        trimmed_mean=_sum([summary.trimmed_mean for summary in summaries]),
     )
-    if summary == Summary():
+    if total == Summary():
         return None
-    # Samples add up pass by pass only if every operator was timed in every pass.
-    aligned = len({len(operator.values) for operator in operators}) == 1
+
     first = operators[0]
+    values: list[float] = []
+    launches: list[int] = []
+    # Samples add up pass by pass only if every operator was timed in every pass.
+    if all(len(operator.values) == len(first.values) for operator in operators):
+        samples = [operator.values for operator in operators]
+        values = [math.fsum(times) for times in zip(*samples, strict=True)]
+        launches = first.launches
     return first.replace(
         scope="op_type",
         type=first.op_type,
         op_type="",
-        values=[math.fsum(one) for one in zip(*(o.values for o in operators), strict=True)]
-        if aligned
-        else [],
-        launches=first.launches if aligned else [],
-        summary=summary,
+        values=values,
+        launches=launches,
+        summary=total,
         calls=sum(operator.calls or 1 for operator in operators),
     )
 
 
 def _sum(values: list[float | None]) -> float | None:
-    known = [value for value in values if value is not None]
-    return math.fsum(known) if len(known) == len(values) else None
+    """None if any is missing, since a part of the sum would pass for the whole."""
+    known = []
+    for value in values:
+        if value is None:
+            return None
+        known.append(value)
+    return math.fsum(known)

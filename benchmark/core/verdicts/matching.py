@@ -7,6 +7,7 @@ from functools import cached_property
 
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Scalar
+from benchmark.core.results.keys import TestKey
 from benchmark.core.results.result import Result, Side
 from benchmark.core.spec.cell import cell_label
 from benchmark.core.spec.node import as_text
@@ -72,12 +73,12 @@ def match_tests(control: Sequence[Result], treatment: Sequence[Result], asked: A
     after = _chosen(_tests(treatment), asked.treatment, "treatment")
     if not (before and after):
         raise UserError("A run has no numbers to compare.")
-    by_name = any(len({test.lead.key[:2] for test in side}) > 1 for side in (before, after))
+    by_name = any(len({test.lead.key.test_name for test in side}) > 1 for side in (before, after))
     # A frozen model has no dimensions, so its shapes are held against the other side's instead.
     free = asked.keys.union(*(test.dimensions for test in before + after))
 
     def identity(test: StoredTest, ignored: set[str]) -> tuple[object, ...]:
-        name = test.lead.key[:2] if by_name else ()
+        name = test.lead.key.test_name if by_name else ()
         return name, *sorted(item for item in test.params.items() if item[0] not in ignored)
 
     exact = {identity(test, asked.keys): test for test in before}
@@ -102,10 +103,10 @@ def match_tests(control: Sequence[Result], treatment: Sequence[Result], asked: A
 
 
 def _tests(results: Sequence[Result]) -> list[StoredTest]:
-    groups: dict[tuple[str, ...], list[Result]] = {}
+    groups: dict[TestKey, list[Result]] = {}
     for result in results:
         if result.typical is not None:
-            groups.setdefault(result.key[:3], []).append(result)
+            groups.setdefault(result.key.test, []).append(result)
     return [StoredTest(_of_newest_job(group)) for group in groups.values()]
 
 
@@ -172,7 +173,7 @@ def _have_same_tensors(control: Mapping[str, Scalar], treatment: Mapping[str, Sc
 
 def _nothing_alike(before: list[StoredTest], after: list[StoredTest], asked: Asked) -> UserError:
     treatment = after[0]
-    namesakes = [test for test in before if test.lead.key[:2] == treatment.lead.key[:2]]
+    namesakes = [test for test in before if test.lead.key.test_name == treatment.lead.key.test_name]
     control = (namesakes or before)[0]
     own = [
         {key: value for key, value in test.params.items() if other.params.get(key) != value}

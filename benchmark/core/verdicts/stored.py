@@ -121,7 +121,7 @@ def launch_values(result: Result) -> list[float]:
 def _by_subject(results: Sequence[Result]) -> dict[tuple[str, ...], list[Result]]:
     groups: dict[tuple[str, ...], list[Result]] = {}
     for result in results:
-        groups.setdefault((*result.key[3:], result.unit), []).append(result)
+        groups.setdefault((*result.key.quantity, result.unit), []).append(result)
     return groups
 
 

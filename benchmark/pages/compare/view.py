@@ -71,7 +71,7 @@ def show(request: HttpRequest) -> HttpResponse:
             request.GET.get("page", (row - 1) // PAGE_ROWS + 1)
         ),
         "others": [
-            one for one in found.comparisons if not one.primary and one.key[:3] == chosen.key[:3]
+            one for one in found.comparisons if not one.primary and one.key.test == chosen.key.test
         ][:PAGE_ROWS],
         "remarks": wording.remarks(chosen)
         + ([] if found.job or asked.control or asked.treatment else [_NEWEST]),

@@ -40,7 +40,7 @@ class Run:
 
     @property
     def headlines(self) -> list[Result]:
-        own = [result for result in self.whole if result.key[:3] == self.lead.key[:3]]
+        own = [result for result in self.whole if result.key.test == self.lead.key.test]
         # Where one program reported several benchmarks, none of them speaks for the rest.
         return (
             [result for result in own if result.typical is not None][:_HEADLINES]
@@ -105,9 +105,10 @@ def measured(batches: QuerySet[models.Batch]) -> Measured:
 
 def _by_test(results: list[Result], lead: Result) -> list[Result]:
     """Each test's results together, with the lead's metric first."""
-    tests = list(dict.fromkeys(result.key[:3] for result in [lead, *results]))
+    tests = list(dict.fromkeys(result.key.test for result in [lead, *results]))
     return sorted(
-        results, key=lambda result: (tests.index(result.key[:3]), result.key[3:] != lead.key[3:])
+        results,
+        key=lambda result: (tests.index(result.key.test), result.key.quantity != lead.key.quantity),
     )
 
 
@@ -127,8 +128,8 @@ def operators_beside(result: Result, with_values: bool = False) -> list[Result]:
     rows = in_scope(batch_of(result).results.all(), "operator").order_by("pk")
     timed = [one for one in query.load(rows, with_values) if _is_time(one)]
     # One program's output may hold several benchmarks, and several times for each operator.
-    if len({one.key[:3] for one in timed}) > 1:
-        timed = [one for one in timed if one.key[:3] == result.key[:3]]
+    if len({one.key.test for one in timed}) > 1:
+        timed = [one for one in timed if one.key.test == result.key.test]
     metrics = [one.metric for one in timed]
     metric = next(
         (name for name in (result.metric, "latency", *metrics[:1]) if name in metrics), None
