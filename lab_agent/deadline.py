@@ -7,7 +7,7 @@ from benchmark.core.errors import AilabError
 
 
 class Expired(AilabError):
-    """The deadline passed. The caller that set it knows whether the program or the device is at fault."""
+    """The deadline passed. The caller that set it knows whether program or device is at fault."""
 
 
 class Stopped(AilabError):
@@ -21,7 +21,10 @@ class Deadline:
         self._end = time.monotonic() + seconds
 
     def remaining(self) -> float:
-        """Seconds left. Raises Stopped or Expired when there are none, so a loop that calls it cannot hang."""
+        """Seconds left.
+
+        Raises Stopped or Expired when there are none, so a loop that calls it cannot hang.
+        """
         if self.stop.is_set():
             raise Stopped("The job was stopped.")
         left = self._end - time.monotonic()

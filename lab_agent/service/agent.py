@@ -18,10 +18,10 @@ from lab_agent.devices.base import Platform
 from lab_agent.launch.file_cache import FileCache
 from lab_agent.service.downloads import patient_downloads
 from lab_agent.service.outbox import Outbox
-from lab_agent.service.rack import Rack
+from lab_agent.service.rack import WorkerPool
 from lab_agent.service.server_api import Connection, Refused, ServerFault, Unreachable
 from lab_agent.service.spool import Spool
-from lab_agent.service.worker import Surroundings
+from lab_agent.service.worker import WorkerContext
 
 logger = logging.getLogger(__name__)
 
@@ -43,15 +43,17 @@ class Agent:
         self._platforms = platforms
         self._session = uuid.uuid4().hex
         # Attempts are numbered by their server, so each server has a spool of its own.
-        self._spools = (
-            home / "spool" / hashlib.sha256(f"{connection.url} {name}".encode()).hexdigest()[:16]
-        )
+        identity = hashlib.sha256(f"{connection.url} {name}".encode()).hexdigest()
+        self._spools = home / "spool" / identity[:16]
         self._changed = threading.Event()
-        cache = FileCache(home / "cache", config.cache_size, patient_downloads(connection))
-        around = Surroundings(
-            home, cache, config.host_commands, lambda: self._lease, self._changed.set
+        context = WorkerContext(
+            home=home,
+            cache=FileCache(home / "cache", config.cache_size, patient_downloads(connection)),
+            host_commands=config.host_commands,
+            quarantine_pause=lambda: self._lease,
+            on_change=self._changed.set,
         )
-        self._rack = Rack(around, config.only)
+        self._pool = WorkerPool(context, config.only)
         self._held: dict[int, Outbox] = {}
         self._inherited: set[int] = set()
         self._lease = 30.0
@@ -74,11 +76,12 @@ class Agent:
             ) from None
         for folder in self._spools.glob("[0-9]*"):
             # What a predecessor measured is still sent, and counts if its lease has lasted.
-            self._held[int(folder.name)] = Outbox(Spool(folder), self._connection)
-            self._held[int(folder.name)].close(None)
+            outbox = Outbox(Spool(folder), self._connection)
+            outbox.close(None)
+            self._held[outbox.spool.attempt] = outbox
         self._inherited = set(self._held)
         for name, platform in self._platforms.items():
-            self._rack.watch(name, platform)
+            self._pool.watch(name, platform)
         for step in (self._report, self._claim):
             threading.Thread(
                 target=self._repeat, args=[step], name=step.__name__, daemon=True
@@ -107,9 +110,13 @@ class Agent:
         return [outbox for outbox in list(self._held.values()) if not outbox.sent.is_set()]
 
     def _drained(self) -> bool:
+        if not self._draining:
+            return False
         # What is spooled waits for the next start, unless the server takes it within a lease.
-        nothing_to_do = all(outbox.is_stuck(self._lease) for outbox in self._outboxes())
-        return self._draining and nothing_to_do and (self._withdrawn or not self._reachable)
+        for outbox in self._outboxes():
+            if not outbox.is_stuck(self._lease):
+                return False
+        return self._withdrawn or not self._reachable
 
     def _repeat(self, step: Callable[[], None]) -> None:
         while True:
@@ -123,24 +130,26 @@ class Agent:
                 time.sleep(min(0.5, self._lease / 8))
                 self._changed.set()
             except Exception as error:
-                if not (isinstance(error, Refused) and error.code == UNREGISTERED):
+                must_register = isinstance(error, Refused) and error.code == UNREGISTERED
+                if not must_register:
                     self._fatal = error
                     return
                 self._registered.clear()
                 self._changed.set()
 
-    def _heard(self, orders: Orders) -> None:
+    def _note_answer(self, orders: Orders) -> None:
         if not self._reachable:
             logger.info("The server answers again.")
-        self._reachable, self._lease = True, orders.lease_seconds
+        self._reachable = True
+        self._lease = orders.lease_seconds
 
     def _report(self) -> None:
         self._changed.wait(self._lease / 3)
         self._changed.clear()
         draining = self._draining
-        devices = [
-            info.model_copy(update=_STOPPING) if draining else info for info in self._rack.infos()
-        ]
+        devices = self._pool.infos()
+        if draining:
+            devices = [info.model_copy(update=_STOPPING) for info in devices]
         first = not self._registered.is_set()
         report = Report(
             name=self.name,
@@ -149,11 +158,9 @@ class Agent:
             devices=devices,
             first=first,
         )
-        self._heard(
-            self._connection.post(
-                "/api/v1/agent/report", Orders, report, seconds=max(self._lease / 2, 5)
-            )
-        )
+        seconds = max(self._lease / 2, 5)
+        orders = self._connection.post("/api/v1/agent/report", Orders, report, seconds=seconds)
+        self._note_answer(orders)
         if first:
             logger.info(
                 'Agent "%s" serves the queue "%s" of %s',
@@ -168,30 +175,28 @@ class Agent:
     def _log_changes(self, devices: list[DeviceInfo]) -> None:
         for info in devices:
             if self._reported.get(info.hash, "checking") != info.state:
-                logger.info(
-                    "device=%s (%s) is %s",
-                    info.hash,
-                    info.kind,
-                    f"{info.state}. {info.advice}".strip(),
-                )
+                state = f"{info.state}. {info.advice}".strip()
+                logger.info("device=%s (%s) is %s", info.hash, info.kind, state)
             self._reported[info.hash] = info.state
 
     def _claim(self) -> None:
         self._registered.wait()
         self._held = {outbox.spool.attempt: outbox for outbox in self._outboxes()}
-        # A predecessor's attempts may end with no word that would wake the server.
-        ending = not self._inherited.isdisjoint(self._held)
+        wait = self._lease / 3
+        if not self._inherited.isdisjoint(self._held):
+            # A predecessor's attempts may end with no word that would wake the server.
+            wait = 0.2
+        stopping = [attempt for attempt, outbox in self._held.items() if outbox.stop.is_set()]
         claim = Claim(
             name=self.name,
             session=self._session,
             holding=list(self._held),
-            stopping=[attempt for attempt, outbox in self._held.items() if outbox.stop.is_set()],
-            wait=0.2 if ending else self._lease / 3,
+            stopping=stopping,
+            wait=wait,
         )
-        orders = self._connection.post(
-            "/api/v1/agent/claim", Orders, claim, seconds=claim.wait + max(self._lease / 3, 5)
-        )
-        self._heard(orders)
+        seconds = wait + max(self._lease / 3, 5)
+        orders = self._connection.post("/api/v1/agent/claim", Orders, claim, seconds=seconds)
+        self._note_answer(orders)
         for attempt in orders.stop:
             self._held[attempt].stop.set()
         for assignment in orders.assignments:
@@ -201,4 +206,4 @@ class Agent:
     def _accept(self, assignment: Assignment) -> None:
         outbox = Outbox(Spool(self._spools / str(assignment.attempt)), self._connection)
         self._held[assignment.attempt] = outbox
-        self._rack.assign(assignment, outbox)
+        self._pool.assign(assignment, outbox)

@@ -17,12 +17,13 @@ def patient_downloads(connection: Connection) -> Source:
         for tries in itertools.count(1):
             try:
                 # A new try starts from the first byte, and passes over what was given before.
-                at = 0
+                received = 0
                 for chunk in connection.download(sha256):
-                    at += len(chunk)
-                    if at > given:
-                        yield chunk[given - at :]
-                        given = at
+                    received += len(chunk)
+                    new_bytes = received - given
+                    if new_bytes > 0:
+                        yield chunk[-new_bytes:]
+                        given = received
                 return
             except Refused as refusal:
                 raise LabError(f"A file of the job cannot be downloaded: {refusal}") from None

@@ -21,7 +21,10 @@ _LOG_PAUSE = 0.25
 # What is spooled then waits for an agent with a better token.
 _TOKEN_REFUSED = (401, 403)
 _CHUNK_LENGTH = 2**20
-_CUT = f"\n[ailab] The log stops here, at its limit of {limits.LOG_BYTES >> 20} MiB. Results are still read.\n"
+_CUT = (
+    f"\n[ailab] The log stops here, at its limit of {limits.LOG_BYTES >> 20} MiB. "
+    "Results are still read.\n"
+)
 _ENDINGS: dict[Loss, tuple[Status, str]] = {
     "faulted": (Status.FAILED, "Its output could not be stored"),
     "refused": (Status.USER_ERROR, "The server refused its output"),
@@ -31,7 +34,8 @@ _ENDINGS: dict[Loss, tuple[Status, str]] = {
 class Outbox:
     """The Recorder of an attempt.
 
-    `stop` is set when the job should end, `closed` when it has, and `sent` when nothing is left to send.
+    `stop` is set when the job should end, `closed` when it has, and `sent` when nothing is left to
+    send.
     """
 
     def __init__(self, spool: Spool, connection: Connection) -> None:
@@ -68,7 +72,8 @@ class Outbox:
             if self._log_room < 0:
                 return
             encoded = text.encode(errors="replace")
-            self._log.append(encoded[: self._log_room].decode(errors="ignore").replace("\0", " "))
+            fitting = encoded[: self._log_room].decode(errors="ignore")
+            self._log.append(fitting.replace("\0", " "))
             self._log_room -= len(encoded)
             if self._log_room < 0:
                 self._log.append(_CUT)
@@ -85,10 +90,8 @@ class Outbox:
             )
         with self._lock:
             sha256 = self.spool.add_file(path)
-            self.spool.add(
-                "update",
-                Update(artifacts=[NewArtifact(name=name[-limits.NAME_LENGTH :], sha256=sha256)]),
-            )
+            artifact = NewArtifact(name=name[-limits.NAME_LENGTH :], sha256=sha256)
+            self.spool.add("update", Update(artifacts=[artifact]))
         return sha256
 
     def close(self, outcome: Outcome | None) -> None:
@@ -108,16 +111,19 @@ class Outbox:
 
     def _unspooled_log(self) -> list[LogChunk]:
         text = "".join(self._log)
-        pieces = [text[at : at + _CHUNK_LENGTH] for at in range(0, len(text), _CHUNK_LENGTH)]
-        return [
-            LogChunk(sequence=number, text=piece)
-            for number, piece in enumerate(pieces, start=self._chunks)
-        ]
+        chunks: list[LogChunk] = []
+        for start in range(0, len(text), _CHUNK_LENGTH):
+            piece = text[start : start + _CHUNK_LENGTH]
+            chunks.append(LogChunk(sequence=self._chunks + len(chunks), text=piece))
+        return chunks
 
     def _spool_log(self) -> None:
         """On a full disk the log stays in memory, for the next try."""
         with self._lock, suppress(OSError):
-            if not self.closed.is_set() and (chunks := self._unspooled_log()):
+            if self.closed.is_set():
+                return
+            chunks = self._unspooled_log()
+            if chunks:
                 self.spool.add("log", Update(logs=chunks))
                 self._log.clear()
                 self._chunks += len(chunks)
@@ -126,7 +132,8 @@ class Outbox:
         try:
             self._send_until_closed()
         except (Refused, ServerFault) as refusal:
-            # Nothing more is sent. A lease can be extended after it ran out, and an outcome would then pass for whole.
+            # Nothing more is sent.
+            # A lease can be extended after it ran out, and an outcome would then pass for whole.
             logger.warning("attempt=%s is given up: %s", self.spool.attempt, refusal)
         except Exception:
             logger.exception(
@@ -164,12 +171,14 @@ class Outbox:
     def _send_entry(self, entry: Path) -> None:
         try:
             if entry.suffix == ".file":
-                self._connection.upload({entry.stem.partition("-")[2]: entry})
+                _, _, sha256 = entry.stem.partition("-")
+                self._connection.upload({sha256: entry})
             elif entry.suffix == ".outcome":
                 self._send_outcome(Update.model_validate_json(entry.read_bytes()))
+            elif entry.suffix == ".batch":
+                self._connection.send("/benchmark/store-result", entry.read_bytes())
             else:
-                path = "/benchmark/store-result" if entry.suffix == ".batch" else self._path
-                self._connection.send(path, entry.read_bytes())
+                self._connection.send(self._path, entry.read_bytes())
         except (Refused, ServerFault) as error:
             loss = self._note_loss(error)
             # A piece of log, which a power cut may have emptied, is not worth failing the job for.
@@ -194,14 +203,15 @@ class Outbox:
 
     def _note_loss(self, error: Refused | ServerFault) -> Loss:
         """Raises the error if it is about the whole attempt, and not about what was sent."""
-        if isinstance(error, Refused) and (
-            error.code == LEASE_LOST or error.status in _TOKEN_REFUSED
-        ):
-            raise error
+        loss: Loss = "faulted"
+        if isinstance(error, Refused):
+            if error.code == LEASE_LOST or error.status in _TOKEN_REFUSED:
+                raise error
+            loss = "refused"
         logger.warning(
             "attempt=%s: the server did not take its output: %s", self.spool.attempt, error
         )
-        return "refused" if isinstance(error, Refused) else "faulted"
+        return loss
 
 
 def _ending(loss: Loss, reason: str, logs: list[LogChunk]) -> Update:

@@ -15,24 +15,24 @@ from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device, Platform
 from lab_agent.launch.context import CALL_SECONDS
 from lab_agent.service.outbox import Outbox
-from lab_agent.service.worker import Surroundings, Worker
+from lab_agent.service.worker import Worker, WorkerContext
 
 logger = logging.getLogger(__name__)
 
 _DISCOVERY_PAUSE = 1
 
 
-class Rack:
+class WorkerPool:
     """The workers of all devices that have been seen, by hash."""
 
-    def __init__(self, surroundings: Surroundings, only: Sequence[str] = ()) -> None:
+    def __init__(self, context: WorkerContext, only: Sequence[str] = ()) -> None:
         self._only = only
         self._workers: dict[str, Worker] = {}
-        self._around = surroundings
+        self._context = context
         self._seen: dict[str, dict[str, DeviceInfo]] = {}
 
     def watch(self, name: str, platform: Platform) -> None:
-        """Look for a platform's devices from now on, in a thread of its own so that it holds up no other."""
+        """Look for a platform's devices from now on, in a thread that holds up no other."""
         threading.Thread(
             target=self._discover, args=[name, platform], name=name, daemon=True
         ).start()
@@ -40,24 +40,23 @@ class Rack:
     def _discover(self, name: str, platform: Platform) -> None:
         last_fault = ""
         while True:
-            devices, fault = [], ""
             try:
                 devices = platform.discover(Deadline(CALL_SECONDS))
+                last_fault = ""
             except Exception as error:
-                fault = str(error)
-                if fault != last_fault:
-                    logger.warning(
-                        "No %s devices: %s", name, fault, exc_info=not isinstance(error, AilabError)
-                    )
-            last_fault = fault
-            if self._only:
-                devices = [
-                    device
-                    for device in devices
-                    if any(selects(item, device.info) for item in self._only)
-                ]
-            self._update(name, devices)
+                devices = []
+                if str(error) != last_fault:
+                    is_unexpected = not isinstance(error, AilabError)
+                    logger.warning("No %s devices: %s", name, error, exc_info=is_unexpected)
+                last_fault = str(error)
+            served = [device for device in devices if self._serves(device)]
+            self._update(name, served)
             time.sleep(_DISCOVERY_PAUSE)
+
+    def _serves(self, device: Device) -> bool:
+        if not self._only:
+            return True
+        return any(selects(selector, device.info) for selector in self._only)
 
     def _update(self, platform: str, devices: list[Device]) -> None:
         """Take in what one platform has attached now."""
@@ -67,19 +66,19 @@ class Rack:
             self._workers[serial].device = None
         for serial, device in found.items():
             if serial not in self._workers:
-                self._workers[serial] = Worker(device, self._around)
+                self._workers[serial] = Worker(device, self._context)
             self._workers[serial].device = device
         self._seen[platform] = {serial: device.info for serial, device in found.items()}
         if self._seen[platform] != before:
-            self._around.on_change()
+            self._context.on_change()
 
     def assign(self, assignment: Assignment, outbox: Outbox) -> None:
-        if worker := self._workers.get(assignment.hash):
-            worker.assign(assignment, outbox)
-        else:
-            outbox.close(
-                Outcome(status=Status.FAILED, error=f"The agent has no device {assignment.hash}.")
-            )
+        worker = self._workers.get(assignment.hash)
+        if worker is None:
+            error = f"The agent has no device {assignment.hash}."
+            outbox.close(Outcome(status=Status.FAILED, error=error))
+            return
+        worker.assign(assignment, outbox)
 
     def infos(self) -> list[DeviceInfo]:
         return [worker.info for worker in list(self._workers.values())]

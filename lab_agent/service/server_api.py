@@ -1,4 +1,4 @@
-"""HTTP to the server, for agents and for the client: one try at each call, each with a deadline."""
+"""HTTP to the server, for agents and for the client: one try at each call, with a deadline."""
 
 import os
 import threading
@@ -20,10 +20,14 @@ M = TypeVar("M", bound=BaseModel)
 
 _CONNECT_SECONDS = 3
 _ANSWER_SECONDS = 60
+_STORED_BYTES_A_SECOND = 5e6
 
 
 class Unreachable(LabError):
-    """The server did not answer, or could not serve. The request may have been carried out all the same."""
+    """The server did not answer, or could not serve.
+
+    The request may have been carried out all the same.
+    """
 
 
 class Outage(Unreachable):
@@ -42,7 +46,10 @@ class Refused(UserError):
 
 
 class Connection:
-    """May be shared by threads. `token` is asked at each call, since a server that starts later may write it."""
+    """May be shared by threads.
+
+    `token` is asked at each call, since a server that starts later may write it.
+    """
 
     def __init__(self, url: str, token: Callable[[], str | None]) -> None:
         self.url = url.rstrip("/")
@@ -61,12 +68,11 @@ class Connection:
     def post(
         self, path: str, gives: type[M], message: BaseModel | None = None, seconds: float = 0
     ) -> M:
-        # A spec travels as its author wrote it: a default that is spelled out would count as written.
-        body = (
-            message.model_dump_json(exclude_unset=True, by_alias=True).encode()
-            if message
-            else b"{}"
-        )
+        body = b"{}"
+        if message:
+            # A spec travels as its author wrote it: a default that is spelled out would count as
+            # written.
+            body = message.model_dump_json(exclude_unset=True, by_alias=True).encode()
         return self._read(self.send(path, body, seconds), gives)
 
     def send(self, path: str, body: bytes, seconds: float = 0) -> requests.Response:
@@ -82,21 +88,22 @@ class Connection:
         """Send those files, given by hash, that the server does not have."""
         if not paths:
             return
-        for sha256 in self.post("/api/v1/files/missing", Hashes, Hashes(hashes=list(paths))).hashes:
-            size = paths[sha256].stat().st_size
-            with paths[sha256].open("rb") as file:
-                body = _Upload(
-                    file,
-                    size,
-                    lambda sent, sha256=sha256, size=size: on_progress(sha256, sent, size),  # type: ignore[misc]
-                )
-                # The answer comes once the file is safe in the server's storage, which takes longer the larger it is.
-                self._request(
-                    "PUT",
-                    f"/api/v1/files/{sha256}",
-                    _ANSWER_SECONDS + size / 5e6,
-                    data=body if size else b"",
-                )
+        missing = self.post("/api/v1/files/missing", Hashes, Hashes(hashes=list(paths)))
+        for sha256 in missing.hashes:
+            self._put_file(sha256, paths[sha256], on_progress)
+
+    def _put_file(
+        self, sha256: str, path: Path, on_progress: Callable[[str, int, int], None]
+    ) -> None:
+        size = path.stat().st_size
+        # The answer comes once the file is safe in the server's storage, which takes longer the
+        # larger it is.
+        seconds = _ANSWER_SECONDS + size / _STORED_BYTES_A_SECOND
+        with path.open("rb") as file:
+            body: _Upload | bytes = b""
+            if size:
+                body = _Upload(file, size, lambda sent: on_progress(sha256, sent, size))
+            self._request("PUT", f"/api/v1/files/{sha256}", seconds, data=body)
 
     def download(self, sha256: str) -> Iterator[bytes]:
         return self.stream(f"/api/v1/files/{sha256}")
@@ -109,10 +116,8 @@ class Connection:
             yield from answer.iter_content(2**20)
 
     def _request(self, method: str, path: str, seconds: float, **options: Any) -> requests.Response:
-        if (
-            len(f"{path}?{urlencode(options.get('params') or {}, doseq=True)}")
-            > limits.ADDRESS_BYTES
-        ):
+        query = urlencode(options.get("params") or {}, doseq=True)
+        if len(f"{path}?{query}") > limits.ADDRESS_BYTES:
             most = limits.ADDRESS_BYTES >> 10
             raise UserError(f"A query may have {most} KiB at most. Ask for fewer values at a time.")
         # While a body is being sent, the first of the two limits applies to each write.
@@ -162,7 +167,8 @@ class Connection:
             ) from None
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        if token := self._token():
+        token = self._token()
+        if token:
             request.headers["Authorization"] = f"Bearer {token}"
         return request
 
@@ -180,34 +186,36 @@ class Connection:
         try:
             yield
         except requests.RequestException as error:
-            if _is_presigned(target := getattr(error.request, "url", "")):
-                bucket = urlsplit(target).netloc
-                raise Unreachable(
-                    f"Cannot download from {bucket}, where the server keeps its files."
-                ) from None
-            if isinstance(error, requests.exceptions.SSLError):
-                if "CERTIFICATE_VERIFY_FAILED" in str(error):
-                    said = f"The certificate of {self.url} is not trusted. Set REQUESTS_CA_BUNDLE."
-                else:
-                    said = f"{self.url} does not answer in HTTPS. If it serves plain HTTP, use http:// in AILAB_SERVER."
-                raise Unreachable(said) from None
-            if isinstance(error, requests.exceptions.ChunkedEncodingError):
-                raise Unreachable(
-                    f"The answer of {self.url} broke off. Try again, or see its log."
-                ) from None
-            if isinstance(error, requests.Timeout):
-                raise Unreachable(
-                    f"The server at {self.url} does not answer. Check it, or set AILAB_SERVER."
-                ) from None
-            raise Unreachable(
-                f"Cannot reach the server at {self.url}. Start it with `ailab serve`, or set AILAB_SERVER."
-            ) from None
+            raise Unreachable(self._explain(error)) from None
+
+    def _explain(self, error: requests.RequestException) -> str:
+        target = getattr(error.request, "url", "")
+        if _is_presigned(target):
+            bucket = urlsplit(target).netloc
+            return f"Cannot download from {bucket}, where the server keeps its files."
+        if isinstance(error, requests.exceptions.SSLError):
+            if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                return f"The certificate of {self.url} is not trusted. Set REQUESTS_CA_BUNDLE."
+            return (
+                f"{self.url} does not answer in HTTPS. "
+                "If it serves plain HTTP, use http:// in AILAB_SERVER."
+            )
+        if isinstance(error, requests.exceptions.ChunkedEncodingError):
+            return f"The answer of {self.url} broke off. Try again, or see its log."
+        if isinstance(error, requests.Timeout):
+            return f"The server at {self.url} does not answer. Check it, or set AILAB_SERVER."
+        return (
+            f"Cannot reach the server at {self.url}. "
+            "Start it with `ailab serve`, or set AILAB_SERVER."
+        )
 
 
 class _Session(requests.Session):
     def should_strip_auth(self, old_url: str, new_url: str) -> bool:
-        """The token is not for the bucket, even where a proxy serves that under the server's own name."""
-        return _is_presigned(new_url) or bool(super().should_strip_auth(old_url, new_url))  # type: ignore[no-untyped-call]
+        """The token is not for the bucket, even where a proxy serves it under the server's name."""
+        if _is_presigned(new_url):
+            return True
+        return bool(super().should_strip_auth(old_url, new_url))  # type: ignore[no-untyped-call]
 
 
 def _is_presigned(url: str) -> bool:

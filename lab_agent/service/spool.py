@@ -15,7 +15,7 @@ Loss = Literal["refused", "faulted"]
 
 
 class Spool:
-    """A folder for one attempt. Its entries are named so that they sort in the order in which they must be sent."""
+    """A folder for one attempt, whose entries' names sort in the order of sending."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -38,7 +38,10 @@ class Spool:
         return sha256
 
     def set_aside(self, entry: Path, loss: Loss) -> None:
-        """Note that an entry was not stored, in a way that outlasts the agent and needs no room on the disk."""
+        """Note that an entry was not stored.
+
+        The note outlasts the agent and takes no disk space.
+        """
         entry.replace(self.folder / loss)
 
     def has(self, loss: Loss) -> bool:
@@ -56,5 +59,8 @@ class Spool:
 
     def _commit(self, ending: str, durable: bool) -> None:
         self._count += 1
-        move = move_durably if durable else Path.rename
-        move(self._draft(), self.folder / f"{self._count:08}{ending}")
+        entry = self.folder / f"{self._count:08}{ending}"
+        if durable:
+            move_durably(self._draft(), entry)
+        else:
+            self._draft().rename(entry)

@@ -35,8 +35,11 @@ _LEAST_ROOM = 2**20
 
 
 @dataclass(frozen=True)
-class Surroundings:
-    """What an agent's workers share. `on_change` is called when a device has to be reported anew."""
+class WorkerContext:
+    """What an agent's workers share.
+
+    `on_change` is called when a device has to be reported anew.
+    """
 
     home: Path
     cache: FileCache
@@ -47,31 +50,33 @@ class Surroundings:
 
 
 class Worker:
-    def __init__(self, device: Device, surroundings: Surroundings) -> None:
+    def __init__(self, device: Device, context: WorkerContext) -> None:
         # The platform's latest object for this device, and None while it is unplugged.
         self.device: Device | None = device
         self._switchable = device
         self._info = device.info
-        self._around = surroundings
+        self._context = context
         self._jobs: queue.SimpleQueue[tuple[Assignment, Outbox]] = queue.SimpleQueue()
         self._readings = Readings()
         self._strikes = 0
         self._fault = ""
-        # A device is checked before its first job, after each lab error, and whenever it comes back.
+        # A device is checked before its first job, after each lab error, and whenever it comes
+        # back.
         self._trusted = False
-        self._due = 0.0
+        self._next_check = 0.0
         # After a lab error: when the device's power is cycled, once, if it is then away.
-        self._revival: float | None = None
+        self._power_cycle_at: float | None = None
         threading.Thread(target=self._work, name=device.info.hash, daemon=True).start()
 
     @property
     def info(self) -> DeviceInfo:
         """The device as the server should see it."""
         device = self.device
-        self._info = device.info if device else self._info
+        if device:
+            self._info = device.info
         changes: dict[str, object] = {
             "readings": self._readings,
-            "host_commands": self._around.host_commands,
+            "host_commands": self._context.host_commands,
         }
         if not device:
             changes |= {"state": "offline", "advice": "It is no longer attached."}
@@ -91,15 +96,16 @@ class Worker:
         while True:
             try:
                 if self._jobs.empty():
-                    self._look_after()
+                    self._check_health()
                 with suppress(queue.Empty):
-                    self._run(*self._jobs.get(timeout=0.25))
+                    assignment, outbox = self._jobs.get(timeout=0.25)
+                    self._run(assignment, outbox)
             except Exception:
                 logger.exception("The worker of %s failed.", self._info.hash)
                 time.sleep(1)
 
     def _run(self, assignment: Assignment, outbox: Outbox) -> None:
-        around, device = self._around, self.device
+        device = self.device
         name = f"job={assignment.job} attempt={assignment.attempt} device={assignment.hash}"
         logger.info("%s started: %s", name, assignment.plan.name)
         outcome = Outcome(status=Status.FAILED, error=f"{assignment.hash} is no longer attached.")
@@ -108,11 +114,11 @@ class Worker:
                 outcome = run_job(
                     assignment.plan,
                     device,
-                    around.home,
-                    around.cache,
+                    self._context.home,
+                    self._context.cache,
                     outbox,
                     outbox.stop,
-                    host_commands=around.host_commands,
+                    host_commands=self._context.host_commands,
                     commit=assignment.commit,
                     on_start=outbox.started,
                 )
@@ -123,33 +129,36 @@ class Worker:
         outbox.close(outcome)
         if outcome.status == Status.FAILED:
             self._strike(outcome.error)
-            # The server sets the device aside when it hears of the failure, so the all-clear has to come after that.
+            # The server sets the device aside when it hears of the failure, so the all-clear has to
+            # come after that.
             outbox.sent.wait(_CHECK_SECONDS)
         elif outcome.status != Status.KILLED:
             self._strikes = 0
 
     def _strike(self, fault: str) -> None:
         self._strikes += 1
-        self._revival = time.monotonic() + self._around.quarantine_pause()
-        self._trusted, self._fault = False, _one_line(fault)
-        self._due = time.monotonic() + (
-            self._around.quarantine_pause() if self._strikes >= STRIKES else 0
-        )
+        self._power_cycle_at = time.monotonic() + self._context.quarantine_pause()
+        self._trusted = False
+        self._fault = _one_line(fault)
+        self._next_check = time.monotonic()
+        if self._strikes >= STRIKES:
+            self._next_check += self._context.quarantine_pause()
         if self._strikes == STRIKES:
             logger.warning("device=%s is quarantined: %s", self._info.hash, self._fault)
-        self._around.on_change()
+        self._context.on_change()
 
-    def _look_after(self) -> None:
+    def _check_health(self) -> None:
         device = self.device
         if not device or device.info.state != "ready":
             self._trusted = False
-            self._due = self._due if self._strikes >= STRIKES else 0
+            if self._strikes < STRIKES:
+                self._next_check = 0
             self._revive()
             return
-        if time.monotonic() < self._due:
+        if time.monotonic() < self._next_check:
             return
         try:
-            with lock_device(self._around.home, device):
+            with lock_device(self._context.home, device):
                 if not self._trusted:
                     self._check(device)
                 self._readings = read_device(device, Deadline(_CHECK_SECONDS))
@@ -159,22 +168,27 @@ class Worker:
         except (AilabError, OSError) as error:
             self._strike(f"Its check failed: {error}")
             if self._strikes >= STRIKES:
-                self._revival = None
+                self._power_cycle_at = None
                 self._power_cycle()
             else:
-                self._due = time.monotonic() + _RECHECK_PAUSE
+                self._next_check = time.monotonic() + _RECHECK_PAUSE
             return
-        self._due = time.monotonic() + _READING_PAUSE
+        self._next_check = time.monotonic() + _READING_PAUSE
         if not self._trusted:
+            self._trusted = True
+            self._fault = ""
             # One more lab error sends a device that has just left quarantine back there.
-            self._trusted, self._strikes, self._fault = True, min(self._strikes, STRIKES - 1), ""
-            self._revival = None
-            self._around.on_change()
+            self._strikes = min(self._strikes, STRIKES - 1)
+            self._power_cycle_at = None
+            self._context.on_change()
 
     def _revive(self) -> None:
-        """A device that hangs often drops off the bus or the network, where no check can fail to get it restarted."""
-        if self._revival and time.monotonic() >= self._revival:
-            self._revival = None
+        """Cycle the power of a device that went away after a lab error.
+
+        A device that hangs often drops off the bus or the network, where no check can reach it.
+        """
+        if self._power_cycle_at and time.monotonic() >= self._power_cycle_at:
+            self._power_cycle_at = None
             self._power_cycle()
 
     def _power_cycle(self) -> None:
@@ -185,11 +199,11 @@ class Worker:
             logger.warning("device=%s: %s", self._info.hash, error)
 
     def _check(self, device: Device) -> None:
-        """Clear what a crashed run left, then see that the device can take a folder and run a command in it."""
-        clear_leftovers(device, self._around.home)
+        """Clear what a crashed run left, then see that the device can run a command in a folder."""
+        clear_leftovers(device, self._context.home)
         # An agent that cannot spool would use up the attempts of jobs that other agents could run.
-        if shutil.disk_usage(self._around.home).free < _LEAST_ROOM:
-            raise LabError(f"The agent's disk is full. Make room in {self._around.home}.")
+        if shutil.disk_usage(self._context.home).free < _LEAST_ROOM:
+            raise LabError(f"The agent's disk is full. Make room in {self._context.home}.")
         deadline = Deadline(_CHECK_SECONDS)
         device.stage([], deadline)
         status = device.run(Command("echo ok > check"), deadline, lambda stream, data: None).status
@@ -199,5 +213,9 @@ class Worker:
 
 
 def _one_line(fault: str) -> str:
-    """A device's own words may be anything, and a report that the server refuses would end the whole agent."""
-    return "".join(filter(str.isprintable, fault.partition("\n")[0][:1000]))
+    """A short, printable first line.
+
+    A device's own words may be anything, and a report that the server refuses ends the agent.
+    """
+    first_line, _, _ = fault.partition("\n")
+    return "".join(character for character in first_line[:1000] if character.isprintable())

@@ -1,4 +1,7 @@
-"""A real server and agent with phones under a real adb. Each test plugs in phones of a kind of its own."""
+"""A real server and agent with phones under a real adb.
+
+Each test plugs in phones of a kind of its own.
+"""
 
 import random
 
