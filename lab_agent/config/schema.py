@@ -1,7 +1,9 @@
 """What an agent serves, as lab.toml says it."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -15,29 +17,33 @@ from pydantic import (
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Message, Text
 from benchmark.core.units import parse_quantity
+from lab_agent.config.platforms import PLATFORMS
 
 
 def _in_unit(value: object, unit: str, example: str) -> float:
-    try:
-        number, found = parse_quantity(str(value))
-    except UserError:
-        number, found = 0, ""
-    if found != unit:
-        raise ValueError(
-            f'write {value!r:.60} with a decimal point if any and a unit, as in "{example}"'
-        )
-    return number
+    with suppress(UserError):
+        number, written_unit = parse_quantity(str(value))
+        if written_unit == unit:
+            return number
+    raise ValueError(
+        f'write {value!r:.60} with a decimal point if any and a unit, as in "{example}"'
+    )
 
 
 def _size(value: object, info: ValidationInfo) -> object:
-    # Only a file has a context. Sections that are merged pass here again, with their sizes already in bytes.
-    if type(value) is int and not (value and info.context):
+    # In a file, which alone has a context, any size but 0 needs a unit. Sections that are merged
+    # pass here again, with their sizes already in bytes.
+    from_file = info.context is not None
+    if type(value) is int and (value == 0 or not from_file):
         return value
-    return int(min(_in_unit(value, "B", "20 GB"), 2**62))
+    size = _in_unit(value, "B", "20 GB")
+    return int(min(size, 2**62))
 
 
 def _seconds(value: object) -> object:
-    return value if type(value) in (int, float) else _in_unit(value, "us", "90 s") / 1e6
+    if type(value) in (int, float):
+        return value
+    return _in_unit(value, "us", "90 s") / 1e6
 
 
 def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
@@ -54,19 +60,20 @@ def _absolute(folder: str) -> str:
 
 
 def _known_platform(name: str) -> str:
-    from lab_agent.devices import PLATFORMS
-
     if name not in PLATFORMS:
-        raise ValueError(
-            f'"{name}" is not one of {", ".join(PLATFORMS)}.{did_you_mean(name, PLATFORMS)}'
-        )
+        known = ", ".join(PLATFORMS)
+        raise ValueError(f'"{name}" is not one of {known}.{did_you_mean(name, PLATFORMS)}')
     return name
 
 
+def _as_list(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
 Size = Annotated[int, BeforeValidator(_size), Field(ge=0)]
-Labels = Annotated[
-    list[Label], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-]
+Labels = Annotated[list[Label], BeforeValidator(_as_list)]
 HostPath = Annotated[Path, AfterValidator(_beside_the_file)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
@@ -111,6 +118,9 @@ class DeviceSettings(Section):
     emulator: Label | None = Field(None, description="Starts programs that are built for `abis`")
 
 
+Settings = TypeVar("Settings", bound=DeviceSettings)
+
+
 class HostConfig(DeviceSettings):
     hash: Label | None = None
 
@@ -153,52 +163,63 @@ class RackConfig(Section):
     devices: dict[Label, DeviceSettings] = Field(default_factory=dict, description="By hash")
 
     def default_platforms(self) -> list[str]:
-        """What to serve when no --platform is given. `host` runs uploaded code here, so it is never implied."""
-        return list(dict.fromkeys(["android", *(["ssh"] if self.boards else []), *self.platforms]))
+        """What to serve when no --platform is given.
+
+        `host` runs uploaded code on this machine, so it is never implied.
+        """
+        names = ["android"]
+        if self.boards:
+            names.append("ssh")
+        names += self.platforms
+        return list(dict.fromkeys(names))
 
     def settings_for(self, platform: str, serial: str) -> DeviceSettings:
         """A device's own section over its platform's. Their tags add up."""
-        shared = {"host": self.host, "android": self.android, "ios": self.ios, "ssh": self.ssh}.get(
-            platform
-        )
-        board = self.boards.get(serial) if platform == "ssh" else None
-        return DeviceSettings.model_validate(
-            _merged(DeviceSettings, shared, board, self.devices.get(serial))
-        )
+        sections = [self._platform_sections().get(platform)]
+        if platform == "ssh":
+            sections.append(self.boards.get(serial))
+        sections.append(self.devices.get(serial))
+        return _merge(DeviceSettings, sections)
 
     def board(self, name: str) -> Board:
         """A board, with what [ssh] says of all."""
-        return Board.model_validate(
-            _merged(Board, self.ssh, self.boards[name], self.devices.get(name))
-        )
+        return _merge(Board, [self.ssh, self.boards[name], self.devices.get(name)])
+
+    def _platform_sections(self) -> dict[str, DeviceSettings]:
+        return {"host": self.host, "android": self.android, "ios": self.ios, "ssh": self.ssh}
 
     @model_validator(mode="after")
     def _settings_are_whole(self) -> Self:
-        sections = {"host": self.host, "android": self.android, "ios": self.ios, "ssh": self.ssh}
-        sections |= {f"boards.{name}": self.board(name) for name in self.boards}
-        for name, section in (
-            sections | {f"devices.{serial}": own for serial, own in self.devices.items()}
-        ).items():
+        sections = self._platform_sections()
+        for name in self.boards:
+            sections[f"boards.{name}"] = self.board(name)
+        for serial, section in self.devices.items():
+            sections[f"devices.{serial}"] = section
+        for name, section in sections.items():
             if section.emulator and not section.abis:
                 raise ValueError(
                     f'{name}.emulator needs the ABIs that it runs beside it, as in abis = ["arm64"]'
                 )
             if section.charging_off and not section.charging_on:
                 raise ValueError(
-                    f"{name}.charging_off needs charging_on beside it, or the battery would run flat"
+                    f"{name}.charging_off needs charging_on beside it, "
+                    "or the battery would run flat"
                 )
         return self
 
 
-def _merged(model: type[Section], *sections: DeviceSettings | None) -> dict[str, object]:
-    given = [section for section in sections if section]
-    values = {
-        name: getattr(s, name)
-        for s in given
-        for name in s.model_fields_set
-        if name in model.model_fields
-    }
-    return values | {"tags": list(dict.fromkeys(tag for section in given for tag in section.tags))}
+def _merge(model: type[Settings], sections: Sequence[DeviceSettings | None]) -> Settings:
+    """A later section overrides what an earlier one wrote, except that tags add up."""
+    values: dict[str, object] = {}
+    tags: list[str] = []
+    for section in sections:
+        if section is None:
+            continue
+        for name in section.model_fields_set & model.model_fields.keys():
+            values[name] = getattr(section, name)
+        tags += section.tags
+    values["tags"] = list(dict.fromkeys(tags))
+    return model.model_validate(values)
 
 
 def load_config(path: Path) -> RackConfig:

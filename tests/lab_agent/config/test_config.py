@@ -93,7 +93,8 @@ def test_maces_inventory_is_a_config_by_itself(load):
 def test_an_inventory_takes_settings_from_the_config_and_paths_lie_beside_that(load, tmp_path):
     load(INVENTORY, "devices.yml")
     config = load(
-        'inventory = "devices.yml"\n[ssh]\nuser = "pi"\nkey = "keys/lab"\n[devices.rock]\ntags = ["fan"]'
+        'inventory = "devices.yml"\n[ssh]\nuser = "pi"\nkey = "keys/lab"\n[devices.rock]\n'
+        'tags = ["fan"]'
     )
     assert [config.board(name).user for name in config.boards] == ["bench", "pi"]
     assert (config.board("rock").key, config.board("rock").tags) == (tmp_path / "keys/lab", ["fan"])
