@@ -18,7 +18,7 @@ from lab_agent.devices.base import Platform
 from lab_agent.launch.file_cache import FileCache
 from lab_agent.service.downloads import patient_downloads
 from lab_agent.service.outbox import Outbox
-from lab_agent.service.rack import WorkerPool
+from lab_agent.service.pool import WorkerPool
 from lab_agent.service.server_api import Connection, Refused, ServerFault, Unreachable
 from lab_agent.service.spool import Spool
 from lab_agent.service.worker import WorkerContext

@@ -1,7 +1,7 @@
 import time
 
 from lab_agent.launch.file_cache import FileCache
-from lab_agent.service import rack as discovery
+from lab_agent.service import pool
 from lab_agent.service.worker import STRIKES, Worker, WorkerContext
 from tests.rig.namespace import wait_until
 from tests.rig.rack import open_rack
@@ -22,7 +22,7 @@ def test_discovery_has_time_to_see_an_unplug_before_the_phone_is_quarantined(tmp
         worker = Worker(device, context)
         try:
             wait_until(lambda: len(failed_at) >= STRIKES - 1)
-            assert failed_at[1] - failed_at[0] > discovery._DISCOVERY_PAUSE
+            assert failed_at[1] - failed_at[0] > pool._DISCOVERY_PAUSE
             assert worker.info.state == "checking"
         finally:
             worker.device = None
