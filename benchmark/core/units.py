@@ -36,19 +36,31 @@ _SPELLINGS: dict[tuple[str, float], tuple[str, ...]] = {
     ("1/s", 1): ("/s", "hz", "fps", "t/s", "tok/s", "tokens/s", "it/s"),
 }
 
+
+def _by_symbol() -> dict[str, tuple[str, float]]:
+    symbols = {}
+    for stored, scale in _SCALES.items():
+        for symbol, factor in scale.items():
+            symbols[symbol] = (stored, factor)
+    return symbols
+
+
+def _by_spelling() -> dict[str, tuple[str, float]]:
+    spellings = {}
+    for conversion, names in _SPELLINGS.items():
+        spellings.update(dict.fromkeys(names, conversion))
+    return spellings
+
+
 # Symbols keep their case (mW is not MW). The other spellings, among them "MS" and "Mb", do not.
-_SYMBOLS = {
-    symbol: (stored, factor)
-    for stored, scale in _SCALES.items()
-    for symbol, factor in scale.items()
-}
-_NAMES = {name: target for target, names in _SPELLINGS.items() for name in names}
-_LONG_TIMES = ((86400, "d"), (3600, "h"), (60, "min"), (1, "s"))
+_SYMBOLS = _by_symbol()
+_NAMES = _by_spelling()
+_DAY = 86400
 _QUANTITY = re.compile(r"([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*([^\d\s.,].*|1/s)?")
 
 
 def stored_unit(unit: str) -> tuple[str, float]:
-    """The unit that `unit` is stored in, and the factor that converts to it. An unknown unit is kept."""
+    """The unit that `unit` is stored in, and the factor to it. An unknown unit is kept."""
     return _SYMBOLS.get(unit) or _NAMES.get(unit.lower()) or (unit, 1)
 
 
@@ -57,7 +69,8 @@ def parse_quantity(text: str) -> tuple[float, str]:
     match = _QUANTITY.fullmatch(text.strip())
     if not match:
         raise UserError(
-            f'"{text}" is not a quantity. Write a number with a decimal point and a unit, as in "2.5 ms".'
+            f'"{text}" is not a quantity. Write a number with a decimal point and a unit, '
+            'as in "2.5 ms".'
         )
     unit, factor = stored_unit(match[2] or "")
     return float(match[1]) * factor, unit
@@ -68,35 +81,59 @@ def display_unit(value: float, unit: str) -> tuple[str, float]:
     scale = _SCALES.get(unit)
     if not scale or value == 0:
         return unit, 1
-    fitting = [symbol for symbol, factor in scale.items() if abs(value) >= factor * 0.99995]
-    symbol = fitting[-1] if fitting else next(iter(scale))
-    return symbol, scale[symbol]
+    best = next(iter(scale))
+    for symbol, factor in scale.items():
+        # A value that rounds up to 1 of a unit, at four digits, is shown in that unit.
+        if abs(value) >= factor * 0.99995:
+            best = symbol
+    return best, scale[best]
 
 
 def format_number(value: float) -> str:
     """Four significant digits, or all the digits of a larger whole part."""
-    return f"{value:,.0f}" if 999.95 <= abs(value) < 1e15 else f"{value:.4g}"
+    if 999.95 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    return f"{value:.4g}"
 
 
 def format_duration(seconds: float) -> str:
-    size, unit = next((size, unit) for size, unit in _LONG_TIMES if seconds >= size or size == 1)
-    return f"{seconds / size:.3g} {unit}"
+    """A span of wall-clock time, such as "2.5 s", "3 min 20 s", "2 h 5 min" or "1.5 d"."""
+    seconds = round(seconds, 1)
+    if seconds < 60:
+        return f"{seconds:g} s"
+    if seconds >= _DAY:
+        return f"{round(seconds / _DAY, 2):g} d"
+    minutes, seconds = divmod(int(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours} h {minutes} min".removesuffix(" 0 min")
+    return f"{minutes} min {seconds} s".removesuffix(" 0 s")
 
 
 def format_statistic(name: str, value: float | None, unit: str, like: float | None = None) -> str:
-    """A statistic as people read it. The `cv` is stored as a fraction, and always shown as a percentage."""
+    """A statistic as people read it. The `cv` is stored as a fraction and shown as a percentage."""
     if value is None:
         return "–"
     if name == "cv":
-        return f"{value:.1%}" if abs(value) < 100 else f"{format_number(value * 100)}%"
+        if abs(value) < 100:
+            return f"{value:.1%}"
+        return f"{format_number(value * 100)}%"
     if name in ("num_runs", "calls"):
         return f"{value:,.0f}"
     return format_quantity(value, unit, like=like or None)
 
 
 def format_quantity(value: float | None, unit: str, *, like: float | None = None) -> str:
-    """A stored value as people read it, in the unit that suits `like` (itself by default). Missing is a dash."""
+    """A stored value as people read it, or a dash if it is missing.
+
+    It is shown in the unit that suits `like`, which is the value itself by default.
+    """
     if value is None:
         return "–"
-    symbol, factor = display_unit(value if like is None else like, unit)
-    return f"{format_number(value / factor)} {'' if symbol == 'count' else symbol}".rstrip()
+    if like is None:
+        like = value
+    symbol, factor = display_unit(like, unit)
+    number = format_number(value / factor)
+    if symbol == "count":
+        return number
+    return f"{number} {symbol}".rstrip()
