@@ -1,4 +1,4 @@
-// Draws the graphs of benchmark/_graph.html, which arrive laid out and put into words, and lets people move about them.
+// Draws the graphs of results/_graph.html, which arrive laid out and put into words, and lets people move about them.
 
 const CELL = 15, ROW = 68, HEIGHT = 42, PADDING = 8, MARGIN = 20; // Pixels at full size.
 const MOST_LETTERS = 40; // No font fits more on a line.

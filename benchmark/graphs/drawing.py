@@ -61,7 +61,7 @@ class DrawnNode(Message):
 
 
 class Drawing(Message):
-    """The context variable of `benchmark/_graph.html`."""
+    """The context variable of `results/_graph.html`."""
 
     nodes: list[DrawnNode]
     is_comparison: bool

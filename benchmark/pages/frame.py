@@ -68,13 +68,13 @@ def failure(request: HttpRequest) -> HttpResponse:
     error = sys.exception()
     if error and outages.is_outage(error):
         context = {"title": "The lab is away", "text": f"{outages.MESSAGE} Try again later."}
-        return HttpResponse(render_to_string("message.html", context), status=503)
+        return HttpResponse(render_to_string("base/message.html", context), status=503)
     return HttpResponse(render_to_string("500.html"), status=500)
 
 
 def message(request: HttpRequest, text: str, status: int) -> HttpResponse:
     context = {"title": _TITLES.get(status, "That did not work"), "text": text}
-    response = render(request, "message.html", context, status=status)
+    response = render(request, "base/message.html", context, status=status)
     if status == 401:
         response.headers["WWW-Authenticate"] = 'Bearer realm="ailab"'
     return response

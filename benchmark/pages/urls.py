@@ -6,13 +6,13 @@ from django.views.generic import RedirectView
 
 # It registers the converter `id`.
 import benchmark.api.urls  # noqa: F401
-from benchmark.pages import plotting
 from benchmark.pages.accounts import tokens
 from benchmark.pages.alerts import view as alerts
 from benchmark.pages.compare import view as compare
 from benchmark.pages.devices import view as devices
 from benchmark.pages.frame import with_policy
 from benchmark.pages.jobs import job, queue, submission
+from benchmark.pages.plots import figure
 from benchmark.pages.results import result
 from benchmark.pages.visualize.download import download
 from benchmark.pages.visualize.view import visualize
@@ -21,9 +21,9 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="visualize", query_string=True), name="home"),
     path("benchmark/visualize", visualize, name="visualize"),
     re_path(r"^benchmark/visualize\.(csv|json)$", download, name="visualize-download"),
-    path("sign-in", with_policy(LoginView.as_view(template_name="sign_in.html")), name="sign-in"),
+    path("sign-in", with_policy(LoginView.as_view(template_name="accounts/sign_in.html")), name="sign-in"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
-    path("plotly/<version>/plotly.min.js", plotting.script, name="plotly"),
+    path("plotly/<version>/plotly.min.js", figure.script, name="plotly"),
     path("benchmark/submission", submission.show, name="submission"),
     path("benchmark/submissions/<id:number>/cancel", submission.cancel, name="submission-cancel"),
     path("benchmark/submissions/<id:number>/again", submission.run_again, name="submission-again"),

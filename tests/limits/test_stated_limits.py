@@ -9,7 +9,7 @@ import pytest
 import requests
 
 from benchmark.core import limits
-from benchmark.pages.compare.sides import MOST_RESULTS
+from benchmark.pages.compare.loading import MOST_RESULTS
 from benchmark.results.query.columns import COLUMNS
 from benchmark.results.query.form import CHARTS, MOST_VALUES, MOST_WORDS
 from benchmark.results.query.rules import MOST_DEPTH, MOST_RULES

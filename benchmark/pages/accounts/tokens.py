@@ -9,7 +9,7 @@ from benchmark.accounts import tokens
 from benchmark.accounts.access import Actor, absolute_url
 from benchmark.exceptions import Forbidden, NotFound
 from benchmark.models import Role, Token
-from benchmark.pages.actions import action, back, signed_in
+from benchmark.pages.base.actions import action, back, signed_in
 from benchmark.pages.frame import page
 
 
@@ -52,4 +52,4 @@ def _listing(request: HttpRequest, secret: str = "") -> HttpResponse:
     if actor := signed_in(request):
         own = Token.objects.filter(owner__username=actor.name, revoked_at=None)
         context |= {"tokens": own.order_by("-pk"), "roles": _roles(actor)}
-    return render(request, "lab/tokens.html", context)
+    return render(request, "accounts/tokens.html", context)

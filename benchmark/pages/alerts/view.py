@@ -7,9 +7,9 @@ from django.shortcuts import render
 from benchmark.accounts.access import Actor
 from benchmark.history import alerts
 from benchmark.models import Alert
-from benchmark.pages.actions import action, back
+from benchmark.pages.base.actions import action, back
 from benchmark.pages.frame import page
-from benchmark.pages.jobs.following import PAGE_ROWS
+from benchmark.pages.jobs.summary import PAGE_ROWS
 
 # A word for each kind or cause, and what it means.
 _LABELS = {
@@ -49,7 +49,7 @@ def show(request: HttpRequest) -> HttpResponse:
             for alert in described
         ],
     }
-    return render(request, "lab/alerts.html", context)
+    return render(request, "alerts/alerts.html", context)
 
 
 @action

@@ -9,7 +9,7 @@ from benchmark.core.verdicts.rules import Margins
 from benchmark.core.verdicts.stopping import ERROR_RATE
 from benchmark.core.verdicts.stored import compare_launches, shared_subjects
 from benchmark.graphs import Timing
-from benchmark.pages.results.measured import operators_beside
+from benchmark.pages.results.batches import operators_beside
 from benchmark.pages.results.result import timing_of
 
 _LISTED = 15

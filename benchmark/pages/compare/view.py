@@ -14,19 +14,19 @@ from benchmark.core.verdicts import wording
 from benchmark.core.verdicts.comparison import Comparison, gravest
 from benchmark.core.verdicts.stored import used_launches
 from benchmark.exceptions import NotFound
-from benchmark.pages import figures
-from benchmark.pages.compare import sides
+from benchmark.pages.compare import loading
+from benchmark.pages.compare.loading import Asked, Sides
 from benchmark.pages.compare.operators import changes_between
-from benchmark.pages.compare.sides import Asked, Sides
 from benchmark.pages.frame import page
-from benchmark.pages.jobs.following import PAGE_ROWS, standings
+from benchmark.pages.jobs.summary import PAGE_ROWS, standings
+from benchmark.pages.results import sample_charts
 from benchmark.pages.results.conditions import read_conditions
 from benchmark.pages.results.result import drawn
 
 # How many of the newest batches are looked through for what is recent, so that the archive's size does not matter.
 _RECENT_BATCHES = 20_000
 _RECENT_JOBS = 30
-_NEWEST = f"Each side holds its device's newest result of each thing, up to the latest {sides.MOST_RESULTS:,} things."
+_NEWEST = f"Each side holds its device's newest result of each thing, up to the latest {loading.MOST_RESULTS:,} things."
 
 
 @page
@@ -36,7 +36,7 @@ def show(request: HttpRequest) -> HttpResponse:
         if asked.job is None and asked.names < 2:
             return render(
                 request,
-                "lab/comparisons.html",
+                "compare/comparisons.html",
                 _choices() | _recent() | {"is_partial": asked.names},
             )
         found = _sides(asked)
@@ -44,7 +44,7 @@ def show(request: HttpRequest) -> HttpResponse:
         raise
     except UserError as error:
         return render(
-            request, "lab/comparisons.html", _choices() | _recent() | {"problem": error}, status=400
+            request, "compare/comparisons.html", _choices() | _recent() | {"problem": error}, status=400
         )
     primaries = list(enumerate((one for one in found.comparisons if one.primary), start=1))
     row, chosen = _chosen(found, asked)
@@ -75,7 +75,7 @@ def show(request: HttpRequest) -> HttpResponse:
         ][:PAGE_ROWS],
         "remarks": wording.remarks(chosen)
         + ([] if found.job or asked.control or asked.treatment else [_NEWEST]),
-        "launches": figures.launches(chosen, before, after) if before[1:] else None,
+        "launches": sample_charts.launches(chosen, before, after) if before[1:] else None,
         "changes": changes_between(chosen, control, treatment),
         "ends": [
             (name, result, read_conditions(result))
@@ -83,7 +83,7 @@ def show(request: HttpRequest) -> HttpResponse:
             for result in last
         ],
     }
-    return render(request, "lab/comparison.html", context | ({} if found.job else _choices()))
+    return render(request, "compare/comparison.html", context | ({} if found.job else _choices()))
 
 
 @page
@@ -97,7 +97,7 @@ def graph(request: HttpRequest) -> HttpResponse:
     changes = changes_between(chosen, control, treatment)
     context = {"result": treatment[-1], "comparison": chosen, "changes": changes}
     return render(
-        request, "lab/graph.html", context | drawn(treatment[-1], changes.timings, chosen.operators)
+        request, "results/graph.html", context | drawn(treatment[-1], changes.timings, chosen.operators)
     )
 
 
@@ -111,7 +111,7 @@ def _asked(request: HttpRequest) -> Asked:
 
 
 def _sides(asked: Asked) -> Sides:
-    return sides.of_stored(asked) if asked.job is None else sides.of_job(asked.job)
+    return loading.of_stored(asked) if asked.job is None else loading.of_job(asked.job)
 
 
 def _chosen(found: Sides, asked: Asked) -> tuple[int, Comparison]:

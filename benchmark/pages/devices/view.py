@@ -13,7 +13,7 @@ from benchmark.core.protocol.client_messages import DeviceView, Maintenance
 from benchmark.exceptions import Forbidden
 from benchmark.jobs import fleet
 from benchmark.models import Job
-from benchmark.pages.actions import action, back
+from benchmark.pages.base.actions import action, back
 from benchmark.pages.frame import page
 
 _PAGE_DEVICES = 100
@@ -39,7 +39,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "page": shown,
         "rows": [(device, names.get(device.job or 0)) for device in shown],
     }
-    return render(request, "lab/devices.html", context)
+    return render(request, "devices/devices.html", context)
 
 
 @action

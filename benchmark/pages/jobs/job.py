@@ -15,10 +15,10 @@ from benchmark.core.status import Status
 from benchmark.db import connections
 from benchmark.jobs import listing, queue, reruns
 from benchmark.models import Artifact, Job
-from benchmark.pages.actions import action, back
+from benchmark.pages.base.actions import action, back
 from benchmark.pages.frame import page
-from benchmark.pages.jobs.following import PAGE_ROWS, place_in_line, progress_path, standings
-from benchmark.pages.results.measured import measured
+from benchmark.pages.jobs.summary import PAGE_ROWS, place_in_line, progress_path, standings
+from benchmark.pages.results.batches import measured
 
 TAIL_CHARACTERS = 32_000
 _ENDINGS = {
@@ -64,7 +64,7 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         "progress": "" if log.complete else progress_path(job.submission),
         "new_identifier": new_identifier(),
     }
-    return render(request, "lab/job.html", context)
+    return render(request, "jobs/job.html", context)
 
 
 @page

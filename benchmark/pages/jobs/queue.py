@@ -11,7 +11,7 @@ from benchmark.core.status import Status
 from benchmark.jobs import queue
 from benchmark.models import Job
 from benchmark.pages.frame import page
-from benchmark.pages.jobs.following import PAGE_ROWS, Standing, standings
+from benchmark.pages.jobs.summary import PAGE_ROWS, Standing, standings
 
 _ENDED = 20
 
@@ -48,7 +48,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "running_count": running.count(),
         "ended": standings(_ended(chosen)),
     }
-    return render(request, "lab/queue.html", context)
+    return render(request, "jobs/queue.html", context)
 
 
 def _waiting(lines: list[Line], skipped: int) -> list[tuple[int, Standing]]:

@@ -13,11 +13,11 @@ from benchmark.core.status import UNFINISHED, Status
 from benchmark.exceptions import NotFound
 from benchmark.jobs import listing, queue, reruns
 from benchmark.models import Batch, Job, Submission
-from benchmark.pages.actions import action, back
+from benchmark.pages.base.actions import action, back
+from benchmark.pages.base.links import submission_page
 from benchmark.pages.frame import page
-from benchmark.pages.jobs.following import PAGE_ROWS, progress_path, standings
-from benchmark.pages.links import submission_page
-from benchmark.pages.results.measured import measured
+from benchmark.pages.jobs.summary import PAGE_ROWS, progress_path, standings
+from benchmark.pages.results.batches import measured
 
 
 @page
@@ -58,7 +58,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "progress": progress_path(submission) if submission and unfinished else "",
         "new_identifier": new_identifier(),
     }
-    return render(request, "lab/submission.html", context)
+    return render(request, "jobs/submission.html", context)
 
 
 @action

@@ -11,10 +11,10 @@ from benchmark.core.verdicts.comparison import OperatorFindings
 from benchmark.exceptions import NotFound
 from benchmark.graphs import Graph, Timing, draw, read_graph
 from benchmark.graphs.graph import MAX_NODES
-from benchmark.pages import figures
 from benchmark.pages.frame import page
+from benchmark.pages.results import sample_charts
+from benchmark.pages.results.batches import batch_of, by_id, measured, operators_beside
 from benchmark.pages.results.conditions import read_conditions
-from benchmark.pages.results.measured import batch_of, by_id, measured, operators_beside
 from benchmark.storage import StorageAway, files
 
 _STATISTICS = ("p50", "mean", "trimmed_mean", "stdev", "MAD", "cv", "num_runs", "calls")
@@ -40,11 +40,11 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         "percentiles": _PERCENTILES
         if several and any(getattr(result, p) is not None for p in _PERCENTILES)
         else (),
-        "figures": [figures.in_order(result), figures.histogram(result)]
+        "figures": [sample_charts.in_order(result), sample_charts.histogram(result)]
         if several and result.values
         else [],
     }
-    return render(request, "lab/result.html", context)
+    return render(request, "results/result.html", context)
 
 
 def _undirected(result: Result) -> str:
@@ -64,7 +64,7 @@ def graph(request: HttpRequest, number: int) -> HttpResponse:
     timings = [timing_of(operator) for operator in operators_beside(result)]
     start = result.type if result.scope == "operator" and "hottest" not in request.GET else ""
     return render(
-        request, "lab/graph.html", drawn(result, timings) | {"result": result, "start": start}
+        request, "results/graph.html", drawn(result, timings) | {"result": result, "start": start}
     )
 
 

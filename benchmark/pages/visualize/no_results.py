@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 
 from benchmark import models
-from benchmark.pages.links import PATH, Link, address
-from benchmark.pages.visualize.controls import describe_filter
+from benchmark.pages.base.links import PATH, Link, address
 from benchmark.pages.visualize.defaults import in_full, scope_of
+from benchmark.pages.visualize.filter_bar import describe_filter
 from benchmark.results.query.columns import find_column
 from benchmark.results.query.form import Query
 from benchmark.results.query.ordering import first

@@ -7,7 +7,7 @@ from benchmark import models
 from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.verdicts.wording import IDENTICAL
 from benchmark.jobs import listing
-from benchmark.pages.glossary import STATES
+from benchmark.pages.base.glossary import STATES
 from benchmark.results.query.form import Query
 
 _MOST_LISTED = 8

@@ -7,14 +7,14 @@ from datetime import datetime
 from benchmark import models
 from benchmark.core.results.statistics import STATISTICS, TYPICAL_STATISTICS
 from benchmark.core.units import format_statistic
-from benchmark.pages.glossary import MEANINGS
-from benchmark.pages.links import PATH, address, result_page, shorten
+from benchmark.pages.base.glossary import MEANINGS
+from benchmark.pages.base.links import PATH, address, result_page, shorten
 from benchmark.pages.visualize.defaults import in_full, is_one_run
 from benchmark.results.query.columns import Column, find_column
 from benchmark.results.query.export import value_of
 from benchmark.results.query.form import Query
 from benchmark.results.query.parameters import as_text, describe
-from benchmark.templatetags.ailab import moment
+from benchmark.templatetags.quantities import moment
 
 _FILTERING = (
     "model",

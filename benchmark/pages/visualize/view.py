@@ -10,11 +10,11 @@ from django.views.decorators.http import require_safe
 
 from benchmark.core.errors import UserError
 from benchmark.faipep.result_urls import translate
+from benchmark.pages.base.links import PATH, Link, address
 from benchmark.pages.frame import page
-from benchmark.pages.links import PATH, Link, address
-from benchmark.pages.visualize.charts.choice import Charts, make_charts, reach
-from benchmark.pages.visualize.controls import make_controls
+from benchmark.pages.visualize.charts.section import Charts, make_charts, reach
 from benchmark.pages.visualize.defaults import MOST_ROWS, ROWS, in_full, is_one_run, scope_of
+from benchmark.pages.visualize.filter_bar import make_controls
 from benchmark.pages.visualize.no_results import explain_emptiness
 from benchmark.pages.visualize.progress import progress_of
 from benchmark.pages.visualize.table import make_table
@@ -24,7 +24,7 @@ from benchmark.results.query.conditions import Selection
 from benchmark.results.query.form import Parameters, Query
 from benchmark.results.query.ordering import first
 
-_TEMPLATE = "benchmark/visualize/page.html"
+_TEMPLATE = "visualize/visualize.html"
 # Django refuses a longer one.
 _LONGEST_REDIRECT = 2**14
 _CHARTS = {

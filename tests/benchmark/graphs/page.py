@@ -12,7 +12,7 @@ from tests.rig.paths import ROOT
 
 POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; require-trusted-types-for 'script'"
 PAGE = """<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<link rel="icon" href="data:,"><link rel="stylesheet" href="site.css">{% include "benchmark/_graph.html" %}"""
+<link rel="icon" href="data:,"><link rel="stylesheet" href="site.css">{% include "results/_graph.html" %}"""
 SITE = """
 :root { color-scheme: light dark; --bg: #fff; --surface: #f6f7f9; --text: #1c2026; --muted: #626b77; --line: #dde1e6;
   --accent: #2a5fd0; --good: #1a7f45; --bad: #c4302b }

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from benchmark.core.units import format_quantity
-from benchmark.pages.links import Link, result_page
-from benchmark.pages.plotting import Attributes, Figure, plain
-from benchmark.pages.visualize.charts.points import (
+from benchmark.pages.base.links import Link, result_page
+from benchmark.pages.plots.figure import Attributes, Figure, plain
+from benchmark.pages.visualize.charts.data import (
     Chart,
     Panel,
     Point,

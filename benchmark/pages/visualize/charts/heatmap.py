@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from benchmark.core.units import format_quantity
-from benchmark.pages.links import result_page, shorten
-from benchmark.pages.plotting import Attributes, Figure, plain
-from benchmark.pages.visualize.charts.points import (
+from benchmark.pages.base.links import result_page, shorten
+from benchmark.pages.plots.figure import Attributes, Figure, plain
+from benchmark.pages.visualize.charts.data import (
     Chart,
     Panel,
     Point,

@@ -5,10 +5,10 @@ from numpy.typing import NDArray
 
 from benchmark import models
 from benchmark.core.units import format_quantity
-from benchmark.pages.links import result_page
-from benchmark.pages.plotting import Attributes, Figure, plain
+from benchmark.pages.base.links import result_page
+from benchmark.pages.plots.figure import Attributes, Figure, plain
 from benchmark.pages.visualize.charts.bars import rows_layout
-from benchmark.pages.visualize.charts.points import Chart, Panel, Point, label, varying
+from benchmark.pages.visualize.charts.data import Chart, Panel, Point, label, varying
 
 MOST_ROWS = 6
 _MOST_BINS = 180

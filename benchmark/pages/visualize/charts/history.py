@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from benchmark import models
 from benchmark.core.units import display_unit
-from benchmark.pages.links import result_page, shorten
-from benchmark.pages.plotting import Attributes, Figure, plain
-from benchmark.pages.visualize.charts.points import (
+from benchmark.pages.base.links import result_page, shorten
+from benchmark.pages.plots.figure import Attributes, Figure, plain
+from benchmark.pages.visualize.charts.data import (
     Chart,
     Panel,
     charted,
