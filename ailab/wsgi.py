@@ -1,4 +1,7 @@
-"""The WSGI application, for gunicorn and for `manage.py runserver`. Loading it starts the server's duties."""
+"""The WSGI application, for gunicorn and `manage.py runserver`.
+
+Loading it starts the periodic tasks.
+"""
 
 import os
 

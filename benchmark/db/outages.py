@@ -11,7 +11,7 @@ from django.db import Error as DatabaseFault
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
-from benchmark.models import Duty
+from benchmark.models import PeriodicTask
 
 MESSAGE = "The server's database is away or its disk is full."
 
@@ -58,8 +58,8 @@ def is_outage(error: BaseException) -> bool:
 
 def test_database() -> None:
     """Raises unless the database takes a write."""
-    row = Duty(name="write test", due_at=timezone.now())
-    Duty.objects.bulk_create(
+    row = PeriodicTask(name="write test", due_at=timezone.now())
+    PeriodicTask.objects.bulk_create(
         [row], update_conflicts=True, unique_fields=["name"], update_fields=["due_at"]
     )
 

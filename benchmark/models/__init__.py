@@ -1,10 +1,10 @@
-"""The tables. The rules for changing them live in queue.py, ingest.py and their neighbours."""
+"""The tables. The rules for changing them are in jobs/, results/ and history/."""
 
 from benchmark.models.devices import Agent, Device
 from benchmark.models.files import DiscardedFile, StoredFile
 from benchmark.models.history import Alert, Calibration, Watch
 from benchmark.models.jobs import Artifact, Attempt, Job, LogChunk, Submission
-from benchmark.models.periodic import Duty
+from benchmark.models.periodic import PeriodicTask
 from benchmark.models.results import Batch, Result, Samples, Series
 from benchmark.models.sign_ins import SignInFailure, SigningKey
 from benchmark.models.tokens import Role, Token
@@ -18,9 +18,9 @@ __all__ = [
     "Calibration",
     "Device",
     "DiscardedFile",
-    "Duty",
     "Job",
     "LogChunk",
+    "PeriodicTask",
     "Result",
     "Role",
     "Samples",

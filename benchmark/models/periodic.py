@@ -1,9 +1,9 @@
-"""When each background duty is next due."""
+"""When each periodic task is next due."""
 
 from django.db import models
 
 
-class Duty(models.Model):
+class PeriodicTask(models.Model):
     name = models.CharField(max_length=100, primary_key=True)
     due_at = models.DateTimeField()
 

@@ -1,9 +1,10 @@
-"""Background work. Every server process offers to do it, and the database picks one each time."""
+"""Periodic tasks. Every server process offers to run them, and the database picks one each time."""
 
 import logging
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import timedelta
 
 from django.db import connection
@@ -12,55 +13,72 @@ from django.utils import timezone
 from benchmark.db import outages
 from benchmark.history import confirmation, scan, watches, webhook
 from benchmark.jobs import leases, queue, stranded
-from benchmark.models import Duty
+from benchmark.models import PeriodicTask
 from benchmark.operations import retention
 from benchmark.storage import StorageAway
 
 logger = logging.getLogger(__name__)
 
+# A task with a longer period is checked this often, so that restarts cannot put it off for ever.
+_LONGEST_SLEEP_SECONDS = 60
 
-def _keep_history() -> None:
+
+@dataclass(frozen=True)
+class Task:
+    """A run that outlasts the period may overlap the next one."""
+
+    period_seconds: float
+    run: Callable[[], object]
+
+
+def _update_history() -> None:
     confirmation.settle_finished()
     scan.scan_new_results()
     watches.check()
 
 
-# Name: the seconds from one run to the next, and what to run. A run that outlasts them may overlap the next.
-DUTIES: dict[str, tuple[float, Callable[[], object]]] = {
-    "history": (5, _keep_history),
-    "stranded jobs": (5, stranded.end_jobs),
-    "webhook": (5, webhook.send_due),
-    "retention": (6 * 3600, retention.sweep),
+TASKS = {
+    "history": Task(5, _update_history),
+    "stranded jobs": Task(5, stranded.end_jobs),
+    "webhook": Task(5, webhook.send_due),
+    "retention": Task(6 * 3600, retention.sweep),
 }
 
 
 def start() -> None:
     queue.extend_leases()
     threading.Thread(target=leases.watch, name="leases", daemon=True).start()
-    for name in DUTIES:
-        threading.Thread(target=_repeat, args=[name], name=name, daemon=True).start()
+    for name, task in TASKS.items():
+        threading.Thread(target=_repeat, args=[name, task], name=name, daemon=True).start()
 
 
-def take_turn(name: str, seconds: float) -> bool:
+def take_turn(name: str, period_seconds: float) -> bool:
     """True for one caller in each period, whatever the number of processes and nodes."""
     now = timezone.now()
-    duty, _ = Duty.objects.get_or_create(name=name, defaults={"due_at": now})
-    due = Duty.objects.filter(name=name, due_at=duty.due_at)
-    return duty.due_at <= now and bool(due.update(due_at=now + timedelta(seconds=seconds)))
+    row, _ = PeriodicTask.objects.get_or_create(name=name, defaults={"due_at": now})
+    if row.due_at > now:
+        return False
+    # Of the processes that read the same time, only one can still find it there to replace.
+    unchanged = PeriodicTask.objects.filter(name=name, due_at=row.due_at)
+    return unchanged.update(due_at=now + timedelta(seconds=period_seconds)) > 0
 
 
-def _repeat(name: str) -> None:
-    seconds, duty = DUTIES[name]
+def _repeat(name: str, task: Task) -> None:
     while True:
-        time.sleep(min(seconds, 60))
+        time.sleep(min(task.period_seconds, _LONGEST_SLEEP_SECONDS))
         try:
-            if take_turn(name, seconds):
-                duty()
+            if take_turn(name, task.period_seconds):
+                task.run()
         except Exception as error:
-            if isinstance(error, StorageAway) or outages.is_outage(error):
-                leases.note_failure(error)
-                logger.warning("The duty %s is put off: %s", name, str(error).partition("\n")[0])
-            else:
-                logger.exception("The duty %s failed, and will be tried again.", name)
+            _report_failure(name, error)
         finally:
             connection.close_if_unusable_or_obsolete()
+
+
+def _report_failure(name: str, error: Exception) -> None:
+    if isinstance(error, StorageAway) or outages.is_outage(error):
+        leases.note_failure(error)
+        cause = str(error).partition("\n")[0]
+        logger.warning("The periodic task %s is put off: %s", name, cause)
+    else:
+        logger.error("The periodic task %s failed, and will be tried again.", name, exc_info=error)

@@ -17,6 +17,8 @@ TRANSIENT = {
     "django_session",
     "benchmark_signingkey",
     "benchmark_signinfailure",
+    "benchmark_periodictask",
+    # Its name in a database or an archive from before the migration 0005.
     "benchmark_duty",
     "benchmark_discardedfile",
 }

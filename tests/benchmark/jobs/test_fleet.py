@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmark.operations.periodic import DUTIES
+from benchmark.operations.periodic import TASKS
 from tests.rig.api import device, latency
 
 OLD, NEW = device("p", "Pixel-14"), device("p", "Pixel-15")
@@ -97,5 +97,5 @@ def test_a_job_that_was_running_on_a_forgotten_device_ends_too(rack):
     rack.post("devices/forget", {"hash": "p"}, who="agent")
     rack.claim()
     assert rack.job(job)["status"] == "QUEUE"
-    DUTIES["stranded jobs"][1]()
+    TASKS["stranded jobs"].run()
     assert rack.job(job)["status"] == "FAILED"

@@ -241,14 +241,14 @@ def test_a_sign_in_and_the_limit_on_them_hold_on_both_nodes(site):
 TAKE_TURNS = """
 import sys, django
 django.setup()
-from benchmark import duties
+from benchmark.operations import periodic
 print(flush=True)
 sys.stdin.readline()
-print(*(n for n in range(100) if duties.take_turn(f"duty {n}", 3600)))
+print(*(n for n in range(100) if periodic.take_turn(f"task {n}", 3600)))
 """
 
 
-def test_each_duty_falls_to_one_node(site):
+def test_each_periodic_task_falls_to_one_node(site):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     settings = {"DJANGO_SETTINGS_MODULE": "ailab.settings"}
     rivals = [
