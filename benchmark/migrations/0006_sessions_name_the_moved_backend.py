@@ -1,0 +1,44 @@
+"""Keeps people signed in, though the authentication backend that their sessions name has moved.
+
+Django ends a session whose backend is not in AUTHENTICATION_BACKENDS. A session is signed, so it
+has to be signed again once the name in it has been changed.
+"""
+
+from django.conf import settings
+from django.core import signing
+from django.db import migrations
+
+OLD_BACKEND = "benchmark.sign_ins.LimitedBackend"
+NEW_BACKEND = "benchmark.accounts.sign_ins.LimitedBackend"
+BACKEND_FIELD = "_auth_user_backend"
+# The salt of Django's database sessions.
+SALT = "django.contrib.sessions.SessionStore"
+
+
+def rename_backend(apps, schema_editor):
+    # A server signs with AILAB_SECRET_KEY if that is set, and else with the key in the database.
+    # The process that migrates has not loaded the second into its settings.
+    stored_keys = apps.get_model("benchmark", "SigningKey").objects.values_list("key", flat=True)
+    keys = {settings.SECRET_KEY, *stored_keys}
+    for session in apps.get_model("sessions", "Session").objects.all():
+        for key in keys:
+            rewrite(session, key)
+
+
+def rewrite(session, key):
+    """Only the key that signed a session signs it again, so an invalid one stays invalid."""
+    try:
+        data = signing.loads(session.session_data, key=key, salt=SALT)
+    except signing.BadSignature:
+        return
+    if data.get(BACKEND_FIELD) != OLD_BACKEND:
+        return
+    data[BACKEND_FIELD] = NEW_BACKEND
+    session.session_data = signing.dumps(data, key=key, salt=SALT, compress=True)
+    session.save(update_fields=["session_data"])
+
+
+class Migration(migrations.Migration):
+    dependencies = [("benchmark", "0005_periodic_tasks"), ("sessions", "0001_initial")]
+
+    operations = [migrations.RunPython(rename_backend)]
