@@ -9,14 +9,20 @@ from benchmark.core.spec.node import as_text
 
 Settings = Mapping[str, str | int | float | bool | Path]
 
+# A longer number would not fit a database's integer.
+_MOST_DIGITS = 18
+
 
 def settings_as_text(settings: Settings | None) -> dict[str, str]:
+    texts = {}
     for key, value in (settings or {}).items():
         if not isinstance(value, str | Number | Path):
             raise UserError(
-                f'The setting "{key}" is {value!r:.60}. Give one value: text, a number or a boolean.'
+                f'The setting "{key}" is {value!r:.60}. '
+                "Give one value: text, a number or a boolean."
             )
-    return {key: str(as_text(value)) for key, value in (settings or {}).items()}
+        texts[key] = str(as_text(value))
+    return texts
 
 
 def selector_list(devices: str | Sequence[str]) -> list[str]:
@@ -28,11 +34,12 @@ def selector_list(devices: str | Sequence[str]) -> list[str]:
 
 def whole_number(value: object, what: str, least: int = 0) -> int:
     """An integer, or its digits. `what` begins the error."""
-    if (text := str(value)).isdecimal() and len(text) <= 18 and int(text) >= least:
+    text = str(value)
+    if text.isdecimal() and len(text) <= _MOST_DIGITS and int(text) >= least:
         return int(text)
-    given = (
-        f"{value!r:.60}" if isinstance(value, str | Number | None) else f"a {type(value).__name__}"
-    )
-    raise UserError(
-        f"{what} must be a whole number{f' from {least} up' if least else ''}, not {given}."
-    )
+    wanted = "a whole number"
+    if least:
+        wanted += f" from {least} up"
+    if isinstance(value, str | Number | None):
+        raise UserError(f"{what} must be {wanted}, not {value!r:.60}.")
+    raise UserError(f"{what} must be {wanted}, not a {type(value).__name__}.")

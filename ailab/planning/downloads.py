@@ -12,7 +12,7 @@ from ailab.home import home
 from benchmark.core.spec.files import FileEntry
 from lab_agent.execution.url_files import SourceAway, ask, save
 
-_OF_VERSION = ("ETag", "Last-Modified", "Content-Length")
+_VERSION_HEADERS = ("ETag", "Last-Modified", "Content-Length")
 # Servers count a file's time in whole seconds, and many make its ETag from that.
 _SETTLED = timedelta(seconds=2)
 
@@ -46,8 +46,8 @@ def bring_up_to_date(entry: FileEntry) -> list[str]:
 
 
 def _fetch_if_changed(entry: FileEntry, path: Path) -> None:
-    memo = path.with_suffix(".version")
-    known = _recall(memo) if path.exists() else {}
+    version_file = path.with_suffix(".version")
+    known = _read_version(version_file) if path.exists() else {}
     # Not If-Modified-Since, to which a file that was rolled back to an older one counts as
     # unchanged.
     condition = {"If-None-Match": known["ETag"]} if "ETag" in known else {}
@@ -59,34 +59,34 @@ def _fetch_if_changed(entry: FileEntry, path: Path) -> None:
         partial = path.with_suffix(f".{os.getpid()}")
         try:
             save(entry, answer.iter_content(2**16), partial)
-            memo.unlink(missing_ok=True)
+            version_file.unlink(missing_ok=True)
             partial.replace(path)
-            memo.write_text(json.dumps(version))
+            version_file.write_text(json.dumps(version))
         finally:
             partial.unlink(missing_ok=True)
 
 
-def _recall(memo: Path) -> dict[str, str]:
+def _read_version(version_file: Path) -> dict[str, str]:
     try:
-        return dict(json.loads(memo.read_text()))
+        return dict(json.loads(version_file.read_text()))
     except (FileNotFoundError, ValueError):
         return {}
 
 
 def _version(headers: Mapping[str, str]) -> dict[str, str]:
     """The headers that change whenever the file does. Empty if there are none to rely on."""
-    is_dependable = _is_settled(headers) if "Last-Modified" in headers else "ETag" in headers
-    if not is_dependable:
+    if not _is_dependable(headers):
         return {}
-    return {name: headers[name] for name in _OF_VERSION if name in headers}
+    return {name: headers[name] for name in _VERSION_HEADERS if name in headers}
 
 
-def _is_settled(headers: Mapping[str, str]) -> bool:
+def _is_dependable(headers: Mapping[str, str]) -> bool:
     """A file that has only just changed may change again under the same time."""
+    if "Last-Modified" not in headers:
+        return "ETag" in headers
     try:
-        age = parsedate_to_datetime(headers["Date"]) - parsedate_to_datetime(
-            headers["Last-Modified"]
-        )
+        now = parsedate_to_datetime(headers["Date"])
+        age = now - parsedate_to_datetime(headers["Last-Modified"])
     except (KeyError, ValueError, TypeError):
         return False
     return age >= _SETTLED

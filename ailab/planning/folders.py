@@ -28,7 +28,7 @@ class Unmatched(Message):
 
 
 @dataclass
-class Twins:
+class MatchedSpecs:
     """The specs of both sides, in the same order."""
 
     control: list[SpecFile] = field(default_factory=list)
@@ -39,49 +39,57 @@ class Twins:
         if control and treatment:
             self.control.append(control)
             self.treatment.append(treatment)
-        elif control or treatment:
-            self.unmatched.append(Unmatched(name=name, side="control" if control else "treatment"))
+        elif control:
+            self.unmatched.append(Unmatched(name=name, side="control"))
+        elif treatment:
+            self.unmatched.append(Unmatched(name=name, side="treatment"))
         else:
             self.unmatched.append(Unmatched(name=name, side=""))
 
 
-def twins_in_folders(
+def match_folders(
     target: Path | None, control: Path | None, treatment: Path | None, program: Path | None
-) -> Twins | None:
+) -> MatchedSpecs | None:
     """None unless the sides are folders that hold models. A folder may also be a model itself."""
     folders = [folder for folder in (control, treatment) if folder]
     if not folders or not all(folder.is_dir() for folder in folders):
         return None
     if target:
         specs = read_target(target)
-        twins = _of_suite(specs, control, treatment, program)
-        if len(specs) == 1 and [model.side for model in twins.unmatched] == [""]:
+        matched = _match_specs(specs, control, treatment, program)
+        is_in_neither = bool(matched.unmatched) and not matched.unmatched[0].side
+        if len(specs) == 1 and is_in_neither:
             return None
     elif control and treatment:
-        twins = _of_bare_models(control, treatment)
+        matched = _match_bare_models(control, treatment)
     else:
         return None
-    if not twins.control:
-        found = "; ".join(f"{model.name} is {model.reason}" for model in twins.unmatched[:5])
-        names = " and ".join(map(str, folders))
-        raise UserError(f"There is no model to compare in {names}: {found or 'they hold none'}.")
-    return twins
+    if not matched.control:
+        reasons = [f"{model.name} is {model.reason}" for model in matched.unmatched[:5]]
+        found = "; ".join(reasons) or "they hold none"
+        names = " and ".join(str(folder) for folder in folders)
+        raise UserError(f"There is no model to compare in {names}: {found}.")
+    return matched
 
 
-def _of_bare_models(control: Path, treatment: Path) -> Twins:
-    before, after = _bare_models(control), _bare_models(treatment)
+def _match_bare_models(control: Path, treatment: Path) -> MatchedSpecs:
+    before = _bare_models(control)
+    after = _bare_models(treatment)
     paths = sorted({*before, *after})
     if len(paths) > limits.JOBS_PER_SUBMISSION:
         raise UserError(
             f"The folders hold more than {limits.JOBS_PER_SUBMISSION:,} models. Split them."
         )
     stems = Counter(path.with_suffix("") for path in paths)
-    twins = Twins()
+    matched = MatchedSpecs()
     for path in paths:
-        name = str(path if stems[path.with_suffix("")] > 1 else path.with_suffix(""))
-        files = (side.get(path) for side in (before, after))
-        twins.add(str(path), *(_bare_spec(file, name) if file else None for file in files))
-    return twins
+        # A name keeps its suffix only where that tells two models apart.
+        stem = path.with_suffix("")
+        name = str(path) if stems[stem] > 1 else str(stem)
+        old = _bare_spec(before.get(path), name)
+        new = _bare_spec(after.get(path), name)
+        matched.add(str(path), old, new)
+    return matched
 
 
 def _bare_models(folder: Path) -> dict[Path, Path]:
@@ -89,32 +97,40 @@ def _bare_models(folder: Path) -> dict[Path, Path]:
     models = {}
     for file in folder.rglob("*"):
         path = file.relative_to(folder)
-        if not any(part.startswith(".") for part in path.parts) and is_bare_model(file):
+        is_hidden = any(part.startswith(".") for part in path.parts)
+        if not is_hidden and is_bare_model(file):
             models[path] = file
     return models
 
 
-def _bare_spec(file: Path, name: str) -> SpecFile:
+def _bare_spec(file: Path | None, name: str) -> SpecFile | None:
+    if not file:
+        return None
     spec = read_target(file)[0].spec
     model = spec.model.model_copy(update={"name": name[-200:]})
     return SpecFile(file, spec.model_copy(update={"model": model}))
 
 
-def _of_suite(
+def _match_specs(
     specs: list[SpecFile], control: Path | None, treatment: Path | None, program: Path | None
-) -> Twins:
-    sides = [_Folder(folder) if folder else None for folder in (control, treatment)]
-    twins = Twins()
+) -> MatchedSpecs:
+    """A side with no folder has each spec's own files."""
+    old_folder = _Folder(control) if control else None
+    new_folder = _Folder(treatment) if treatment else None
+    folders = [folder for folder in (old_folder, new_folder) if folder]
+    matched = MatchedSpecs()
     for file in specs:
         # Where no folder has the model, the folders may hold two builds of its program.
-        by_model = any(side.has_model(file) for side in sides if side)
-        before, after = (side.version_of(file, by_model) if side else file for side in sides)
-        if not all(sides) and not (before and after) and not by_model:
-            before = after = None
-        if before and after:
-            _require_whole(file, [side for side in sides if side], program)
-        twins.add(file.spec.model.name, before, after)
-    return twins
+        by_model = any(folder.has_model(file) for folder in folders)
+        old = old_folder.version_of(file, by_model) if old_folder else file
+        new = new_folder.version_of(file, by_model) if new_folder else file
+        if old and new:
+            _require_whole(file, folders, program)
+        elif len(folders) == 1 and not by_model:
+            # The one folder has nothing of this spec, so the spec's own files are no side either.
+            old = new = None
+        matched.add(file.spec.model.name, old, new)
+    return matched
 
 
 def _require_whole(file: SpecFile, folders: list["_Folder"], program: Path | None) -> None:
@@ -125,13 +141,15 @@ def _require_whole(file: SpecFile, folders: list["_Folder"], program: Path | Non
         entries += spec.model.files.values()
     for entry in entries:
         found = [folder.find(file, entry) for folder in folders]
-        if any(found) and not all(found):
+        if not any(found):
+            continue
+        if not all(found):
             lacking = folders[found.index(None)].path
             raise UserError(
                 f"{lacking} lacks {entry.filename}, which {file.path} needs and the "
                 "other folder has."
             )
-        if program and any(found) and entry in spec.program.values():
+        if program and entry in spec.program.values():
             raise UserError(
                 f"--program would replace {found[-1]}, which is to be compared. Leave it out."
             )
@@ -154,14 +172,19 @@ class _Folder:
         spec = file.spec
         if spec.model.kind == BARE:
             found = self.find(file, spec.model.files["model"])
-            return _bare_spec(found, spec.model.name) if found else None
+            return _bare_spec(found, spec.model.name)
         spec = self._with_code(file)
         for key, entry in file.spec.model.files.items():
-            if (found := self.find(file, entry)) and key in spec.model.files:
+            found = self.find(file, entry)
+            if found and key in spec.model.files:
                 spec = with_model_file(spec, key, found)
-        return SpecFile(file.path, spec, file.notes) if spec != file.spec or by_model else None
+        if spec == file.spec and not by_model:
+            return None
+        return SpecFile(file.path, spec, file.notes)
 
     def _with_code(self, file: SpecFile) -> Spec:
+        """The spec with this folder's versions of its programs and libraries."""
+
         def version(entry: FileEntry) -> FileEntry:
             if found := self.find(file, entry):
                 return FileEntry(filename=entry.filename, location=os.path.abspath(found))
@@ -180,13 +203,17 @@ class _Folder:
 
     def find(self, file: SpecFile, entry: FileEntry) -> Path | None:
         """The longest end of the file's own path that exists in this folder, or else its name."""
-        location = entry.filename if is_url(entry.location) else entry.location or entry.filename
+        location = entry.location
+        if not location or is_url(location):
+            location = entry.filename
         wanted = Path(os.path.abspath(file.path.parent / location))
         ends = [Path(*wanted.parts[start:]) for start in range(1, len(wanted.parts))]
         for end in [*ends, Path(entry.filename)]:
-            if not (found := self.path / end).exists():
+            found = self.path / end
+            if not found.exists():
                 continue
-            if (other := self._replaced.setdefault(found, wanted)) != wanted:
+            other = self._replaced.setdefault(found, wanted)
+            if other != wanted:
                 raise UserError(
                     f"{found} could stand for {other} or for {wanted}. "
                     "Put each in a subfolder that is named as its own folder is."

@@ -19,25 +19,32 @@ def with_inputs(spec: Spec, settings: Mapping[str, str]) -> tuple[Spec, dict[str
 
     Its setting keeps its name and hash, which results carry.
     """
-    files: dict[str, FileEntry] = {}
+    keys = sorted(key for key in settings if key.startswith(INPUT))
     kept = dict(settings)
-    for key in sorted(key for key in settings if key.startswith(INPUT)):
+    if not keys:
+        return spec, kept
+
+    files: dict[str, FileEntry] = {}
+    for key in keys:
         name = key.removeprefix(INPUT)
         if path := _file(name, settings[key], spec):
-            # Two inputs' files may have one name.
-            files[name] = FileEntry(
-                filename=f"input-{len(files)}/{path.name}", location=os.path.abspath(path)
-            )
-            with path.open("rb") as file:
-                kept[key] = f"{path.name}#{hashlib.file_digest(file, 'sha256').hexdigest()[:8]}"
-    replaced = {key.removeprefix(INPUT) for key in settings if key.startswith(INPUT)}
-    if not replaced:
-        return spec, kept
+            # Each gets a folder of its own, since two inputs' files may have one name.
+            filename = f"input-{len(files)}/{path.name}"
+            files[name] = FileEntry(filename=filename, location=os.path.abspath(path))
+            kept[key] = f"{path.name}#{_short_hash(path)}"
+
     tests = []
     for test in spec.tests:
-        own = {name: entry for name, entry in test.input_files.items() if name not in replaced}
+        own = dict(test.input_files)
+        for key in keys:
+            own.pop(key.removeprefix(INPUT), None)
         tests.append(test.model_copy(update={"input_files": own | files}))
     return spec.model_copy(update={"tests": tests}), kept
+
+
+def _short_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:8]
 
 
 def _file(name: str, data: str, spec: Spec) -> Path | None:
@@ -50,9 +57,8 @@ def _file(name: str, data: str, spec: Spec) -> Path | None:
         if suffix in _TENSOR_SUFFIXES:
             raise UserError(f"--input {name}: {path} does not exist.")
         return None
-    if suffix not in _TENSOR_SUFFIXES and not any(
-        test.own_commands or test.arguments for test in spec.tests
-    ):
+    has_own_program = any(test.own_commands or test.arguments for test in spec.tests)
+    if suffix not in _TENSOR_SUFFIXES and not has_own_program:
         cure = (
             "Save what the model takes with numpy.save, "
             "or end the name in .txt for text or .bin for raw values."
@@ -63,9 +69,8 @@ def _file(name: str, data: str, spec: Spec) -> Path | None:
 
 def inputs_used(cell: Cell, commands: Sequence[str]) -> set[str]:
     """The keys of the settings whose files a program of the user's is given."""
-    text = " ".join(
-        [*commands, cell.model_dump_json(exclude={"test": {"input_files"}, "settings": True})]
-    )
+    fields = cell.model_dump_json(exclude={"test": {"input_files"}, "settings": True})
+    text = " ".join([*commands, fields])
     used = set()
     for name, entry in cell.test.input_files.items():
         if entry.filename in text or f"{{input_files.{name}}}" in text:

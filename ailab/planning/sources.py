@@ -3,6 +3,7 @@
 import hashlib
 import os
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from ailab.planning import downloads
@@ -15,7 +16,7 @@ from lab_agent.execution.url_files import verify
 
 @dataclass
 class Sources:
-    """`root` is what `//` stands for. `paths` gathers where each resolved file lies, by its hash."""
+    """`root` is what `//` stands for. `paths` gathers each resolved file, by its hash."""
 
     root: str | Path | None = None
     paths: dict[str, Path] = field(default_factory=dict)
@@ -33,38 +34,40 @@ class Sources:
                 raise UserError(
                     f'"{location}" begins with //. Say what that stands for with --root-model-dir.'
                 )
-            folder, location = Path(self.root), location[2:]
+            folder = Path(self.root)
+            location = location.removeprefix("//")
         path = folder / os.path.expanduser(location)
-        if not os.path.exists(path):
-            cure = (
-                'Write "/" between folders.'
-                if "\\" in location
-                else "Paths are relative to the spec."
-            )
-            raise UserError(f"{path} does not exist. {cure}")
-        return path
+        if os.path.exists(path):
+            return path
+        if "\\" in location:
+            raise UserError(f'{path} does not exist. Write "/" between folders.')
+        raise UserError(f"{path} does not exist. Paths are relative to the spec.")
 
     def resolve(self, entry: FileEntry, path: Path) -> FileEntry:
         """The entry as the server sees it: by hash, with no word of where it lay."""
+        fields = entry.model_dump(exclude_unset=True, exclude={"location", "sha256"})
         if path.is_dir():
-            files = sorted(file for file in path.rglob("*") if file.is_file())
-            found: dict[str, object] = {
-                "members": {file.relative_to(path).as_posix(): self.add(file) for file in files}
-            }
+            fields["members"] = self._add_folder(path)
         else:
-            found = {"sha256": self.add(path)}
-            verify(entry, entry.location or path, lambda algorithm: self._digest(path, algorithm))
-        return FileEntry.model_validate(
-            entry.model_dump(exclude_unset=True, exclude={"location", "sha256"}) | found
-        )
+            fields["sha256"] = self._add_file(path)
+            verify(entry, entry.location or path, partial(self._digest, path))
+        return FileEntry.model_validate(fields)
 
-    def add(self, path: Path) -> str:
+    def _add_folder(self, folder: Path) -> dict[str, str]:
+        """The hash of each file, by its path within the folder."""
+        members = {}
+        for path in sorted(folder.rglob("*")):
+            if path.is_file():
+                members[path.relative_to(folder).as_posix()] = self._add_file(path)
+        return members
+
+    def _add_file(self, path: Path) -> str:
         if not path.is_file():
             raise UserError(f"{path} is not a regular file.")
-        if (size := path.stat().st_size) > limits.UPLOAD_BYTES:
-            raise UserError(
-                f"{path} is {format_quantity(size, 'B')}, past the limit of {limits.UPLOAD_BYTES >> 30} GiB."
-            )
+        size = path.stat().st_size
+        if size > limits.UPLOAD_BYTES:
+            limit = f"{limits.UPLOAD_BYTES >> 30} GiB"
+            raise UserError(f"{path} is {format_quantity(size, 'B')}, past the limit of {limit}.")
         sha256 = self._digest(path, "sha256")
         self.paths[sha256] = path
         return sha256
@@ -73,11 +76,10 @@ class Sources:
         if (path, algorithm) not in self._digests:
             try:
                 with path.open("rb") as file:
-                    self._digests[path, algorithm] = hashlib.file_digest(
-                        file, algorithm
-                    ).hexdigest()
+                    digest = hashlib.file_digest(file, algorithm)
             except OSError as error:
                 raise UserError(f"{path} cannot be read: {error.strerror}.") from None
+            self._digests[path, algorithm] = digest.hexdigest()
         return self._digests[path, algorithm]
 
     def _download(self, entry: FileEntry) -> Path:

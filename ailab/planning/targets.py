@@ -63,6 +63,7 @@ def read_target(path: Path) -> list[SpecFile]:
 def _read(
     path: Path, meta: Mapping[str, JsonValue], suites: tuple[Path, ...]
 ) -> Iterator[SpecFile]:
+    """`suites` are those that led here, and `meta` is what they fill their specs' gaps with."""
     with blaming(path):
         notes: list[str] = []
         document = _document(path, notes)
@@ -74,13 +75,13 @@ def _read(
         suite = _Suite.model_validate(document)
         refuse_typos(suite)
         for number, member in enumerate(suite.benchmarks):
-            if not (path.parent / member).is_file():
+            member_path = path.parent / member
+            if not member_path.is_file():
                 raise UserError(
-                    f'benchmarks[{number}]: "{member}" does not exist. Paths are relative to the suite.'
+                    f'benchmarks[{number}]: "{member}" does not exist. '
+                    "Paths are relative to the suite."
                 )
-            yield from _read(
-                path.parent / member, filled(suite.meta, meta), (*suites, path.resolve())
-            )
+            yield from _read(member_path, filled(suite.meta, meta), (*suites, path.resolve()))
 
 
 def _document(path: Path, notes: list[str]) -> Mapping[str, JsonValue]:
@@ -106,13 +107,17 @@ def _spec(document: Mapping[str, JsonValue], meta: Mapping[str, JsonValue]) -> S
     try:
         return Spec.model_validate(with_meta(document, meta))
     except ValidationError as error:
-        # A field that is missing has most often been misspelt.
-        fault = error.errors()[0]
-        *parent, name = fault["loc"]
-        if fault["type"] == "missing" and (
-            typed := get_close_matches(str(name), map(str, fault["input"]), 1, 0.7)
-        ):
-            raise UserError(
-                f'{field_path([*parent, typed[0]])} is not a field. Did you mean "{name}"?'
-            ) from None
+        _refuse_misspelt_field(error)
         raise
+
+
+def _refuse_misspelt_field(error: ValidationError) -> None:
+    """A field that is missing has most often been misspelt."""
+    fault = error.errors()[0]
+    if fault["type"] != "missing":
+        return
+    *parent, name = fault["loc"]
+    keys = [str(key) for key in fault["input"]]
+    if close := get_close_matches(str(name), keys, n=1, cutoff=0.7):
+        typed = field_path([*parent, close[0]])
+        raise UserError(f'{typed} is not a field. Did you mean "{name}"?') from None

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar, get_args
 
-import yaml
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean, explain, field_path
 from benchmark.core.fields import Label
+from benchmark.core.yaml_loader import load_yaml
 from lab_agent.config.schema import Board, DeviceSettings, Labels, Port, RackConfig, Section
 
 Model = TypeVar("Model", bound=Section)
@@ -28,6 +28,18 @@ class _MaceDevice(Section):
     password: Label | None = None
     system: Label | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_empty(cls, given: object) -> object:
+        """A field that is left empty counts as not given."""
+        if not isinstance(given, dict):
+            return given
+        kept = dict(given)
+        for name in cls.model_fields:
+            if kept.get(name) == "":
+                del kept[name]
+        return kept
+
     def board(self) -> Board:
         given = {
             "user": self.username,
@@ -41,30 +53,8 @@ class _MaceDevice(Section):
         )
 
 
-# An empty one of these counts as not given.
-_OPTIONAL = set(_MaceDevice.model_fields)
-
-
 class _Inventory(Section):
     devices: dict[Label, _MaceDevice]
-
-
-class _TextLoader(yaml.BaseLoader):
-    """Every scalar stays text, so that a board named `no` or `010` keeps its name."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[object, object]:
-        seen = set()
-        for key, _ in node.value:
-            if str(key.value) in seen:
-                raise UserError(
-                    f'"{key.value}" is there twice, again at line {key.start_mark.line + 1}. Keep one.'
-                )
-            seen.add(str(key.value))
-        return {
-            key: value
-            for key, value in super().construct_mapping(node, deep).items()
-            if value != "" or key not in _OPTIONAL
-        }
 
 
 def read_config(path: Path) -> RackConfig:
@@ -82,8 +72,14 @@ def read_config(path: Path) -> RackConfig:
 
 def _read_inventory(path: Path) -> dict[str, Board]:
     with _reading(path) as text:
-        inventory = _validated(_Inventory, yaml.load(text, _TextLoader) or {}, path)
+        # Every scalar stays text, so that a board named `true` or `10` keeps its name.
+        document = load_yaml(text, _refuse_repeated_key, all_text=True)
+        inventory = _validated(_Inventory, document or {}, path)
     return {name: device.board() for name, device in inventory.devices.items()}
+
+
+def _refuse_repeated_key(key: str, line: int) -> None:
+    raise UserError(f'"{key}" is there twice, again at line {line}. Keep one.')
 
 
 @contextmanager
@@ -105,15 +101,8 @@ def _reading(path: Path) -> Iterator[str]:
             'and so a serial with a dot or a colon, as in [devices."192.0.2.7:5555"].'
             + _invisible(text)
         ) from None
-    except yaml.MarkedYAMLError as error:
-        line = f" at line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise UserError(
-            f"{path} is not valid YAML{line}: {error.problem}.{_invisible(text)}"
-        ) from None
-    except (yaml.YAMLError, RecursionError, ValueError):
-        raise UserError(
-            f"{path} holds control characters, very deep nesting or a huge number."
-        ) from None
+    except (RecursionError, ValueError):
+        raise UserError(f"{path} holds very deep nesting or a huge number.") from None
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 

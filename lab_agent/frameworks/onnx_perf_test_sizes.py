@@ -11,11 +11,11 @@ from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Input as GivenInput
-from lab_agent.frameworks import recipe_for
 from lab_agent.frameworks.command_line import path_of
 from lab_agent.frameworks.graph import KEYS
 from lab_agent.frameworks.onnx_perf_test import flagged_sizes, typed_sizes
 from lab_agent.frameworks.options import Options
+from lab_agent.frameworks.recipe import Recipe
 from lab_agent.frameworks.runners.onnx_file import graph_of, mapped
 from lab_agent.frameworks.runners.protobuf import fields, text
 from lab_agent.frameworks.runners.refusal import Refusal
@@ -27,12 +27,14 @@ _INITIALIZER, _INPUT, _TENSOR_NAME = 5, 11, 8
 _NAME_FOR_F = re.compile(r"[^\s:]+")
 
 
-def with_sizes(cell: Cell, paths: Mapping[str, Path], used: Collection[str]) -> Cell:
+def with_sizes(
+    cell: Cell, recipe: Recipe, paths: Mapping[str, Path], used: Collection[str]
+) -> Cell:
     """A cell of that tool with every free dimension in its flags, and any other cell as it is.
 
     `paths` has the cell's files by their hashes, and `used` the placeholders of its spec.
     """
-    if cell.commands or recipe_for(cell).parser != "onnxruntime":
+    if cell.commands or recipe.parser != "onnxruntime":
         return cell
     options = Options(cell)
     own = options.own_flags("onnxruntime")

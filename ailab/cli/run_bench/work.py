@@ -107,7 +107,13 @@ def _planned(specs: Sequence[SpecFile], build: Build, flags: Flags) -> Work:
     ]
     settings = (flags.string_map or {}) | (build.string_map or {})
     with in_its_words():
-        return plan_specs(specs, program=None, settings=settings, root=flags.root_model_dir)
+        return plan_specs(
+            specs,
+            program=None,
+            settings=settings,
+            root=flags.root_model_dir,
+            allow_unused_settings=True,
+        )
 
 
 def _built(flags: Flags, spec: Spec, platform: str, scratch: Path) -> dict[str, object]:

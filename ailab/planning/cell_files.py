@@ -1,0 +1,95 @@
+"""Turns the locations that a cell names into files on this machine, known by their hashes."""
+
+import os
+import re
+from pathlib import Path
+
+from ailab.planning.cells import RunnableCell, in_field
+from ailab.planning.sources import Sources
+from benchmark.core.errors import UserError
+from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.files import FileEntry, is_url, map_files
+from benchmark.core.spec.node import Location
+from benchmark.core.spec.placeholders import PLACEHOLDER, Placeholders
+from benchmark.core.spec.sections import ANY_ABI
+
+_STARTS_PROGRAM = re.compile(r"""(^|[;&|(\n])[ \t]*(exec +)?["']?\{program\}""")
+
+
+class CellFiles:
+    """`folder` is the spec's, to which its locations are relative."""
+
+    def __init__(self, runnable: RunnableCell, folder: Path, sources: Sources) -> None:
+        self._runnable = runnable
+        self._cell = runnable.cell
+        self._folder = folder
+        self._sources = sources
+
+    def resolve(self) -> Cell:
+        """The cell as the server sees it, with a hash in place of each location."""
+        if self._runnable.lacks_program:
+            raise UserError(
+                f"tests[{self._cell.position}] runs {{program}}. "
+                'Give it with --program, or as "program" in the spec.'
+            )
+        return map_files(self._cell, self._resolve_entry)
+
+    def check(self) -> list[str]:
+        """Check the local files, and give notes on what a run would still need."""
+        notes = []
+        if self._runnable.lacks_program:
+            notes.append("needs --program")
+        for at, entry in self._cell.files():
+            location = Placeholders(self._cell, {}).text(entry.location)
+            if entry.is_generated or is_url(location):
+                continue
+            if unfilled := PLACEHOLDER.findall(location):
+                notes += [f"needs --set {name}=..." for name in unfilled]
+            elif location.startswith("//") and not self._sources.root:
+                notes.append("needs --root-model-dir")
+            else:
+                self._resolve_entry(at, entry)
+        return notes
+
+    def _resolve_entry(self, at: Location, entry: FileEntry) -> FileEntry:
+        if entry.is_generated:
+            return entry
+        with in_field(self._place_in_spec(at)):
+            folder = self._folder_of(entry)
+            location = self._filled(entry.location, folder)
+            entry = entry.model_copy(update={"location": location})
+            path = self._sources.locate(entry, folder)
+            if at[0] == "program" and not is_url(location):
+                self._require_executable(path)
+            return self._sources.resolve(entry, path)
+
+    def _place_in_spec(self, at: Location) -> Location:
+        if at[0] == "test":
+            return ("tests", self._cell.position, *at[1:])
+        if at == ("program", ANY_ABI):
+            return ("program",)
+        return at
+
+    def _folder_of(self, entry: FileEntry) -> Path:
+        """A path that the user typed with --set is relative to where it was typed."""
+        placeholder = PLACEHOLDER.match(entry.location)
+        if placeholder and placeholder[1] in self._cell.settings:
+            return Path()
+        return self._folder
+
+    def _filled(self, location: str, folder: Path) -> str:
+        """A real path may hold braces, so one that exists is taken as it is."""
+        if os.path.exists(folder / location):
+            return location
+        location = Placeholders(self._cell, {}).text(location)
+        unfilled = PLACEHOLDER.search(location)
+        if unfilled and not os.path.exists(folder / location):
+            raise UserError(f'"{location}" needs a value: give --set {unfilled[1]}=...')
+        return location
+
+    def _require_executable(self, program: Path) -> None:
+        """A program that is only an argument, as in `python {program}`, needs no such right."""
+        commands = self._runnable.recipe.commands
+        is_started = any(_STARTS_PROGRAM.search(command) for command in commands)
+        if is_started and not program.stat().st_mode & 0o111:
+            raise UserError(f"{program} is not executable. Run: chmod +x {program}")
