@@ -12,6 +12,8 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 # A shell has its background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# No test may download from the makers' repositories. Those that need one start their own.
+os.environ["AILAB_MAVEN_CENTRAL"] = os.environ["AILAB_GOOGLE_MAVEN"] = "no-repository-in-tests"
 
 
 def pytest_collection_finish():
