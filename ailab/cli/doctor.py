@@ -136,7 +136,7 @@ def _survey(platform: str, rack: RackConfig) -> list[DeviceInfo]:
     with ExitStack() as started:
         if platform == "android":
             # Other commands should not wait for adb's library to load.
-            from lab_agent.devices.adb import passing_server
+            from lab_agent.devices.android.adb import passing_server
 
             android = started.enter_context(passing_server(rack.android, deadline))
             rack = rack.model_copy(update={"android": android})

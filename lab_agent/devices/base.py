@@ -105,7 +105,7 @@ class Device(ABC):
         return self._switch("charging_off", self.settings.charging_off, deadline)
 
     def _switch(self, key: str, command: str | None, deadline: Deadline) -> bool:
-        from lab_agent.devices.process import process_text
+        from lab_agent.devices.host.process import process_text
 
         if not command:
             return False

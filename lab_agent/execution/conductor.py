@@ -9,7 +9,7 @@ from importlib.resources import files as package_files
 
 from benchmark.core.errors import UserError
 from lab_agent.devices.base import STDOUT, Command, DeviceError, Exit
-from lab_agent.devices.staging import write_file
+from lab_agent.devices.remote.staging import write_file
 from lab_agent.execution.rounds import Turn
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.state import Launch

@@ -11,9 +11,9 @@ from benchmark.core.jobs.plan import Plan
 from benchmark.core.status import Status
 from lab_agent.deadline import Deadline, Stopped
 from lab_agent.devices.base import Device
-from lab_agent.devices.host import HostDevice, device_root
+from lab_agent.devices.host.device import HostDevice, device_root
+from lab_agent.devices.host.folders import remove_tree
 from lab_agent.devices.lock import holding
-from lab_agent.devices.scratch import remove_tree
 from lab_agent.execution.executor import execute
 from lab_agent.launch.context import CALL_SECONDS, JobContext, Recorder
 from lab_agent.launch.diagnosis import lab_fault

@@ -11,7 +11,7 @@ from benchmark.core.spec.files import FileEntry, OutputFile, inside_folder
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.typos import placeholders_in
 from lab_agent.devices.base import LocalFile
-from lab_agent.devices.host import HostDevice
+from lab_agent.devices.host.device import HostDevice
 from lab_agent.frameworks.recipe import Recipe
 from lab_agent.launch.context import TRANSFER_SECONDS, JobContext
 

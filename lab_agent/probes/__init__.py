@@ -10,7 +10,7 @@ from lab_agent.launch.state import Launch
 from lab_agent.probes.app import foreground_app
 from lab_agent.probes.asan import address_sanitizer
 from lab_agent.probes.clocks import fixed_clocks, restore_clocks
-from lab_agent.probes.collection import collection_time
+from lab_agent.probes.collection_time import collection_time
 from lab_agent.probes.conditions import record_conditions
 from lab_agent.probes.counters import count_events
 from lab_agent.probes.energy import measure_energy

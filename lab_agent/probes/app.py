@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from shlex import quote
 
-from lab_agent.devices.android_app import APP_NOTE, SCREEN_NOTE, STARTS_APP
+from lab_agent.devices.android.apps import APP_NOTE, SCREEN_NOTE, STARTS_APP
 from lab_agent.devices.base import DeviceError
 from lab_agent.launch.state import Launch
 from lab_agent.probes.sysfs import is_android

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from benchmark.core.errors import UserError
 from lab_agent.launch.state import Launch
-from lab_agent.probes.reach import out_of_reach
+from lab_agent.probes.wrapping import out_of_reach
 
 # The runtime is loaded into every program of the command, and the shell's own tools leak on purpose.
 _OPTIONS = "detect_leaks=0"

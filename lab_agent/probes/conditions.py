@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from lab_agent.launch.state import Launch
 from lab_agent.probes.clocks import restore_clocks
-from lab_agent.probes.gate import wait_until_fit
+from lab_agent.probes.cooldown import wait_until_fit
 from lab_agent.probes.sensors import State, sense
 from lab_agent.probes.sysfs import is_android, megahertz
 

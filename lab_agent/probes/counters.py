@@ -10,8 +10,8 @@ from benchmark.parsers.findings import snake_case
 from lab_agent.launch.commands import read_output
 from lab_agent.launch.state import Launch, Task
 from lab_agent.probes.counter_events import Events, choose_events
-from lab_agent.probes.reach import out_of_reach
 from lab_agent.probes.sysfs import is_android
+from lab_agent.probes.wrapping import out_of_reach
 
 # simpleperf ends with 0 whatever the program did, and so does perf after a crash. The status goes round by a file.
 _GIVE_STATUS = 'rm -f "$0"; "$@" && exit "$(cat "$0")"'

@@ -13,7 +13,7 @@ from lab_agent.launch.context import CALL_SECONDS, JobContext
 from lab_agent.launch.state import Launch, Task
 from lab_agent.probes import sysfs
 from lab_agent.probes.battery import LEVEL_FILES, battery_in
-from lab_agent.probes.collection import OVER
+from lab_agent.probes.collection_time import OVER
 from lab_agent.probes.meters.base import Meter
 from lab_agent.probes.meters.gauge import CHARGING, GaugeMeter
 from lab_agent.probes.meters.monsoon import MonsoonMeter

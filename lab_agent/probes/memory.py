@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmark.core.results.measurement import Measurement
-from lab_agent.devices.android_app import STARTS_APP
+from lab_agent.devices.android.apps import STARTS_APP
 from lab_agent.launch.state import Launch
 from lab_agent.probes.app import has_native_program
 from lab_agent.probes.sysfs import is_android

@@ -8,8 +8,8 @@ from benchmark.core.spec.probes import CLUSTERS, cores_in
 from lab_agent.devices.base import Command
 from lab_agent.launch.state import Launch
 from lab_agent.probes import sysfs
-from lab_agent.probes.reach import out_of_reach
 from lab_agent.probes.sysfs import CPU, core_of, integer
+from lab_agent.probes.wrapping import out_of_reach
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 from benchmark.core.results.energy import Meaningless, Sample, Trace, Window
 from lab_agent.deadline import Expired
 from lab_agent.devices.base import DeviceError
-from lab_agent.devices.process import public_environment
+from lab_agent.devices.host.process import public_environment
 from lab_agent.launch.state import Launch
 from lab_agent.probes.meters.base import Meter
 

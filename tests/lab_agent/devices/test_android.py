@@ -12,10 +12,11 @@ from adbutils import AdbConnection
 from benchmark.core.errors import LabError, UserError
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
-from lab_agent.devices import inspection, open_platform, staging
-from lab_agent.devices.adb import Attached, read_listing
+from lab_agent.devices import open_platform
+from lab_agent.devices.android.adb import Attached, read_listing
+from lab_agent.devices.android.logcat import LOGCAT
 from lab_agent.devices.base import Command, DeviceError, LocalFile
-from lab_agent.devices.logcat import LOGCAT
+from lab_agent.devices.remote import inspection, staging
 from tests.rig.lab import Lab
 from tests.rig.launching import run, stored
 from tests.rig.namespace import wait_until

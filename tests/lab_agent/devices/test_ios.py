@@ -10,7 +10,8 @@ from benchmark.core.device import Readings
 from benchmark.core.errors import LabError
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
-from lab_agent.devices import ios, open_platform
+from lab_agent.devices import open_platform
+from lab_agent.devices.ios import device as ios
 from lab_agent.probes import read_device, sysfs
 from tests.rig.iphones import UDID, attach_iphones, iphone
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from benchmark.core.device import DeviceInfo, Facts
 from benchmark.core.errors import UserError
 from lab_agent.config.schema import HostConfig
-from lab_agent.devices.host import host_info
+from lab_agent.devices.host.device import host_info
 from lab_agent.devices.programs import check_program, needs_emulator
 
 

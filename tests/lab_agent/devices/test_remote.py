@@ -10,9 +10,10 @@ import psutil
 import pytest
 
 from lab_agent.deadline import Deadline, Expired, Stopped
-from lab_agent.devices import shell, ssh_link
 from lab_agent.devices.base import Command, DeviceError, LocalFile
-from lab_agent.devices.staging import plan_staging
+from lab_agent.devices.remote import shell
+from lab_agent.devices.remote.staging import plan_staging
+from lab_agent.devices.ssh import link
 from tests.rig.launching import run, stored
 from tests.rig.namespace import wait_until
 from tests.rig.rack import open_rack
@@ -38,7 +39,7 @@ def device(machine):
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(shell, "GRACE", 0.1)
-    monkeypatch.setattr(ssh_link, "_STUCK_SECONDS", 0.1)
+    monkeypatch.setattr(link, "_STUCK_SECONDS", 0.1)
 
 
 def model(folder, seed, name="model"):

@@ -8,7 +8,8 @@ import pytest
 from benchmark.core.errors import UserError
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
-from lab_agent.devices import inspection, open_platform
+from lab_agent.devices import open_platform
+from lab_agent.devices.remote import inspection
 from tests.rig.lab import Lab, write_spec
 from tests.rig.launching import run
 from tests.rig.namespace import wait_until

@@ -15,7 +15,7 @@ from ailab.examples import FOLDER, onnx_model
 from ailab.planning.plans import plan
 from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline
-from lab_agent.devices.process import run_process
+from lab_agent.devices.host.process import run_process
 from lab_agent.frameworks import runners
 from tests.lab_agent.frameworks.runs import run, write_spec
 from tests.rig.needs import need

@@ -4,7 +4,7 @@ import pytest
 
 from lab_agent.config.schema import DeviceSettings
 from lab_agent.deadline import Deadline
-from lab_agent.probes import gate, read_device
+from lab_agent.probes import cooldown, read_device
 from lab_agent.probes.sensors import sense
 
 ZONE = "sys/class/thermal/thermal_zone0"
@@ -23,7 +23,7 @@ Current cooling devices from HAL:
 
 @pytest.fixture(autouse=True)
 def quick_gate(monkeypatch):
-    monkeypatch.setattr(gate, "POLL_SECONDS", 0.02)
+    monkeypatch.setattr(cooldown, "POLL_SECONDS", 0.02)
 
 
 def count_queries(monkeypatch, device):

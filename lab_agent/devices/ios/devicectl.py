@@ -12,7 +12,7 @@ from benchmark.core.errors import explain
 from benchmark.core.fields import Message, Name
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import DeviceError
-from lab_agent.devices.process import process_text
+from lab_agent.devices.host.process import process_text
 
 T = TypeVar("T")
 

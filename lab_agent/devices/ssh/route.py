@@ -10,8 +10,8 @@ from shlex import join, quote
 
 from lab_agent.config.schema import Board
 from lab_agent.deadline import Deadline
-from lab_agent.devices.process import process_text
-from lab_agent.devices.remote import NotReady
+from lab_agent.devices.host.process import process_text
+from lab_agent.devices.remote.device import NotReady
 
 
 @dataclass(frozen=True)

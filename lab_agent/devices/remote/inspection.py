@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from benchmark.core.errors import AilabError
 from lab_agent.deadline import Deadline, Expired
-from lab_agent.devices.remote import NotReady, RemoteDevice
+from lab_agent.devices.remote.device import NotReady, RemoteDevice
 
 INSPECTION_SECONDS = 10.0
 # Discovery waits this long for a device that has just appeared. A slower one is "checking" until a later call.

@@ -8,10 +8,10 @@ from benchmark.core.errors import UserError
 from lab_agent.config.schema import Board, RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device, Platform
-from lab_agent.devices.inspection import FIRST_WAIT, INSPECTION_SECONDS, Inspection, wait_for
-from lab_agent.devices.remote import NotReady, RemoteDevice
-from lab_agent.devices.shell import Session
-from lab_agent.devices.ssh_link import SshLink, SshSession
+from lab_agent.devices.remote.device import NotReady, RemoteDevice
+from lab_agent.devices.remote.inspection import FIRST_WAIT, INSPECTION_SECONDS, Inspection, wait_for
+from lab_agent.devices.remote.shell import Session
+from lab_agent.devices.ssh.link import SshLink, SshSession
 
 # Python counts from 3.8.
 # The device tree's texts end in NUL. Its last "compatible" entry names the SoC, as in "rockchip,rk3399".

@@ -14,7 +14,7 @@ from benchmark.core.errors import UserError
 from lab_agent.config.schema import AndroidConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Output
-from lab_agent.devices.shell import TICK, Session
+from lab_agent.devices.remote.shell import TICK, Session
 
 try:
     from adbutils import AdbClient, AdbConnection, AdbError, adb_path

@@ -13,8 +13,8 @@ from lab_agent.config.schema import DeviceSettings
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDOUT, Command, Device, DeviceError, Exit, LocalFile, Output
 from lab_agent.devices.programs import needs_emulator
-from lab_agent.devices.shell import Session, Shell
-from lab_agent.devices.staging import LIST_CACHE, TAKE_BACK, Script, plan_staging, write_file
+from lab_agent.devices.remote.shell import Session, Shell
+from lab_agent.devices.remote.staging import LIST_CACHE, TAKE_BACK, Script, plan_staging, write_file
 
 # mksh reads its input a byte at a time, so comments are not sent.
 _SUPERVISOR = re.sub(

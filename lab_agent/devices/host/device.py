@@ -17,9 +17,9 @@ from benchmark.core.device import DeviceInfo, Facts, kind_name
 from lab_agent.config.schema import HostConfig, RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device, Exit, LocalFile, Output, Platform
-from lab_agent.devices.process import process_text, run_process
-from lab_agent.devices.scratch import remove_tree
-from lab_agent.devices.unlinked import Loan, lend_copy, may_be_external_data
+from lab_agent.devices.host.external_data import Loan, lend_copy, may_be_external_data
+from lab_agent.devices.host.folders import remove_tree
+from lab_agent.devices.host.process import process_text, run_process
 
 # Marks a launch's processes, so that they can be found even if their warden was killed along with the agent.
 _MARK = "BENCHMARK_FOLDER"

@@ -5,12 +5,12 @@ from pathlib import Path
 from benchmark.core.device import DeviceState, Facts, kind_name
 from lab_agent.config.schema import DeviceSettings, RackConfig
 from lab_agent.deadline import Deadline
-from lab_agent.devices import android_app, logcat
-from lab_agent.devices.adb import AdbServer, AdbSession, Attached
+from lab_agent.devices.android import apps, logcat
+from lab_agent.devices.android.adb import AdbServer, AdbSession, Attached
 from lab_agent.devices.base import Command, Device, Exit, Output, Platform
-from lab_agent.devices.inspection import FIRST_WAIT, INSPECTION_SECONDS, Inspection, wait_for
-from lab_agent.devices.remote import NotReady, RemoteDevice
-from lab_agent.devices.shell import Session
+from lab_agent.devices.remote.device import NotReady, RemoteDevice
+from lab_agent.devices.remote.inspection import FIRST_WAIT, INSPECTION_SECONDS, Inspection, wait_for
+from lab_agent.devices.remote.shell import Session
 
 _FACTS = """
 getprop
@@ -38,7 +38,7 @@ _NOT_READY: dict[str, tuple[DeviceState, str]] = {
 
 
 class AndroidDevice(RemoteDevice):
-    _sweep = f"sweep{android_app.UNDO}"
+    _sweep = f"sweep{apps.UNDO}"
 
     def __init__(self, server: AdbServer, serial: str, settings: DeviceSettings) -> None:
         super().__init__("android", serial, settings)
@@ -86,7 +86,7 @@ class AndroidDevice(RemoteDevice):
     def run(self, command: Command, deadline: Deadline, output: Output) -> Exit:
         if not self._has_logcat:
             return super().run(command, deadline, output)
-        starts_app = bool(android_app.STARTS_APP.search(command.text))
+        starts_app = bool(apps.STARTS_APP.search(command.text))
         log = logcat.LaunchLog(output, self._user, with_apps=starts_app)
         ended, report = self._supervise(command, deadline, log, logcat.BEFORE, logcat.AFTER)
         log.finish(report)

@@ -10,8 +10,8 @@ from benchmark.core.errors import AilabError
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device, DeviceError, Exit, Output, Platform
-from lab_agent.devices.host import HostDevice, device_root
-from lab_agent.devices.ios_devicectl import is_locked, list_phones
+from lab_agent.devices.host.device import HostDevice, device_root
+from lab_agent.devices.ios.devicectl import is_locked, list_phones
 
 # Seconds for which an answer of devicectl is reused: each one starts a process, and a lock check wakes the phone.
 LISTING_SECONDS = 3

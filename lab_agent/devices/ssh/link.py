@@ -19,9 +19,9 @@ from benchmark.core.errors import AilabError
 from lab_agent.config.schema import Board
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Output
-from lab_agent.devices.remote import NotReady
-from lab_agent.devices.shell import TICK, Session
-from lab_agent.devices.ssh_route import Route, find_route
+from lab_agent.devices.remote.device import NotReady
+from lab_agent.devices.remote.shell import TICK, Session
+from lab_agent.devices.ssh.route import Route, find_route
 
 # paramiko logs a traceback for every connection that fails. The lab says the cause itself.
 logging.getLogger("paramiko").setLevel(logging.CRITICAL)

@@ -1,0 +1,1 @@
+"""iPhones and iPads, through the Mac that they are attached to."""

@@ -1,0 +1,1 @@
+"""Linux boards, through ssh."""
