@@ -13,8 +13,9 @@ from ailab.cli.options.shared import config_option
 from ailab.client.credentials import connect
 from ailab.home import home, public_marker
 from benchmark.core.errors import UserError
+from lab_agent.config.files import load_config
 from lab_agent.config.platforms import PLATFORMS
-from lab_agent.config.schema import RackConfig, load_config
+from lab_agent.config.schema import RackConfig
 from lab_agent.devices import open_platform
 from lab_agent.service.agent import Agent
 from lab_agent.service.server_api import Connection

@@ -18,8 +18,9 @@ from ailab.home import home, token_file
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import AilabError
 from benchmark.core.units import format_quantity
+from lab_agent.config.files import load_config
 from lab_agent.config.platforms import PLATFORMS
-from lab_agent.config.schema import RackConfig, load_config
+from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
 from lab_agent.service.server_api import Unreachable

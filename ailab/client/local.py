@@ -21,7 +21,8 @@ from benchmark.core.jobs.selection import Candidate, match_plans
 from benchmark.core.protocol.client_messages import Artifact, JobReport, JobState, RunReport
 from benchmark.core.results.batch import Batch, Revision
 from benchmark.core.status import Status
-from lab_agent.config.schema import RackConfig, load_config
+from lab_agent.config.files import load_config
+from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
 from lab_agent.devices.base import Device

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar, get_args
+from typing import TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
@@ -41,31 +41,39 @@ class _MaceDevice(Section):
         return kept
 
     def board(self) -> Board:
-        given = {
-            "user": self.username,
-            "port": self.port,
-            "abis": self.target_abis,
-            "model": self.models,
-        }
-        given["soc"] = next(iter(self.target_socs), None)
-        return Board.model_validate(
-            {"address": self.address} | {key: value for key, value in given.items() if value}
-        )
+        fields: dict[str, object] = {"address": self.address}
+        # What is left out stays unset, so that [ssh] in lab.toml can supply it.
+        if self.username:
+            fields["user"] = self.username
+        if self.port:
+            fields["port"] = self.port
+        if self.target_abis:
+            fields["abis"] = self.target_abis
+        if self.target_socs:
+            fields["soc"] = self.target_socs[0]
+        if self.models:
+            fields["model"] = self.models
+        return Board.model_validate(fields)
 
 
 class _Inventory(Section):
     devices: dict[Label, _MaceDevice]
 
 
-def read_config(path: Path) -> RackConfig:
+def load_config(path: Path) -> RackConfig:
+    """Read lab.toml, or MACE's devices.yml."""
     if path.suffix.lower() in (".yml", ".yaml"):
         return RackConfig(boards=_read_inventory(path))
     with _reading(path) as text:
         config = _validated(RackConfig, tomllib.loads(text), path)
-    listed = _read_inventory(config.inventory) if config.inventory else {}
-    if twice := sorted(listed.keys() & config.boards.keys()):
+    if not config.inventory:
+        return config
+    listed = _read_inventory(config.inventory)
+    in_both = listed.keys() & config.boards.keys()
+    if in_both:
+        name = min(in_both)
         raise UserError(
-            f"{path}: boards.{twice[0]} is in the inventory too. Put its settings in [devices.{twice[0]}]."
+            f"{path}: boards.{name} is in the inventory too. Put its settings in [devices.{name}]."
         )
     return config.model_copy(update={"boards": listed | config.boards})
 
@@ -97,9 +105,10 @@ def _reading(path: Path) -> Iterator[str]:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
         raise UserError(
-            f'{path} is not valid TOML: {error}. Put text in straight quotes, as in cache_size = "20 GB", '
+            f"{path} is not valid TOML: {error}. "
+            'Put text in straight quotes, as in cache_size = "20 GB", '
             'and so a serial with a dot or a colon, as in [devices."192.0.2.7:5555"].'
-            + _invisible(text)
+            + _no_break_space_hint(text)
         ) from None
     except (RecursionError, ValueError):
         raise UserError(f"{path} holds very deep nesting or a huge number.") from None
@@ -107,11 +116,13 @@ def _reading(path: Path) -> Iterator[str]:
         raise UserError(f"{path}: {error}") from None
 
 
-def _invisible(text: str) -> str:
+def _no_break_space_hint(text: str) -> str:
     """A sentence for a syntax error whose likely cause cannot be seen."""
     before, found, _ = text.partition("\xa0")
+    if not found:
+        return ""
     line = before.count("\n") + 1
-    return f" Line {line} holds a no-break space: type a plain one." if found else ""
+    return f" Line {line} holds a no-break space: type a plain one."
 
 
 def _validated(model: type[Model], document: object, path: Path) -> Model:
@@ -122,7 +133,8 @@ def _validated(model: type[Model], document: object, path: Path) -> Model:
         for fault in error.errors():
             if fault["type"] == "extra_forbidden":
                 *section, key = fault["loc"]
-                advice = _advice(str(key), list(_section_at(model, section).model_fields))
+                known = list(_section_at(model, section).model_fields)
+                advice = _advice(str(key), known)
                 raise UserError(f"{field_path(fault['loc'])} is not a field.{advice}") from None
         raise UserError(explain(error)) from None
 
@@ -136,14 +148,15 @@ def _advice(key: str, known: list[str]) -> str:
 
 
 def _section_at(model: type[BaseModel], location: Sequence[str | int]) -> type[BaseModel]:
+    """The model of the section that a path of keys leads to."""
     parts = iter(location)
     for part in parts:
         annotation = model.model_fields[str(part)].annotation
-        if getattr(annotation, "__origin__", None) is dict:
+        if get_origin(annotation) is dict:
+            # The next part is the name of a board or a device, not a field.
             next(parts)
-        model = next(
-            t
-            for t in (*get_args(annotation), annotation)
-            if isinstance(t, type) and issubclass(t, BaseModel)
-        )
+        for candidate in (*get_args(annotation), annotation):
+            if isinstance(candidate, type) and issubclass(candidate, BaseModel):
+                model = candidate
+                break
     return model

@@ -220,10 +220,3 @@ def _merge(model: type[Settings], sections: Sequence[DeviceSettings | None]) -> 
         tags += section.tags
     values["tags"] = list(dict.fromkeys(tags))
     return model.model_validate(values)
-
-
-def load_config(path: Path) -> RackConfig:
-    """Read lab.toml, or MACE's devices.yml."""
-    from lab_agent.config.files import read_config
-
-    return read_config(path)

@@ -16,8 +16,9 @@ from ailab.planning.targets import blaming
 from benchmark.core.errors import AilabError, UserError
 from benchmark.core.fields import Label
 from benchmark.faipep.info import queue_named
+from lab_agent.config.files import load_config
 from lab_agent.config.platforms import PLATFORMS
-from lab_agent.config.schema import RackConfig, load_config
+from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
 

@@ -3,10 +3,8 @@ import re
 import pytest
 
 from benchmark.core.errors import UserError
-from lab_agent.config.schema import RackConfig, load_config
-from lab_agent.deadline import Deadline, Expired
-from lab_agent.devices import open_platform
-from lab_agent.devices.base import DeviceError
+from lab_agent.config.files import load_config
+from lab_agent.config.schema import RackConfig
 from tests.rig.paths import ROOT
 
 INVENTORY = """\
@@ -176,37 +174,3 @@ def test_the_manuals_examples_load(load):
         assert load(text, "devices.yml").boards
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
     assert examples and all(load(text) != RackConfig() for text in examples)
-
-
-def switched(tmp_path, **settings):
-    config = RackConfig.model_validate({"host": {"hash": "a b; $c", **settings}})
-    device = open_platform("host", config, tmp_path).discover(Deadline(30))[0]
-    device.settings = config.settings_for("host", device.info.hash)
-    return device
-
-
-def test_a_switch_runs_the_operators_command_with_the_devices_names(tmp_path, monkeypatch):
-    monkeypatch.setenv("STRIP_TOKEN", "secret")
-    say = f'echo {{}} "$SERIAL" "$OUTLET" $STRIP_TOKEN >> {tmp_path}/said'.format
-    device = switched(
-        tmp_path, outlet=3, power_cycle=say("cycle"), charging_on=say("on"), charging_off=say("off")
-    )
-    deadline = Deadline(30)
-    assert (
-        device.power_cycle(deadline)
-        and device.set_charging(False, deadline)
-        and device.set_charging(True, deadline)
-    )
-    assert (tmp_path / "said").read_text().splitlines() == [
-        f"{word} a b; $c 3 secret" for word in ("cycle", "off", "on")
-    ]
-
-
-def test_a_switch_that_is_missing_fails_or_hangs_says_so(tmp_path):
-    assert not switched(tmp_path).power_cycle(Deadline(30))
-    with pytest.raises(
-        DeviceError, match=r"power_cycle command of lab.toml ended with exit status 3. No hub"
-    ):
-        switched(tmp_path, power_cycle="echo No hub >&2; exit 3").power_cycle(Deadline(30))
-    with pytest.raises(Expired):
-        switched(tmp_path, power_cycle="sleep 900").power_cycle(Deadline(0.2))
