@@ -68,7 +68,10 @@ def holding(
 
 @contextmanager
 def acquired(lock: FileLock, deadline: Deadline) -> Iterator[None]:
-    """Wait for the lock unless it is ours already, and release it afterwards. A stop ends the wait."""
+    """Wait for the lock unless it is ours already, and release it afterwards.
+
+    A stop ends the wait.
+    """
     while not lock.is_locked:
         with suppress(Timeout):
             lock.acquire(timeout=min(0.1, deadline.remaining()), poll_interval=0.01)

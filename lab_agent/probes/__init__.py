@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager
 from benchmark.core.device import Readings
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
+from lab_agent.devices.switches import set_charging
 from lab_agent.launch.state import Launch
 from lab_agent.probes.app import foreground_app
 from lab_agent.probes.asan import address_sanitizer
 from lab_agent.probes.clocks import fixed_clocks, restore_clocks
-from lab_agent.probes.collection_time import collection_time
+from lab_agent.probes.collection_time import limit_collection_time
 from lab_agent.probes.conditions import record_conditions
 from lab_agent.probes.counters import count_events
 from lab_agent.probes.energy import measure_energy
@@ -20,9 +21,9 @@ from lab_agent.probes.sensors import sense
 
 Probe = Callable[[Launch], AbstractContextManager[None]]
 
-# The outermost first. Each decides from the launch's cell and device whether it has anything to do. Conditions are
-# read with the clocks free, so that a fixed clock is not taken for throttling. Energy is innermost, so that no other
-# probe's work falls into its windows.
+# The outermost first. Each decides from the launch's cell and device whether it has anything to do.
+# Conditions are read with the clocks free, so that a fixed clock is not taken for throttling.
+# Energy is innermost, so that no other probe's work falls into its windows.
 PROBES: list[Probe] = [
     record_conditions,
     foreground_app,
@@ -30,7 +31,7 @@ PROBES: list[Probe] = [
     pin_cores,
     address_sanitizer,
     count_events,
-    collection_time,
+    limit_collection_time,
     peak_memory,
     fixed_clocks,
     measure_energy,
@@ -46,4 +47,4 @@ def read_device(device: Device, deadline: Deadline) -> Readings:
 def restore_device(device: Device, deadline: Deadline) -> None:
     """Undo whatever a probe of a crashed agent left changed."""
     restore_clocks(device, deadline)
-    device.set_charging(True, deadline)
+    set_charging(device, True, deadline)

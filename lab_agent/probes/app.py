@@ -1,4 +1,4 @@
-"""Keeps an Android app in the foreground. With the screen off it gets only the background cores."""
+"""Keeps an Android app in the foreground. With the screen off it gets only background cores."""
 
 import re
 from collections.abc import Iterator
@@ -43,19 +43,20 @@ _OBSTACLES = {
 def foreground_app(launch: Launch) -> Iterator[None]:
     device = launch.context.device
     commands = "\n".join(command.text for command in launch.commands)
-    if not (is_android(device) and (launch.app or STARTS_APP.search(commands))):
+    starts_app = launch.app or STARTS_APP.search(commands)
+    if not (is_android(device) and starts_app):
         yield
         return
     script = f"cd {quote(device.folder)} || exit\n"
-    if not launch.app and (package := _measured_package(launch, commands)):
-        launch.app = package
-        script += f"echo {package} >{APP_NOTE}\n"
+    if not launch.app:
+        launch.app = _measured_package(launch, commands)
+        if launch.app:
+            script += f"echo {launch.app} >{APP_NOTE}\n"
     _refuse_unless_ready(device.query(script + _WAKE, launch.context.deadline()))
     yield
     # Some makers let adb change no setting, and the screen then goes off by itself.
-    _refuse_unless_ready(
-        device.query(f"{_IS_OFF} && echo 'screen: off'", launch.context.deadline())
-    )
+    answer = device.query(f"{_IS_OFF} && echo 'screen: off'", launch.context.deadline())
+    _refuse_unless_ready(answer)
 
 
 def has_native_program(launch: Launch) -> bool:

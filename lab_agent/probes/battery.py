@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from lab_agent.probes.sysfs import Snapshot, integer, paths
+from lab_agent.probes.sysfs import Folder, Snapshot, integer, paths
 
 _SUPPLIES = "/sys/class/power_supply/*"
 LEVEL_FILES = paths(_SUPPLIES, "type", "scope", "present", "online", "status", "capacity")
@@ -14,7 +14,10 @@ _SOURCES = ("AC", "USB", "Wireless", "Dock")
 
 @dataclass(frozen=True)
 class Battery:
-    """`level` is in percent. `plugged` means that a charger supplies some or all of the device's power."""
+    """`level` is in percent.
+
+    `plugged` means that a charger supplies some or all of the device's power.
+    """
 
     level: float | None
     plugged: bool
@@ -27,49 +30,92 @@ class Battery:
 
 
 def battery_in(seen: Snapshot) -> Battery | None:
-    # A supply whose scope is "Device" belongs to a mouse or a stylus.
-    supplies = {
-        path: files
-        for path, files in seen.folders(_SUPPLIES).items()
-        if files.get("scope") != "Device"
-    }
-    batteries = [
-        path
-        for path, files in supplies.items()
-        if (files.get("type") == "Battery" or path.endswith("/battery"))
-        and files.get("present") != "0"
-    ]
-    main = (
-        supplies[min(batteries, key=lambda path: (not path.endswith("/battery"), path))]
-        if batteries
-        else {}
-    )
-    level = integer(seen.dumped("level"))
-    if seen.dumped("present") == "false" or (not main and level is None):
+    supplies = _own_supplies(seen)
+    gauge = _main_gauge(supplies)
+    has_dump = integer(seen.dumped("level")) is not None
+    if seen.dumped("present") == "false" or not (gauge or has_dump):
         return None
-    plugged = (
-        main.get("status") in ("Charging", "Full")
-        or any(seen.dumped(f"{source} powered") == "true" for source in _SOURCES)
-        or any(integer(files.get("online")) for files in supplies.values() if _is_charger(files))
+    return Battery(
+        level=_level(seen, gauge),
+        plugged=_is_plugged(seen, gauge, supplies),
+        celsius=_celsius(seen),
+        volts=_volts(seen, gauge),
+        current=integer(gauge.get("current_now")),
+        watts=_watts(seen, gauge),
+        coulombs=_coulombs(seen, gauge),
     )
-    scale, tenths = integer(seen.dumped("scale")) or 100, integer(seen.dumped("temperature"))
-    voltage = integer(main.get("voltage_now") or seen.dumped("voltage"))
+
+
+def _own_supplies(seen: Snapshot) -> dict[str, Folder]:
+    """A supply whose scope is "Device" belongs to a mouse or a stylus."""
+    supplies = seen.folders(_SUPPLIES)
+    return {path: files for path, files in supplies.items() if files.get("scope") != "Device"}
+
+
+def _main_gauge(supplies: dict[str, Folder]) -> Folder:
+    """The supply named `battery`, or else the first that is one. Empty if there is none."""
+    batteries = []
+    for path, files in sorted(supplies.items()):
+        if files.get("present") == "0":
+            continue
+        if path.endswith("/battery"):
+            return files
+        if files.get("type") == "Battery":
+            batteries.append(files)
+    return batteries[0] if batteries else {}
+
+
+def _level(seen: Snapshot, gauge: Folder) -> float | None:
+    level = integer(seen.dumped("level"))
+    if level is None:
+        return integer(gauge.get("capacity"))
+    scale = integer(seen.dumped("scale")) or 100
+    return 100 * level / scale
+
+
+def _is_plugged(seen: Snapshot, gauge: Folder, supplies: dict[str, Folder]) -> bool:
+    if gauge.get("status") in ("Charging", "Full"):
+        return True
+    if any(seen.dumped(f"{source} powered") == "true" for source in _SOURCES):
+        return True
+    return any(_is_live_charger(files) for files in supplies.values())
+
+
+def _is_live_charger(files: Folder) -> bool:
+    is_charger = files.get("type", "").startswith(("Mains", "USB", "Wireless"))
+    return is_charger and bool(integer(files.get("online")))
+
+
+def _celsius(seen: Snapshot) -> float | None:
+    tenths = integer(seen.dumped("temperature"))
+    if tenths is None:
+        return None
+    return tenths / 10
+
+
+def _volts(seen: Snapshot, gauge: Folder) -> float | None:
+    voltage = integer(gauge.get("voltage_now") or seen.dumped("voltage"))
+    if not voltage:
+        return None
+    # The kernel's unit is µV. Android and a few drivers give mV.
+    if voltage > 100_000:
+        return voltage / 1e6
+    return voltage / 1e3
+
+
+def _watts(seen: Snapshot, gauge: Folder) -> float | None:
     # On Qualcomm's phones power_now can be what the battery could deliver. It is taken only from
     # a gauge that has no current, as a laptop's, and never from one of Android.
-    has_only_power = "current_now" not in main and not seen.dump.strip()
-    microwatts = integer(main.get("power_now")) if has_only_power else None
-    microamp_hours = integer(main.get("charge_counter") or seen.dumped("Charge counter"))
-    return Battery(
-        level=integer(main.get("capacity")) if level is None else 100 * level / scale,
-        plugged=plugged,
-        celsius=None if tenths is None else tenths / 10,
-        # The kernel's unit is µV. Android and a few drivers give mV.
-        volts=voltage / (1e6 if voltage > 100_000 else 1e3) if voltage else None,
-        current=integer(main.get("current_now")),
-        watts=abs(microwatts) / 1e6 if microwatts else None,
-        coulombs=microamp_hours * 3600e-6 if microamp_hours else None,
-    )
+    if "current_now" in gauge or seen.dump.strip():
+        return None
+    microwatts = integer(gauge.get("power_now"))
+    if not microwatts:
+        return None
+    return abs(microwatts) / 1e6
 
 
-def _is_charger(files: dict[str, str]) -> bool:
-    return files.get("type", "").startswith(("Mains", "USB", "Wireless"))
+def _coulombs(seen: Snapshot, gauge: Folder) -> float | None:
+    microamp_hours = integer(gauge.get("charge_counter") or seen.dumped("Charge counter"))
+    if not microamp_hours:
+        return None
+    return microamp_hours * 3600e-6

@@ -28,37 +28,43 @@ def record_conditions(launch: Launch) -> Iterator[None]:
     before = wait_until_fit(launch, before)
     yield
     after = sense(context.device, context.deadline())
-    for state, when in ((before, "before"), (after, "after")):
-        found = {
-            "temperature": state.celsius,
-            "battery": state.battery,
-            "clocks": megahertz(state.clocks) or None,
-        }
-        launch.conditions |= {
-            f"{name}_{when}": value for name, value in found.items() if value is not None
-        }
+    _record_state(launch, before, "before")
+    _record_state(launch, after, "after")
     if is_android(context.device) and not after.has_thermal_sensor:
-        stored = (
-            "No temperature stored" if after.celsius is None else "The temperature is the battery's"
-        )
+        stored = "The temperature is the battery's"
+        if after.celsius is None:
+            stored = "No temperature stored"
         launch.conditions["temperature_note"] = (
             f"{stored}: the phone does not let adb's shell read its thermal sensors."
         )
-    if (cause := _throttled(before, after)) is not None:
+    cause = _throttled(before, after)
+    if cause is not None:
         launch.conditions["throttled"] = bool(cause)
     if cause:
         launch.conditions["throttling_note"] = f"Taken while throttled: {cause}."
 
 
+def _record_state(launch: Launch, state: State, when: str) -> None:
+    if state.celsius is not None:
+        launch.conditions[f"temperature_{when}"] = state.celsius
+    if state.battery is not None:
+        launch.conditions[f"battery_{when}"] = state.battery
+    if state.clocks:
+        launch.conditions[f"clocks_{when}"] = megahertz(state.clocks)
+
+
 def _throttled(before: State, after: State) -> str | None:
     """Why the launch was slowed; "" if it was not, and None if the device does not tell."""
-    if cause := after.throttling or before.throttling:
+    cause = after.throttling or before.throttling
+    if cause:
         return cause
     if (after.throttle_events or 0) > (before.throttle_events or 0):
         return "the processor reached its temperature limit"
     for state in (after, before):
         for core, limit in state.limits.items():
-            if limit < _CAPPED_BELOW * (top := state.top_clocks.get(core, 0)):
+            top = state.top_clocks.get(core, 0)
+            if limit < _CAPPED_BELOW * top:
                 return f"core {core} was limited to {limit // 1000} of its {top // 1000} MHz"
-    tells = after.throttling is not None or after.throttle_events is not None or after.limits
-    return "" if tells else None
+    if after.throttling is None and after.throttle_events is None and not after.limits:
+        return None
+    return ""

@@ -3,6 +3,7 @@
 import time
 
 from lab_agent.devices.base import Device
+from lab_agent.devices.switches import set_charging
 from lab_agent.launch.state import UNSETTLED, Launch
 from lab_agent.probes.sensors import State, sense
 
@@ -12,34 +13,45 @@ _WARMEST = {"android": 55, "ssh": 70}
 
 
 def wait_until_fit(launch: Launch, state: State) -> State:
-    """The state in which the launch starts. A device is never held back for a sensor that it lacks."""
-    context, device = launch.context, launch.context.device
-    if not (device.settings.max_wait and (faults := _faults(device, state))):
+    """The state in which the launch starts. No device is held back for a sensor that it lacks."""
+    device = launch.context.device
+    if not (device.settings.max_wait and _faults(device, state)):
         return state
     # A device that never gets there costs a job the limit once, not once for each launch.
-    gave_up = context.scratch / "gate-gave-up"
-    limit = 0 if gave_up.exists() else device.settings.max_wait
-    started, charging = time.monotonic(), False
-    if limit:
-        context.say(f"Waiting up to {limit:g} s: the device is {faults}.")
-    while faults and (left := started + limit - time.monotonic()) > 0:
-        if _is_low(device, state) and not charging:
-            device.set_charging(True, context.deadline())
-            charging = True
-        context.sleep(min(POLL_SECONDS, left))
-        state = sense(device, context.deadline())
-        faults = _faults(device, state)
-    if limit:
-        launch.conditions["waited_seconds"] = round(time.monotonic() - started, 1)
+    gave_up = launch.context.scratch / "cooldown-gave-up"
+    if not gave_up.exists():
+        state = _wait(launch, state)
+    faults = _faults(device, state)
     if faults:
         gave_up.touch()
         launch.conditions[UNSETTLED] = f"Started although the device was {faults}."
     return state
 
 
+def _wait(launch: Launch, state: State) -> State:
+    context = launch.context
+    device = context.device
+    limit = device.settings.max_wait
+    started = time.monotonic()
+    context.say(f"Waiting up to {limit:g} s: the device is {_faults(device, state)}.")
+    charging = False
+    while _faults(device, state):
+        left = started + limit - time.monotonic()
+        if left <= 0:
+            break
+        if _is_low(device, state) and not charging:
+            set_charging(device, True, context.deadline())
+            charging = True
+        context.sleep(min(POLL_SECONDS, left))
+        state = sense(device, context.deadline())
+    launch.conditions["waited_seconds"] = round(time.monotonic() - started, 1)
+    return state
+
+
 def _faults(device: Device, state: State) -> str:
     faults = []
-    if warmest := device.settings.max_temperature or _WARMEST.get(device.info.platform):
+    warmest = device.settings.max_temperature or _WARMEST.get(device.info.platform)
+    if warmest:
         if state.celsius is not None and state.celsius > warmest:
             faults.append(f"at {state.celsius:.1f} °C, above {warmest:g} °C")
         elif state.throttling:
@@ -51,5 +63,6 @@ def _faults(device: Device, state: State) -> str:
 
 def _is_low(device: Device, state: State) -> bool:
     # The host may be someone's laptop, which waits only for limits that lab.toml sets.
-    applies = device.info.platform != "host" or "min_battery" in device.settings.model_fields_set
-    return applies and state.battery is not None and state.battery < device.settings.min_battery
+    if device.info.platform == "host" and "min_battery" not in device.settings.model_fields_set:
+        return False
+    return state.battery is not None and state.battery < device.settings.min_battery

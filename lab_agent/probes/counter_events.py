@@ -6,7 +6,8 @@ from hashlib import sha256
 from lab_agent.launch.context import JobContext
 
 _DEFAULT = ("cpu-cycles", "instructions", "task-clock", "page-faults", "context-switches")
-# The events for accesses and for misses, under the names that different tools, versions and processors give them.
+# The events for accesses and for misses, under the names that different tools, versions and
+# processors give them.
 MISS_RATES: dict[str, list[tuple[str, str]]] = {
     "l1": [
         ("raw-l1d-cache", "raw-l1d-cache-refill"),
@@ -36,7 +37,10 @@ MISS_RATES: dict[str, list[tuple[str, str]]] = {
 
 @dataclass
 class Events:
-    """`groups` are as the tool takes them. `rates` gives the events for accesses and misses of each miss rate."""
+    """What is counted in a launch.
+
+    `groups` are as the tool takes them. `rates` gives each miss rate's events: accesses and misses.
+    """
 
     groups: list[list[str]] = field(default_factory=list)
     rates: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -44,9 +48,10 @@ class Events:
 
 
 def choose_events(context: JobContext, tool: str, asked: list[list[str]]) -> Events:
-    """Both tools refuse to start the program if one event of a group is lacking, so each is tried out first."""
+    """Each event is tried out first, since both tools refuse a group that lacks one."""
     events = Events()
-    for group in dict.fromkeys(map(tuple, asked)):
+    distinct_groups = dict.fromkeys(tuple(group) for group in asked)
+    for group in distinct_groups:
         names = []
         for name in group:
             if name == "default":
@@ -61,12 +66,14 @@ def choose_events(context: JobContext, tool: str, asked: list[list[str]]) -> Eve
 
 
 def _add(events: Events, context: JobContext, tool: str, names: list[str]) -> None:
-    usable = {name: _usable(context, tool, name) for name in names}
-    events.unsupported += [
-        name for name in usable if not usable[name] and name not in events.unsupported
-    ]
-    group = list(filter(None, usable.values()))
-    if tool == "simpleperf" and group[1:] and not _counts(context, tool, ",".join(group)):
+    group = []
+    for name in dict.fromkeys(names):
+        usable = _usable(context, tool, name)
+        if usable:
+            group.append(usable)
+        elif name not in events.unsupported:
+            events.unsupported.append(name)
+    if tool == "simpleperf" and len(group) > 1 and not _counts(context, tool, ",".join(group)):
         events.unsupported.append(f"{' + '.join(group)} as one group")
     elif group and group not in events.groups:
         events.groups.append(group)
@@ -74,10 +81,13 @@ def _add(events: Events, context: JobContext, tool: str, names: list[str]) -> No
 
 def _add_rate(events: Events, context: JobContext, tool: str, name: str) -> None:
     for accesses, misses in MISS_RATES[name]:
-        if (first := _usable(context, tool, accesses)) and (
-            second := _usable(context, tool, misses)
-        ):
-            # Where an event is counted twice the first count is read, and a rate needs the two of one group.
+        first = _usable(context, tool, accesses)
+        if not first:
+            continue
+        second = _usable(context, tool, misses)
+        if second:
+            # Where an event is counted twice the first count is read, and a rate needs the two of
+            # one group.
             events.groups.insert(0, [first, second])
             events.rates[name] = first, second
             return
@@ -86,9 +96,12 @@ def _add_rate(events: Events, context: JobContext, tool: str, name: str) -> None
 
 def _usable(context: JobContext, tool: str, event: str) -> str:
     """The name under which the device counts an event, or nothing."""
+    if _counts(context, tool, event):
+        return event
     # Some phones let only user space be counted. perf falls back on that by itself.
-    names = [event, f"{event}:u"] if tool == "simpleperf" and ":" not in event else [event]
-    return next((name for name in names if _counts(context, tool, name)), "")
+    if tool == "simpleperf" and ":" not in event and _counts(context, tool, f"{event}:u"):
+        return f"{event}:u"
+    return ""
 
 
 def _counts(context: JobContext, tool: str, events: str) -> bool:

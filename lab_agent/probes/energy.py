@@ -9,6 +9,7 @@ from benchmark.core.results.energy import Draw, Meaningless, Window, draw
 from benchmark.core.results.measurement import NET, Measurement
 from benchmark.core.spec.probes import MeterName
 from lab_agent.deadline import Deadline
+from lab_agent.devices.switches import set_charging
 from lab_agent.launch.context import CALL_SECONDS, JobContext
 from lab_agent.launch.state import Launch, Task
 from lab_agent.probes import sysfs
@@ -21,11 +22,14 @@ from lab_agent.probes.meters.rapl import RaplMeter
 
 # The best first.
 METERS: list[type[Meter]] = [MonsoonMeter, RaplMeter, GaugeMeter]
-# Seconds for a device to notice that its charger is off, and for its gauge to forget the charging current.
+# Seconds for a device to notice that its charger is off, and for its gauge to forget the charging
+# current.
 UNPLUG_SECONDS = 10
 SETTLE_SECONDS = 2
-# Of a run's time, the inferences must take this share for its energy to be called theirs, and this for it to be clean.
-_LEAST_SHARE, _CLEAN_SHARE = 0.5, 0.9
+# The inferences must take this share of a run's time for its energy to be called theirs.
+_LEAST_SHARE = 0.5
+# Below this share, a note says that the energy includes the start-up.
+_CLEAN_SHARE = 0.9
 
 
 @contextmanager
@@ -34,7 +38,8 @@ def measure_energy(launch: Launch) -> Iterator[None]:
     if not test.meter or launch.task != Task.MEASURE:
         yield
         return
-    meter, refusal = None, ""
+    meter = None
+    refusal = ""
     with ExitStack() as stack:
         try:
             meter = stack.enter_context(_metering(launch, test.meter))
@@ -50,15 +55,13 @@ def measure_energy(launch: Launch) -> Iterator[None]:
     if meter:
         try:
             run = _run_window(launch, started, ended)
-            _record(launch, meter, draw(meter.trace(idle, run), idle, run, meter.shortest_run))
+            trace = meter.trace(idle, run)
+            _record(launch, meter, draw(trace, idle, run, meter.shortest_run))
         except Meaningless as reason:
             refusal = str(reason)
     if refusal:
-        if (
-            test.is_power_test
-            and not launch.reported
-            and not (test.postprocess or launch.cell.model.postprocess)
-        ):
+        has_other_results = launch.reported or test.postprocess or launch.cell.model.postprocess
+        if test.is_power_test and not has_other_results:
             raise UserError(f"The power test measured nothing: {refusal}.")
         launch.conditions["energy_note"] = f"No energy stored: {refusal}."
 
@@ -75,7 +78,9 @@ def _metering(launch: Launch, name: MeterName) -> Iterator[Meter]:
 
 def _open(launch: Launch, name: MeterName) -> Meter:
     reasons = []
-    for kind in (kind for kind in METERS if name in ("auto", kind.name)):
+    for kind in METERS:
+        if name not in ("auto", kind.name):
+            continue
         try:
             return kind(launch)
         except Meaningless as reason:
@@ -91,7 +96,7 @@ def _charger_off(context: JobContext) -> Iterator[None]:
         yield
         return
     try:
-        if not device.set_charging(False, context.deadline()):
+        if not set_charging(device, False, context.deadline()):
             raise Meaningless(CHARGING)
         give_up = time.monotonic() + UNPLUG_SECONDS
         while _plugged(context):
@@ -103,24 +108,30 @@ def _charger_off(context: JobContext) -> Iterator[None]:
         context.sleep(SETTLE_SECONDS)
         yield
     finally:
-        # A stopped job must not stop this. If it fails, the gate switches the charger on before the battery is low.
+        # A stopped job must not stop this.
+        # If it fails, the next launch's cooldown switches the charger on before the battery is low.
         with suppress(AilabError):
-            device.set_charging(True, Deadline(CALL_SECONDS))
+            set_charging(device, True, Deadline(CALL_SECONDS))
 
 
 def _plugged(context: JobContext) -> bool:
-    battery = battery_in(sysfs.read(context.device, LEVEL_FILES, context.deadline(), ["battery"]))
+    seen = sysfs.read(context.device, LEVEL_FILES, context.deadline(), ["battery"])
+    battery = battery_in(seen)
     return bool(battery and battery.plugged)
 
 
 def _run_window(launch: Launch, started: float, ended: float) -> Window:
-    """When the commands ran; in a power test, the last. What follows them is the reading of their output."""
+    """When the commands ran; in a power test, the last.
+
+    What follows them is the reading of their output.
+    """
     total = sum(launch.seconds)
     if launch.cell.platform_args.retry > 1 and ended - started > 1.05 * total + 0.2:
         raise Meaningless("a command was tried again")
-    return started + (
-        total - launch.seconds[-1] if launch.cell.test.is_power_test else 0
-    ), started + total
+    skipped = 0.0
+    if launch.cell.test.is_power_test:
+        skipped = total - launch.seconds[-1]
+    return started + skipped, started + total
 
 
 def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
@@ -132,44 +143,36 @@ def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
         launch.conditions["energy_note"] = note
     launch.conditions["energy_meter"] = meter.name
     # The program of a power test need print nothing: these are its results.
-    into = launch.reported if launch.cell.test.is_power_test else launch.measurements
-    own = {measurement.metric for measurement in launch.reported if measurement.type == NET}
-    into += [
-        Measurement(metric=name, unit=unit, values=[x])
-        for name, (unit, x) in found.items()
-        if name not in own
-    ]
+    results = launch.reported if launch.cell.test.is_power_test else launch.measurements
+    printed = {measurement.metric for measurement in launch.reported if measurement.type == NET}
+    for metric, (unit, value) in found.items():
+        if metric not in printed:
+            results.append(Measurement(metric=metric, unit=unit, values=[value]))
 
 
 def _per_inference(launch: Launch, drawn: Draw) -> tuple[float | None, str]:
     """The joules of one inference, if they can be known, and what a reader must know of them."""
-    latencies = [
-        m.statistics()
-        for m in launch.reported
-        if (m.type, m.metric, m.unit) == (NET, "latency", "us")
-    ]
+    latencies = []
+    for reported in launch.reported:
+        if (reported.type, reported.metric, reported.unit) == (NET, "latency", "us"):
+            latencies.append(reported.statistics())
     if len(latencies) != 1 or not (latencies[0].num_runs and latencies[0].mean):
-        return (
-            None,
-            "No energy per inference stored: the output does not say how many inferences of one model ran.",
-        )
-    each, warmup = latencies[0].mean / 1e6, launch.cell.test.warmup
+        cause = "the output does not say how many inferences of one model ran"
+        return None, f"No energy per inference stored: {cause}."
+    seconds_each = latencies[0].mean / 1e6
     if OVER in launch.output:
         # What the program had not yet printed is lost, so its inferences cannot be counted.
-        return (
-            drawn.watts * each,
-            "Energy is mean power times mean latency, since the program was ended early.",
-        )
-    count = latencies[0].num_runs + (max(warmup, 0) if isinstance(warmup, int) else 0)
-    share = count * each / drawn.seconds
+        note = "Energy is mean power times mean latency, since the program was ended early."
+        return drawn.watts * seconds_each, note
+    count = latencies[0].num_runs
+    warmup = launch.cell.test.warmup
+    if isinstance(warmup, int) and warmup > 0:
+        count += warmup
+    share = count * seconds_each / drawn.seconds
     if share < _LEAST_SHARE:
-        return (
-            None,
-            f"No energy per inference stored: inferences took only {share:.0%} of the run. Run more of them.",
-        )
-    note = (
-        f"Energy includes start-up: inferences took {share:.0%} of the run."
-        if share < _CLEAN_SHARE
-        else ""
-    )
-    return drawn.joules / count, note
+        cause = f"inferences took only {share:.0%} of the run"
+        return None, f"No energy per inference stored: {cause}. Run more of them."
+    joules = drawn.joules / count
+    if share < _CLEAN_SHARE:
+        return joules, f"Energy includes start-up: inferences took {share:.0%} of the run."
+    return joules, ""

@@ -27,8 +27,14 @@ def peak_memory(launch: Launch) -> Iterator[None]:
         launch.conditions["memory_note"] = (
             "No peak memory stored: the program is no child of the command."
         )
-    elif peaks := [ended.peak_memory for ended in launch.exits if ended.peak_memory]:
-        launch.measurements.append(Measurement(metric="peak_memory", unit="B", values=[max(peaks)]))
+    else:
+        peak = max((ended.peak_memory or 0 for ended in launch.exits), default=0)
+        if peak:
+            _record(launch, peak)
+
+
+def _record(launch: Launch, peak_bytes: int) -> None:
+    launch.measurements.append(Measurement(metric="peak_memory", unit="B", values=[peak_bytes]))
 
 
 def _is_started_by_a_service(launch: Launch) -> bool:
@@ -45,9 +51,8 @@ def _app_memory(launch: Launch) -> None:
     """An app is no child of the commands, whose own memory is only a shell's."""
     script = f"cat /proc/$(pidof -s {shlex.quote(launch.app)})/status"
     status = launch.context.device.query(script, launch.context.deadline())
-    if peak := re.search(r"^VmHWM:\s*(\d+) kB", status, re.MULTILINE):
-        launch.measurements.append(
-            Measurement(metric="peak_memory", unit="B", values=[int(peak[1]) * 1024])
-        )
+    peak_kib = re.search(r"^VmHWM:\s*(\d+) kB", status, re.MULTILINE)
+    if peak_kib:
+        _record(launch, int(peak_kib[1]) * 1024)
     else:
         launch.conditions["memory_note"] = "No peak memory stored: the app had already ended."

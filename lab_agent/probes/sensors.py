@@ -56,15 +56,20 @@ def sense(device: Device, deadline: Deadline) -> State:
     """Costs one round trip, and none on the host."""
     journal = journal_path(device)
     seen = sysfs.read(device, [*_FILES, journal], deadline, ["battery", "thermalservice"])
-    cell = battery.battery_in(seen)
     celsius = _temperature(seen)
-    events = _throttle_counts(seen)
+    has_thermal_sensor = celsius is not None
+    level = None
+    device_battery = battery.battery_in(seen)
+    if device_battery:
+        level = device_battery.level
+        if not has_thermal_sensor:
+            celsius = device_battery.celsius
     return State(
-        celsius=cell.celsius if celsius is None and cell else celsius,
-        has_thermal_sensor=celsius is not None,
-        battery=cell.level if cell else None,
+        celsius=celsius,
+        has_thermal_sensor=has_thermal_sensor,
+        battery=level,
         throttling=_throttling(seen),
-        throttle_events=sum(events) if events else None,
+        throttle_events=_throttle_events(seen),
         clocks=_by_core(seen, "cpufreq", "scaling_cur_freq"),
         limits=_by_core(seen, "cpufreq", "scaling_max_freq"),
         top_clocks=_by_core(seen, "cpufreq", "cpuinfo_max_freq"),
@@ -73,51 +78,74 @@ def sense(device: Device, deadline: Deadline) -> State:
 
 
 def _by_core(seen: Snapshot, folder: str, name: str) -> dict[int, int]:
-    values = {
-        core_of(path): integer(files.get(name))
-        for path, files in seen.folders(f"{CPU}/{folder}").items()
-    }
-    return {core: value for core, value in sorted(values.items()) if value is not None}
+    values = {}
+    for path, files in seen.folders(f"{CPU}/{folder}").items():
+        value = integer(files.get(name))
+        if value is not None:
+            values[core_of(path)] = value
+    return dict(sorted(values.items()))
 
 
-def _throttle_counts(seen: Snapshot) -> list[int]:
-    """Those of x86 cores, and each cooling device's changes of state."""
+def _throttle_events(seen: Snapshot) -> int | None:
+    """The sum of x86 cores' throttle counts and each cooling device's changes of state."""
     counts = list(_by_core(seen, "thermal_throttle", "core_throttle_count").values())
     for path, cooler in seen.folders(_COOLERS).items():
         changes = integer(seen.files.get(f"{path}/stats/total_trans"))
         if changes is not None and _SLOWS_DOWN.search(cooler.get("type", "")):
             counts.append(changes)
-    return counts
+    return sum(counts) if counts else None
 
 
 def _temperature(seen: Snapshot) -> float | None:
     """The hottest sensor of the processor, or else of the whole device."""
-    zones = []
+    everywhere = []
+    processor = []
     for zone in seen.folders(_ZONES).values():
-        name, raw = zone.get("type", ""), integer(zone.get("temp"))
-        if raw and not _NO_TEMPERATURE.search(name):
-            # The kernel's unit is a thousandth of a degree. Older phones give tenths, or degrees.
-            celsius = raw / (1000 if abs(raw) >= 1500 else 10 if abs(raw) >= 150 else 1)
-            if -30 < celsius < 150:
-                zones.append((name, celsius))
-    processor = [celsius for name, celsius in zones if _PROCESSOR_ZONE.search(name)]
-    # Most phones hide their zones from the shell. The dump's earlier, cached temperatures may be hours old.
-    dumped = filter(
-        None,
-        map(float, _ANDROID_CPU.findall(seen.dump.partition("Current temperatures from HAL")[2])),
-    )
-    return max(processor or list(dumped) or [celsius for _, celsius in zones], default=None)
+        name = zone.get("type", "")
+        raw = integer(zone.get("temp"))
+        if not raw or _NO_TEMPERATURE.search(name):
+            continue
+        celsius = _in_degrees(raw)
+        if -30 < celsius < 150:
+            everywhere.append(celsius)
+            if _PROCESSOR_ZONE.search(name):
+                processor.append(celsius)
+    # Most phones hide their zones from the shell.
+    return max(processor or _dumped_temperatures(seen) or everywhere, default=None)
+
+
+def _in_degrees(raw: int) -> float:
+    """The kernel's unit is a thousandth of a degree. Older phones give tenths, or degrees."""
+    if abs(raw) >= 1500:
+        return raw / 1000
+    if abs(raw) >= 150:
+        return raw / 10
+    return float(raw)
+
+
+def _dumped_temperatures(seen: Snapshot) -> list[float]:
+    """Those of the processor. The dump's earlier, cached temperatures may be hours old."""
+    _, _, current = seen.dump.partition("Current temperatures from HAL")
+    return [float(text) for text in _ANDROID_CPU.findall(current) if float(text) != 0]
 
 
 def _throttling(seen: Snapshot) -> str | None:
-    signs = [
-        (f"{cooler['type']} is active", state > 0)
-        for cooler in seen.folders(_COOLERS).values()
-        if _SLOWS_DOWN.search(cooler.get("type", ""))
-        and (state := integer(cooler.get("cur_state"))) is not None
-    ]
-    if (status := integer(seen.dumped("Thermal Status"))) is not None:
-        signs.append((f"Android's thermal status is {status}", status > 0))
-    if re.fullmatch(r"(0x)?[0-9a-f]{1,8}", flags := seen.files.get(_PI_FLAGS, "")):
-        signs.append(("the firmware is holding the clock down", bool(int(flags, 16) & _PI_SLOWED)))
-    return next((sign for sign, shows in signs if shows), "") if signs else None
+    """Why the device slows itself down; "" if it does not, and None if it does not tell."""
+    tells = False
+    for cooler in seen.folders(_COOLERS).values():
+        state = integer(cooler.get("cur_state"))
+        if state is not None and _SLOWS_DOWN.search(cooler.get("type", "")):
+            tells = True
+            if state > 0:
+                return f"{cooler['type']} is active"
+    status = integer(seen.dumped("Thermal Status"))
+    if status is not None:
+        tells = True
+        if status > 0:
+            return f"Android's thermal status is {status}"
+    flags = seen.files.get(_PI_FLAGS, "")
+    if re.fullmatch(r"(0x)?[0-9a-f]{1,8}", flags):
+        tells = True
+        if int(flags, 16) & _PI_SLOWED:
+            return "the firmware is holding the clock down"
+    return "" if tells else None

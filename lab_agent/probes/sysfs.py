@@ -13,18 +13,24 @@ from lab_agent.devices.base import Device
 
 CPU = "/sys/devices/system/cpu/cpu[0-9]*"
 _DUMP = "==dumpsys=="
+# What grep prints. A folder's name may hold a colon, as in intel-rapl:0, but the names of the files
+# that are read do not.
+_PATH_AND_CONTENT = re.compile(r"(/\S*/[^/:\s]+):(.*)")
+
+# The content of a folder's files, by name.
+Folder = dict[str, str]
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The content of each one-line file that could be read, by path, and what `dumpsys` printed."""
+    """Each one-line file that could be read, by path, and what `dumpsys` printed."""
 
     files: dict[str, str]
     dump: str = ""
 
-    def folders(self, pattern: str) -> dict[str, dict[str, str]]:
+    def folders(self, pattern: str) -> dict[str, Folder]:
         """For each folder that matches, its files by name."""
-        found: dict[str, dict[str, str]] = {}
+        found: dict[str, Folder] = {}
         for path, text in self.files.items():
             folder, _, name = path.rpartition("/")
             if folder.count("/") == pattern.count("/") and fnmatchcase(folder, pattern):
@@ -55,44 +61,55 @@ def core_of(path: str) -> int:
 
 
 def integer(text: str | None) -> int | None:
-    return int(text) if text and re.fullmatch(r"-?[0-9]{1,20}", text) else None
+    if text and re.fullmatch(r"-?[0-9]{1,20}", text):
+        return int(text)
+    return None
 
 
 def megahertz(clocks: dict[int, int]) -> str:
     """Neighbouring cores with one clock are joined, as in `4×1800 + 4×2400 MHz`."""
-    runs = [
-        (len(list(cores)), mhz)
-        for mhz, cores in groupby(round(khz / 1000) for khz in clocks.values())
-    ]
-    if len(runs) > 8:
-        return f"{min(mhz for _, mhz in runs)} to {max(mhz for _, mhz in runs)} MHz"
-    return " + ".join(f"{count}×{mhz}" for count, mhz in runs) + " MHz" if runs else ""
+    if not clocks:
+        return ""
+    rates = [round(khz / 1000) for khz in clocks.values()]
+    clusters = [f"{len(list(cores))}×{mhz}" for mhz, cores in groupby(rates)]
+    if len(clusters) > 8:
+        return f"{min(rates)} to {max(rates)} MHz"
+    return " + ".join(clusters) + " MHz"
 
 
 def read(
     device: Device, patterns: Sequence[str], deadline: Deadline, dumps: Sequence[str] = ()
 ) -> Snapshot:
-    """`patterns` are absolute paths with wildcards and no spaces. `dumps` name services of Android."""
+    """`patterns` are absolute paths with wildcards and no spaces.
+
+    `dumps` name services of Android.
+    """
     if not has_sysfs(device):
         return Snapshot({})
     if device.runs_on_host:
         return Snapshot(_read_here(patterns))
     script = f"grep -sH . {' '.join(patterns)}"
     if dumps and is_android(device):
-        script += f"; echo {_DUMP}" + "".join(
-            f"; dumpsys {service} 2>/dev/null" for service in dumps
-        )
+        script += f"; echo {_DUMP}"
+        for service in dumps:
+            script += f"; dumpsys {service} 2>/dev/null"
     listing, _, dump = device.query(script, deadline).partition(_DUMP)
-    # A folder's name may hold a colon, as in intel-rapl:0, but the names of the files that are read do not.
-    lines = (re.fullmatch(r"(/\S*/[^/:\s]+):(.*)", line) for line in listing.splitlines())
-    return Snapshot({line[1]: line[2].strip() for line in lines if line}, dump)
+    files = {}
+    for line in listing.splitlines():
+        match = _PATH_AND_CONTENT.fullmatch(line)
+        if match:
+            path, content = match.groups()
+            files[path] = content.strip()
+    return Snapshot(files, dump)
 
 
 def _read_here(patterns: Sequence[str]) -> dict[str, str]:
     """Starting a shell would cost far more than the reading."""
     files = {}
-    for path in (path for pattern in patterns for path in glob.glob(pattern)):
-        with suppress(OSError), open(path, "rb", buffering=0) as file:
-            # A sensor that is asleep may answer "try again", for which a raw read gives None.
-            files[path] = (file.read(2**16) or b"").decode(errors="replace").strip()
+    for pattern in patterns:
+        for path in glob.glob(pattern):
+            with suppress(OSError), open(path, "rb", buffering=0) as file:
+                # A sensor that is asleep may answer "try again", for which a raw read gives None.
+                content = file.read(2**16) or b""
+                files[path] = content.decode(errors="replace").strip()
     return files

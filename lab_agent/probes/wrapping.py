@@ -4,8 +4,10 @@ from lab_agent.launch.state import Launch
 from lab_agent.probes.sysfs import has_sysfs
 
 
-def out_of_reach(launch: Launch) -> str | None:
+def why_not_wrappable(launch: Launch) -> str | None:
     device = launch.context.device
     if not has_sysfs(device):
         return f"{device.info.facts.os} does not offer it"
-    return "an app is started by Android, not by the command" if launch.app else None
+    if launch.app:
+        return "an app is started by Android, not by the command"
+    return None

@@ -18,6 +18,7 @@ from benchmark.core.status import Status
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device
 from lab_agent.devices.lock import DeviceBusy, lock_device
+from lab_agent.devices.switches import power_cycle
 from lab_agent.execution.job import clear_leftovers, run_job
 from lab_agent.launch.file_cache import FileCache
 from lab_agent.probes import read_device
@@ -193,7 +194,7 @@ class Worker:
 
     def _power_cycle(self) -> None:
         try:
-            if self._switchable.power_cycle(Deadline(120)):
+            if power_cycle(self._switchable, Deadline(120)):
                 logger.info("device=%s was switched off and on.", self._info.hash)
         except AilabError as error:
             logger.warning("device=%s: %s", self._info.hash, error)

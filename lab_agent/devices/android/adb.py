@@ -1,4 +1,4 @@
-"""Talks to the adb server, with total deadlines where adbutils has only time-outs for single reads."""
+"""Talks to the adb server, with total deadlines where adbutils only times out single reads."""
 
 import os
 import re
@@ -24,7 +24,9 @@ except ValueError:
 
 # Version 2 of adb's shell protocol: packets of a kind and a length.
 _HEADER = struct.Struct("<BI")
-_STDIN, _EXIT, _END_OF_INPUT = 0, 3, 4
+_STDIN = 0
+_EXIT = 3
+_END_OF_INPUT = 4
 # An older adbd sets no TMPDIR, and mksh then puts here-documents where only root may write.
 _SHELL = "shell,v2,raw:export TMPDIR=${TMPDIR:-/data/local/tmp}; exec sh"
 # A serial may hold spaces, so the state after it is known by name.
@@ -47,11 +49,13 @@ class Attached:
 
 def read_listing(text: str) -> list[Attached]:
     """The phones in what `adb devices -l` prints."""
-    return [
-        Attached(listed["serial"], listed["state"], line.partition("transport_id:")[2].strip())
-        for line in text.splitlines()
-        if (listed := _LISTED.match(line))
-    ]
+    phones = []
+    for line in text.splitlines():
+        listed = _LISTED.match(line)
+        if listed:
+            _, _, transport_id = line.partition("transport_id:")
+            phones.append(Attached(listed["serial"], listed["state"], transport_id.strip()))
+    return phones
 
 
 @contextmanager
@@ -130,24 +134,24 @@ class AdbServer:
         host, port = self._address
         timeout = min(5, deadline.remaining())
         try:
-            # Where no server answers, adbutils starts one on adb's usual port, whichever was asked for.
+            # Where no server answers, adbutils starts one on adb's usual port, whichever was asked
+            # for.
             if self._address != _USUAL_ADDRESS:
                 socket.create_connection(self._address, timeout).close()
             return self._client.make_connection(timeout)
-        except (
-            Exception
-        ) as error:  # adbutils lets out whatever starting a missing or broken adb raises.
+        except Exception as error:
+            # adbutils lets out whatever starting a missing or broken adb raises.
             raise DeviceError(
-                f"No adb server answers at {host}:{port}. Install Android's platform tools and run: "
+                f"No adb server answers at {host}:{port}. "
+                "Install Android's platform tools and run: "
                 f"adb -P {port} start-server"
             ) from error
 
 
 class AdbSession(Session):
     def __init__(self, server: AdbServer, serial: str, deadline: Deadline) -> None:
-        self._socket: socket.socket = server.open(
-            [f"host:transport:{serial}", _SHELL], deadline
-        ).conn
+        connection = server.open([f"host:transport:{serial}", _SHELL], deadline)
+        self._socket: socket.socket = connection.conn
         self._socket.setblocking(False)
         self._received = bytearray()
 
@@ -161,7 +165,8 @@ class AdbSession(Session):
         if not _ready(self._socket, select.POLLIN):
             return True
         with _translated():
-            if not (data := self._socket.recv(2**18)):
+            data = self._socket.recv(2**18)
+            if not data:
                 raise EOFError
         self._received += data
         while len(self._received) >= _HEADER.size:
@@ -186,7 +191,8 @@ class AdbSession(Session):
             deadline.remaining()
             if _ready(self._socket, select.POLLOUT):
                 with _translated():
-                    rest = rest[self._socket.send(rest) :]
+                    sent = self._socket.send(rest)
+                rest = rest[sent:]
 
 
 def _ready(connection: socket.socket, event: int) -> bool:
@@ -200,5 +206,6 @@ def _translated() -> Iterator[None]:
     try:
         yield
     except (AdbError, OSError, EOFError, ValueError) as error:
-        said = f" ({str(error).splitlines()[0]})" if str(error) else ""
-        raise DeviceError(f"adb lost the phone{said}. Check its cable and its power.") from None
+        lines = str(error).splitlines()
+        cause = f" ({lines[0]})" if lines else ""
+        raise DeviceError(f"adb lost the phone{cause}. Check its cable and its power.") from None

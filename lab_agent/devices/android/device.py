@@ -1,4 +1,4 @@
-"""Android phones, through adb."""
+"""An Android phone as a device, and the platform that finds the phones."""
 
 from pathlib import Path
 
@@ -25,7 +25,8 @@ _NOT_READY: dict[str, tuple[DeviceState, str]] = {
     ),
     "no permissions": (
         "unauthorized",
-        "This account may not open the phone's USB port. Install Android's udev rules, join the group plugdev "
+        "This account may not open the phone's USB port. "
+        "Install Android's udev rules, join the group plugdev "
         "and plug the phone in again.",
     ),
     "offline": (
@@ -55,32 +56,22 @@ class AndroidDevice(RemoteDevice):
                 "offline", "Its adb gives no exit codes. The lab needs Android 7 or later."
             )
         answers = self._ask(_FACTS, deadline)
-
-        def prop(*names: str) -> str:
-            values = (
-                answers.get(f"[{name}]", "").removeprefix("[").removesuffix("]") for name in names
-            )
-            return next(filter(None, values), "")
-
-        model, release = prop("ro.product.model"), prop("ro.build.version.release")
+        model = _property(answers, "ro.product.model")
+        release = _property(answers, "ro.build.version.release")
+        sdk = _property(answers, "ro.build.version.sdk")
+        abis = _property(answers, "ro.product.cpu.abilist", "ro.product.cpu.abi")
         facts = Facts(
             model=model,
-            soc=prop("ro.soc.model", "ro.board.platform", "ro.hardware"),
-            abis=list(
-                filter(None, prop("ro.product.cpu.abilist", "ro.product.cpu.abi").split(","))
-            ),
+            soc=_property(answers, "ro.soc.model", "ro.board.platform", "ro.hardware"),
+            abis=[abi for abi in abis.split(",") if abi],
             os="Android",
             os_version=release,
-            build=prop("ro.build.fingerprint", "ro.build.id"),
+            build=_property(answers, "ro.build.fingerprint", "ro.build.id"),
         )
-        self._has_logcat, self._user = "logcat" in answers, answers.get("user", "").split()
-        self._adopt(
-            answers,
-            kind_name(model, release, prop("ro.build.version.sdk")),
-            facts,
-            "/data/local/tmp",
-        )
-        if prop("sys.boot_completed") != "1":
+        self._has_logcat = "logcat" in answers
+        self._user = answers.get("user", "").split()
+        self._adopt(answers, kind_name(model, release, sdk), facts, "/data/local/tmp")
+        if _property(answers, "sys.boot_completed") != "1":
             raise NotReady("checking", "It is still starting up.")
 
     def run(self, command: Command, deadline: Deadline, output: Output) -> Exit:
@@ -104,7 +95,8 @@ class AndroidPlatform(Platform):
     def discover(self, deadline: Deadline) -> list[Device]:
         listed = self._server.attached(deadline)
         serials = [attached.serial for attached in listed]
-        earlier, self._inspections = self._inspections, {}
+        earlier = self._inspections
+        self._inspections = {}
         for attached in listed:
             phone = self._phone(attached.serial)
             if serials.count(attached.serial) > 1:
@@ -112,11 +104,8 @@ class AndroidPlatform(Platform):
                     "offline", "Several phones have this serial, so adb cannot tell them apart."
                 )
             elif attached.state != "device":
-                other: tuple[DeviceState, str] = (
-                    "offline",
-                    f"It is in {attached.state} mode. Restart it into Android.",
-                )
-                phone.set_state(*_NOT_READY.get(attached.state, other))
+                state, advice = _why_not_ready(attached.state)
+                phone.set_state(state, advice)
             else:
                 if attached not in earlier:
                     phone.set_state("checking", "It is being asked what it is.")
@@ -133,7 +122,21 @@ class AndroidPlatform(Platform):
 
     def _phone(self, serial: str) -> AndroidDevice:
         if serial not in self._phones:
-            self._phones[serial] = AndroidDevice(
-                self._server, serial, self.config.settings_for("android", serial)
-            )
+            settings = self.config.settings_for("android", serial)
+            self._phones[serial] = AndroidDevice(self._server, serial, settings)
         return self._phones[serial]
+
+
+def _property(answers: dict[str, str], *names: str) -> str:
+    """The first of these system properties that is set. getprop prints `[name]: [value]`."""
+    for name in names:
+        value = answers.get(f"[{name}]", "").removeprefix("[").removesuffix("]")
+        if value:
+            return value
+    return ""
+
+
+def _why_not_ready(adb_state: str) -> tuple[DeviceState, str]:
+    if adb_state in _NOT_READY:
+        return _NOT_READY[adb_state]
+    return "offline", f"It is in {adb_state} mode. Restart it into Android."

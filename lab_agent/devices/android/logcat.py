@@ -9,16 +9,20 @@ from lab_agent.devices.base import Output
 
 LOGCAT = 3
 
-# The log is followed into a file, since its buffer is small, and read once more at the end for the last lines.
+# The log is followed into a file, since its buffer is small, and read once more at the end for the
+# last lines.
 _LOGCAT = 'logcat -v threadtime -v uid -T "$began"'
 BEFORE = f"""
-began=${{EPOCHREALTIME:-$(date +%s.%N)}} elders=$(cd /proc && echo [0-9]*)
+began=${{EPOCHREALTIME:-$(date +%s.%N)}} earlier_pids=$(cd /proc && echo [0-9]*)
 (become_watcher && exec {_LOGCAT}) >"$root/run/logcat" 2>/dev/null </dev/null &"""
 AFTER = f"""
-echo "$elders"
+echo "$earlier_pids"
 cat "$root/run/logcat"; echo; echo "Read again"; {_LOGCAT} -d </dev/null"""
 
-_LINE = re.compile(r"(\d\d-\d\d [\d:.]+) +(\S+) +((\d+) +\d+ [A-Z] .*?: (.*))")
+_LINE = re.compile(
+    r"(?P<time>\d\d-\d\d [\d:.]+) +(?P<user>\S+) +"
+    r"(?P<rest>(?P<pid>\d+) +\d+ [A-Z] .*?: (?P<message>.*))"
+)
 # What logging libraries put before a message. It differs between stderr and the log.
 _PREFIX = re.compile(r"^[^{]*(?=\{)|^[^\]]{0,200}\] |^[A-Z]+: |^\S+:\d+ ")
 _FIRST_APP_UID = 10_000
@@ -29,7 +33,10 @@ _LONGEST_ENTRY = 8192
 
 
 class LaunchLog:
-    """Passes a command's output on and remembers its lines, so that one that was also logged is not counted twice."""
+    """Passes a command's output on, and then the lines that it wrote only to the log.
+
+    It remembers the printed lines, so that one that was also logged is not counted twice.
+    """
 
     def __init__(self, output: Output, users: list[str], with_apps: bool) -> None:
         self._output = output
@@ -47,32 +54,29 @@ class LaunchLog:
             self._remember(line)
 
     def finish(self, report: str) -> None:
-        """Pass on the lines of processes that began during the launch. `report` is what AFTER printed."""
+        """Pass on the lines of processes that began during the launch.
+
+        `report` is what AFTER printed.
+        """
         for unfinished in self._unfinished.values():
             self._remember(unfinished)
         first_line, _, logs = report.partition("\n")
-        followed, _, again = logs.partition("\nRead again\n")
-        # The follower was killed, perhaps in the middle of a line.
-        lines, elders = followed.split("\n")[:-1], set(first_line.split())
-        seen = Counter(lines)
-        for line in again.split("\n"):
-            seen[line] -= 1
-            if seen[line] < 0:
-                lines.append(line)
+        earlier_pids = set(first_line.split())
         printed = sorted(self._printed)
         # Each line of an entry has the entry's header.
         sizes: Counter[str] = Counter()
-        for entry in filter(None, map(_LINE.match, lines)):
-            time, user, rest, pid, message = entry.groups()
-            if pid in elders or not self._is_ours(user):
+        for line in _logged_lines(logs):
+            entry = _LINE.match(line)
+            if not entry or entry["pid"] in earlier_pids or not self._is_ours(entry["user"]):
                 continue
-            header = entry.string[: entry.start(5)]
+            message = entry["message"]
+            header = line[: entry.start("message")]
             sizes[header] += len(message.encode()) + 1
             if _without_prefix(message) in self._printed:
                 continue
             if sizes[header] >= _MAY_BE_CUT_FROM and _begins_a_line(message, printed):
                 continue
-            self._output(LOGCAT, f"{time} {rest}\n".encode())
+            self._output(LOGCAT, f"{entry['time']} {entry['rest']}\n".encode())
 
     def _remember(self, line: bytes) -> None:
         """With its prefix too: where a line is cut, another part of it may look like one."""
@@ -82,9 +86,23 @@ class LaunchLog:
             self._printed.update((text, _without_prefix(text)))
 
     def _is_ours(self, user: str) -> bool:
-        return user in self._users or (
-            self._with_apps and user.isdecimal() and int(user) >= _FIRST_APP_UID
-        )
+        if user in self._users:
+            return True
+        return self._with_apps and user.isdecimal() and int(user) >= _FIRST_APP_UID
+
+
+def _logged_lines(logs: str) -> list[str]:
+    """What the follower caught, and then what only the second reading holds."""
+    followed, _, read_again = logs.partition("\nRead again\n")
+    # The follower was killed, perhaps in the middle of its last line.
+    lines = followed.split("\n")[:-1]
+    unmatched = Counter(lines)
+    for line in read_again.split("\n"):
+        if unmatched[line]:
+            unmatched[line] -= 1
+        else:
+            lines.append(line)
+    return lines
 
 
 def _begins_a_line(message: str, sorted_lines: list[str]) -> bool:

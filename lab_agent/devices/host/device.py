@@ -21,8 +21,11 @@ from lab_agent.devices.host.external_data import Loan, lend_copy, may_be_externa
 from lab_agent.devices.host.folders import remove_tree
 from lab_agent.devices.host.process import process_text, run_process
 
-# Marks a launch's processes, so that they can be found even if their warden was killed along with the agent.
+# Marks a launch's processes, so that they can be found even if their warden was killed along with
+# the agent.
 _MARK = "BENCHMARK_FOLDER"
+_CPU_NAME = re.compile(r"^(?:model name|Model)\s*:([^@\n]*)", re.MULTILINE)
+_CPU_NAME_FILLER = re.compile(r"\((R|TM)\)|\b(CPU|Processor|\d+-Core)\b")
 
 
 class HostDevice(Device):
@@ -39,12 +42,12 @@ class HostDevice(Device):
     def stage(self, files: Sequence[LocalFile], deadline: Deadline) -> None:
         self.clear(deadline)
         os.makedirs(self.folder)
-        unlinked = may_be_external_data(files)
+        needs_copy = may_be_external_data(files)
         for file in files:
             deadline.remaining()
             target = Path(self.folder, file.name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            if file.sha256 and file.name in unlinked:
+            if file.sha256 and file.name in needs_copy:
                 self._loans.append(lend_copy(file, target))
             elif file.sha256:
                 # The file cache notices if a program changes its copy through this link.
@@ -55,21 +58,21 @@ class HostDevice(Device):
 
     def run(self, command: Command, deadline: Deadline, output: Output) -> Exit:
         self._script.write_text(command.script(self.folder), encoding="utf-8")
-        ended = run_process(
-            [*command.wrapper, "sh", str(self._script)], deadline, output, {_MARK: self.folder}
-        )
+        argv = [*command.wrapper, "sh", str(self._script)]
+        ended = run_process(argv, deadline, output, {_MARK: self.folder})
         # A script that stays tells `clear` that its command did not end in good order.
         self._script.unlink(missing_ok=True)
         return ended
 
     def pull(self, name: str, to: Path, deadline: Deadline) -> bool:
         source = Path(self.folder, name)
-        if source.is_file():
-            shutil.copyfile(source, to)
-        return source.is_file()
+        if not source.is_file():
+            return False
+        shutil.copyfile(source, to)
+        return True
 
     def query(self, script: str, deadline: Deadline) -> str:
-        return process_text(["sh", "-c", script], deadline)[1]
+        return process_text(["sh", "-c", script], deadline).stdout
 
     def clear(self, deadline: Deadline) -> None:
         if self._script.exists():
@@ -87,9 +90,8 @@ class HostPlatform(Platform):
         super().__init__(config, home)
         info = host_info(config.host)
         settings = config.settings_for("host", info.hash)
-        facts = info.facts.model_copy(
-            update={"tags": settings.tags, "abis": info.facts.abis + settings.abis}
-        )
+        abis = info.facts.abis + settings.abis
+        facts = info.facts.model_copy(update={"tags": settings.tags, "abis": abis})
         info = info.model_copy(update={"kind": settings.kind or info.kind, "facts": facts})
         self._device = HostDevice(info, device_root(home, info.hash))
         self._device.settings = settings
@@ -104,8 +106,14 @@ def device_root(home: Path, serial: str) -> Path:
 
 
 def host_info(config: HostConfig) -> DeviceInfo:
-    system = {"Darwin": "macOS"}.get(platform.system(), platform.system())
-    machine, processor = platform.machine(), _processor()
+    system = platform.system()
+    if system == "Darwin":
+        system = "macOS"
+    machine = platform.machine()
+    abis = [machine]
+    if machine in ("arm64", "aarch64"):
+        abis = ["arm64", "aarch64"]
+    processor = _processor()
     return DeviceInfo(
         kind=config.kind or kind_name(system, machine, processor),
         hash=config.hash or socket.gethostname(),
@@ -113,7 +121,7 @@ def host_info(config: HostConfig) -> DeviceInfo:
         facts=Facts(
             model=processor,
             soc=processor,
-            abis=["arm64", "aarch64"] if machine in ("arm64", "aarch64") else [machine],
+            abis=abis,
             os=system,
             os_version=platform.mac_ver()[0] or platform.release(),
             build=platform.release(),
@@ -126,12 +134,9 @@ def host_info(config: HostConfig) -> DeviceInfo:
 def _processor() -> str:
     """The CPU's name without its trade marks and clock rate, where the system gives it."""
     if sys.platform == "darwin":
-        return process_text(["sysctl", "-n", "machdep.cpu.brand_string"], Deadline(5))[1].strip()
-    name = re.search(
-        r"^(?:model name|Model)\s*:([^@\n]*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE
-    )
-    return (
-        " ".join(re.sub(r"\((R|TM)\)|\b(CPU|Processor|\d+-Core)\b", "", name[1]).split())
-        if name
-        else ""
-    )
+        printed = process_text(["sysctl", "-n", "machdep.cpu.brand_string"], Deadline(5))
+        return printed.stdout.strip()
+    name = _CPU_NAME.search(Path("/proc/cpuinfo").read_text())
+    if not name:
+        return ""
+    return " ".join(_CPU_NAME_FILLER.sub("", name[1]).split())

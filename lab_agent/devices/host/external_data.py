@@ -19,7 +19,9 @@ def may_be_external_data(files: Sequence[LocalFile]) -> set[str]:
     """The names of all that lies beside an ONNX model, whose weights may have any name."""
     names = {file.name for file in files}
     models = {name for name in names if name.lower().endswith(".onnx")}
-    return names - models if models else set()
+    if not models:
+        return set()
+    return names - models
 
 
 @dataclass(frozen=True)

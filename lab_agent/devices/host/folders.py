@@ -8,7 +8,8 @@ from pathlib import Path
 def remove_tree(root: Path) -> None:
     """Remove a folder if it is there, even where a program took away the permission to."""
     for folder, names, _ in os.walk(root):
-        for path in (Path(folder, name) for name in names):
+        for name in names:
+            path = Path(folder, name)
             if not path.is_symlink():
                 path.chmod(0o700)
     if root.exists():

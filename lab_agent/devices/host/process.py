@@ -9,11 +9,12 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 import psutil
 
 from lab_agent.deadline import Deadline
-from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Exit, Output
+from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Exit, Output, Printed, capture
 
 _WARDEN = Path(__file__).with_name("warden.py")
 _SECRET_NAME = re.compile(
@@ -25,11 +26,12 @@ _TICK = 0.05
 
 def public_environment() -> dict[str, str]:
     """This process's environment, less the lab's settings and whatever looks like a secret."""
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if not (_SECRET_NAME.search(name.upper()) or _TOKEN.search(value))
-    }
+    public = {}
+    for name, value in os.environ.items():
+        is_secret = _SECRET_NAME.search(name.upper()) or _TOKEN.search(value)
+        if not is_secret:
+            public[name] = value
+    return public
 
 
 def run_process(
@@ -52,16 +54,7 @@ def run_process(
         assert warden.stdin and warden.stdout and warden.stderr
         memory = _TreeMemory(warden.pid)
         try:
-            with selectors.DefaultSelector() as streams:
-                streams.register(warden.stdout, selectors.EVENT_READ, STDOUT)
-                streams.register(warden.stderr, selectors.EVENT_READ, STDERR)
-                while streams.get_map():
-                    for stream, _ in streams.select(min(_TICK, deadline.remaining())):
-                        if data := os.read(stream.fd, 2**16):
-                            output(stream.data, data)
-                        else:
-                            streams.unregister(stream.fileobj)
-                    memory.sample()
+            _pass_output_on(warden.stdout, warden.stderr, output, memory, deadline)
         finally:
             for pipe in (warden.stdin, warden.stdout, warden.stderr):
                 pipe.close()
@@ -72,26 +65,22 @@ def run_process(
         raise DeviceError(
             f"The process that watches over {argv[0]} ended with status {warden.returncode}."
         )
-    return Exit(int(words[0]), max(int(words[1]), memory.peak))
+    status, largest_peak = words
+    return Exit(int(status), max(int(largest_peak), memory.peak))
 
 
 def process_text(
     argv: Sequence[str], deadline: Deadline, env: Mapping[str, str] | None = None
-) -> tuple[int, str, str]:
-    """The exit status, stdout and stderr of a short-lived program."""
-    printed = {STDOUT: bytearray(), STDERR: bytearray()}
-    status = run_process(
-        argv, deadline, lambda stream, data: printed[stream].extend(data), env
-    ).status
-    return (
-        status,
-        printed[STDOUT].decode(errors="replace"),
-        printed[STDERR].decode(errors="replace"),
-    )
+) -> Printed:
+    """Run a short-lived program to its end."""
+    return capture(lambda output: run_process(argv, deadline, output, env).status)
 
 
 class _TreeMemory:
-    """The most that a tree's processes held at one time. The kernel knows only the peak of each by itself."""
+    """The most that a tree's processes held at one time.
+
+    The kernel knows only the peak of each by itself.
+    """
 
     def __init__(self, root: int) -> None:
         self.peak = 0
@@ -104,7 +93,8 @@ class _TreeMemory:
         if now - self._sampled < _TICK:
             return
         self._sampled = now
-        # Listing a tree reads every process of the host, which would disturb a long benchmark if done on each tick.
+        # Listing a tree reads every process of the host, which would disturb a long benchmark if
+        # done on each tick.
         if now - self._listed >= min((now - self._started) / 4, 1):
             self._listed = now
             with suppress(psutil.Error):
@@ -114,3 +104,20 @@ class _TreeMemory:
             with suppress(psutil.Error):
                 held += process.memory_info().rss
         self.peak = max(self.peak, held)
+
+
+def _pass_output_on(
+    stdout: IO[bytes], stderr: IO[bytes], output: Output, memory: _TreeMemory, deadline: Deadline
+) -> None:
+    """Until both pipes close. The memory is sampled between reads."""
+    with selectors.DefaultSelector() as streams:
+        streams.register(stdout, selectors.EVENT_READ, STDOUT)
+        streams.register(stderr, selectors.EVENT_READ, STDERR)
+        while streams.get_map():
+            for stream, _ in streams.select(min(_TICK, deadline.remaining())):
+                data = os.read(stream.fd, 2**16)
+                if data:
+                    output(stream.data, data)
+                else:
+                    streams.unregister(stream.fileobj)
+            memory.sample()

@@ -1,10 +1,11 @@
-"""Runs one command on the host and sees to it that none of its processes outlives it, or the agent.
+"""Runs one command on the host, and sees that none of its processes outlives it, or the agent.
 
 Usage: python -I -S warden.py REPORT_FD COMMAND...
 
-When its input closes, as it does if the agent dies, the warden kills the command. On Linux it adopts orphans, so a
-daemon cannot slip away. It is a small process of its own also because the kernel counts the memory of the process
-that forks a program towards that program's peak. It writes "STATUS PEAK_BYTES" to REPORT_FD.
+When its input closes, as it does if the agent dies, the warden kills the command. On Linux it
+adopts orphans, so a daemon cannot slip away. It is a small process of its own also because the
+kernel counts the memory of the process that forks a program towards that program's peak. It writes
+"STATUS PEAK_BYTES" to REPORT_FD.
 """
 
 import _thread
@@ -14,6 +15,8 @@ import sys
 # The signal and contextlib modules would double the warden's start-up time and memory.
 SIGKILL = 9
 PR_SET_CHILD_SUBREAPER = 36
+# The unit of ru_maxrss, in bytes.
+RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
 def start(command: list[str]) -> int:
@@ -47,14 +50,32 @@ def kill_when_input_closes(child: int) -> None:
 
 def adopted() -> list[int]:
     found = []
-    for entry in filter(str.isdigit, os.listdir("/proc")):
+    for entry in os.listdir("/proc"):
+        if not entry.isdigit():
+            continue
         try:
             with open(f"/proc/{entry}/stat", "rb") as stat:
-                if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
-                    found.append(int(entry))
+                # The state and the parent follow the name, which may hold brackets of its own.
+                _, _, after_name = stat.read().rpartition(b")")
+            parent = int(after_name.split()[1])
         except (OSError, IndexError):
             continue
+        if parent == os.getpid():
+            found.append(int(entry))
     return found
+
+
+def kill_orphans() -> None:
+    """Each one that dies may leave orphans of its own, so this goes on until no child is left."""
+    try:
+        while True:
+            ended, _ = os.waitpid(-1, os.WNOHANG)
+            if not ended:
+                for orphan in adopted():
+                    kill(orphan)
+                os.waitpid(-1, 0)
+    except ChildProcessError:
+        pass
 
 
 def main() -> None:
@@ -67,18 +88,14 @@ def main() -> None:
     ended = peak = 0
     while ended != child:
         ended, status, usage = os.wait4(-1, 0)
-        peak = max(peak, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+        peak = max(peak, usage.ru_maxrss * RSS_UNIT)
     kill(-child)
-    try:
-        while True:
-            if os.waitpid(-1, os.WNOHANG)[0] == 0:
-                for orphan in adopted():
-                    kill(orphan)
-                os.waitpid(-1, 0)
-    except ChildProcessError:
-        pass
+    kill_orphans()
     code = os.waitstatus_to_exitcode(status)
-    os.write(report, f"{code if code >= 0 else 128 - code} {peak}".encode())
+    if code < 0:
+        # A shell gives 128 plus the signal.
+        code = 128 - code
+    os.write(report, f"{code} {peak}".encode())
 
 
 if __name__ == "__main__":

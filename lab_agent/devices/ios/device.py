@@ -13,7 +13,8 @@ from lab_agent.devices.base import Command, Device, DeviceError, Exit, Output, P
 from lab_agent.devices.host.device import HostDevice, device_root
 from lab_agent.devices.ios.devicectl import is_locked, list_phones
 
-# Seconds for which an answer of devicectl is reused: each one starts a process, and a lock check wakes the phone.
+# Seconds for which an answer of devicectl is reused: each one starts a process, and a lock check
+# wakes the phone.
 LISTING_SECONDS = 3
 LOCK_SECONDS = 15
 # Seconds that `discover` waits for a lock check, and after which the check is given up.
@@ -40,12 +41,17 @@ class IosDevice(HostDevice):
         return Exit(status)
 
     def _blame_lost_phone(self, deadline: Deadline) -> None:
-        """xcodebuild fails alike for a bad test and a missing phone, but only the second is worth another attempt."""
-        now = next((info for info in list_phones(deadline) if info.hash == self.info.hash), None)
-        if not now or now.state != "ready":
-            raise DeviceError(
-                f"The phone was lost during the run. {now.advice if now else 'Check its cable.'}"
-            )
+        """Raise if the phone is gone or locked.
+
+        xcodebuild fails alike for a bad test and a missing phone, but only the second is worth
+        another attempt.
+        """
+        phones = {info.hash: info for info in list_phones(deadline)}
+        phone = phones.get(self.info.hash)
+        if not phone:
+            raise DeviceError("The phone was lost during the run. Check its cable.")
+        if phone.state != "ready":
+            raise DeviceError(f"The phone was lost during the run. {phone.advice}")
         if is_locked(self.info.hash, deadline):
             raise DeviceError(_LOCKED)
 
@@ -62,25 +68,14 @@ class IosPlatform(Platform):
 
     def discover(self, deadline: Deadline) -> list[Device]:
         if time.monotonic() - self._listed_at >= LISTING_SECONDS:
-            self._listing, self._listed_at = list_phones(deadline), time.monotonic()
-        self._devices = {
-            info.hash: self._devices.get(info.hash) or self._attach(info) for info in self._listing
-        }
-        due = [
-            info.hash
-            for info in self._listing
-            if info.state == "ready" and self._lock_check_is_due(info.hash)
-        ]
-        for udid in due:
-            self._lock_checks[udid] = (
-                time.monotonic(),
-                self._checkers.submit(self._check_lock, udid),
-            )
+            self._listing = list_phones(deadline)
+            self._listed_at = time.monotonic()
+        attached = {}
+        for info in self._listing:
+            attached[info.hash] = self._devices.get(info.hash) or self._attach(info)
+        self._devices = attached
         # A slow phone's answer is taken by a later call.
-        wait(
-            [self._lock_checks[udid][1] for udid in due],
-            timeout=min(LOCK_WAIT, deadline.remaining()),
-        )
+        wait(self._start_lock_checks(), timeout=min(LOCK_WAIT, deadline.remaining()))
         for info in self._listing:
             self._update(self._devices[info.hash], info)
         return list(self._devices.values())
@@ -105,15 +100,22 @@ class IosPlatform(Platform):
         }
         device.info = info.model_copy(update=own)
 
+    def _start_lock_checks(self) -> list[Future[None]]:
+        started = []
+        for info in self._listing:
+            if info.state == "ready" and self._lock_check_is_due(info.hash):
+                check = self._checkers.submit(self._check_lock, info.hash)
+                self._lock_checks[info.hash] = (time.monotonic(), check)
+                started.append(check)
+        return started
+
     def _lock_check_is_due(self, udid: str) -> bool:
         if udid not in self._lock_checks:
             return True
         asked_at, check = self._lock_checks[udid]
-        return (
-            check.done()
-            and not self._devices[udid].running
-            and time.monotonic() - asked_at >= LOCK_SECONDS
-        )
+        if not check.done() or self._devices[udid].running:
+            return False
+        return time.monotonic() - asked_at >= LOCK_SECONDS
 
     def _check_lock(self, udid: str) -> None:
         with suppress(AilabError):

@@ -23,7 +23,8 @@ class _Json(Message):
 
 def _at(*paths: str) -> AliasChoices:
     """A field that is read from the first of these dotted paths that the answer has."""
-    return AliasChoices(*(AliasPath(*path.split(".")) for path in paths))
+    aliases = [AliasPath(*path.split(".")) for path in paths]
+    return AliasChoices(*aliases)
 
 
 def _hardware(key: str) -> AliasChoices:
@@ -89,16 +90,17 @@ class _Answer(_Json, Generic[T]):
 
 def list_phones(deadline: Deadline) -> list[DeviceInfo]:
     """Real iPhones and iPads, reachable or not. Simulators and watches are left out."""
-    listed = _ask(["list", "devices"], _Answer[_Listing], deadline).devices
-    return [
-        _info(phone) for phone in listed if (phone.platform, phone.reality) == ("iOS", "physical")
-    ]
+    listing = _ask(["list", "devices"], _Answer[_Listing], deadline)
+    phones = []
+    for listed in listing.devices:
+        if listed.platform == "iOS" and listed.reality == "physical":
+            phones.append(_info(listed))
+    return phones
 
 
 def is_locked(udid: str, deadline: Deadline) -> bool:
-    return _ask(
-        ["device", "info", "lockState", "--device", udid], _Answer[_LockState], deadline
-    ).passcode_required
+    words = ["device", "info", "lockState", "--device", udid]
+    return _ask(words, _Answer[_LockState], deadline).passcode_required
 
 
 def _ask(words: list[str], answer: type[_Answer[T]], deadline: Deadline) -> T:
@@ -111,7 +113,8 @@ def _ask(words: list[str], answer: type[_Answer[T]], deadline: Deadline) -> T:
         name = f"xcrun devicectl {' '.join(words)}"
         if status or not path.exists():
             raise DeviceError(
-                f"`{name}` failed: {complaint.strip()[:300]}. iOS needs a Mac with Xcode 15 or later."
+                f"`{name}` failed: {complaint.strip()[:300]}. "
+                "iOS needs a Mac with Xcode 15 or later."
             )
         try:
             return answer.model_validate_json(path.read_bytes()).result
@@ -121,13 +124,17 @@ def _ask(words: list[str], answer: type[_Answer[T]], deadline: Deadline) -> T:
 
 def _info(phone: _Listed) -> DeviceInfo:
     state, advice = _state(phone)
-    name, code = phone.marketing_name, phone.product_type
+    name = phone.marketing_name
+    code = phone.product_type
+    model = name or code
+    if name and code:
+        model = f"{name} ({code})"
     return DeviceInfo(
         kind=kind_name(phone.hardware_model or code, phone.os_version),
         hash=phone.udid or phone.identifier or "unknown",
         platform="ios",
         facts=Facts(
-            model=f"{name} ({code})" if name and code else name or code,
+            model=model,
             abis=["arm64"],
             os="iOS",
             os_version=phone.os_version,

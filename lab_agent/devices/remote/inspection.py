@@ -9,7 +9,8 @@ from lab_agent.deadline import Deadline, Expired
 from lab_agent.devices.remote.device import NotReady, RemoteDevice
 
 INSPECTION_SECONDS = 10.0
-# Discovery waits this long for a device that has just appeared. A slower one is "checking" until a later call.
+# Discovery waits this long for a device that has just appeared.
+# A slower one is "checking" until a later call.
 FIRST_WAIT = 0.5
 RETRY_SECONDS = 1.0
 # Refused logins in quick succession get an address banned.
@@ -26,7 +27,8 @@ class Inspection:
         self._next_try = 0.0
 
     def start_if_due(self) -> None:
-        if (self._thread and self._thread.is_alive()) or time.monotonic() < self._next_try:
+        is_running = self._thread is not None and self._thread.is_alive()
+        if is_running or time.monotonic() < self._next_try:
             return
         self._first_began = self._first_began or time.monotonic()
         self._thread = threading.Thread(
@@ -37,9 +39,8 @@ class Inspection:
     def wait(self, seconds: float, deadline: Deadline) -> None:
         """Wait for an answer until so many seconds after the first try began."""
         if self._thread and self._first_began:
-            self._thread.join(
-                min(self._first_began + seconds - time.monotonic(), deadline.remaining() / 2)
-            )
+            left = self._first_began + seconds - time.monotonic()
+            self._thread.join(min(left, deadline.remaining() / 2))
 
     def _inspect(self) -> None:
         try:
@@ -54,8 +55,10 @@ class Inspection:
             )
         except AilabError as fault:
             self.device.set_state("offline", str(fault))
-        refused = self.device.info.state == "unauthorized"
-        self._next_try = time.monotonic() + (REFUSED_RETRY_SECONDS if refused else RETRY_SECONDS)
+        pause = RETRY_SECONDS
+        if self.device.info.state == "unauthorized":
+            pause = REFUSED_RETRY_SECONDS
+        self._next_try = time.monotonic() + pause
 
 
 def wait_for(inspections: Iterable[Inspection], seconds: float, deadline: Deadline) -> None:

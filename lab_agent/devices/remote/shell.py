@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from benchmark.core.errors import AilabError
 from lab_agent.deadline import Deadline, Expired
-from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Output
+from lab_agent.devices.base import STDOUT, DeviceError, Output, Printed, capture
 
 # The longest that a transport blocks before the deadline is looked at again.
 TICK = 0.05
@@ -22,7 +22,10 @@ GRACE = 2.0
 
 
 class Session(ABC):
-    """One `sh` on a device, reading its input. Every method raises DeviceError once the device is lost."""
+    """One `sh` on a device, reading its input.
+
+    Every method raises DeviceError once the device is lost.
+    """
 
     @abstractmethod
     def send(self, data: bytes, deadline: Deadline) -> None:
@@ -48,7 +51,10 @@ class Answer:
 
 
 class _Frame:
-    """Finds a script's stdout between two marks: a login's greeting comes before, and the status after."""
+    """Finds a script's stdout between two marks.
+
+    A login's greeting comes before the first, and the exit status after the second.
+    """
 
     def __init__(self, output: Output) -> None:
         self.mark = f"@ailab-{secrets.token_hex(12)}"
@@ -66,24 +72,31 @@ class _Frame:
         mark = f"{self.mark}\n".encode()
         while self.marks_seen < 2:
             text, found, after = bytes(self.rest).partition(mark)
-            # What may be the beginning of a mark is held back.
-            if (
-                not found
-                and (at := text.rfind(b"@", -len(mark))) >= 0
-                and mark.startswith(text[at:])
-            ):
-                text, after = text[:at], text[at:]
+            if not found:
+                text, after = _split_off_partial_mark(text, mark)
             inside = self.marks_seen == 1
             self.rest[:] = after
-            self.marks_seen += bool(found)
+            if found:
+                self.marks_seen += 1
             if text and inside:
                 self.output(STDOUT, text)
             if not found:
                 return
 
 
+def _split_off_partial_mark(text: bytes, mark: bytes) -> tuple[bytes, bytes]:
+    """What may be the beginning of a mark is held back until more arrives."""
+    start = text.rfind(b"@", -len(mark))
+    if start >= 0 and mark.startswith(text[start:]):
+        return text[:start], text[start:]
+    return text, b""
+
+
 class Shell:
-    """Each script takes one round trip. It travels on the shell's input, so its length has no limit."""
+    """Each script takes one round trip.
+
+    It travels on the shell's input, so its length has no limit.
+    """
 
     def __init__(self, open_session: Callable[[Deadline], Session], watchful: bool = True) -> None:
         self._open = open_session
@@ -91,7 +104,7 @@ class Shell:
 
     def text(self, script: str, deadline: Deadline) -> str:
         """What a script prints on stdout, whatever its exit status."""
-        return self._collect(script, deadline, None)[1]
+        return self._collect(script, deadline, None).stdout
 
     def check(
         self, doing: str, script: str, deadline: Deadline, feed: Iterable[bytes] | None = None
@@ -99,33 +112,29 @@ class Shell:
         """The same for a script that must succeed. `doing` completes "Could not ..."."""
         status, out, err = self._collect(script, deadline, feed)
         if status:
-            said = "; ".join(err.strip().splitlines()[:3])[:500] or f"exit status {status}"
-            raise DeviceError(f"Could not {doing}: {said}")
+            first_lines = err.strip().splitlines()[:3]
+            cause = "; ".join(first_lines)[:500] or f"exit status {status}"
+            raise DeviceError(f"Could not {doing}: {cause}")
         return out
 
     def stream(
         self, script: str, deadline: Deadline, output: Output, feed: Iterable[bytes] | None = None
     ) -> int:
         """Run a script with `feed` for its input, and give its exit status."""
-        subshell = f"(:\n{script}\n)" + (" </dev/null" if feed is None else "")
+        subshell = f"(:\n{script}\n)"
+        if feed is None:
+            subshell += " </dev/null"
         return self._exchange(subshell, "", deadline, output, feed).status
 
     def supervise(self, script: str, epilogue: str, deadline: Deadline, output: Output) -> Answer:
-        """Run a script that takes the end of its input as the sign to stop. It is given that sign if this fails."""
+        """Run a script that takes the end of its input as the sign to stop.
+
+        It is given that sign if this fails.
+        """
         return self._exchange(script, epilogue, deadline, output, None, stoppable=True)
 
-    def _collect(
-        self, script: str, deadline: Deadline, feed: Iterable[bytes] | None
-    ) -> tuple[int, str, str]:
-        printed = {STDOUT: bytearray(), STDERR: bytearray()}
-        status = self.stream(
-            script, deadline, lambda stream, data: printed[stream].extend(data), feed
-        )
-        return (
-            status,
-            printed[STDOUT].decode(errors="replace"),
-            printed[STDERR].decode(errors="replace"),
-        )
+    def _collect(self, script: str, deadline: Deadline, feed: Iterable[bytes] | None) -> Printed:
+        return capture(lambda output: self.stream(script, deadline, output, feed))
 
     def _exchange(
         self,
@@ -138,8 +147,15 @@ class Shell:
     ) -> Answer:
         frame = _Frame(output)
         mark = frame.mark
-        # The shell reads all that is within the braces before it runs any, so the rest of its input is the script's.
-        whole = f'{{ echo {mark}\n{script}\nset -- $?; echo {mark}; echo "$1"\n{epilogue}\necho {mark}; exit; }}\n'
+        # The shell reads all that is within the braces before it runs any, so the rest of its input
+        # is the script's.
+        whole = (
+            f"{{ echo {mark}\n"
+            f"{script}\n"
+            f'set -- $?; echo {mark}; echo "$1"\n'
+            f"{epilogue}\n"
+            f"echo {mark}; exit; }}\n"
+        )
         with _promptly(deadline) as soon:
             session = self._open(soon)
         with closing(session):
@@ -156,11 +172,13 @@ class Shell:
                     _stop(session)
                 raise
         status, _, report = bytes(frame.rest).partition(b"\n")
-        if frame.marks_seen < 2 or not report.endswith(f"{mark}\n".encode()):
+        last_line = f"{mark}\n".encode()
+        if frame.marks_seen < 2 or not report.endswith(last_line):
             raise DeviceError(
-                "The device's shell ended in the middle of a command. The device may have restarted."
+                "The device's shell ended in the middle of a command. "
+                "The device may have restarted."
             )
-        return Answer(int(status), report[: -len(mark) - 1])
+        return Answer(int(status), report.removesuffix(last_line))
 
     def _receive(
         self,
@@ -180,7 +198,7 @@ class Shell:
 
 @contextmanager
 def _promptly(deadline: Deadline) -> Iterator[Deadline]:
-    """For a step that any living device does quickly, so that its failure is the device's and not the program's."""
+    """For a step that any living device does quickly, so that a failure is not the program's."""
     try:
         yield deadline.within(ANSWER_SECONDS)
     except Expired:

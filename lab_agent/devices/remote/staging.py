@@ -1,19 +1,21 @@
 """Plans a launch's folder on a device, and the device's cache of large files.
 
-Android lets its shell make no hard links, and apps follow no symbolic ones. So a cached file is moved into the
-launch's folder, and moved back afterwards. Its time of change is made from its hash: any other time shows that a
-program wrote to it, or put another file in its place.
+Android lets its shell make no hard links, and apps follow no symbolic ones. So a cached file is
+moved into the launch's folder, and moved back afterwards. Its time of change is made from its
+hash: any other time shows that a program wrote to it, or put another file in its place.
 """
 
 import tarfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from shlex import quote
+from typing import NamedTuple
 
 from lab_agent.devices.base import DeviceError, LocalFile
 
-# A smaller file crosses USB in about the time that a phone takes to start `mv`, so it is not cached.
+# A smaller file crosses USB in about the time that a phone takes to start `mv`, so it is not
+# cached.
 CACHED_FROM = 256 * 1024
 # The cache gives way until this much of the disk is free for a launch's outputs.
 _SPARE = 500 * 10**6
@@ -21,6 +23,10 @@ _SPARE = 500 * 10**6
 _TOO_LARGE_FOR_TAR = 2**31
 _EPOCH = 10**9
 _CHUNK = 2**18
+_FOLDERS_A_COMMAND = 100
+# Nothing reads what is printed while the archive is sent, so tar's complaints must be few.
+# Without -o, the tar of older Androids tries to give each file to root, and fails.
+_UNPACK = 'said=$(tar -xof - 2>&1) || { echo "$said" | head -n 3 >&2; false; }'
 _DRAIN = "); status=$?; cat >/dev/null; exit $status"
 
 # These run in the lab's folder.
@@ -67,22 +73,33 @@ class Staging:
         yield bytes(pending) + bytes(2 * tarfile.BLOCKSIZE)
 
 
+class _Cacheable(NamedTuple):
+    """A large file of the launch. `target` is its path in the lab's folder, as shell text."""
+
+    target: str
+    size: int
+
+
 def plan_staging(files: Sequence[LocalFile | Script], listing: str, capacity: int) -> Staging:
     """`listing` is what LIST_CACHE printed."""
     free, cached = _read_listing(listing)
-    staging, moves = Staging(), []
-    # By hash: the name in the folder, and the size.
-    placed: dict[str, tuple[str, int]] = {}
+    staging = Staging()
+    moves = []
+    cacheable: dict[str, _Cacheable] = {}
     incoming = 0
     for file in files:
-        size = file.path.stat().st_size if isinstance(file, LocalFile) else 0
+        if isinstance(file, Script):
+            staging.sent.append(file)
+            continue
+        size = file.path.stat().st_size
         target = quote(f"job/{file.name}")
-        if isinstance(file, LocalFile) and file.sha256 and size >= CACHED_FROM:
-            if file.sha256 in placed:
-                staging.copies.append(f"cp {placed[file.sha256][0]} {target} && chmod 555 {target}")
+        if file.sha256 and size >= CACHED_FROM:
+            if file.sha256 in cacheable:
+                original = cacheable[file.sha256].target
+                staging.copies.append(f"cp {original} {target} && chmod 555 {target}")
                 incoming += size
                 continue
-            placed[file.sha256] = target, size
+            cacheable[file.sha256] = _Cacheable(target, size)
             if cached.get(file.sha256) == size:
                 del cached[file.sha256]
                 moves.append(f"mv cache/{file.sha256} {target} && chmod 555 {target}")
@@ -90,42 +107,60 @@ def plan_staging(files: Sequence[LocalFile | Script], listing: str, capacity: in
         staging.sent.append(file)
         incoming += size
 
-    returns, room = [], capacity
-    for sha256, (target, size) in placed.items():
-        if size <= room:
-            room -= size
-            returns.append(f"mv {target} cache/{sha256}")
-    room = min(room, sum(size or 0 for size in cached.values()) + free - incoming - _SPARE)
-    evictions = []
-    for name, held in cached.items():
-        if held is None or name in placed or held > room:
-            evictions.append(f"rm -rf {quote(f'cache/{name}')}")
-        else:
-            room -= held
-
-    folders = sorted(
-        {quote(str(PurePosixPath("job", file.name).parent)) for file in files} | {"job"}
-    )
-    steps = [
-        *evictions,
-        *(f"mkdir -p {' '.join(folders[at : at + 100])}" for at in range(0, len(folders), 100)),
-        *([write_file("lent", "\n".join(returns))] if returns else []),
-        *moves,
-        # Nothing reads what is printed while the archive is sent, so tar's complaints must be few.
-        # Without -o, the tar of older Androids tries to give each file to root, and fails.
-        *(
-            ['said=$(tar -xof - 2>&1) || { echo "$said" | head -n 3 >&2; false; }']
-            if staging.sent
-            else []
-        ),
-    ]
+    returns, cache_room = _plan_returns(cacheable, capacity)
+    cached_bytes = sum(size or 0 for size in cached.values())
+    disk_room = cached_bytes + free - incoming - _SPARE
+    steps = _plan_evictions(cached, cacheable, min(cache_room, disk_room))
+    steps += _plan_folders(files)
+    if returns:
+        steps.append(write_file("lent", "\n".join(returns)))
+    steps += moves
+    if staging.sent:
+        steps.append(_UNPACK)
     staging.script = _script(steps)
     return staging
 
 
+def _plan_returns(cacheable: dict[str, _Cacheable], capacity: int) -> tuple[list[str], int]:
+    """The moves into the cache after the launch, and the bytes that they leave for other files."""
+    returns = []
+    room = capacity
+    for sha256, file in cacheable.items():
+        if file.size <= room:
+            room -= file.size
+            returns.append(f"mv {file.target} cache/{sha256}")
+    return returns, room
+
+
+def _plan_evictions(
+    cached: dict[str, int | None], cacheable: dict[str, _Cacheable], room: int
+) -> list[str]:
+    """Removes what was changed, what is sent anew, and what no longer fits."""
+    evictions = []
+    for name, size in cached.items():
+        if size is None or name in cacheable or size > room:
+            evictions.append("rm -rf " + quote(f"cache/{name}"))
+        else:
+            room -= size
+    return evictions
+
+
+def _plan_folders(files: Sequence[LocalFile | Script]) -> list[str]:
+    needed = {"job"}
+    for file in files:
+        parent = PurePosixPath("job", file.name).parent
+        needed.add(quote(str(parent)))
+    folders = sorted(needed)
+    steps = []
+    for start in range(0, len(folders), _FOLDERS_A_COMMAND):
+        steps.append("mkdir -p " + " ".join(folders[start : start + _FOLDERS_A_COMMAND]))
+    return steps
+
+
 def _script(steps: list[str]) -> str:
     """It reads its input to the end, so that a failure gives its message and no broken pipe."""
-    return "(\n" + "".join(f"{{ {step}\n}} || exit\n" for step in steps) + _DRAIN
+    body = "".join(f"{{ {step}\n}} || exit\n" for step in steps)
+    return f"(\n{body}{_DRAIN}"
 
 
 def _is_sent_apart(file: LocalFile) -> bool:
@@ -157,9 +192,13 @@ def write_file(path: str, text: str) -> str:
 
 
 def _read_listing(listing: str) -> tuple[int, dict[str, int | None]]:
-    """Free bytes, and the size of each cached file, the last used first. A file that was changed has no size."""
+    """Free bytes, and the size of each cached file, the last used first.
+
+    A file that was changed has no size.
+    """
     try:
-        (blocks, block_size), *rows = (line.split(maxsplit=3) for line in listing.splitlines())
+        disk, *rows = [line.split(maxsplit=3) for line in listing.splitlines()]
+        blocks, block_size = disk
         cached: dict[str, int | None] = {}
         # A move sets the time of the last change of status, which so is the time of the last use.
         for path, size, changed, _ in sorted(rows, key=lambda row: row[3], reverse=True):
@@ -179,13 +218,18 @@ def _stamp(sha256: str | None) -> int:
 def _member(file: LocalFile | Script) -> Iterator[bytes]:
     header = tarfile.TarInfo(f"job/{file.name}")
     if isinstance(file, Script):
-        header.size, header.mode, header.mtime = len(file.text.encode()), 0o755, _EPOCH
-        content: Iterator[bytes] = iter([file.text.encode()])
+        text = file.text.encode()
+        header.size = len(text)
+        header.mode = 0o755
+        header.mtime = _EPOCH
+        content: Iterable[bytes] = [text]
     else:
-        header.mode, header.mtime = _mode(file), _stamp(file.sha256)
-        content = iter(())
+        header.mode = _mode(file)
+        header.mtime = _stamp(file.sha256)
+        content = []
         if not _is_sent_apart(file):
-            header.size, content = file.path.stat().st_size, _chunks(file.path)
+            header.size = file.path.stat().st_size
+            content = _chunks(file.path)
     yield header.tobuf(tarfile.GNU_FORMAT, "utf-8")
     yield from content
     yield bytes(-header.size % tarfile.BLOCKSIZE)
@@ -193,4 +237,5 @@ def _member(file: LocalFile | Script) -> Iterator[bytes]:
 
 def _chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
-        yield from iter(lambda: file.read(_CHUNK), b"")
+        while chunk := file.read(_CHUNK):
+            yield chunk

@@ -1,9 +1,10 @@
-# Shell functions that run a command on a device and end all its processes. They need only mksh and toybox, or dash
-# and GNU's tools. The caller sets $root, the lab's folder, and $mark.
+# Shell functions that run a command on a device and end all its processes. They need only mksh and
+# toybox, or dash and GNU's tools. The caller sets $root, the lab's folder, and $mark.
 #
-# A launch's processes are known by a limit that Linux ignores: that on resident memory or, where the shell cannot set
-# it, that on file locks. Unlike a process group or a variable, it survives setsid, a double fork and `env -i`. The
-# launch has the limit $mark, and what watches it has one more. $launch and $watchers match them as /proc shows them.
+# A launch's processes are known by a limit that Linux ignores: that on resident memory or, where
+# the shell cannot set it, that on file locks. Unlike a process group or a variable, it survives
+# setsid, a double fork and `env -i`. The launch has the limit $mark, and what watches it has one
+# more. $launch and $watchers match them as /proc shows them.
 
 take_mark='ulimit -S -m $mark 2>/dev/null || ulimit -S -x $mark'
 
@@ -21,7 +22,8 @@ find_marked() {
   done
 }
 
-# A process may fork while it is being found, and a zombie stays listed: so, again until nothing is new.
+# A process may fork while it is being found, and a zombie stays listed. So this repeats until
+# nothing is new.
 kill_marked() {
   killed=
   while find_marked "$1"; [ -n "$pids" ] && [ "$pids" != "$killed" ]; do
@@ -34,7 +36,8 @@ sweep() {
   kill_marked "$launch|$watchers"
 }
 
-# The input ends on a cancel or a time-out, and when the agent dies. The command may not have started yet.
+# The input ends on a cancel or a time-out, and when the agent dies.
+# The command may not have started yet.
 stop_when_input_ends() {
   trap '' HUP
   read -r _
@@ -45,8 +48,9 @@ stop_when_input_ends() {
   sweep
 }
 
-# Notes the most that the processes held together, or one of them at any time, in KiB. It looks often at first, for
-# a short program, and then seldom, so as not to disturb a long one. Listing processes is the costly part.
+# Notes the most that the processes held together, or one of them at any time, in KiB. It looks
+# often at first, for a short program, and then seldom, so as not to disturb a long one. Listing
+# processes is the costly part.
 watch_memory() {
   become_watcher
   peak=0 round=0
@@ -70,9 +74,10 @@ watch_memory() {
   done
 }
 
-# supervise COMMAND...: The caller's `timed` is `time -v`, or the like, for the kernel's peak of the largest process.
-# Its report goes to a file, and the command's stderr past it. Its exit status hides signals, so a shell notes the
-# true one. The command has a session of its own, so that `kill 0` in it spares this shell.
+# supervise COMMAND...: The caller's `timed` is `time -v`, or the like, for the kernel's peak of the
+# largest process. Its report goes to a file, and the command's stderr past it. Its exit status
+# hides signals, so a shell notes the true one. The command has a session of its own, so that
+# `kill 0` in it spares this shell.
 supervise() {
   trap : HUP PIPE
   exec 4<&0
@@ -83,7 +88,8 @@ supervise() {
   timed sh -c '
     mark=$1 to=$2; shift 2
     ('"$take_mark"' && exec setsid "$@") 2>&3 3>&-
-    echo "Status: $?" >>"$to"' sh "$mark" "$root/run/usage" "$@" </dev/null 3>&2 2>>"$root/run/usage" 4<&-
+    echo "Status: $?" >>"$to"' sh "$mark" "$root/run/usage" "$@" \
+    </dev/null 3>&2 2>>"$root/run/usage" 4<&-
   exec 2>/dev/null
   kill -9 $guard $sampler
   wait $guard $sampler

@@ -1,4 +1,4 @@
-"""Linux boards, through ssh."""
+"""A Linux board as a device, and the platform that serves the boards of lab.toml."""
 
 import threading
 from pathlib import Path
@@ -14,7 +14,8 @@ from lab_agent.devices.remote.shell import Session
 from lab_agent.devices.ssh.link import SshLink, SshSession
 
 # Python counts from 3.8.
-# The device tree's texts end in NUL. Its last "compatible" entry names the SoC, as in "rockchip,rk3399".
+# The device tree's texts end in NUL. Its last "compatible" entry names the SoC, as in
+# "rockchip,rk3399".
 _FACTS = r"""
 echo "home: $HOME"
 python3 -S -c 'import os, resource; os.posix_spawnp' && echo "python: $(command -v python3)"
@@ -38,9 +39,8 @@ class SshDevice(RemoteDevice):
     def __init__(self, name: str, board: Board) -> None:
         super().__init__("ssh", name, board)
         # Boards that cannot say what they are must not pass for one kind.
-        self.info = self.info.model_copy(
-            update={"kind": board.kind or kind_name(board.model or name)}
-        )
+        kind = board.kind or kind_name(board.model or name)
+        self.info = self.info.model_copy(update={"kind": kind})
         self._board = board
         self._link: SshLink | None = None
         self._connecting = threading.Lock()
@@ -52,7 +52,9 @@ class SshDevice(RemoteDevice):
     @property
     def identity(self) -> str:
         """A board's name is only that of one lab.toml."""
-        return self._link.route.place if self._link else self._board.address
+        if self._link:
+            return self._link.route.place
+        return self._board.address
 
     def open_session(self, deadline: Deadline) -> Session:
         while not self._connecting.acquire(timeout=min(0.05, deadline.remaining())):
@@ -68,20 +70,20 @@ class SshDevice(RemoteDevice):
         return SshSession(link, deadline)
 
     def inspect(self, deadline: Deadline) -> None:
-        board, answers = self._board, self._ask(_FACTS, deadline)
-        if answers.get("system") != "Linux":
-            raise NotReady(
-                "offline",
-                f"It runs {answers.get('system') or 'an unknown system'}. A board needs Linux.",
-            )
+        board = self._board
+        answers = self._ask(_FACTS, deadline)
+        system = answers.get("system") or "an unknown system"
+        if system != "Linux":
+            raise NotReady("offline", f"It runs {system}. A board needs Linux.")
         machine = answers["machine"]
         # Raspberry Pi OS of 32 bits runs on a kernel of 64.
-        if (machine, answers["bits"]) == ("aarch64", "32"):
+        if machine == "aarch64" and answers["bits"] == "32":
             machine = "armv8l"
         model = board.model or answers["model"]
+        _, _, soc = answers["soc"].rpartition(",")
         facts = Facts(
             model=model,
-            soc=board.soc or answers["soc"].rpartition(",")[2],
+            soc=board.soc or soc,
             abis=_ABIS.get(machine, [machine]),
             os="Linux",
             os_version=answers["kernel"],
@@ -95,7 +97,8 @@ class SshPlatform(Platform):
         super().__init__(config, home)
         if not config.boards:
             raise UserError(
-                "No boards are listed. Give --config a lab.toml with [boards.NAME], or MACE's devices.yml."
+                "No boards are listed. "
+                "Give --config a lab.toml with [boards.NAME], or MACE's devices.yml."
             )
         self._boards = [SshDevice(name, config.board(name)) for name in config.boards]
         self._inspections = [Inspection(board) for board in self._boards]

@@ -9,7 +9,7 @@ import subprocess
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from shlex import quote
+from shlex import join, quote
 
 import paramiko
 from paramiko.hostkeys import InvalidHostKey
@@ -50,7 +50,10 @@ class SshLink:
         self._cut = False
         self._proxy: subprocess.Popen[bytes] | None = None
         self._load_keys(board)
-        self._socket = self._start_proxy() if self.route.proxy else _connect(self.route, deadline)
+        if self.route.proxy:
+            self._socket = self._start_proxy()
+        else:
+            self._socket = _connect(self.route, deadline)
         try:
             with self.guarded(deadline):
                 self._log_in(board)
@@ -84,7 +87,8 @@ class SshLink:
 
     def start_shell(self, deadline: Deadline) -> paramiko.Channel:
         with self.guarded(deadline):
-            if not (transport := self._client.get_transport()):
+            transport = self._client.get_transport()
+            if not transport:
                 raise EOFError
             channel = transport.open_session()
             channel.exec_command("exec sh")
@@ -136,14 +140,18 @@ class SshLink:
             except (OSError, ValueError, InvalidHostKey):
                 raise NotReady(
                     "unauthorized",
-                    f'{known_hosts} cannot be read as plain host keys. Name another file as "known_hosts" in lab.toml.',
+                    (
+                        f"{known_hosts} cannot be read as plain host keys. "
+                        'Name another file as "known_hosts" in lab.toml.'
+                    ),
                 ) from None
 
     def _log_in(self, board: Board) -> None:
         route = self.route
         file = quote(str(route.known_hosts[0]))
         try:
-            # With a socket, the name only finds the host key, and the usual port leaves it as it is.
+            # With a socket, the name only finds the host key, and the usual port leaves it as it
+            # is.
             self._client.connect(
                 route.known_as,
                 username=route.user,
@@ -162,29 +170,41 @@ class SshLink:
         except paramiko.BadHostKeyException as changed:
             raise NotReady(
                 "unauthorized",
-                f"Its host key has changed, to {changed.key.fingerprint}. If the board was installed anew, forget the "
-                f"old one: ssh-keygen -f {file} -R {quote(route.known_as)}",
+                f"Its host key has changed, to {changed.key.fingerprint}. "
+                "If the board was installed anew, forget the old one: "
+                f"ssh-keygen -f {file} -R {quote(route.known_as)}",
             ) from None
         except IncompatiblePeer as error:
             raise NotReady(
                 "unauthorized",
-                f"{error}. Update the board's ssh server, or let it use more algorithms. SHA-1 is not enough.",
+                (
+                    f"{error}. Update the board's ssh server, or let it use more algorithms. "
+                    "SHA-1 is not enough."
+                ),
             ) from None
         except (paramiko.SSHException, ValueError) as error:
             # paramiko also calls it a failed login when the connection is cut in the middle of one.
-            if self._cut or not (
-                self.is_open or isinstance(error, paramiko.AuthenticationException)
-            ):
+            was_refused = self.is_open or isinstance(error, paramiko.AuthenticationException)
+            if self._cut or not was_refused:
                 raise EOFError from None
-            key = f"-i {quote(str(board.key))} " if board.key else ""
-            login = quote(f"{board.user}@{board.address}" if board.user else board.address)
             raise NotReady(
                 "unauthorized",
-                "It refused the login. The lab needs a key that has no passphrase or is in ssh-agent. "
-                f"Put it on the board: ssh-copy-id {key}-p {route.port} {login}",
+                "It refused the login. The lab needs a key that has no passphrase or is in "
+                f"ssh-agent. Put it on the board: {_copy_id_command(board, route.port)}",
             ) from None
-        if transport := self._client.get_transport():
+        transport = self._client.get_transport()
+        if transport:
             transport.set_keepalive(_KEEPALIVE_SECONDS)
+
+
+def _copy_id_command(board: Board, port: int) -> str:
+    argv = ["ssh-copy-id"]
+    if board.key:
+        argv += ["-i", str(board.key)]
+    login = board.address
+    if board.user:
+        login = f"{board.user}@{login}"
+    return join([*argv, "-p", str(port), login])
 
 
 def _connect(route: Route, deadline: Deadline) -> socket.socket:
@@ -196,7 +216,8 @@ def _connect(route: Route, deadline: Deadline) -> socket.socket:
         raise DeviceError(f"{route.place} cannot be reached: {cause}. {advice}") from None
     connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if hasattr(socket, "TCP_USER_TIMEOUT"):
-        # Without it, Linux takes a quarter of an hour to give up on a board that has lost its power.
+        # Without it, Linux takes a quarter of an hour to give up on a board that has lost its
+        # power.
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 60_000)
     return connection
 

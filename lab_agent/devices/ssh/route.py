@@ -36,17 +36,21 @@ class Route:
         """How known_hosts names the board."""
         if self.host_key_alias:
             return self.host_key_alias
-        return self.host if self.port == 22 else f"[{self.host}]:{self.port}"
+        if self.port == 22:
+            return self.host
+        return f"[{self.host}]:{self.port}"
 
 
 def find_route(board: Board, deadline: Deadline) -> Route:
     config = Path.home() / ".ssh/config"
     settings: dict[str, list[str]] = defaultdict(list)
-    if config.is_file() and shutil.which("ssh"):
+    has_config = config.is_file() and shutil.which("ssh")
+    if has_config:
         settings = _ask_ssh(board, config, deadline)
 
     def setting(name: str) -> str:
-        return "".join(settings[name][:1])
+        values = settings[name]
+        return values[0] if values else ""
 
     host = setting("hostname") or board.address
     port = int(setting("port") or board.port)
@@ -58,20 +62,26 @@ def find_route(board: Board, deadline: Deadline) -> Route:
         "n": board.address,
         "p": str(port),
         "r": user or "",
-        "u": getpass.getuser() if settings else "",
     }
+    if has_config:
+        tokens["u"] = getpass.getuser()
     proxy = _expand(setting("proxycommand"), tokens)
-    if jumps := setting("proxyjump"):
+    jumps = setting("proxyjump")
+    if jumps:
         proxy = _jump_command(jumps, config, f"[{host}]:{port}")
     keys = _existing(settings["identityfile"], tokens)
     known_hosts = _existing(setting("userknownhostsfile").split(), tokens)
     known_hosts.append(Path.home() / ".ssh/known_hosts")
+    if board.key:
+        keys = [board.key]
+    if board.known_hosts:
+        known_hosts = [board.known_hosts]
     return Route(
         host=host,
         port=port,
         user=user,
-        keys=[board.key] if board.key else keys,
-        known_hosts=[board.known_hosts] if board.known_hosts else known_hosts,
+        keys=keys,
+        known_hosts=known_hosts,
         host_key_alias=setting("hostkeyalias"),
         proxy=proxy,
     )
@@ -100,8 +110,13 @@ def _expand(text: str, tokens: dict[str, str]) -> str:
 
 
 def _existing(names: list[str], tokens: dict[str, str]) -> list[Path]:
-    paths = [Path(_expand(re.sub("^~/", "%d/", name), tokens)) for name in names]
-    return [path for path in paths if path.is_file()]
+    paths = []
+    for name in names:
+        with_home = re.sub("^~/", "%d/", name)
+        path = Path(_expand(with_home, tokens))
+        if path.is_file():
+            paths.append(path)
+    return paths
 
 
 def _jump_command(jumps: str, config: Path, place: str) -> str:

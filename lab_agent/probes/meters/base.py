@@ -33,7 +33,10 @@ class Meter(ABC):
 
     @abstractmethod
     def mark(self) -> float:
-        """Take a reading now, and give its time. Nothing that happens later shows in the trace up to then."""
+        """Take a reading now, and give its time.
+
+        Nothing that happens later shows in the trace up to then.
+        """
 
     @abstractmethod
     def trace(self, idle: Window, run: Window) -> Trace:
@@ -41,7 +44,7 @@ class Meter(ABC):
 
 
 class PolledMeter(Meter):
-    """Reads the device's own files at a steady rate, so that the cost of reading is part of the baseline."""
+    """Reads the device's files at a steady rate, so that the baseline includes the cost of that."""
 
     files: Sequence[str]
     dumps: Sequence[str] = ()
@@ -73,8 +76,9 @@ class PolledMeter(Meter):
     def mark(self) -> float:
         # Readings that overtook each other would look like a counter that wrapped.
         with self._reading:
-            self.readings.append(self.poll())
-            return self.readings[-1][0]
+            moment, seen = self.poll()
+            self.readings.append((moment, seen))
+            return moment
 
     def _poll_until(self, done: threading.Event) -> None:
         while not done.wait(self.interval):

@@ -28,7 +28,8 @@ class MonsoonMeter(Meter):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
-        settings, test = launch.context.device.settings, launch.cell.test
+        settings = launch.context.device.settings
+        test = launch.cell.test
         if not settings.monsoon:
             raise Meaningless("lab.toml gives the device no Monsoon monitor")
         if not find_spec("Monsoon"):
@@ -36,9 +37,8 @@ class MonsoonMeter(Meter):
         self.needs_charger_off = test.method != "monsoon_with_usb"
         self._monitor = monitor = settings.monsoon
         # Too high a voltage destroys a phone, so the operator's is the most that a spec can have.
-        self._volts = launch.conditions["voltage"] = min(
-            test.volts or monitor.voltage, monitor.voltage
-        )
+        self._volts = min(test.volts or monitor.voltage, monitor.voltage)
+        launch.conditions["voltage"] = self._volts
         if test.volts and test.volts > monitor.voltage:
             launch.conditions["voltage_note"] = (
                 f"Supplied {self._volts:g} V, not {test.volts:g} V: lab.toml allows no more."
@@ -50,9 +50,9 @@ class MonsoonMeter(Meter):
     @contextmanager
     def recording(self) -> Iterator[None]:
         monitor = self._monitor
-        arguments = (_SAMPLER, monitor.model, monitor.serial, self._volts, monitor.voltage)
+        arguments = [monitor.model, str(monitor.serial), str(self._volts), str(monitor.voltage)]
         with subprocess.Popen(
-            [sys.executable, "-P", *map(str, arguments)],
+            [sys.executable, "-P", str(_SAMPLER), *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -76,9 +76,10 @@ class MonsoonMeter(Meter):
                 reader.join()
 
     def mark(self) -> float:
-        now, deadline = time.monotonic(), self.context.deadline()
+        now = time.monotonic()
+        deadline = self.context.deadline()
         try:
-            while not (self._samples and self._samples[-1][0] >= now):
+            while self._sampled_until() < now:
                 if self._ended:
                     raise DeviceError(f"Monsoon {self._monitor.serial} failed: {self._last_words}")
                 deadline.sleep(0.01)
@@ -86,10 +87,16 @@ class MonsoonMeter(Meter):
             raise DeviceError(
                 f"Monsoon {self._monitor.serial} sends no samples. Switch it off and on."
             ) from None
-        return self._samples[-1][0]
+        return self._sampled_until()
 
     def trace(self, idle: Window, run: Window) -> Trace:
         return Trace.of_power(self._samples)
+
+    def _sampled_until(self) -> float:
+        if not self._samples:
+            return float("-inf")
+        moment, _ = self._samples[-1]
+        return moment
 
     def _read(self, lines: Iterable[str]) -> None:
         for line in lines:

@@ -2,8 +2,9 @@
 
 Usage: python -P monsoon_sampler.py MODEL SERIAL VOLTS RESTING_VOLTS
 
-It prints "sample TIME WATTS" fifty times a second, by the clock of `time.monotonic`. It is a process of its own because
-the makers' library keeps one calibration for all monitors of a process, keeps a core busy, and prints what it likes.
+It prints "sample TIME WATTS" fifty times a second, by the clock of `time.monotonic`. It is a
+process of its own because the makers' library keeps one calibration for all monitors of a process,
+keeps a core busy, and prints what it likes.
 """
 
 import select
@@ -11,13 +12,19 @@ import sys
 import time
 from statistics import fmean
 
+from Monsoon import HVPM, LVPM, Operations, pmapi, sampleEngine
+
 # The monitor takes 5,000 samples a second.
 BATCH = 100
+CHANNELS = sampleEngine.channels
+# The channels for the current, in mA, and the voltage of each supply.
+RAILS = (
+    (CHANNELS.MainCurrent, CHANNELS.MainVoltage),
+    (CHANNELS.USBCurrent, CHANNELS.USBVoltage),
+)
 
 
 def main(model: str, serial: str, volts: float, resting_volts: float) -> None:
-    from Monsoon import HVPM, LVPM, Operations, pmapi, sampleEngine
-
     protocol = pmapi.USB_protocol()
     monitor = HVPM.Monsoon() if model == "HVPM" else LVPM.Monsoon()
     monitor.setup_usb(serial, protocol)
@@ -25,43 +32,45 @@ def main(model: str, serial: str, volts: float, resting_volts: float) -> None:
         sys.exit("it is not attached, or this account may not open it")
     # A sampler that was killed leaves the monitor in a mode in which it takes no other command.
     monitor.stopSampling()
-    if protocol.getValue(Operations.OpCodes.HardwareModel, 2) != getattr(
-        Operations.HardwareModel, model
-    ):
+    true_model = protocol.getValue(Operations.OpCodes.HardwareModel, 2)
+    if true_model != getattr(Operations.HardwareModel, model):
         sys.exit(f"it is no {model}. Correct monsoon.model in lab.toml")
     # This setting measures the main and the USB voltage.
     monitor.setVoltageChannel(Operations.VoltageChannel.Main)
-    engine, channels = sampleEngine.SampleEngine(monitor), sampleEngine.channels
+    engine = sampleEngine.SampleEngine(monitor)
     engine.ConsoleOutput(False)
-    engine.enableChannel(channels.USBCurrent)
-    engine.enableChannel(channels.USBVoltage)
-    rails = (
-        (channels.MainCurrent, channels.MainVoltage),
-        (channels.USBCurrent, channels.USBVoltage),
-    )
+    engine.enableChannel(CHANNELS.USBCurrent)
+    engine.enableChannel(CHANNELS.USBVoltage)
+    former_passthrough = protocol.getValue(Operations.OpCodes.setUsbPassthroughMode, 1)
+    passthrough = former_passthrough
     # Auto, the monitor's default, cuts USB while it samples, and adb with it.
-    modes, former = (
-        Operations.USB_Passthrough,
-        protocol.getValue(Operations.OpCodes.setUsbPassthroughMode, 1),
-    )
+    if passthrough == Operations.USB_Passthrough.Auto:
+        passthrough = Operations.USB_Passthrough.On
     try:
-        monitor.setUSBPassthroughMode(modes.On if former == modes.Auto else former)
+        monitor.setUSBPassthroughMode(passthrough)
         monitor.setVout(volts)
         if engine.periodicStartSampling() is False:
             sys.exit("it could not calibrate itself")
-        ending = False
-        while not ending:
-            ending = bool(select.select([sys.stdin], [], [], 0)[0])
-            began = time.monotonic()
-            batch = engine.periodicCollectSamples(BATCH)
-            milliwatts = sum(
-                fmean(a * v for a, v in zip(batch[ma], batch[on], strict=False)) for ma, on in rails
-            )
-            print("sample", (began + time.monotonic()) / 2, milliwatts / 1000, flush=True)
+        print_samples(engine)
     finally:
         engine.periodicStopSampling()
         monitor.setVout(resting_volts)
-        monitor.setUSBPassthroughMode(former)
+        monitor.setUSBPassthroughMode(former_passthrough)
+
+
+def print_samples(engine: sampleEngine.SampleEngine) -> None:
+    """One more batch is taken after the input closes."""
+    input_closed = False
+    while not input_closed:
+        readable, _, _ = select.select([sys.stdin], [], [], 0)
+        input_closed = bool(readable)
+        began = time.monotonic()
+        batch = engine.periodicCollectSamples(BATCH)
+        milliwatts = 0.0
+        for current, voltage in RAILS:
+            readings = zip(batch[current], batch[voltage], strict=False)
+            milliwatts += fmean(milliamps * volts for milliamps, volts in readings)
+        print("sample", (began + time.monotonic()) / 2, milliwatts / 1000, flush=True)
 
 
 if __name__ == "__main__":

@@ -18,41 +18,33 @@ class RaplMeter(PolledMeter):
 
     def __init__(self, launch: Launch) -> None:
         super().__init__(launch)
-        # Cores and graphics are parts of a package, and psys holds everything: adding them would count twice.
-        domains = {
-            path: files
-            for path, files in self.poll()[1].folders(_DOMAINS).items()
-            if files.get("name", "").startswith(("package", "dram"))
-        }
-        if not domains:
+        _, seen = self.poll()
+        # By the path of each counter: the microjoules at which it wraps.
+        self._ranges: dict[str, int] = {}
+        for path, files in seen.folders(_DOMAINS).items():
+            # Cores and graphics are parts of a package, and psys holds everything: adding them
+            # would count twice.
+            if not files.get("name", "").startswith(("package", "dram")):
+                continue
+            wraps_at = integer(files.get("max_energy_range_uj"))
+            if "energy_uj" not in files or not wraps_at:
+                raise Meaningless(
+                    "only root may read RAPL's counters. Let the agent's account read energy_uj"
+                )
+            self._ranges[f"{path}/energy_uj"] = wraps_at
+        if not self._ranges:
             raise Meaningless("the device has no RAPL counters")
-        if not all(
-            "energy_uj" in files and integer(files.get("max_energy_range_uj"))
-            for files in domains.values()
-        ):
-            raise Meaningless(
-                "only root may read RAPL's counters. Let the agent's account read energy_uj"
-            )
-        self._ranges = {
-            f"{path}/energy_uj": int(files["max_energy_range_uj"])
-            for path, files in domains.items()
-        }
         self.files = list(self._ranges)
 
     def trace(self, idle: Window, run: Window) -> Trace:
-        whole = [
-            (time, seen.files)
-            for time, seen in self.readings
-            if all(map(seen.files.get, self._ranges))
-        ]
-        domains = [
-            Trace.of_counter(
-                [(time, int(files[path]) / 1e6) for time, files in whole],
-                wraps_at=microjoules / 1e6,
-            )
-            for path, microjoules in self._ranges.items()
-        ]
-        return Trace(
-            domains[0].times,
-            [sum(joules) for joules in zip(*(one.joules for one in domains), strict=True)],
-        )
+        complete = []
+        for time, seen in self.readings:
+            if all(seen.files.get(path) for path in self._ranges):
+                complete.append((time, seen.files))
+        domains = []
+        for path, wraps_at in self._ranges.items():
+            joules = [(time, int(files[path]) / 1e6) for time, files in complete]
+            domains.append(Trace.of_counter(joules, wraps_at=wraps_at / 1e6))
+        by_domain = [domain.joules for domain in domains]
+        totals = [sum(joules) for joules in zip(*by_domain, strict=True)]
+        return Trace(domains[0].times, totals)

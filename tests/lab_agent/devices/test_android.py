@@ -109,7 +109,7 @@ def test_a_hung_phone_delays_the_discovery_of_no_other(rack, monkeypatch):
 
 
 def refuse_every_key(listener):
-    """Speak to adb as a phone does whose owner has not tapped Allow: answer each signature with a new challenge."""
+    """Act as a phone whose owner has not tapped Allow: answer each signature with a challenge."""
     auth, public_key = int.from_bytes(b"AUTH", "little"), 3
     with (
         suppress(OSError, struct.error),
@@ -138,7 +138,8 @@ def test_adbs_list_is_read_whatever_its_serials_and_states_hold():
     assert read_listing(
         "R58M                   device usb:1-1 product:a model:B device:c transport_id:4\n"
         "adb-1 (2)._adb-tls-connect._tcp offline transport_id:12\n"
-        "0A1                    no permissions (missing udev rules? user is in the plugdev group) usb:1-2\n"
+        "0A1                    no permissions (missing udev rules? "
+        "user is in the plugdev group) usb:1-2\n"
     ) == [
         Attached("R58M", "device", "4"),
         Attached("adb-1 (2)._adb-tls-connect._tcp", "offline", "12"),
@@ -181,7 +182,10 @@ def test_memory_is_sampled_where_time_is_busyboxs_which_overstates_it(rack):
     phone = rack.phone()
     phone.tool(
         "time",
-        'echo "BusyBox v1.35.0"; shift; "$@"; echo "Maximum resident set size (kbytes): 280000" >&2',
+        (
+            'echo "BusyBox v1.35.0"; shift; "$@"; '
+            'echo "Maximum resident set size (kbytes): 280000" >&2'
+        ),
     )
     device = phone.device()
     device.stage([], Deadline(30))
@@ -191,7 +195,10 @@ def test_memory_is_sampled_where_time_is_busyboxs_which_overstates_it(rack):
 
 @pytest.fixture
 def logged(rack):
-    """Runs a command on a phone with a log, where `log UID PID TEXT` writes an entry. Gives the entries passed on."""
+    """Runs a command on a phone with a log, where `log UID PID TEXT` writes an entry.
+
+    Gives the entries passed on.
+    """
     phone = rack.phone()
     phone.tool("logcat", (HERE / "standins/logcat").read_text())
     phone.write("log", "")
@@ -215,14 +222,18 @@ def logged(rack):
 
 
 def test_logcat_gives_the_launchs_lines_and_no_others(logged):
-    others = "log root 1 'an older process'; log radio 4000 'Fatal signal 11 (SIGSEGV)'; log 10123 4001 'an app'"
+    others = (
+        "log root 1 'an older process'; log radio 4000 'Fatal signal 11 (SIGSEGV)'; "
+        "log 10123 4001 'an app'"
+    )
     assert logged(f"log root $$ same; log root $$ same; {others}") == ["same", "same"]
     assert logged(f": am start -n a/.B; {others}") == ["an app"]
     assert logged("true") == []
 
 
 def test_a_line_that_is_both_printed_and_logged_counts_once(logged):
-    both = f"""echo 'I0228 23:01:59.38 24487 a.cc:3] {SAMPLE % 1}' >&2; log root $$ '[I a.cc:3] {SAMPLE % 1}'
+    both = f"""echo 'I0228 23:01:59.38 24487 a.cc:3] {SAMPLE % 1}' >&2
+        log root $$ '[I a.cc:3] {SAMPLE % 1}'
         echo 'INFO: count=50 first=3'; log root $$ 'count=50 first=3'"""
     assert logged(f"{both}; log root $$ '{SAMPLE % 2}'") == [SAMPLE % 2]
 
@@ -281,14 +292,17 @@ def test_a_bad_port_is_one_line_in_a_new_process_too(tmp_path):
 
 def test_logcat_loses_no_line_that_has_left_its_buffer(logged):
     followed = "until grep -q ': {}$' ../run/logcat; do sleep 0.01; done"
-    text = f"log root $$ 0; {followed.format(0)}; for n in $(seq 120); do log root $$ $n; done; {followed.format(120)}"
+    text = (
+        f"log root $$ 0; {followed.format(0)}; for n in $(seq 120); do log root $$ $n; done; "
+        f"{followed.format(120)}"
+    )
     assert logged(f"{text}; log root $$ 121") == [str(number) for number in range(122)]
 
 
 def test_an_old_phone_whose_shell_is_not_root_takes_files_and_runs_them(
     rack, tmp_path, monkeypatch
 ):
-    """Its adbd sets no TMPDIR, and its tar gives files to their owner in the archive unless told not to."""
+    """Its adbd sets no TMPDIR, and by default its tar gives files to the archive's owner."""
     phone, send = rack.phone(), AdbConnection.send_command
     monkeypatch.setattr(
         AdbConnection,
@@ -300,7 +314,10 @@ def test_an_old_phone_whose_shell_is_not_root_takes_files_and_runs_them(
     as_shell = "/usr/bin/setpriv --reuid=65534 --regid=65534 --clear-groups"
     phone.tool(
         "sh",
-        f'#!/bin/sh\n[ "$(id -u)" = 0 ] && exec {as_shell} /adb/bin/mksh "$@"\nexec /adb/bin/mksh "$@"\n',
+        (
+            f'#!/bin/sh\n[ "$(id -u)" = 0 ] && exec {as_shell} /adb/bin/mksh "$@"\n'
+            'exec /adb/bin/mksh "$@"\n'
+        ),
     )
     refusal = "echo \"tar: chown 0:0 'job/who': Operation not permitted\" >&2; exit 1"
     phone.tool("tar", f'/adb/bin/toybox tar "$@" && case $1 in *o*) ;; *) {refusal} ;; esac')

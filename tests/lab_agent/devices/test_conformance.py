@@ -1,4 +1,4 @@
-"""What every kind of device must do, checked on the host, a real adbd, a real sshd and the stand-in iPhone."""
+"""What every device must do, checked on the host, real adbd and sshd, and a stand-in iPhone."""
 
 import os
 import random
@@ -26,10 +26,17 @@ from tests.rig.needs import need
 from tests.rig.rack import open_rack
 
 AWKWARD = """it's a "name" $(with) `all` *sorts* \\n; é日本"""
-# Each way in which a process can try to get away from its parent. The odd duration tells them from any other sleep.
+# Each way in which a process can try to get away from its parent.
+# The odd duration tells them from any other sleep.
 NAP = f"sleep 987.{os.getpid()}"
-ESCAPES = f"{NAP} & setsid {NAP} & (env -i /usr/bin/setsid /usr/bin/{NAP} >/dev/null 2>&1 &); (trap '' HUP; {NAP}) &"
-ALL_STARTED = f"until [ $(grep -las '987[.]{os.getpid()}' /proc/[0-9]*/cmdline | wc -l) -ge 4 ]; do sleep 0.01; done"
+ESCAPES = (
+    f"{NAP} & setsid {NAP} & (env -i /usr/bin/setsid /usr/bin/{NAP} >/dev/null 2>&1 &); "
+    f"(trap '' HUP; {NAP}) &"
+)
+ALL_STARTED = (
+    f"until [ $(grep -las '987[.]{os.getpid()}' /proc/[0-9]*/cmdline | wc -l) -ge 4 ]; "
+    "do sleep 0.01; done"
+)
 
 
 @pytest.fixture(scope="module", params=["host", "android", "ssh", "ios"])

@@ -130,7 +130,8 @@ def test_a_push_that_does_not_fit_says_why(machine, device, tmp_path):
 
 
 def test_clearing_ends_what_a_crashed_run_left(machine, device):
-    # With its supervisor killed too, nothing on the device is left to notice that the agent has gone.
+    # With its supervisor killed too, nothing on the device is left to notice that the agent has
+    # gone.
     with ThreadPoolExecutor() as pool:
         running = pool.submit(
             run, device, "(env -i /usr/bin/setsid /usr/bin/sleep 900 >/dev/null 2>&1 &); sleep 900"

@@ -149,7 +149,8 @@ def test_a_board_is_reached_through_a_jump_host(rack, monkeypatch):
     gate.plug()
     board.write("known_hosts", f"the-pi {(board.root / 'host.pub').read_text()}")
     jump = (
-        f"  HostKeyAlias the-pi\n  ProxyJump root@gate:{gate.port}\nHost gate\n  HostName 127.0.0.1\n"
+        f"  HostKeyAlias the-pi\n  ProxyJump root@gate:{gate.port}\nHost gate\n"
+        "  HostName 127.0.0.1\n"
         f"  IdentityFile {gate.root}/client\n  UserKnownHostsFile {gate.known_hosts}\n"
     )
     write_ssh_config(rack, monkeypatch, board, jump)
@@ -220,7 +221,8 @@ def test_an_arm64_program_runs_on_a_board_with_an_emulator_and_is_refused_on_ano
         int main(int count, char **words) {
             struct utsname system;
             uname(&system);
-            printf("PyTorchObserver {\"type\": \"NET\", \"metric\": \"%s\", \"unit\": \"us\", \"value\": %s}\n",
+            printf("PyTorchObserver {\"type\": \"NET\", \"metric\": \"%s\", "
+                   "\"unit\": \"us\", \"value\": %s}\n",
                    system.machine, words[1]);
         }"""
     compiler = ["aarch64-linux-gnu-gcc", "-static", "-x", "c", "-o", tmp_path / "bench", "-"]
@@ -230,8 +232,10 @@ def test_an_arm64_program_runs_on_a_board_with_an_emulator_and_is_refused_on_ano
         "devices:\n  plain: &board\n    address: 127.0.0.1\n  arm: *board\n"
     )
     (tmp_path / "lab.toml").write_text(
-        f'inventory = "devices.yml"\n[ssh]\nport = {board.port}\nuser = "root"\nkey = "{board.root}/client"\n'
-        f'known_hosts = "{board.known_hosts}"\n[devices.arm]\nemulator = "qemu-aarch64-static"\nabis = ["arm64"]\n'
+        f'inventory = "devices.yml"\n[ssh]\nport = {board.port}\nuser = "root"\n'
+        f'key = "{board.root}/client"\n'
+        f'known_hosts = "{board.known_hosts}"\n[devices.arm]\nemulator = "qemu-aarch64-static"\n'
+        'abis = ["arm64"]\n'
     )
     options = [
         "--local",

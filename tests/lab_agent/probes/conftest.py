@@ -47,7 +47,10 @@ class Job:
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs one test on a device. Its command is followed by one sample, unless it is given as `commands`."""
+    """Runs one test on a device.
+
+    Its command is followed by one sample, unless it is given as `commands`.
+    """
 
     def run(
         device,
@@ -90,7 +93,10 @@ def plugged(tmp_path_factory):
 
 @pytest.fixture
 def phone(plugged, tmp_path):
-    """The module's phone, charging and with no sensor but its battery. Its Device is `phone.lab`."""
+    """The module's phone, charging and with no sensor but its battery.
+
+    Its Device is `phone.lab`.
+    """
     phone, phone.lab = plugged
     phone.lab.settings = DeviceSettings()
     shutil.rmtree(phone.root / "sys", ignore_errors=True)

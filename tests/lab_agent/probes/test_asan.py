@@ -7,7 +7,11 @@ import pytest
 from tests.rig.needs import need
 
 SOURCE = """#include <stdlib.h>
-int main(int argc, char **argv) { volatile char *bytes = malloc(8); bytes[atoi(argv[1])] = 1; return 0; }
+int main(int argc, char **argv) {
+    volatile char *bytes = malloc(8);
+    bytes[atoi(argv[1])] = 1;
+    return 0;
+}
 """
 
 

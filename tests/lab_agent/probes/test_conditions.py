@@ -43,7 +43,10 @@ def test_conditions_are_read_before_and_after_in_one_round_trip_each(run, phone,
         cpuinfo_max_freq=1800000,
     )
     queries = count_queries(monkeypatch, phone.lab)
-    work = f"echo 48500 > /{ZONE}/temp; echo 1800000 > /{CPU}/cpufreq/scaling_cur_freq; sed -i s/87/86/ /battery"
+    work = (
+        f"echo 48500 > /{ZONE}/temp; echo 1800000 > /{CPU}/cpufreq/scaling_cur_freq; "
+        "sed -i s/87/86/ /battery"
+    )
     conditions = run(phone.lab, work).conditions
     assert {name: conditions[name] for name in conditions.keys() - {"os", "build"}} == {
         "temperature_before": 35,

@@ -21,8 +21,8 @@ raw-l1d-tlb-refill 800
 BUSY_PERF = """#!/bin/sh
 case "$*" in *-o*) ;; *) exit 0 ;; esac
 while [ "$1" != -o ]; do shift; done
-printf '%s\\n' '# started on Monday' '4000;;cache-references:u;600;60,00;;' '1000;;cache-misses:u;600;60,00;;' \\
-  '<not counted>;;instructions:u;0;0,00;;' > "$2"
+printf '%s\\n' '# started on Monday' '4000;;cache-references:u;600;60,00;;' \\
+  '1000;;cache-misses:u;600;60,00;;' '<not counted>;;instructions:u;0;0,00;;' > "$2"
 shift 2; exec "$@"
 """
 
@@ -45,7 +45,10 @@ def phone(phone):
 
 def test_perf_counts_the_programs_events(run, host, perf):
     # Each page is touched, and huge pages are refused.
-    touch = "import mmap; m = mmap.mmap(-1, 2**25); m.madvise(mmap.MADV_NOHUGEPAGE); m[::4096] = bytes(8192)"
+    touch = (
+        "import mmap; m = mmap.mmap(-1, 2**25); m.madvise(mmap.MADV_NOHUGEPAGE); "
+        "m[::4096] = bytes(8192)"
+    )
     job = run(
         host,
         f"{sys.executable} -S -c '{touch}'",

@@ -7,6 +7,7 @@ import pytest
 from benchmark.core.results.energy import Draw
 from lab_agent.config.schema import DeviceSettings
 from lab_agent.deadline import Deadline
+from lab_agent.devices.switches import set_charging
 from lab_agent.probes import energy, restore_device
 from lab_agent.probes.meters.gauge import GaugeMeter
 from tests.rig.iphones import STANDINS
@@ -102,7 +103,7 @@ def test_the_charger_comes_back_after_a_cancel(run, phone):
 
 
 def test_the_charger_comes_back_after_a_crash_of_the_agent(phone):
-    phone.lab.set_charging(False, Deadline(30))
+    set_charging(phone.lab, False, Deadline(30))
     restore_device(phone.lab, Deadline(30))
     assert is_charging(phone)
 
