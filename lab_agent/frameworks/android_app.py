@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
@@ -19,38 +20,44 @@ class App:
     result_file: str = ""
 
     @classmethod
-    def of(cls, cell: Cell, result_file: str = "") -> "App":
-        assert cell.model.app
-        return cls(
-            cell.model.app.package,
-            cell.model.app.activity,
-            str(cell.value("app.result_file") or result_file),
-        )
+    def of(cls, cell: Cell, result_file: str = "") -> Self:
+        """The app that `model.app` names. Its own result_file outranks the one given here."""
+        app = cell.model.app
+        assert app
+        return cls(app.package, app.activity, str(cell.value("app.result_file") or result_file))
 
 
 def app_recipe(cell: Cell, app: App, plain: Recipe, as_extras: bool = False) -> Recipe:
     """`plain`, with its program started as an app.
 
-    The program's arguments go to `am start` if `as_extras`, and else into the benchmark.json that FAI-PEP's apps read.
+    The program's arguments go to `am start` if `as_extras`, and else into the benchmark.json that
+    FAI-PEP's apps read.
     """
-    start = words(
-        "sh", _SCRIPT, app.package, app.activity, app.result_file, "extras" if as_extras else "json"
-    )
-    if sum(command.lstrip().startswith("{program}") for command in plain.commands) != 1:
+    starts = [command for command in plain.commands if _starts_program(command)]
+    if len(starts) != 1:
         raise UserError(
             "is an app (model.app), so exactly one of its commands must begin with {program}."
         )
     if cell.env and len(plain.commands) == 1:
         raise UserError('"env" would not reach the app, which Android starts. Remove it.')
+
+    passing = "extras" if as_extras else "json"
+    launcher = words("sh", _SCRIPT, app.package, app.activity, app.result_file, passing)
+    commands = []
+    for command in plain.commands:
+        if _starts_program(command):
+            command = f"{launcher} {command}"
+        commands.append(command)
     return replace(
         plain,
-        commands=[
-            f"{start} {text}" if text.lstrip().startswith("{program}") else text
-            for text in plain.commands
-        ],
+        commands=commands,
         profile_commands=(),
         files={_SCRIPT: Path(__file__).with_name("launchers") / "android_app.sh"},
         result_files=["_app/results"],
         platforms=("android",),
         app=app.package,
     )
+
+
+def _starts_program(command: str) -> bool:
+    return command.lstrip().startswith("{program}")

@@ -28,13 +28,16 @@ _OPTIONS = (
     "operators",
 )
 _TAKEN_BY_THE_LAB = {*SETTABLE, *SHELL_PIECES}.difference(COUNTS)
+# FAI-PEP writes -1 for a count that is not given.
+_NOT_GIVEN = (None, "", -1, "-1")
 
 
 def refuse_dropped(
     cell: Cell, recipe: Recipe, matrix: Collection[str], used: Collection[str]
 ) -> None:
     """`used` has the placeholders of the spec as written: a cell has some of them filled in."""
-    if cell.commands or not any("{program}" in command for command in recipe.commands):
+    runs_program = any("{program}" in command for command in recipe.commands)
+    if cell.commands or not runs_program:
         return
     for name in (*_OPTIONS, *matrix):
         if name in used or name in _TAKEN_BY_THE_LAB or recipe.reads(name):
@@ -42,9 +45,10 @@ def refuse_dropped(
         # In a power test, "method" is how power is measured.
         if name == "method" and cell.test.is_power_test:
             continue
+        # A binary that cannot time operators does what is asked.
         if name == "operators" and cell.value(name) is False:
             continue
-        if cell.value(name) not in (None, -1, "-1", ""):
+        if cell.value(name) not in _NOT_GIVEN:
             raise UserError(
                 f'"{name}" would not reach the program. Remove it, or pass it on as {{{name}}} '
                 'in "flags" or in a command of your own.'

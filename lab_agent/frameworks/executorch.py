@@ -1,4 +1,4 @@
-"""ExecuTorch programs, run by the user's iOS test bundle or Android app, or else by its Python package."""
+"""ExecuTorch programs, run by the user's iOS bundle or Android app, or by its Python package."""
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
@@ -14,7 +14,8 @@ _MINIBENCH = App("org.pytorch.minibench", ".BenchmarkActivity", "files/benchmark
 
 
 def recipe(cell: Cell) -> Recipe:
-    options, platform = Options(cell), cell.model.platform.lower()
+    options = Options(cell)
+    platform = cell.model.platform.lower()
     suffixes = {entry.filename.rpartition(".")[2].lower() for entry in cell.program.values()}
     if platform.startswith("ios") or "zip" in suffixes:
         return xctest.recipe(cell, "executorch")
@@ -23,7 +24,8 @@ def recipe(cell: Cell) -> Recipe:
         return _android(options, model)
     if cell.program:
         raise UserError(
-            'needs "commands": its program is neither an Android app (.apk) nor an iOS bundle (.zip).'
+            'needs "commands": its program is neither an Android app (.apk) '
+            "nor an iOS bundle (.zip)."
         )
     refuse_fields(cell, "the built-in runner", "flags")
     # In a power test, "method" is how power is measured.
@@ -32,26 +34,37 @@ def recipe(cell: Cell) -> Recipe:
 
 
 def _android(options: Options, model: str) -> Recipe:
-    refuse_fields(options.cell, "ExecuTorch's app", "inputs", "input_files", "flags")
-    if not options.cell.test.is_power_test:
+    cell = options.cell
+    refuse_fields(cell, "ExecuTorch's app", "inputs", "input_files", "flags")
+    if not cell.test.is_power_test:
         options.choice("method", ["forward"])
     # The app takes the first .pte file that it finds in a folder.
-    names = [entry.filename for entry in options.cell.model.files.values()]
-    if not model.endswith((".pte", "}")) or sum(name.endswith(".pte") for name in names) > 1:
+    programs = [entry for entry in cell.model.files.values() if entry.filename.endswith(".pte")]
+    if not model.endswith((".pte", "}")) or len(programs) > 1:
         raise UserError(
             'ExecuTorch\'s app needs the model to be the only file whose "filename" ends in .pte.'
         )
-    extras = {
-        ("--es", "model_dir"): model.rpartition("/")[0] or "{TGTDIR}",
-        ("--es", "tokenizer_path"): options.file("tokenizer"),
-        ("--es", "prompt"): options.text("prompt") or None,
-        ("--ef", "temperature"): options.text("temperature") or None,
-        ("--ei", "num_iter"): options.count("iter", 1),
-        ("--ei", "num_warm_up_iter"): options.count("warmup"),
-    }
-    arguments = [
-        word for key, value in extras.items() if value is not None for word in (*key, value)
+
+    app = _MINIBENCH
+    if cell.model.app:
+        app = App.of(cell, _MINIBENCH.result_file)
+    command = words("{program}", *_intent_extras(options, model))
+    plain = Recipe("executorch", [command], reads=options.reads)
+    return app_recipe(cell, app, plain, as_extras=True)
+
+
+def _intent_extras(options: Options, model: str) -> list[object]:
+    """Arguments of `am start`, whose flags give each value's type: string, float or integer."""
+    extras = [
+        ("--es", "model_dir", model.rpartition("/")[0] or "{TGTDIR}"),
+        ("--es", "tokenizer_path", options.file("tokenizer")),
+        ("--es", "prompt", options.text("prompt")),
+        ("--ef", "temperature", options.text("temperature")),
+        ("--ei", "num_iter", options.count("iter", 1)),
+        ("--ei", "num_warm_up_iter", options.count("warmup")),
     ]
-    app = App.of(options.cell, _MINIBENCH.result_file) if options.cell.model.app else _MINIBENCH
-    plain = Recipe("executorch", [words("{program}", *arguments)], reads=options.reads)
-    return app_recipe(options.cell, app, plain, as_extras=True)
+    arguments: list[object] = []
+    for flag, name, value in extras:
+        if value not in (None, ""):
+            arguments += [flag, name, value]
+    return arguments

@@ -6,8 +6,8 @@ from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
-# The flags that take no value. Its other switches take 0 or 1, and would read "true" as 0.
-_BARE = ("verbose", "progress", "no-warmup")
+# Its other switches take 0 or 1, and would read "true" as 0.
+_FLAGS_WITHOUT_VALUE = ("verbose", "progress", "no-warmup")
 
 
 def recipe(cell: Cell) -> Recipe:
@@ -27,7 +27,9 @@ def recipe(cell: Cell) -> Recipe:
     for written, value in options.own_flags("llama-bench").items():
         # It takes either spelling, and a flag that is given twice makes two tests.
         name = written.replace("_", "-")
-        given[name] = int(value) if isinstance(value, bool) and name not in _BARE else value
+        if isinstance(value, bool) and name not in _FLAGS_WITHOUT_VALUE:
+            value = int(value)
+        given[name] = value
     command = words("{program}", *spaced_flags(given))
     return Recipe(
         framework="llama.cpp", commands=[command], parser="llama-bench", reads=options.reads

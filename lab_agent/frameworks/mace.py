@@ -20,7 +20,7 @@ _SWITCHES = {
     "quantize_stat": "MACE_LOG_TENSOR_RANGE",
 }
 # MACE's versions differ in these flags, and gflags lets each pass over those it lacks.
-_UNSTEADY = (
+_VERSION_DEPENDENT_FLAGS = (
     "device",
     "num_threads",
     "omp_num_threads",
@@ -28,18 +28,24 @@ _UNSTEADY = (
     "input_data_type",
     "output_data_type",
 )
-# These too, unless the user has asked for them.
-_LAYOUTS = ("input_data_format", "output_data_format")
+# A version may lack these too, which matters only if the user has asked for them.
+_LAYOUT_FLAGS = ("input_data_format", "output_data_format")
+_LAYOUTS = {"NHWC", "NCHW", "OIHW", "NONE"}
 _NO_DEVICE = (
     'ailab error: This mace_run takes no "runtime": it runs what the model was converted for. '
     'If that is the one you named, add flags: {mace: {device: ""}}'
 )
+# Where the DSP looks for its own half of a library.
+_DSP_LIBRARY_PATH = "{TGTDIR};/system/lib/rfsa/adsp;/system/vendor/lib/rfsa/adsp;/dsp"
+# mace_run names a tensor's file by a prefix and the tensor's name.
+_FILE_PREFIXES = {"input": "model_input", "output": "model_out"}
 _COMPILED = "mace_cl_compiled_program.bin"
-_TUNED_BINARY, _TUNED_PARAMETERS, _TUNING_LOG = (
-    f"tuned/{_COMPILED}",
-    "tuned/mace_run.config",
-    "tuned/tuning.log",
-)
+_TUNED_BINARY = f"tuned/{_COMPILED}"
+_TUNED_PARAMETERS = "tuned/mace_run.config"
+_TUNING_LOG = "tuned/tuning.log"
+
+# The shape of each tensor, such as "1,224,224,3", by its name.
+Shapes = dict[str, str]
 
 
 def recipe(cell: Cell) -> Recipe:
@@ -47,114 +53,119 @@ def recipe(cell: Cell) -> Recipe:
     runtime = options.choice("runtime", _DEVICES, "cpu")
     env = _environment(options, runtime)
     storage = env["MACE_INTERNAL_STORAGE_PATH"]
-    steps = [words("mkdir", "-p", storage, "tuned")]
+    make_folders = words("mkdir", "-p", storage, "tuned")
     if cell.commands:
-        commands = [f"{steps[0]}\n{cell.commands[0]}", *cell.commands[1:]]
+        first, *others = cell.commands
+        commands = [f"{make_folders}\n{first}", *others]
         return Recipe(framework="mace", commands=commands, env=env, reads=options.reads)
-    inputs, outputs = options.input_shapes(), options.shapes("outputs")
-    if not (inputs and outputs):
-        raise UserError(
-            'needs "inputs" and "outputs", with the name and shape of each of the model\'s tensors.'
-        )
-    if unknown := cell.test.input_files.keys() - inputs.keys():
-        raise UserError(f'input_files.{min(unknown)} is not among "inputs": {", ".join(inputs)}.')
-    steps += [_input_step(cell, name) for name in inputs]
+
+    inputs, outputs = _tensors(options)
     refuse_other_warmup(options, "mace_run")
-    own = options.own_flags("mace")
-    given = _model_flags(options, inputs, outputs) | _run_flags(options, runtime) | own
-    asked_for = own.keys() | set(filter(options.text, _LAYOUTS))
-    passable = [flag for flag in (*_UNSTEADY, *_LAYOUTS) if flag not in asked_for]
-    given.setdefault("undefok", ",".join(passable))
-    if options.text("runtime") and "device" not in own:
-        refusal = words("echo", _NO_DEVICE)
-        steps.append(
-            f"( {{program}} --help 2>&1 | grep -q -e '-device (' || ( {refusal}; exit 1 ) )"
-        )
-    if tuning := options.switch("tuning"):
-        if runtime != "gpu" or given["opencl_binary_file"] or given["opencl_parameter_file"]:
-            raise UserError(
-                "tuning makes the OpenCL files for runtime gpu. Give that runtime, and neither file."
-            )
-        tune = words("{program}", *flags(given | {"round": 0, "restart_round": 1}))
-        # Its times are not the model's, so they stay out of the output unless it fails.
-        steps.append(
-            f"( MACE_TUNING=1 {tune} >{_TUNING_LOG} 2>&1 || ( cat {_TUNING_LOG}; exit 1 ) )"
-        )
-        steps.append(words("cp", f"{storage}/{_COMPILED}", _TUNED_BINARY))
-        given |= {"opencl_binary_file": _TUNED_BINARY, "opencl_parameter_file": _TUNED_PARAMETERS}
-    command = " &&\n".join([*steps, words("{program}", *flags(given))])
-    profiles = options.switch("operators", default=runtime in ("cpu", "gpu"))
+    given = _flags(options, runtime, inputs, outputs)
+    steps = [make_folders]
+    steps += [_input_step(cell, name) for name in inputs]
+    if options.text("runtime") and "device" not in options.own_flags("mace"):
+        steps.append(_require("{program} --help 2>&1 | grep -q -e '-device ('", _NO_DEVICE))
+
+    artifacts = []
+    if options.switch("tuning"):
+        steps += _tuning_steps(given, runtime, storage)
+        given["opencl_binary_file"] = _TUNED_BINARY
+        given["opencl_parameter_file"] = _TUNED_PARAMETERS
+        artifacts = [_TUNED_BINARY, _TUNED_PARAMETERS, _TUNING_LOG]
+    steps.append(words("{program}", *flags(given)))
+    command = " &&\n".join(steps)
+
+    profile_commands = []
+    if options.switch("operators", default=runtime in ("cpu", "gpu")):
+        # A GPU's operators have no times without OpenCL's profiling.
+        profile_commands.append(f"export MACE_OPENCL_PROFILING=1\n{command} --benchmark=true")
     return Recipe(
         framework="mace",
         commands=[command],
-        # A GPU's operators have no times without OpenCL's profiling.
-        profile_commands=[f"export MACE_OPENCL_PROFILING=1\n{command} --benchmark=true"]
-        if profiles
-        else [],
+        profile_commands=profile_commands,
         env=env,
         parser="mace",
-        artifacts=[_TUNED_BINARY, _TUNED_PARAMETERS, _TUNING_LOG] if tuning else [],
-        outputs={name: _file_name("model_out", name) for name in outputs},
+        artifacts=artifacts,
+        outputs={name: _file_name("output", name) for name in outputs},
         reads=options.reads,
     )
 
 
 def _environment(options: Options, runtime: str) -> dict[str, str]:
-    env = {variable: str(int(options.switch(name))) for name, variable in _SWITCHES.items()} | {
+    env = {}
+    for name, variable in _SWITCHES.items():
+        env[variable] = "1" if options.switch(name) else "0"
+    env |= {
         "LD_LIBRARY_PATH": "{TGTDIR}",
         "MACE_TUNING": "0",
         "MACE_CPP_MIN_VLOG_LEVEL": str(options.count("vlog_level", most=5) or 0),
         "MACE_OPENCL_QUEUE_WINDOW_SIZE": str(options.count("opencl_queue_window_size") or 0),
         "MACE_RUNTIME_FAILURE_RATIO": str(options.fraction("runtime_failure_ratio")),
-        "MACE_RUN_PARAMETER_PATH": f"{{TGTDIR}}{_TUNED_PARAMETERS}",
+        "MACE_RUN_PARAMETER_PATH": "{TGTDIR}" + _TUNED_PARAMETERS,
         "MACE_INTERNAL_STORAGE_PATH": options.text("internal_storage_path") or "{TGTDIR}interior",
     }
     if runtime == "dsp":
-        # Where the DSP looks for its own half of a library.
-        env["ADSP_LIBRARY_PATH"] = (
-            "{TGTDIR};/system/lib/rfsa/adsp;/system/vendor/lib/rfsa/adsp;/dsp"
-        )
+        env["ADSP_LIBRARY_PATH"] = _DSP_LIBRARY_PATH
     return env
 
 
-def _model_flags(
-    options: Options, inputs: dict[str, str], outputs: dict[str, str]
-) -> dict[str, object]:
-    """A graph or data that the spec does not list is embedded in the program."""
+def _tensors(options: Options) -> tuple[Shapes, Shapes]:
+    """The model's inputs and its outputs."""
+    inputs = options.input_shapes()
+    outputs = options.shapes("outputs")
+    if not inputs or not outputs:
+        raise UserError(
+            'needs "inputs" and "outputs", with the name and shape of each of the model\'s tensors.'
+        )
+    unknown = options.cell.test.input_files.keys() - inputs.keys()
+    if unknown:
+        raise UserError(f'input_files.{min(unknown)} is not among "inputs": {", ".join(inputs)}.')
+    return inputs, outputs
+
+
+def _flags(options: Options, runtime: str, inputs: Shapes, outputs: Shapes) -> dict[str, object]:
+    own = options.own_flags("mace")
+    # A graph or data that the spec does not list is embedded in the program.
     given: dict[str, object] = {
         "model_name": options.text("model_tag", options.cell.model.name),
         "model_file": options.file("graph", "model"),
         "model_data_file": options.file("data"),
     }
-    # Its files hold four bytes for a value, whatever type the model computes in.
-    types = {
-        "input": [
-            "int32" if one.type.startswith("int32") else "float32"
-            for one in options.cell.test.inputs.values()
-        ],
-        "output": ["float32"] * len(outputs),
-    }
-    for side, shapes, prefix in (
-        ("input", inputs, "model_input"),
-        ("output", outputs, "model_out"),
-    ):
-        layouts = options.text(f"{side}_data_format", "NHWC").upper().split(",")
-        if not set(layouts) <= {"NHWC", "NCHW", "OIHW", "NONE"} or len(layouts) not in (
-            1,
-            len(shapes),
-        ):
-            raise UserError(
-                f"{side}_data_format should be NHWC, NCHW, OIHW or NONE: one for all, or one for each."
-            )
-        given |= {
-            # The last version reads one for each tensor, although its default has only one.
-            f"{side}_data_type": ",".join(types[side]),
-            f"{side}_node": ",".join(shapes),
-            f"{side}_shape": ":".join(shapes.values()),
-            f"{side}_data_format": ",".join(layouts * (len(shapes) // len(layouts))),
-            f"{side}_file": prefix,
-        }
+    input_types = [_file_type(tensor.type) for tensor in options.cell.test.inputs.values()]
+    given |= _tensor_flags(options, "input", inputs, input_types)
+    given |= _tensor_flags(options, "output", outputs, ["float32"] * len(outputs))
+    given |= _run_flags(options, runtime)
+    given |= own
+
+    optional = list(_VERSION_DEPENDENT_FLAGS)
+    optional += [flag for flag in _LAYOUT_FLAGS if not options.text(flag)]
+    given.setdefault("undefok", ",".join(flag for flag in optional if flag not in own))
     return given
+
+
+def _file_type(tensor_type: str) -> str:
+    """Its files hold four bytes for a value, whatever type the model computes in."""
+    return "int32" if tensor_type.startswith("int32") else "float32"
+
+
+def _tensor_flags(options: Options, side: str, shapes: Shapes, types: list[str]) -> dict[str, str]:
+    """`side` is "input" or "output"."""
+    layouts = options.text(f"{side}_data_format", "NHWC").upper().split(",")
+    if len(layouts) == 1:
+        layouts *= len(shapes)
+    if len(layouts) != len(shapes) or not _LAYOUTS.issuperset(layouts):
+        raise UserError(
+            f"{side}_data_format should be NHWC, NCHW, OIHW or NONE: one for all, or one for each."
+        )
+    return {
+        # The last version reads one for each tensor, although its default has only one.
+        f"{side}_data_type": ",".join(types),
+        f"{side}_node": ",".join(shapes),
+        f"{side}_shape": ":".join(shapes.values()),
+        f"{side}_data_format": ",".join(layouts),
+        f"{side}_file": _FILE_PREFIXES[side],
+    }
 
 
 def _run_flags(options: Options, runtime: str) -> dict[str, object]:
@@ -173,21 +184,44 @@ def _run_flags(options: Options, runtime: str) -> dict[str, object]:
     }
 
 
+def _tuning_steps(given: dict[str, object], runtime: str, storage: str) -> list[str]:
+    if runtime != "gpu" or given["opencl_binary_file"] or given["opencl_parameter_file"]:
+        raise UserError(
+            "tuning makes the OpenCL files for runtime gpu. Give that runtime, and neither file."
+        )
+    tune = words("{program}", *flags(given | {"round": 0, "restart_round": 1}))
+    return [
+        # Its times are not the model's, so they stay out of the output unless it fails.
+        f"( MACE_TUNING=1 {tune} >{_TUNING_LOG} 2>&1 || ( cat {_TUNING_LOG}; exit 1 ) )",
+        words("cp", f"{storage}/{_COMPILED}", _TUNED_BINARY),
+    ]
+
+
 def _input_step(cell: Cell, name: str) -> str:
     """mace_run needs a file for each input, with four bytes for a value."""
-    file = _file_name("model_input", name)
+    file = _file_name("input", name)
     size = 4 * math.prod(cell.test.inputs[name].shapes[0])
-    if not (entry := cell.test.input_files.get(name)):
+    entry = cell.test.input_files.get(name)
+    if not entry:
         return f"dd if=/dev/zero of={file} bs=4096 count={math.ceil(size / 4096)} 2>/dev/null"
+
     # It takes whatever bytes there are, such as a .npy file's header, and says nothing.
-    refusal = f"ailab error: input_files.{name} should hold raw values of four bytes, {size:,} bytes in all."
-    check = f"( [ $(wc -c <{file}) -eq {size} ] || ( {words('echo', refusal)}; exit 1 ) )"
-    return (
-        check
-        if entry.filename == file
-        else f"{words('ln', '-sf', path_of(entry), file)} && {check}"
+    check = _require(
+        f"[ $(wc -c <{file}) -eq {size} ]",
+        f"ailab error: input_files.{name} should hold raw values of four bytes, "
+        f"{size:,} bytes in all.",
     )
+    if entry.filename == file:
+        return check
+    link = words("ln", "-sf", path_of(entry), file)
+    return f"{link} && {check}"
 
 
-def _file_name(prefix: str, tensor: str) -> str:
-    return f"{prefix}_{re.sub('[^A-Za-z0-9]', '_', tensor)}"
+def _require(condition: str, message: str) -> str:
+    """Shell text that fails with the message unless the condition holds."""
+    return f"( {condition} || ( {words('echo', message)}; exit 1 ) )"
+
+
+def _file_name(side: str, tensor: str) -> str:
+    plain_name = re.sub("[^A-Za-z0-9]", "_", tensor)
+    return f"{_FILE_PREFIXES[side]}_{plain_name}"

@@ -7,22 +7,20 @@ from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
 _LOG = "instrument.log"
+_DEFAULT_RUNS = 10
 
 
 def recipe(cell: Cell) -> Recipe:
-    """Any driver's commands get the instrument file too: it is the compiled model that writes it."""
+    """A test's own commands get the instrument file too, since the compiled model writes it."""
     options = Options(cell)
     warmup = options.count("warmup") or 0
-    commands = cell.commands
-    if not commands:
-        commands = [_driver_command(options, warmup)]
+    commands = cell.commands or [_driver_command(options, warmup)]
+    env = {"ONNX_MLIR_INSTRUMENT_FILE": "{TGTDIR}" + _LOG}
+    env |= options.thread_variables("OMP_NUM_THREADS")
     return Recipe(
         framework="onnx-mlir",
         commands=commands,
-        env={
-            "ONNX_MLIR_INSTRUMENT_FILE": f"{{TGTDIR}}{_LOG}",
-            **options.thread_variables("OMP_NUM_THREADS"),
-        },
+        env=env,
         warmup=warmup,
         result_files=[_LOG],
         artifacts=[_LOG],
@@ -32,20 +30,21 @@ def recipe(cell: Cell) -> Recipe:
 
 def _driver_command(options: Options, warmup: int) -> str:
     refuse_fields(options.cell, "run-onnx-lib", "input_files")
-    # The compiled model times its operators in any case.
+    # The compiled model times its operators in any case, so this is read only to be accepted.
     options.switch("operators")
     shapes = []
     for position, (name, shape) in enumerate(options.input_shapes().items()):
         # The driver knows inputs only by their numbers.
         number = name if name.isdecimal() else position
         shapes.append(f"{number}:{shape.replace(',', 'x')}")
+    runs = options.count("iter", 1) or _DEFAULT_RUNS
     given: dict[str, object] = {
         # It knows no warm-ups: it makes them as further runs, which the parser drops.
-        "iterations": warmup + (options.count("iter", 1) or 10),
+        "iterations": warmup + runs,
         "shape-info": ",".join(shapes),
     }
     given |= options.own_flags("onnx-mlir")
     if isinstance(given.get("reuse"), bool):
-        # Its one switch that takes a value.
+        # This is its only switch that takes a value.
         given["reuse"] = str(given["reuse"]).lower()
     return words("{program}", *spaced_flags(given), options.main_file("model", "library"))

@@ -13,35 +13,21 @@ from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
 _TIMES = "_times.csv"
+_DEFAULT_RUNS = 50
 _OWN_OPTIONS = (*SETTABLE, "threads")
 
 
 def perf_test_recipe(options: Options, model: str) -> Recipe:
-    cell, own = options.cell, options.own_flags("onnxruntime")
+    cell = options.cell
+    own = options.own_flags("onnxruntime")
     refuse_fields(cell, "onnxruntime_perf_test", "input_files")
     warmup = options.count("warmup", 1) or 1
     if warmup > 1 and own.keys() & {"c", "r"}:
         raise UserError('With the flag "c" or "r" there is one warm-up run. Remove "warmup".')
     # It makes one warm-up run itself. The others are further runs, which the parser drops.
     further_warmups = warmup - 1
-    given: dict[str, object] = {
-        "x": options.count("threads", 1),
-        "e": options.text("provider").lower().removesuffix("executionprovider"),
-        # Made-up inputs, and percentiles.
-        "I": True,
-        "s": True,
-        "data_shape": " ".join(
-            f"{name}:[{shape}]" for name, shape in options.input_shapes().items()
-        ),
-    }
-    runs = options.count("iter", 1)
-    if "t" not in own and own.get("m") != "duration":
-        given |= {"m": "times", "r": further_warmups + (runs or 50)}
-    elif runs:
-        raise UserError(
-            'The flags ask for a duration, so "iter" would not count. Remove one of them.'
-        )
-    given |= own
+
+    given = _flags(options, own, further_warmups) | own
     dimensions = flagged_sizes(given.pop("f", ""))
     arguments = spaced_flags(given, dash="-")
     steps = []
@@ -49,9 +35,12 @@ def perf_test_recipe(options: Options, model: str) -> Recipe:
         # Only the newest builds take several dimensions in one -f.
         arguments += ["-f", f"{name}:{size}"]
         steps.append(_report_dimension(name, size))
+    command = words("{program}", *arguments)
     # With no number of threads, ONNX Runtime moves one to each core of the device, pinned or not.
-    threads = " -x $(nproc)" if given["x"] is None and _is_pinned(cell) else ""
-    steps.append(f"{words('{program}', *arguments)}{threads} {words(model, _TIMES)}")
+    if given["x"] is None and _is_pinned(cell):
+        command += " -x $(nproc)"
+    steps.append(f"{command} {words(model, _TIMES)}")
+
     sizes = typed_sizes(cell)
     return Recipe(
         framework="onnxruntime",
@@ -61,6 +50,28 @@ def perf_test_recipe(options: Options, model: str) -> Recipe:
         result_files=[_TIMES],
         reads=lambda name: options.reads(name) or name in sizes,
     )
+
+
+def _flags(options: Options, own: dict[str, object], further_warmups: int) -> dict[str, object]:
+    shapes = [f"{name}:[{shape}]" for name, shape in options.input_shapes().items()]
+    given: dict[str, object] = {
+        "x": options.count("threads", 1),
+        "e": options.text("provider").lower().removesuffix("executionprovider"),
+        # -I makes up the inputs, and -s prints percentiles.
+        "I": True,
+        "s": True,
+        "data_shape": " ".join(shapes),
+    }
+    runs = options.count("iter", 1)
+    runs_for_a_duration = "t" in own or own.get("m") == "duration"
+    if not runs_for_a_duration:
+        given["m"] = "times"
+        given["r"] = further_warmups + (runs or _DEFAULT_RUNS)
+    elif runs:
+        raise UserError(
+            'The flags ask for a duration, so "iter" would not count. Remove one of them.'
+        )
+    return given
 
 
 def typed_sizes(cell: Cell) -> dict[str, str]:
@@ -83,7 +94,8 @@ def flagged_sizes(flag: object) -> dict[str, str]:
 
 
 def _is_pinned(cell: Cell) -> bool:
-    return bool(cell.test.pin or cell.platform_args.taskset or (cell.test.cpu_list or 0) > 0)
+    has_cpu_list = (cell.test.cpu_list or 0) > 0
+    return bool(cell.test.pin or cell.platform_args.taskset or has_cpu_list)
 
 
 def _report_dimension(name: str, size: str) -> str:

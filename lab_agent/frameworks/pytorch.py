@@ -10,16 +10,18 @@ from lab_agent.frameworks.recipe import Recipe
 
 
 def recipe(cell: Cell) -> Recipe:
-    options, test = Options(cell), cell.test
+    options = Options(cell)
+    test = cell.test
     if not test.inputs and not options.own_flags("pytorch"):
         raise UserError(
-            'needs "inputs" with a shape for each of the model\'s inputs, or flags.pytorch.no_inputs.'
+            'needs "inputs" with a shape for each of the model\'s inputs, '
+            "or flags.pytorch.no_inputs."
         )
     refuse_fields(cell, "speed_benchmark_torch", "input_files")
     given = {
         "model": options.main_file("model", "predict"),
         "input_dims": ";".join(options.input_shapes().values()),
-        "input_type": ";".join(one.type for one in test.inputs.values()),
+        "input_type": ";".join(tensor.type for tensor in test.inputs.values()),
         "warmup": options.count("warmup"),
         "iter": options.count("iter", 1),
         # Without it, only the mean is printed.

@@ -9,22 +9,28 @@ from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
+_LAUNCHER = Path(__file__).with_name("launchers") / "ios_bundle.py"
+
 
 def recipe(cell: Cell, framework: str = "xctest") -> Recipe:
     options = Options(cell)
     refuse_fields(cell, "the test bundle", "inputs", "input_files", "flags")
-    pairs = [("resource", entry.filename) for entry in cell.model.files.values()]
-    pairs += [("only", test) for test in options.text("only_testing").split(",") if test]
-    pairs += [("identity", identity)] if (identity := options.text("signing_identity")) else []
+    arguments = [f"--resource={entry.filename}" for entry in cell.model.files.values()]
+    for test in options.text("only_testing").split(","):
+        if test:
+            arguments.append(f"--only={test}")
+    identity = options.text("signing_identity")
+    if identity:
+        arguments.append(f"--identity={identity}")
+
     # This runs on the agent's host, so nothing from the spec stands in the template itself.
-    values = {f"xctest{number}": f"--{name}={value}" for number, (name, value) in enumerate(pairs)}
+    values = {f"xctest{number}": argument for number, argument in enumerate(arguments)}
+    placeholders = ["{" + name + "}" for name in values]
     # With -I, Python imports nothing from the job's folder.
-    launcher = [sys.executable, "-I", Path(__file__).with_name("launchers") / "ios_bundle.py"]
+    command = words(sys.executable, "-I", _LAUNCHER, "{program}", "{DEVICEHASH}", *placeholders)
     return Recipe(
         framework=framework,
-        commands=[
-            words(*launcher, "{program}", "{DEVICEHASH}", *(f"{{{name}}}" for name in values))
-        ],
+        commands=[command],
         values=values,
         # xcodebuild hands the tests only the variables with this prefix, which it takes off.
         env={f"TEST_RUNNER_{name}": value for name, value in cell.env.items()},

@@ -1,4 +1,5 @@
-# Installs a benchmark app, starts its activity and waits for its results. Needs only mksh and toybox.
+# Installs a benchmark app, starts its activity and waits for its results.
+# It needs only mksh and toybox.
 # Usage: android_app.sh PACKAGE ACTIVITY RESULT_FILE extras|json APK ARGUMENT...
 # With an empty RESULT_FILE, the app writes its results to logcat and then BENCHMARK_DONE.
 package=$1 activity=$2 result=$3 passing=$4 apk=$5
@@ -21,7 +22,11 @@ as_json() {
   while [ $# -gt 0 ]; do
     case $1 in
       --*=*) key=${1%%=*} value=${1#*=} ;;
-      --*) key=$1 value=true; case ${2---} in --*) ;; *) value=$2; shift ;; esac ;;
+      --*)
+        key=$1 value=true
+        # The next word is its value, unless that is another key or there is none.
+        case ${2---} in --*) ;; *) value=$2; shift ;; esac
+        ;;
       *) refuse "An app takes only arguments of the form --key value, not \"$1\"." ;;
     esac
     printf '%s%s: %s' "$separator" "$(quoted "${key#--}")" "$(quoted "$value")"
@@ -38,8 +43,9 @@ finished() {
   fi
   # The app may still be writing, so the file must be the same twice.
   earlier=$now
-  now=$(run-as "$package" cat "$result" 2>/dev/null) && [ -n "$now" ] && [ "$now" = "$earlier" ] &&
-    printf '%s\n' "$now" >"$here/results"
+  now=$(run-as "$package" cat "$result" 2>/dev/null) || return
+  [ -n "$now" ] && [ "$now" = "$earlier" ] || return
+  printf '%s\n' "$now" >"$here/results"
 }
 
 installed=$(pm path "$package" 2>/dev/null)
@@ -49,7 +55,8 @@ if ! cmp -s "$apk" "${installed#package:}" 2>/dev/null; then
   # Old versions of pm and am end with 0 whatever happened.
   said=$(pm install -t "$apk" 2>&1)
   case $said in *Success*) ;; *) refuse "${apk##*/} cannot be installed:" $said ;; esac
-  [ -n "$(pm path "$package" 2>/dev/null)" ] || refuse "${apk##*/} is not the package $package. Correct model.app.package."
+  [ -n "$(pm path "$package" 2>/dev/null)" ] ||
+    refuse "${apk##*/} is not the package $package. Correct model.app.package."
 fi
 
 # The app runs as another user.
@@ -61,7 +68,8 @@ if [ "$passing" = json ]; then
 fi
 began=${EPOCHREALTIME:-$(date +%s.%N)}
 if [ -n "$result" ]; then
-  said=$(run-as "$package" rm -f "$result" 2>&1) || refuse "$package must be debuggable for its results to be read:" $said
+  said=$(run-as "$package" rm -f "$result" 2>&1) ||
+    refuse "$package must be debuggable for its results to be read:" $said
 else
   : >"$here/results"
   logcat -v threadtime -v uid -T "$began" >>"$here/results" &
@@ -80,7 +88,8 @@ until finished; do
   pidof "$package" >/dev/null || grace=$((grace - 1))
   if [ $grace -lt 0 ]; then
     logcat -v threadtime -v uid -T "$began" -d -b crash 2>/dev/null | tail -n 30
-    refuse "$package ended before it wrote ${result:-BENCHMARK_DONE to logcat}. The job's log has Android's crash log."
+    refuse "$package ended before it wrote ${result:-BENCHMARK_DONE to logcat}." \
+      "The job's log has Android's crash log."
   fi
   sleep 0.5
 done

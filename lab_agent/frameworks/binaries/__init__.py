@@ -1,0 +1,1 @@
+"""Command lines for the benchmark programs that users build, one file for each program."""
