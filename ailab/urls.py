@@ -11,8 +11,8 @@ handler500 = failure
 urlpatterns = [
     path("api/v1/", include("benchmark.api.urls")),
     path("", include("benchmark.faipep.urls")),
-    path("healthz", healthz),
-    path("metrics", Metrics.as_view()),
+    path("healthz", healthz, name="healthz"),
+    path("metrics", Metrics.as_view(), name="metrics"),
     path("admin/", admin.site.urls),
     path("", include("benchmark.pages.urls")),
 ]
