@@ -1,4 +1,7 @@
-"""On a real adbd with mksh and toybox. am, pm, run-as and logcat are stand-ins, and an "APK" is a shell script."""
+"""On a real adbd with mksh and toybox.
+
+am, pm, run-as and logcat are stand-ins, and an "APK" is a shell script.
+"""
 
 import json
 import os
@@ -69,7 +72,8 @@ def app_has_stopped(phone):
 
 def test_executorchs_app_is_installed_once_and_its_result_file_is_read(tmp_path, phone):
     (tmp_path / "m.pte").write_text("program")
-    script = f'echo "$@" $(cat "$3"/*.pte) >given; echo \'{json.dumps([RECORD])}\' >files/benchmark_results.json'
+    script = 'echo "$@" $(cat "$3"/*.pte) >given; '
+    script += f"echo '{json.dumps([RECORD])}' >files/benchmark_results.json"
     program = apk(tmp_path, f"{script}; sleep 60; true", MINIBENCH)
     example = FOLDER / "executorch_android.yaml"
     done = run(
