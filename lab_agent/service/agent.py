@@ -19,6 +19,7 @@ from lab_agent.launch.file_cache import FileCache
 from lab_agent.service.downloads import patient_downloads
 from lab_agent.service.outbox import Outbox
 from lab_agent.service.pool import WorkerPool
+from lab_agent.service.retries import Backoff
 from lab_agent.service.server_api import Connection, Refused, ServerFault, Unreachable
 from lab_agent.service.spool import Spool
 from lab_agent.service.worker import WorkerContext
@@ -119,15 +120,18 @@ class Agent:
         return self._withdrawn or not self._reachable
 
     def _repeat(self, step: Callable[[], None]) -> None:
+        backoff = Backoff()
         while True:
             try:
                 step()
+                backoff.succeeded()
             # An agent outlasts a faulty server too, since a new release of it may come at any time.
             except (Unreachable, ServerFault) as error:
                 if self._reachable:
                     logger.warning("%s The agent goes on trying.", error)
                 self._reachable = False
-                time.sleep(min(0.5, self._lease / 8))
+                # However short a lease is, it has to see several tries.
+                time.sleep(min(backoff.failed(error), self._lease / 8))
                 self._changed.set()
             except Exception as error:
                 must_register = isinstance(error, Refused) and error.code == UNREGISTERED

@@ -2,16 +2,17 @@
 
 import logging
 import threading
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.protocol.addresses import STORE_RESULT_PATH
 from benchmark.core.protocol.agent_messages import LEASE_LOST, LogChunk, NewArtifact, Update
 from benchmark.core.results.batch import Batch
 from benchmark.core.status import Status
+from lab_agent.service.retries import Backoff
 from lab_agent.service.server_api import Connection, Refused, ServerFault, Unreachable
 from lab_agent.service.spool import Loss, Spool
 
@@ -52,15 +53,14 @@ class Outbox:
         self._chunks = 0
         self._reasons: dict[Loss, str] = {}
         self._unspooled: Update | None = None
-        self._failing_since: float | None = None
+        self._backoff = Backoff()
         threading.Thread(
             target=self._send_all, name=f"attempt {spool.attempt}", daemon=True
         ).start()
 
     def is_stuck(self, seconds: float) -> bool:
         """Whether the job has ended, and the server has taken nothing of it for so long."""
-        since = self._failing_since
-        return self.closed.is_set() and since is not None and time.monotonic() - since > seconds
+        return self.closed.is_set() and self._backoff.seconds_failing > seconds
 
     def started(self) -> None:
         with self._lock:
@@ -156,7 +156,7 @@ class Outbox:
             try:
                 for entry in self.spool.entries():
                     self._send_entry(entry)
-                    self._failing_since = None
+                    self._backoff.succeeded()
                 if closed:
                     if self._unspooled:
                         self._send_outcome(self._unspooled)
@@ -165,8 +165,7 @@ class Outbox:
             except (Unreachable, Refused) as error:
                 if isinstance(error, Refused) and error.status not in _TOKEN_REFUSED:
                     raise
-                self._failing_since = self._failing_since or time.monotonic()
-                pause = min(2 * pause, 2)
+                pause = self._backoff.failed(error)
 
     def _send_entry(self, entry: Path) -> None:
         try:
@@ -176,7 +175,7 @@ class Outbox:
             elif entry.suffix == ".outcome":
                 self._send_outcome(Update.model_validate_json(entry.read_bytes()))
             elif entry.suffix == ".batch":
-                self._connection.send("/benchmark/store-result", entry.read_bytes())
+                self._connection.send(STORE_RESULT_PATH, entry.read_bytes())
             else:
                 self._connection.send(self._path, entry.read_bytes())
         except (Refused, ServerFault) as error:
