@@ -1,5 +1,16 @@
 """The Python API: it submits, follows, compares and imports, on a server or on this machine."""
 
-from ailab.client.remote import Client
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from ailab.client.remote import Client
 
 __all__ = ["Client"]
+
+
+def __getattr__(name: str) -> object:
+    """`Client` is loaded on first use, so that a local run does without the HTTP library."""
+    if name == "Client":
+        return import_module("ailab.client.remote").Client
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

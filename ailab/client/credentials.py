@@ -13,19 +13,13 @@ DEFAULT_SERVER = "http://127.0.0.1:8000"
 
 
 def connect(role: str, server: str | None = None, token: str | None = None) -> Connection:
-    """By the arguments, else AILAB_SERVER and AILAB_TOKEN, else the defaults and this home's token for the role."""
-    url = (server or os.environ.get("AILAB_SERVER") or DEFAULT_SERVER).strip().rstrip("/")
-    try:
-        address = urlsplit(url)
-        valid = (
-            address.scheme in ("http", "https")
-            and address.hostname
-            and address.port != 0
-            and not address.username
-        )
-    except ValueError:
-        valid = False
-    if not valid:
+    """By the arguments, else AILAB_SERVER and AILAB_TOKEN, else the defaults.
+
+    The default token is this home's own for the role.
+    """
+    url = server or os.environ.get("AILAB_SERVER") or DEFAULT_SERVER
+    url = url.strip().rstrip("/")
+    if not _is_server_address(url):
         # An address with an @ may hold a password, which is not repeated.
         fault = "holds a login, which goes in AILAB_TOKEN" if "@" in url else f'is "{url}"'
         raise UserError(f"The server's address {fault}. Write AILAB_SERVER like {DEFAULT_SERVER}.")
@@ -34,12 +28,31 @@ def connect(role: str, server: str | None = None, token: str | None = None) -> C
         raise UserError("AILAB_TOKEN holds characters that no token has. Copy it again.")
 
     def find_token() -> str | None:
-        if given:
-            return given
-        # This home's tokens are for its own server, and are sent to no other.
-        with suppress(OSError):
-            if is_loopback(address.hostname or "") or public_marker().read_text() == url:
-                return token_file(role).read_text().strip()
-        return None
+        return given or _home_token(role, url)
 
     return Connection(url, find_token)
+
+
+def is_lab_unset(url: str) -> bool:
+    """Whether no server was named and none has run here, as on a machine for local runs only."""
+    return url == DEFAULT_SERVER and not token_file("user").exists()
+
+
+def _is_server_address(url: str) -> bool:
+    try:
+        address = urlsplit(url)
+        port = address.port
+    except ValueError:
+        return False
+    if address.scheme not in ("http", "https") or address.username:
+        return False
+    return bool(address.hostname) and port != 0
+
+
+def _home_token(role: str, url: str) -> str | None:
+    """This home's tokens are for its own server, and are sent to no other."""
+    host = urlsplit(url).hostname or ""
+    with suppress(OSError):
+        if is_loopback(host) or public_marker().read_text() == url:
+            return token_file(role).read_text().strip()
+    return None

@@ -1,25 +1,24 @@
 """Runs work on a device attached to this machine, with no server."""
 
-import hashlib
-import shutil
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import count
 from pathlib import Path
 
+from ailab.client.local_recorder import LocalRecorder
 from ailab.home import home
 from ailab.planning.arguments import selector_list
 from ailab.planning.plans import Work, plan
+from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import new_identifier
+from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
 from benchmark.core.jobs.selection import Candidate, match_plans
-from benchmark.core.protocol.client_messages import Artifact, JobReport, JobState, RunReport
-from benchmark.core.results.batch import Batch, Revision
+from benchmark.core.protocol.client_messages import JobReport, JobState, RunReport
+from benchmark.core.results.batch import Revision
 from benchmark.core.status import Status
 from lab_agent.config.files import load_config
 from lab_agent.config.schema import RackConfig
@@ -28,46 +27,6 @@ from lab_agent.devices import open_platform
 from lab_agent.devices.base import Device
 from lab_agent.execution.job import run_job
 from lab_agent.launch.file_cache import FileCache
-
-
-@dataclass
-class _Recorder:
-    """Keeps batches in memory, and with a folder also writes them there as they come, for `ailab import`."""
-
-    folder: Path | None
-    user_identifier: str
-    revision: Revision
-    control_revision: Revision
-    echo: Callable[[str], None]
-    batches: list[Batch] = field(default_factory=list)
-    artifacts: list[Artifact] = field(default_factory=list)
-
-    def log(self, text: str) -> None:
-        self.echo(text)
-        if self.folder:
-            with self._path("log.txt").open("a", encoding="utf-8") as file:
-                file.write(text)
-
-    def store(self, batch: Batch) -> None:
-        revision = self.control_revision if batch.side == "control" else self.revision
-        origin = {"user_identifier": self.user_identifier, **dict(revision)}
-        self.batches.append(batch.model_copy(update=origin))
-        if self.folder:
-            text = self.batches[-1].model_dump_json(exclude_defaults=True)
-            self._path(f"batch-{len(self.batches):04}.json").write_text(text, encoding="utf-8")
-
-    def keep(self, name: str, path: Path) -> str:
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
-        self.artifacts.append(Artifact(name=name, sha256=sha256))
-        if self.folder:
-            shutil.copyfile(path, self._path(f"artifacts/{name}"))
-        return sha256
-
-    def _path(self, name: str) -> Path:
-        assert self.folder
-        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        return self.folder / name
 
 
 def run_local(
@@ -86,46 +45,65 @@ def run_local(
 
     `config` is a lab.toml. `out` is a folder, which gets the logs, results and artifacts.
     """
-    planned = work if isinstance(work, Work) else plan(work)
-    config = load_config(Path(config)) if isinstance(config, str | Path) else config or RackConfig()
-    out, revision = Path(out) if out else None, revision or Revision()
+    if not isinstance(work, Work):
+        work = plan(work)
+    rack = _rack_config(config)
+    out = Path(out) if out else None
+    revision = revision or Revision()
     identifier = user_identifier or new_identifier()
-    attached = _attached(platform, config)
+    attached = _attached(platform, rack)
     candidates = [Candidate(device.info, device.info.state) for device in attached.values()]
-    matches = match_plans(planned.plans, selector_list(devices), candidates)
+    matches = match_plans(work.plans, selector_list(devices), candidates)
     if out:
         _prepare(out)
 
-    def read(sha256: str, deadline: Deadline) -> Iterator[bytes]:
-        with planned.paths[sha256].open("rb") as file:
-            yield from iter(lambda: file.read(2**20), b"")
-
-    cache = FileCache(home() / "cache", config.cache_size, read)
+    cache = _file_cache(work, rack)
     jobs = []
     for number, match in enumerate(matches, start=1):
-        device = attached[min(match.devices, key=lambda info: info.state != "ready").hash]
-        folder = out and _new_folder(out, identifier)
-        control_revision = match.plan.control_revision or Revision()
-        recorder = _Recorder(folder, identifier, revision, control_revision, on_log)
-        job = JobReport(
-            id=number,
-            name=match.plan.name,
-            device=device.info.kind,
-            device_hash=device.info.hash,
-            status=Status.RUNNING,
-            attempts=1,
-            started_at=datetime.now(UTC),
+        device = attached[_first_ready(match.devices).hash]
+        recorder = LocalRecorder(
+            folder=_new_folder(out, identifier) if out else None,
             user_identifier=identifier,
-            commit=revision.commit,
-            branch=revision.branch,
+            revision=revision,
+            control_revision=match.plan.control_revision or Revision(),
+            on_log=on_log,
         )
+        job = _started(number, match.plan, device.info, recorder)
         on_change(job)
-        jobs.append(_run(job, match.plan, device, cache, recorder))
-        on_change(jobs[-1])
+        outcome = _run_in_thread(match.plan, device, cache, recorder)
+        job = _ended(job, outcome, recorder)
+        on_change(job)
+        jobs.append(job)
+
     report = RunReport(user_identifier=identifier, result_url=None, jobs=jobs)
     if out:
         (out / "report.json").write_text(report.model_dump_json(indent=2), encoding="utf-8")
     return report
+
+
+def _rack_config(config: str | Path | RackConfig | None) -> RackConfig:
+    if isinstance(config, str | Path):
+        return load_config(Path(config))
+    return config or RackConfig()
+
+
+def _file_cache(work: Work, rack: RackConfig) -> FileCache:
+    """It is filled from the work's own files, where an agent's is filled from the server."""
+
+    def read(sha256: str, deadline: Deadline) -> Iterator[bytes]:
+        with work.paths[sha256].open("rb") as file:
+            while piece := file.read(2**20):
+                yield piece
+
+    return FileCache(home() / "cache", rack.cache_size, read)
+
+
+def _first_ready(devices: Sequence[DeviceInfo]) -> DeviceInfo:
+    """If none is ready, the first: its job then says what is wrong with it."""
+    for device in devices:
+        if device.state == "ready":
+            return device
+    return devices[0]
 
 
 def _attached(platform: str, config: RackConfig) -> dict[str, Device]:
@@ -142,8 +120,11 @@ def _attached(platform: str, config: RackConfig) -> dict[str, Device]:
 
 def _new_folder(out: Path, identifier: str) -> Path:
     """The first that is free, since an earlier run may have had the same identifier."""
-    folders = (out / f"{identifier.replace('/', '_')}-{number}" for number in count(1))
-    return next(folder for folder in folders if not folder.exists())
+    name = identifier.replace("/", "_")
+    number = 1
+    while (out / f"{name}-{number}").exists():
+        number += 1
+    return out / f"{name}-{number}"
 
 
 def _prepare(out: Path) -> None:
@@ -154,14 +135,29 @@ def _prepare(out: Path) -> None:
         raise UserError(f"--out {out} cannot be written: {error.strerror}.") from None
 
 
-def _run(
-    job: JobReport, plan: Plan, device: Device, cache: FileCache, recorder: _Recorder
-) -> JobReport:
+def _started(number: int, plan: Plan, device: DeviceInfo, recorder: LocalRecorder) -> JobReport:
+    return JobReport(
+        id=number,
+        name=plan.name,
+        device=device.kind,
+        device_hash=device.hash,
+        status=Status.RUNNING,
+        attempts=1,
+        started_at=datetime.now(UTC),
+        user_identifier=recorder.user_identifier,
+        commit=recorder.revision.commit,
+        branch=recorder.revision.branch,
+    )
+
+
+def _run_in_thread(
+    plan: Plan, device: Device, cache: FileCache, recorder: LocalRecorder
+) -> Outcome:
+    """So Ctrl-C stops the job as a cancel does, and cannot land in the middle of a clean-up."""
     stop = threading.Event()
-    # In a thread, so that Ctrl-C stops the job as a cancel does and cannot land in the middle of a clean-up.
     with ThreadPoolExecutor(1) as pool:
         try:
-            outcome = pool.submit(
+            running = pool.submit(
                 run_job,
                 plan,
                 device,
@@ -170,20 +166,23 @@ def _run(
                 recorder,
                 stop,
                 host_commands=True,
-                commit=job.commit,
-            ).result()
+                commit=recorder.revision.commit,
+            )
+            return running.result()
         finally:
             stop.set()
-    origin = {"job": job.id, "user_identifier": job.user_identifier}
-    return job.model_copy(
-        update={
-            "status": outcome.status,
-            "error": outcome.error or None,
-            "outcome": outcome,
-            "ended_at": datetime.now(UTC),
-            "artifacts": recorder.artifacts,
-            "results": [
-                result for batch in recorder.batches for result in batch.as_results(**origin)
-            ],
-        }
-    )
+
+
+def _ended(job: JobReport, outcome: Outcome, recorder: LocalRecorder) -> JobReport:
+    results = []
+    for batch in recorder.batches:
+        results += batch.as_results(job=job.id, user_identifier=job.user_identifier)
+    ending = {
+        "status": outcome.status,
+        "error": outcome.error or None,
+        "outcome": outcome,
+        "ended_at": datetime.now(UTC),
+        "artifacts": recorder.artifacts,
+        "results": results,
+    }
+    return job.model_copy(update=ending)

@@ -23,7 +23,9 @@ _DUMP_START = re.compile(r'\s*\[\s*\{\s*"(model|pk|fields)"')
 _TIMES = ("time", "commit_time", "control_commit_time")
 _NUMBERS = (*_TIMES, "num_runs", *STATISTICS, *(f"control_{name}" for name in STATISTICS))
 # The server stores a request in one transaction, during which others wait to write.
-_REPORTS_PER_REQUEST, _ROWS_PER_REQUEST, _BYTES_PER_REQUEST = 25, 500, 8 * 2**20
+_REPORTS_PER_REQUEST = 25
+_ROWS_PER_REQUEST = 500
+_BYTES_PER_REQUEST = 8 * 2**20
 
 
 @dataclass
@@ -39,19 +41,16 @@ class Skipped:
             yield
         except (ValueError, TypeError, RecursionError, OSError) as error:
             self.count += 1
-            self.first = (
-                self.first
-                or f"{name}: {explain(error) if isinstance(error, ValidationError) else error}"
-            )
+            if not self.first:
+                cause = explain(error) if isinstance(error, ValidationError) else error
+                self.first = f"{name}: {cause}"
 
     @property
     def notes(self) -> list[str]:
+        if not self.count:
+            return []
         what = "entry was" if self.count == 1 else "entries were"
-        return (
-            [f"{self.count:,} damaged {what} skipped. The first is {self.first}"]
-            if self.count
-            else []
-        )
+        return [f"{self.count:,} damaged {what} skipped. The first is {self.first}"]
 
 
 def is_dump(path: Path) -> bool:
@@ -76,56 +75,71 @@ def dumped_rows(path: Path, skipped: Skipped) -> Iterator[Row]:
     except (ijson.JSONError, ValueError):
         raise UserError(
             f"{path} is cut short or is not JSON after entry {number:,}. "
-            "Dump it again and repeat the import as the same user, with the same options: nothing is stored twice."
+            "Dump it again and repeat the import as the same user, with the same options: "
+            "nothing is stored twice."
         ) from None
 
 
 def reported_rows(folder: Path, skipped: Skipped) -> Iterator[Row]:
     """The rows under a --local_reporter folder, or a --simple_local_reporter one."""
-    for place, below, names in os.walk(folder):
-        below.sort()
+    for place, subfolders, names in os.walk(folder):
+        subfolders.sort()
+        # Each stays as it is here if its file is damaged or missing.
         meta: dict[str, Any] = {"identifier": Path(place).absolute().name}
         entries: dict[str, Any] = {}
+        is_artifact = "artifacts" in Path(place).relative_to(folder).parts
         with skipped.if_damaged(place):
             if "meta.txt" in names:
                 meta = dict(_read(Path(place, "meta.txt")))
-                for name in sorted(
-                    name for name in names if name.endswith(".txt") and name != "meta.txt"
-                ):
-                    with skipped.if_damaged(Path(place, name)):
-                        entries[name] = _read(Path(place, name))
-            elif "data.txt" in names and "artifacts" not in Path(place).relative_to(folder).parts:
+                entries = _read_entries(Path(place), names, skipped)
+            elif "data.txt" in names and not is_artifact:
                 entries = dict(_read(Path(place, "data.txt")))
-        rows = []
         for name, entry in entries.items():
+            row = None
             with skipped.if_damaged(f"{name} in {place}"):
-                rows += (
-                    [_reported_row(meta, Series.model_validate(entry))]
-                    if isinstance(entry, dict)
-                    else []
-                )
-        yield from (row for row in rows if row.normal.type)
+                if isinstance(entry, dict):
+                    row = _reported_row(meta, Series.model_validate(entry))
+            if row and row.normal.type:
+                yield row
+
+
+def _read_entries(folder: Path, names: Iterable[str], skipped: Skipped) -> dict[str, Any]:
+    """--local_reporter writes a file for each series, beside meta.txt."""
+    entries = {}
+    for name in sorted(names):
+        if name.endswith(".txt") and name != "meta.txt":
+            with skipped.if_damaged(folder / name):
+                entries[name] = _read(folder / name)
+    return entries
 
 
 def bodies(rows: Iterable[Row]) -> Iterator[bytes]:
-    """Bodies for store-result. A report is never split between two, so that it is known again in any later import."""
+    """Bodies for store-result.
+
+    They end between reports, so that a report is known again in any later import. Only one that
+    is too large for a request is split.
+    """
     entries: list[dict[str, str]] = []
     reports = size = 0
     for _, report in groupby(rows, key=lambda row: row.report):
         for row in report:
-            entries.append({"message": row.model_dump_json(by_alias=True, exclude_unset=True)})
-            size += len(entries[-1]["message"])
+            message = row.model_dump_json(by_alias=True, exclude_unset=True)
+            entries.append({"message": message})
+            size += len(message)
             if len(entries) == limits.ROWS_PER_BATCH or size > limits.BODY_BYTES / 3:
                 yield _body(entries)
-                entries, size = [], 0
+                entries = []
+                size = 0
         reports += 1
-        if entries and (
+        is_full = (
             reports >= _REPORTS_PER_REQUEST
             or len(entries) >= _ROWS_PER_REQUEST
             or size >= _BYTES_PER_REQUEST
-        ):
+        )
+        if entries and is_full:
             yield _body(entries)
-            entries, reports, size = [], 0, 0
+            entries = []
+            reports = size = 0
     if entries:
         yield _body(entries)
 
@@ -137,7 +151,8 @@ def _body(entries: list[dict[str, str]]) -> bytes:
 def _items(path: Path) -> Iterator[Any]:
     with path.open("rb") as file:
         # ijson takes only bytes, and no byte-order mark.
-        file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
+        if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+            file.seek(0)
         yield from ijson.items(file, "item", use_float=True)
 
 
@@ -152,11 +167,10 @@ def _dumped_row(fields: Mapping[str, Any]) -> Row:
 
 def _reported_row(meta: Mapping[str, Any], series: Series) -> Row:
     own = series.model_dump(exclude_none=True)
-    control = {f"control_{name}": value for name, value in own.get("control_summary", {}).items()}
-    return _row(
-        {**meta, "command": meta.get("command_str"), **own, **own.get("summary", {}), **control},
-        own,
-    )
+    fields = {**meta, "command": meta.get("command_str"), **own, **own.get("summary", {})}
+    for name, value in own.get("control_summary", {}).items():
+        fields[f"control_{name}"] = value
+    return _row(fields, own)
 
 
 def _row(fields: Mapping[str, Any], vectors: Mapping[str, Any]) -> Row:

@@ -1,7 +1,10 @@
-"""Stores results that were measured elsewhere: a tool's log, a local run's folder, or FAI-PEP's old data."""
+"""Stores results that were measured elsewhere.
+
+They come from a tool's log, a local run's folder, or FAI-PEP's old data.
+"""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -13,6 +16,7 @@ from ailab.planning.targets import blaming
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import identifier_of
+from benchmark.core.protocol.addresses import STORE_RESULT_PATH
 from benchmark.core.protocol.client_messages import Hashes, Stored
 from benchmark.core.results.batch import Batch, Revision
 from benchmark.core.results.measurement import Measurement
@@ -33,13 +37,11 @@ class Labels:
     model: str | None = None
 
     def digest(self, content: str) -> str:
-        """The same results under other labels are other results. What a checkout adds to a commit does not count."""
-        labels = (
-            self.device,
-            self.user_identifier,
-            self.revision and self.revision.commit,
-            self.model,
-        )
+        """The same results under other labels are other results.
+
+        What a checkout adds to a commit does not count.
+        """
+        labels = (self.device, self.user_identifier, self._commit, self.model)
         return hashlib.sha256(f"{labels!a} {content}".encode()).hexdigest()
 
     def on_batch(self, batch: Batch) -> Batch:
@@ -51,22 +53,31 @@ class Labels:
             given["results"] = [dict(result) | {"net_name": self.model} for result in batch.results]
         if not (self.revision or any(given.values())):
             return batch
-        key = self.digest(batch.key or batch.content())
-        return Batch(
-            **dict(batch) | {name: value for name, value in given.items() if value} | {"key": key}
-        )
+        fields = dict(batch) | _without_empty(given)
+        fields["key"] = self.digest(batch.key or batch.content())
+        return Batch(**fields)
 
     def on_row(self, row: Row) -> Row:
-        commit = self.revision.commit if self.revision else None
-        given = {"platform": self.device, "user_identifier": self.user_identifier, "commit": commit}
-        return row.model_copy(
-            update={"normal": row.normal.model_copy(update={n: v for n, v in given.items() if v})}
-        )
+        given = {
+            "platform": self.device,
+            "user_identifier": self.user_identifier,
+            "commit": self._commit,
+        }
+        names = row.normal.model_copy(update=_without_empty(given))
+        return row.model_copy(update={"normal": names})
+
+    @property
+    def _commit(self) -> str | None:
+        return self.revision.commit if self.revision else None
+
+
+def _without_empty(fields: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if value}
 
 
 @dataclass
 class Imported:
-    """`count` is of all the results that were sent. It is a `duplicate` if the server had every one before."""
+    """`count` is of all the results sent. It is a `duplicate` if the server had every one."""
 
     count: int = 0
     duplicate: bool = True
@@ -82,66 +93,74 @@ class Imported:
     @property
     def user_identifiers(self) -> list[str]:
         """Empty if there are too many to name."""
-        named = [parse_qs(urlsplit(url).query).get("user_identifier", []) for url in self._urls]
-        names = list(dict.fromkeys(name for some in named for name in some))
-        return names if all(named) and len(names) <= MOST_IN_A_URL else []
+        names: dict[str, None] = {}
+        for url in self._urls:
+            query = parse_qs(urlsplit(url).query)
+            if "user_identifier" not in query:
+                return []
+            names |= dict.fromkeys(query["user_identifier"])
+        if len(names) > MOST_IN_A_URL:
+            return []
+        return list(names)
 
     @property
     def result_url(self) -> str:
-        return page_of(next(iter(self._urls)).partition("?")[0], self.user_identifiers)
+        first_url = next(iter(self._urls))
+        return page_of(first_url.partition("?")[0], self.user_identifiers)
 
 
 def import_path(
     client: Client, path: Path, labels: Labels, format: str | None = None, warmup: int = 0
 ) -> Imported:
-    """Store what `path` holds, once for each user and set of options. `-` is a log on standard input."""
+    """Store what `path` holds, once for each user and set of options.
+
+    `-` is a log on standard input.
+    """
     imported = Imported()
     is_dump = not format and path.is_file() and faipep.is_dump(path)
+    skipped = faipep.Skipped()
     if not (is_dump or path.is_dir()):
         _store_log(client, read_log(path, format=format, warmup=warmup), labels, imported)
     elif format or warmup or labels.model:
         raise UserError(
             f"--format, --warmup and --model are for a tool's log, which {path} is not."
         )
+    elif is_dump:
+        _store_rows(client, faipep.dumped_rows(path, skipped), labels, imported)
     else:
-        skipped = faipep.Skipped()
-        if is_dump:
-            rows = faipep.dumped_rows(path, skipped)
-        else:
-            _store_local_runs(client, path, labels, imported)
-            rows = faipep.reported_rows(path, skipped)
-        for body in faipep.bodies(map(labels.on_row, rows)):
-            answer = client.connection.send("/benchmark/store-result", body)
-            imported.add(Stored.model_validate_json(answer.content))
-        imported.notes += skipped.notes
-    if not imported.count:
-        looked_for = (
-            "It should be the --out of a local run, or FAI-PEP's --local_reporter." * path.is_dir()
-        )
-        raise UserError(
-            f"{path} holds no results. {' '.join(imported.notes[:20]) or looked_for}".strip()
-        )
-    return imported
+        _store_local_runs(client, path, labels, imported)
+        _store_rows(client, faipep.reported_rows(path, skipped), labels, imported)
+    imported.notes += skipped.notes
+    if imported.count:
+        return imported
+
+    hint = " ".join(imported.notes[:20])
+    if not hint and path.is_dir():
+        hint = "It should be the --out of a local run, or FAI-PEP's --local_reporter."
+    raise UserError(f"{path} holds no results. {hint}".strip())
+
+
+def _store_rows(client: Client, rows: Iterable[Row], labels: Labels, imported: Imported) -> None:
+    labelled = (labels.on_row(row) for row in rows)
+    for body in faipep.bodies(labelled):
+        answer = client.connection.send(STORE_RESULT_PATH, body)
+        imported.add(Stored.model_validate_json(answer.content))
 
 
 def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Imported) -> None:
-    if (
-        labels.model
-        and len(models := {one.net_name for one in parsed.measurements if one.net_name}) > 1
-    ):
+    models = {measurement.net_name for measurement in parsed.measurements} - {""}
+    if labels.model and len(models) > 1:
         raise UserError(
             f"The log has {len(models)} models, which --model would merge into one. Leave it out."
         )
     imported.notes += [*parsed.notes, *parsed.failures]
     if parsed.skipped:
+        lines = "line was" if parsed.skipped == 1 else "lines were"
+        imported.notes.append(f"{parsed.skipped:,} broken {lines} skipped.")
+    if parsed.measurements and not (labels.model or models):
         imported.notes.append(
-            f"{parsed.skipped:,} broken {'line was' if parsed.skipped == 1 else 'lines were'} skipped."
-        )
-    if parsed.measurements and not (
-        labels.model or any(one.net_name for one in parsed.measurements)
-    ):
-        imported.notes.append(
-            "The log names no model, so it shares a history with other such logs. Give --model NAME with later logs: "
+            "The log names no model, so it shares a history with other such logs. "
+            "Give --model NAME with later logs: "
             "importing this one again with it would store a second copy."
         )
     origin = {name: str(parsed.conditions.get(name, "")) for name in ("device", "framework")}
@@ -153,7 +172,8 @@ def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Importe
     digest = labels.digest("".join(batch.content() for batch in batches))
     for number, batch in enumerate(batches):
         named = {"key": f"{digest} {number}", "user_identifier": identifier_of(digest)}
-        imported.add(client.store(labels.on_batch(batch.model_copy(update=named))))
+        labelled = labels.on_batch(batch.model_copy(update=named))
+        imported.add(client.store(labelled))
 
 
 def _parts(measurements: Iterable[Measurement]) -> Iterator[list[Measurement]]:
@@ -166,7 +186,8 @@ def _parts(measurements: Iterable[Measurement]) -> Iterator[list[Measurement]]:
             or samples + len(measurement.values) > _SAMPLES_PER_BATCH
         ):
             yield part
-            part, samples = [], 0
+            part = []
+            samples = 0
         part.append(measurement)
         samples += len(measurement.values)
     if part:
@@ -179,24 +200,31 @@ def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Im
     for path in sorted(folder.rglob("batch-*.json")):
         with blaming(path):
             # Bytes that are not UTF-8 are passed on for validation to refuse.
-            batches[path] = Batch.model_validate_json(
-                path.read_text(encoding="utf-8-sig", errors="surrogateescape")
-            )
+            text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
+            batches[path] = Batch.model_validate_json(text)
     for path, batch in batches.items():
         changes: dict[str, object] = {"attempt": None}
         if batch.graph and not _send_graph(client, batch.graph, path.parent / "artifacts"):
             imported.notes.append(
-                f"The graph of {path} is neither beside it nor on the server, so it will not be drawn."
+                f"The graph of {path} is neither beside it nor on the server, "
+                "so it will not be drawn."
             )
             changes |= {"graph": None, "graph_format": ""}
-        imported.add(client.store(labels.on_batch(batch.model_copy(update=changes))))
+        labelled = labels.on_batch(batch.model_copy(update=changes))
+        imported.add(client.store(labelled))
 
 
 def _send_graph(client: Client, sha256: str, artifacts: Path) -> bool:
-    """A graph is an artifact of the run, or the model itself, which the run left in this home's cache."""
-    if not client.connection.post("/api/v1/files/missing", Hashes, Hashes(hashes=[sha256])).hashes:
+    """Whether the server has the graph, or has been sent it.
+
+    A graph is an artifact of the run, or the model itself, which the run left in this home's cache.
+    """
+    missing = client.connection.post("/api/v1/files/missing", Hashes, Hashes(hashes=[sha256]))
+    if not missing.hashes:
         return True
-    for path in filter(Path.is_file, [home() / "cache" / sha256, *artifacts.rglob("*")]):
+    for path in [home() / "cache" / sha256, *artifacts.rglob("*")]:
+        if not path.is_file():
+            continue
         with path.open("rb") as file:
             found = hashlib.file_digest(file, "sha256").hexdigest() == sha256
         if found:

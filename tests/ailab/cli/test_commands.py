@@ -192,7 +192,7 @@ def typed(lab, monkeypatch):
 
 
 def test_a_limit_caps_the_results(lab, typed, monkeypatch):
-    monkeypatch.setattr("ailab.client.remote._PAGE_ROWS", 1)
+    monkeypatch.setattr("ailab.client.paging._PAGE_ROWS", 1)
     assert [
         len(list(lab.client.results(user_identifier="770077", limit=most))) for most in (2, None)
     ] == [2, 3]

@@ -1,0 +1,54 @@
+"""Where a local run's output goes."""
+
+import hashlib
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmark.core.protocol.client_messages import Artifact
+from benchmark.core.results.batch import Batch, Revision
+
+
+@dataclass
+class LocalRecorder:
+    """Keeps one job's batches in memory.
+
+    With a folder, it also writes all the job's output there as it comes, for `ailab import`.
+    """
+
+    folder: Path | None
+    user_identifier: str
+    revision: Revision
+    control_revision: Revision
+    on_log: Callable[[str], None]
+    batches: list[Batch] = field(default_factory=list)
+    artifacts: list[Artifact] = field(default_factory=list)
+
+    def log(self, text: str) -> None:
+        self.on_log(text)
+        if self.folder:
+            with _with_parents(self.folder / "log.txt").open("a", encoding="utf-8") as file:
+                file.write(text)
+
+    def store(self, batch: Batch) -> None:
+        revision = self.control_revision if batch.side == "control" else self.revision
+        batch = batch.model_copy(update=dict(revision, user_identifier=self.user_identifier))
+        self.batches.append(batch)
+        if self.folder:
+            path = _with_parents(self.folder / f"batch-{len(self.batches):04}.json")
+            path.write_text(batch.model_dump_json(exclude_defaults=True), encoding="utf-8")
+
+    def keep(self, name: str, path: Path) -> str:
+        with path.open("rb") as file:
+            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        self.artifacts.append(Artifact(name=name, sha256=sha256))
+        if self.folder:
+            shutil.copyfile(path, _with_parents(self.folder / f"artifacts/{name}"))
+        return sha256
+
+
+def _with_parents(path: Path) -> Path:
+    """The path, once the folders above it exist."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
