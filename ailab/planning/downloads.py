@@ -10,7 +10,8 @@ from pathlib import Path
 
 from ailab.home import home
 from benchmark.core.spec.files import FileEntry
-from lab_agent.execution.url_files import SourceAway, ask, save
+from lab_agent.checksums import save
+from lab_agent.web import SourceAway, ask
 
 _VERSION_HEADERS = ("ETag", "Last-Modified", "Content-Length")
 # Servers count a file's time in whole seconds, and many make its ETag from that.

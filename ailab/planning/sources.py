@@ -11,7 +11,7 @@ from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.spec.files import FileEntry, is_url
 from benchmark.core.units import format_quantity
-from lab_agent.execution.url_files import verify
+from lab_agent.checksums import verify
 
 
 @dataclass

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 from ailab.client.verdicts import CompareReport
 from ailab.summaries.overview import worst_first
 from ailab.summaries.sections import reuse_of
+from benchmark.core.jobs import budget_wording
 from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status
 from benchmark.core.verdicts import wording
@@ -95,11 +96,11 @@ def _job_cases(job: JobReport) -> Iterator[_Case]:
             yield _Case(
                 name,
                 "skipped",
-                f"Expected to fail: {check.expected}\n{wording.describe_budget(check)}",
+                f"Expected to fail: {check.expected}\n{budget_wording.describe_budget(check)}",
             )
         else:
             yield _Case(
-                name, "failure" if check.broken else "passed", wording.describe_budget(check)
+                name, "failure" if check.broken else "passed", budget_wording.describe_budget(check)
             )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from benchmark.core.jobs import budget_wording
 from benchmark.core.jobs.outcome import BudgetCheck, Outcome
 from benchmark.core.protocol.client_messages import JobView
 from benchmark.core.units import format_quantity, format_statistic
@@ -174,12 +175,12 @@ def _changes(caption: str, changes: Sequence[OperatorChange]) -> Table:
 def _budget(check: BudgetCheck) -> list[str]:
     reason = f": {check.expected}" if check.broken and check.expected else ""
     value = format_statistic(check.statistic, check.value, check.unit)
-    state = wording.budget_state(check) + reason
+    state = budget_wording.budget_state(check) + reason
     return [
         wording.label(check),
         title(check),
         check.statistic,
         value,
-        wording.budget_limit(check),
+        budget_wording.budget_limit(check),
         state,
     ]

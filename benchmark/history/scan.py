@@ -14,7 +14,12 @@ from benchmark.core.results.measurement import Subject
 from benchmark.core.results.metrics import WARM_UPS, ask_for_direction
 from benchmark.core.status import UNFINISHED
 from benchmark.core.units import format_quantity
-from benchmark.core.verdicts.change_points import WINDOW, Step, find_early_jump, find_step
+from benchmark.core.verdicts.change_points import (
+    WINDOW,
+    ChangePoint,
+    find_change_point,
+    find_early_jump,
+)
 from benchmark.core.verdicts.wording import label, percent
 from benchmark.db import outages
 from benchmark.history import confirmation
@@ -24,7 +29,7 @@ from benchmark.results.query.history import TYPICAL, segment_of
 logger = logging.getLogger(__name__)
 
 _BATCHES_AT_ONCE = 500
-# find_step needs five points before a change.
+# find_change_point needs five points before a change.
 _FEWEST_POINTS = 6
 # An import of old results is not news.
 _NEWS = timedelta(days=7)
@@ -114,19 +119,19 @@ def _scan(series: int, branch: str) -> bool:
     return True
 
 
-def _step(earlier: Sequence[Point], points: Sequence[Point]) -> Step | None:
+def _step(earlier: Sequence[Point], points: Sequence[Point]) -> ChangePoint | None:
     """Among the points since the last change."""
     values = [point.value for point in points]
     # Points that came together are each judged as the last, or two slow ones would hide each other.
     ends = {len(points)} | {end for end, point in enumerate(points, start=1) if point.is_news}
     for end in sorted(ends, reverse=True):
-        step = find_step(values[:end]) or _early_jump(earlier, points[:end])
+        step = find_change_point(values[:end]) or _early_jump(earlier, points[:end])
         if step and not points[step.index].cause:
             return step
     return None
 
 
-def _early_jump(earlier: Sequence[Point], points: Sequence[Point]) -> Step | None:
+def _early_jump(earlier: Sequence[Point], points: Sequence[Point]) -> ChangePoint | None:
     if not earlier:
         return None
     step = find_early_jump([point.value for point in earlier], [point.value for point in points])
@@ -170,7 +175,7 @@ def _in_commit_order(points: Sequence[Point], history: QuerySet[Result]) -> list
     return sorted(points, key=place)
 
 
-def _nominate(series: Series, branch: str, points: Sequence[Point], step: Step) -> Alert:
+def _nominate(series: Series, branch: str, points: Sequence[Point], step: ChangePoint) -> Alert:
     earlier, first = points[step.index - 1 : step.index + 1]
     levels = " → ".join(format_quantity(value, series.unit) for value in (step.before, step.after))
     change = f" {percent(step.after / step.before - 1)}" if step.before > 0 else ""

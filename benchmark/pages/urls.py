@@ -21,7 +21,11 @@ urlpatterns = [
     path("", RedirectView.as_view(pattern_name="visualize", query_string=True), name="home"),
     path("benchmark/visualize", visualize, name="visualize"),
     re_path(r"^benchmark/visualize\.(csv|json)$", download, name="visualize-download"),
-    path("sign-in", with_policy(LoginView.as_view(template_name="accounts/sign_in.html")), name="sign-in"),
+    path(
+        "sign-in",
+        with_policy(LoginView.as_view(template_name="accounts/sign_in.html")),
+        name="sign-in",
+    ),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
     path("plotly/<version>/plotly.min.js", figure.script, name="plotly"),
     path("benchmark/submission", submission.show, name="submission"),

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 
 from benchmark.core.device import Facts
+from benchmark.core.jobs import budget_wording
 from benchmark.core.results.measurement import Subject
 from benchmark.core.results.result import Result
 from benchmark.core.status import Status
@@ -30,10 +31,10 @@ for _name in (
     "change",
     "interval",
     "similarity",
-    "budget_state",
-    "budget_limit",
 ):
     register.filter(_name, getattr(wording, _name))
+register.filter("budget_state", budget_wording.budget_state)
+register.filter("budget_limit", budget_wording.budget_limit)
 register.filter("basename", posixpath.basename)
 register.filter("subject", subjects.title)
 register.filter("shell", shlex.quote)

@@ -1,4 +1,4 @@
-"""Holds a device for one job, and leaves it as it was found."""
+"""Holds a device for one job, and leaves it as it was found. Agents and local runs start here."""
 
 import threading
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from lab_agent.devices.base import Device
 from lab_agent.devices.host.device import HostDevice, device_root
 from lab_agent.devices.host.folders import remove_tree
 from lab_agent.devices.lock import holding
-from lab_agent.execution.executor import execute
+from lab_agent.execution.cells import run_cells
 from lab_agent.launch.context import CALL_SECONDS, JobContext, Recorder
 from lab_agent.launch.diagnosis import lab_fault
 from lab_agent.launch.file_cache import FileCache
@@ -44,7 +44,7 @@ def run_job(
             context.scratch.mkdir(parents=True)
             try:
                 on_start()
-                return execute(plan, context)
+                return run_cells(plan, context)
             finally:
                 _clear_host(device, home)
                 with suppress(OSError):
@@ -56,7 +56,10 @@ def run_job(
 
 
 def clear_leftovers(device: Device, home: Path) -> None:
-    """End the processes, remove the folders and undo the settings of a crashed run. The caller holds the lock."""
+    """End the processes, remove the folders and undo the settings of a crashed run.
+
+    The caller holds the device's lock.
+    """
     deadline = Deadline(CALL_SECONDS)
     device.clear(deadline)
     restore_device(device, deadline)
@@ -65,7 +68,7 @@ def clear_leftovers(device: Device, home: Path) -> None:
 
 def _clear_host(device: Device, home: Path) -> None:
     scratch = _scratch(home, device)
-    for root in filter(Path.is_dir, scratch.glob("*")):
+    for root in scratch.glob("*/"):
         HostDevice(device.info, root).clear(Deadline(CALL_SECONDS))
     remove_tree(scratch)
 

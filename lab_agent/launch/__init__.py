@@ -1,1 +1,1 @@
-"""One launch of a program on a device: stage its files, run it, and collect what it left."""
+"""One launch of a program on a device. Start at `launcher.py`, which lists its stages in order."""

@@ -1,4 +1,4 @@
-"""What the executor works with, whether for an agent or for a local run."""
+"""What a job works with, whether an agent or a local run started it."""
 
 import threading
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
 from lab_agent.launch.file_cache import FileCache
 
-# For the lab's own calls to a device, and for moving files. A spec's time-out covers only its commands.
+# A spec's time-out covers only its commands. These are for the lab's own calls and transfers.
 CALL_SECONDS = 30
 TRANSFER_SECONDS = 1800
 
@@ -28,7 +28,7 @@ class Recorder(Protocol):
 
 @dataclass(frozen=True)
 class JobContext:
-    """One job's hold on one device. `scratch` is an empty folder on the same file system as the cache."""
+    """One job's hold on one device. `scratch` is an empty folder on the cache's file system."""
 
     device: Device
     cache: FileCache

@@ -4,6 +4,12 @@ import re
 
 from benchmark.parsers.formats.tflite_flags import misread_flags
 
+# How many of an output's last characters are searched for its last lines.
+SEARCHED_TAIL = 20_000
+_SEARCHED_FOR_CRASHES = 2**20
+_LONGEST_LINE = 300
+_SANITIZER_LINES = 12
+
 # Linux's numbers, which are those of Android and of boards, whatever the agent's host is.
 _SIGNALS = {
     4: "SIGILL (illegal instruction)",
@@ -16,51 +22,74 @@ _SIGNALS = {
     13: "SIGPIPE (broken pipe)",
     15: "SIGTERM (terminated)",
 }
+_SHELL_STATUSES = {
+    126: "is not executable. Check that it is built for this device, or begins with #!.",
+    127: "needs a program, interpreter or library that the device lacks (exit status 127).",
+}
 _SHELL_WORDS = {"Illegal instruction": 4, "Aborted": 6, "Bus error": 7, "Segmentation fault": 11}
-# What a shell or Android's logger prints for a crash that the exit status hides, as in `program | tee log`.
+# What a shell or Android's logger prints for a crash that the exit status hides, as in
+# `program | tee log`.
 _CRASH = re.compile(
-    rf"^(?:\S+: line \d+: +\d+ )?({'|'.join(_SHELL_WORDS)})(?::? \d+| \(core dumped\)|  .*)? *\r?$"
-    r"|Fatal signal (\d+) \(SIG",
+    rf"^(?:\S+: line \d+: +\d+ )?(?P<words>{'|'.join(_SHELL_WORDS)})"
+    r"(?::? \d+| \(core dumped\)|  .*)? *\r?$"
+    r"|Fatal signal (?P<number>\d+) \(SIG",
     re.MULTILINE,
 )
 _SANITIZER = re.compile(r"==\d+==ERROR: \w+Sanitizer")
-_SEARCHED = 2**20
 
 
 def last_lines(output: str, count: int = 8) -> str:
     """The end of a program's output, to follow an error's first sentence."""
-    lines = [line[:300] for line in output[-20_000:].splitlines() if line.strip()][-count:]
-    return "".join(f"\n  {line}" for line in lines)
+    lines = [line for line in output[-SEARCHED_TAIL:].splitlines() if line.strip()]
+    return _indented(lines[-count:])
 
 
 def failure(status: int, output: str) -> str | None:
-    """What went wrong with a command that ended like this, to follow its name; None if nothing did."""
-    output = output[-_SEARCHED:]
-    if report := _SANITIZER.search(output):
-        lines = [line[:300] for line in output[report.start() :].splitlines()]
-        shown = lines[:12] + [line for line in lines[12:] if line.startswith("SUMMARY:")][:1]
-        return "failed a sanitizer's check:" + "".join(
-            f"\n  {line}" for line in shown if line.strip()
-        )
-    if status - 128 in _SIGNALS:
-        return f"crashed with {_SIGNALS[status - 128]}.{last_lines(output)}"
-    if crash := _CRASH.search(output):
-        number = _SHELL_WORDS[crash[1]] if crash[1] else int(crash[2])
-        named = _SIGNALS.get(number, f"signal {number}")
-        return f"crashed with {named}, although its exit status is {status}.{last_lines(output)}"
-    if status == 126:
-        return f"is not executable. Check that it is built for this device, or begins with #!.{last_lines(output)}"
-    if status == 127:
-        return f"needs a program, interpreter or library that the device lacks (exit status 127).{last_lines(output)}"
-    if status:
-        return f"ended with exit status {status}.{last_lines(output)}"
-    # Its numbers are those of other work, so they are not stored.
+    """What went wrong with a command that ended like this, to follow its name."""
+    output = output[-_SEARCHED_FOR_CRASHES:]
+    report = _SANITIZER.search(output)
+    if report:
+        return "failed a sanitizer's check:" + _sanitizer_summary(output[report.start() :])
+    cause = _cause(status, output)
+    if cause:
+        return cause + last_lines(output)
+    # A tool that ignored a flag has measured other work, so its numbers are not stored.
     return misread_flags(output)
 
 
 def lab_fault(serial: str, fault: Exception) -> str:
-    """A device's own faults come as DeviceError, so an OSError, such as a full disk, is never the device's."""
+    """A device's own faults come as DeviceError. So an OSError, such as a full disk, is ours."""
     if not isinstance(fault, OSError):
         return f"{serial}: {fault}"
-    where = f" ({fault.filename2 or fault.filename})" if fault.filename else ""
-    return f"The machine that runs jobs for {serial} failed: {fault.strerror or fault}{where}."
+    cause = str(fault.strerror or fault)
+    if fault.filename:
+        cause += f" ({fault.filename2 or fault.filename})"
+    return f"The machine that runs jobs for {serial} failed: {cause}."
+
+
+def _cause(status: int, output: str) -> str:
+    # A shell gives 128 plus the number of the signal that ended a program.
+    if status - 128 in _SIGNALS:
+        return f"crashed with {_SIGNALS[status - 128]}."
+    crash = _CRASH.search(output)
+    if crash:
+        number = _SHELL_WORDS.get(crash["words"]) or int(crash["number"])
+        signal = _SIGNALS.get(number, f"signal {number}")
+        return f"crashed with {signal}, although its exit status is {status}."
+    if status:
+        return _SHELL_STATUSES.get(status, f"ended with exit status {status}.")
+    return ""
+
+
+def _sanitizer_summary(report: str) -> str:
+    lines = report.splitlines()
+    shown = [line for line in lines[:_SANITIZER_LINES] if line.strip()]
+    for line in lines[_SANITIZER_LINES:]:
+        if line.startswith("SUMMARY:"):
+            shown.append(line)
+            break
+    return _indented(shown)
+
+
+def _indented(lines: list[str]) -> str:
+    return "".join(f"\n  {line[:_LONGEST_LINE]}" for line in lines)

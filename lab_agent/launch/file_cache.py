@@ -12,12 +12,13 @@ from filelock import FileLock, Timeout
 from benchmark.core.durable import move_durably
 from benchmark.core.errors import LabError
 from lab_agent.deadline import Deadline
-from lab_agent.devices.lock import acquired
+from lab_agent.locks import acquired
 
 # Gives the bytes of the file with a hash.
 Source = Callable[[str, Deadline], Iterable[bytes]]
 
-# Jobs get hard links. Every cached file has this time of change, so any other shows that a program wrote to it.
+# Jobs get hard links. Every cached file has this time of change, so any other time shows that a
+# program wrote to it.
 _UNTOUCHED = 10**9
 
 
@@ -28,7 +29,7 @@ class FileCache:
         self.source = source
 
     def link(self, sha256: str, target: Path, deadline: Deadline) -> Path:
-        """Put the file at `target`, fetching it if need be. While that link exists, the file is not evicted."""
+        """Put the file at `target`, fetching it if need be. The link keeps it from eviction."""
         if _intact(target):
             return target
         target.unlink(missing_ok=True)
@@ -52,7 +53,8 @@ class FileCache:
                 files.append((path.stat(), path))
         excess = sum(stat.st_size for stat, _ in files) - self.capacity
         for stat, path in sorted(files, key=lambda file: file[0].st_atime):
-            if excess > 0 and stat.st_nlink == 1:
+            is_in_use = stat.st_nlink > 1
+            if excess > 0 and not is_in_use:
                 with suppress(Timeout), self._lock(path.name).acquire(blocking=False):
                     path.unlink(missing_ok=True)
                     excess -= stat.st_size
@@ -62,7 +64,8 @@ class FileCache:
 
     def _fetch(self, sha256: str, path: Path, deadline: Deadline) -> None:
         # One partial file for each lock, so a crash cannot leave them piling up.
-        partial, digest = self.folder / f"{sha256[:2]}.partial", hashlib.sha256()
+        partial = self.folder / f"{sha256[:2]}.partial"
+        digest = hashlib.sha256()
         partial.unlink(missing_ok=True)
         try:
             with partial.open("wb") as file:

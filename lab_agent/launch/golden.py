@@ -2,47 +2,101 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.results.measurement import NET, Measurement
 from benchmark.core.spec.golden import Golden
 from lab_agent.frameworks.runners.refusal import Refusal
+from lab_agent.frameworks.runners.tensors import TEXT_SUFFIXES, Tensor, read_tensor
 from lab_agent.launch.workspace import Workspace
 
-# numpy takes longer to import than a whole empty job to run, so only a test with golden outputs does.
-if TYPE_CHECKING:
-    from lab_agent.frameworks.runners.tensors import Tensor
+# numpy's letters for booleans, signed and unsigned integers, and floats.
+REAL_KINDS = "biuf"
 
 
 def compare_with_golden(workspace: Workspace) -> list[Measurement]:
     """Called after each launch, while its folder is still on the device."""
-    test, found = workspace.cell.test, []
-    for key, golden in test.golden.items():
-        output = test.output_files.get(key)
-        name = workspace.output_name(output) if output else workspace.recipe.outputs[key]
+    goldens = workspace.cell.test.golden
+    measurements = []
+    for key, golden in goldens.items():
         try:
-            if not (path := workspace.pull(name)):
-                raise UserError(f'the launch did not write "{name}" in its folder.')
-            figures = agreement(*read_with_golden(workspace, path, golden), golden.top_k)
+            actual, expected = read_with_golden(workspace, _pull_output(workspace, key), golden)
+            figures = agreement(actual, expected, golden.top_k)
         except (Refusal, UserError) as fault:
             raise UserError(f"golden.{key}: {fault}") from None
-        subject = key if len(test.golden) > 1 else NET
-        found += [
-            Measurement(type=subject, metric=metric, values=[value])
-            for metric, value in figures.items()
-        ]
-    return found
+        subject = key if len(goldens) > 1 else NET
+        for metric, value in figures.items():
+            measurements.append(Measurement(type=subject, metric=metric, values=[value]))
+    return measurements
 
 
-def agreement(actual: "Tensor", expected: "Tensor", top_k: int) -> dict[str, float]:
-    """By metric. Where only one tensor has a shape, the other takes it. The last axis holds the classes."""
-    import numpy as np
+def agreement(actual: Tensor, expected: Tensor, top_k: int) -> dict[str, float]:
+    """The figures by their metrics' names. The last axis holds the classes."""
+    actual, expected = _as_rows_of_classes(actual, expected)
+    usable = _usable_values(actual, expected)
+    figures = {
+        "max_abs_error": float(np.abs(actual[usable] - expected[usable]).max()),
+        "cosine_similarity": _cosine(actual[usable], expected[usable]),
+    }
+    actual_ranking = np.argsort(-actual, kind="stable")
+    expected_ranking = np.argsort(-expected, kind="stable")
+    classes = actual.shape[-1]
+    for k in sorted({1, top_k}):
+        # The top k of k classes or fewer always agree.
+        if k < classes:
+            figures[f"top{k}_agreement"] = _overlap(actual_ranking[:, :k], expected_ranking[:, :k])
+    return figures
 
-    actual, expected = (
-        np.atleast_1d(tensor.squeeze()).astype(np.float64) for tensor in (actual, expected)
-    )
+
+def read_with_golden(workspace: Workspace, output: Path, golden: Golden) -> tuple[Tensor, Tensor]:
+    """The output's tensor, and the golden file's."""
+    entry = golden.file
+    if entry.sha256:
+        stored = workspace.context.fetch(entry.sha256)
+    elif entry.is_generated:
+        stored = workspace.host_path(entry)
+    else:
+        raise UserError(f"{entry.filename} is a folder. Give one file.")
+
+    framework = workspace.recipe.framework
+    # The type of a .npy file is the best guess for that of a raw file beside it.
+    if _is_npy(entry.filename):
+        expected = _read(stored, entry.filename, golden.dtype, framework)
+        actual = _read(output, output.name, golden.dtype or expected.dtype.name, framework)
+        return actual, expected
+    actual = _read(output, output.name, golden.dtype, framework)
+    raw_type: str | None = golden.dtype
+    if _is_npy(output.name):
+        raw_type = raw_type or actual.dtype.name
+    return actual, _read(stored, entry.filename, raw_type, framework)
+
+
+def as_floats(tensor: Tensor) -> Tensor:
+    """Without the axes of size 1, which exporters add and drop freely."""
+    return np.atleast_1d(tensor.squeeze()).astype(np.float64)
+
+
+def is_usable(tensor: Tensor) -> Tensor:
+    """Where it is finite, and small enough that a difference can be stored."""
+    return np.abs(tensor) <= limits.MAGNITUDE / 2
+
+
+def _pull_output(workspace: Workspace, key: str) -> Path:
+    output = workspace.cell.test.output_files.get(key)
+    name = workspace.output_name(output) if output else workspace.recipe.outputs[key]
+    path = workspace.pull(name)
+    if not path:
+        raise UserError(f'the launch did not write "{name}" in its folder.')
+    return path
+
+
+def _as_rows_of_classes(actual: Tensor, expected: Tensor) -> tuple[Tensor, Tensor]:
+    """Where only one tensor has a shape, the other takes it."""
+    actual = as_floats(actual)
+    expected = as_floats(expected)
     if actual.size != expected.size or not actual.size:
         raise UserError(
             f"the output has {actual.size:,} values and the golden file {expected.size:,}. "
@@ -50,70 +104,67 @@ def agreement(actual: "Tensor", expected: "Tensor", top_k: int) -> dict[str, flo
         )
     if actual.ndim > 1 and expected.ndim > 1 and actual.shape != expected.shape:
         raise UserError(
-            f"the output has the shape {list(actual.shape)} and the golden file {list(expected.shape)}."
+            f"the output has the shape {list(actual.shape)} "
+            f"and the golden file {list(expected.shape)}."
         )
     classes = max(actual, expected, key=np.ndim).shape[-1]
-    actual, expected = actual.reshape(-1, classes), expected.reshape(-1, classes)
+    return actual.reshape(-1, classes), expected.reshape(-1, classes)
+
+
+def _usable_values(actual: Tensor, expected: Tensor) -> Tensor:
+    usable: Tensor = is_usable(actual) & is_usable(expected)
     # A masked score is -inf in both, which is agreement.
-    usable = (np.abs(actual) <= limits.MAGNITUDE / 2) & (np.abs(expected) <= limits.MAGNITUDE / 2)
-    if wrong := np.count_nonzero(
-        ~usable & (actual != expected) & ~(np.isnan(actual) & np.isnan(expected))
-    ):
+    alike = (actual == expected) | (np.isnan(actual) & np.isnan(expected))
+    wrong = np.count_nonzero(~usable & ~alike)
+    if wrong:
         raise UserError(
             f"{wrong:,} of {actual.size:,} values are NaN or infinite in only one of the two."
         )
     if not usable.any():
         raise UserError("the output and the golden file hold no finite value.")
-    ours, theirs = actual[usable], expected[usable]
-    lengths = np.linalg.norm(ours) * np.linalg.norm(theirs)
-    cosine = np.clip(ours @ theirs / lengths, -1, 1) if lengths else np.array_equal(ours, theirs)
-    figures = {
-        "max_abs_error": float(np.abs(ours - theirs).max()),
-        "cosine_similarity": float(cosine),
-    }
-    rankings = [np.argsort(-tensor, kind="stable") for tensor in (actual, expected)]
-    # The top k of k classes or fewer always agree.
-    for k in sorted(k for k in {1, top_k} if k < classes):
-        both = np.sort(np.hstack([ranking[:, :k] for ranking in rankings]))
-        figures[f"top{k}_agreement"] = np.count_nonzero(both[:, 1:] == both[:, :-1]) / (
-            k * len(both)
-        )
-    return figures
+    return usable
 
 
-def read_with_golden(
-    workspace: Workspace, output: Path, golden: Golden
-) -> tuple["Tensor", "Tensor"]:
-    from lab_agent.frameworks.runners.tensors import TEXT_SUFFIXES, read_tensor
-
-    entry = golden.file
-    if not (entry.sha256 or entry.is_generated):
-        raise UserError(f"{entry.filename} is a folder. Give one file.")
-    stored = workspace.context.fetch(entry.sha256) if entry.sha256 else workspace.host_path(entry)
-    files = [(output, output.name), (stored, entry.filename)]
-    tensors: dict[int, Tensor] = {}
-    raw: str | None = golden.dtype
-    # A .npy file is read first: its type is the best guess for that of a raw one.
-    for side, (path, name) in sorted(
-        enumerate(files), key=lambda item: not item[1][1].lower().endswith(".npy")
-    ):
-        is_text = name.lower().endswith(TEXT_SUFFIXES)
-        tensors[side] = tensor = read_tensor(path, "float64" if is_text else raw or "float32", name)
-        if tensor.dtype.kind not in "biuf":
-            raise UserError(f"{name} holds {tensor.dtype}, not real numbers.")
-        if name.lower().endswith(".npy"):
-            raw = raw or tensor.dtype.name
-        elif is_text and workspace.recipe.framework == "caffe2":
-            tensors[side] = _without_dimensions(tensor, path)
-    return tensors[0], tensors[1]
+def _cosine(first: Tensor, second: Tensor) -> float:
+    lengths = np.linalg.norm(first) * np.linalg.norm(second)
+    if not lengths:
+        return float(np.array_equal(first, second))
+    return float(np.clip(first @ second / lengths, -1, 1))
 
 
-def _without_dimensions(tensor: "Tensor", path: Path) -> "Tensor":
+def _overlap(first: Tensor, second: Tensor) -> float:
+    """The share of the classes in each row of `first` that the same row of `second` has too."""
+    both = np.sort(np.hstack([first, second]))
+    twice = np.count_nonzero(both[:, 1:] == both[:, :-1])
+    return float(twice / first.size)
+
+
+def _is_npy(name: str) -> bool:
+    return name.lower().endswith(".npy")
+
+
+def _read(path: Path, name: str, raw_type: str | None, framework: str) -> Tensor:
+    is_text = name.lower().endswith(TEXT_SUFFIXES)
+    dtype = raw_type or "float32"
+    if is_text:
+        dtype = "float64"
+    tensor = read_tensor(path, dtype, name)
+    if tensor.dtype.kind not in REAL_KINDS:
+        raise UserError(f"{name} holds {tensor.dtype}, not real numbers.")
+    if is_text and framework == "caffe2":
+        return _without_dimensions(tensor, path)
+    return tensor
+
+
+def _without_dimensions(tensor: Tensor, path: Path) -> Tensor:
     """Caffe2 writes a line of dimensions, and then a line of values."""
     lines = path.read_bytes().strip().splitlines()
-    rank = lines[0].count(b",") + 1 if len(lines) == 2 else 0
-    if rank and all(size >= 1 and size % 1 == 0 for size in tensor[:rank]):
-        shape = [int(size) for size in tensor[:rank]]
-        if math.prod(shape) == tensor.size - rank:
-            return tensor[rank:].reshape(shape)
-    return tensor
+    if len(lines) != 2:
+        return tensor
+    rank = lines[0].count(b",") + 1
+    if not all(size >= 1 and size % 1 == 0 for size in tensor[:rank]):
+        return tensor
+    shape = [int(size) for size in tensor[:rank]]
+    if math.prod(shape) != tensor.size - rank:
+        return tensor
+    return tensor[rank:].reshape(shape)

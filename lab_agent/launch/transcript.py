@@ -8,7 +8,7 @@ from benchmark.core.errors import UserError
 
 
 class Transcript:
-    """Streams are merged by whole lines, so that a line on stderr cannot split a sample on stdout."""
+    """Merges the streams by whole lines, so that stderr cannot split a sample on stdout."""
 
     def __init__(self, log: Callable[[str], None]) -> None:
         self._log = log
@@ -19,9 +19,8 @@ class Transcript:
     def __call__(self, stream: int, data: bytes) -> None:
         self._size += len(data)
         if self._size > limits.OUTPUT_BYTES:
-            raise UserError(
-                f"The program printed more than {limits.OUTPUT_BYTES // 2**20} MiB. Make it print less."
-            )
+            most = f"{limits.OUTPUT_BYTES // 2**20} MiB"
+            raise UserError(f"The program printed more than {most}. Make it print less.")
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
             self._add(self._unfinished.pop(stream, bytearray()) + whole)
@@ -29,8 +28,9 @@ class Transcript:
 
     def close(self) -> str:
         """All that was printed."""
-        for rest in filter(None, self._unfinished.values()):
-            self._add(rest)
+        for rest in self._unfinished.values():
+            if rest:
+                self._add(rest)
         self._unfinished.clear()
         return "".join(self._lines)
 

@@ -15,10 +15,10 @@ from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts.judge import judge_pairs
 from benchmark.core.verdicts.operators import Operator
+from benchmark.core.verdicts.readings import LaunchedPair, read_launch
 from benchmark.core.verdicts.rules import Rule
-from benchmark.core.verdicts.series import LaunchedPair, read_launch
-from benchmark.core.verdicts.stopping import TYPICAL_SHARE, plan_looks
-from benchmark.core.verdicts.views import judge_views
+from benchmark.core.verdicts.stopping import TYPICAL_SHARE, plan_analyses
+from benchmark.core.verdicts.typical_and_mean import judge_typical_and_means
 
 PAIRS = 40
 CELL = Cell(model={"name": "net"}, test={})
@@ -51,12 +51,12 @@ def heavy_tailed(random, count):
     return 1000 * np.exp(0.03 * random.standard_t(2, count).clip(-100, 100)) * stalls
 
 
-def judge_at_looks(control, treatment, family=1, margin=0.02):
-    """The verdict of the first look that gives one, or else of the last pair."""
-    for look in plan_looks(len(control), family):
-        seen = slice(look.pairs)
+def judge_sequentially(control, treatment, family=1, margin=0.02):
+    """The verdict of the first analysis that gives one, or else of the last pair."""
+    for analysis in plan_analyses(len(control), family):
+        seen = slice(analysis.pairs)
         found = judge_pairs(
-            control[seen], treatment[seen], look.error * TYPICAL_SHARE, Rule(margin)
+            control[seen], treatment[seen], analysis.error * TYPICAL_SHARE, Rule(margin)
         )
         if found.verdict != "inconclusive":
             break
@@ -66,7 +66,7 @@ def judge_at_looks(control, treatment, family=1, margin=0.02):
 def compare(device, random, slowdown=0.0, family=1):
     launches = device(random, 2 * PAIRS).reshape(PAIRS, 2)
     control, treatment = random.permuted(launches, axis=1).T
-    return judge_at_looks(control.tolist(), (treatment * (1 + slowdown)).tolist(), family)
+    return judge_sequentially(control.tolist(), (treatment * (1 + slowdown)).tolist(), family)
 
 
 def verdicts(device, trials, slowdown=0.0, family=1):
@@ -102,9 +102,9 @@ def replayed_verdicts(trials, margin):
     for _ in range(trials):
         start = random.integers(len(recorded_pairs) - PAIRS + 1)
         pairs = [ways[random.integers(2)] for ways in recorded_pairs[start : start + PAIRS]]
-        for look in plan_looks(PAIRS):
-            found, _ = judge_views(
-                *zip(*pairs[: look.pairs], strict=True), look.error, Rule(margin)
+        for analysis in plan_analyses(PAIRS):
+            found, _ = judge_typical_and_means(
+                *zip(*pairs[: analysis.pairs], strict=True), analysis.error, Rule(margin)
             )
             if found.verdict != "inconclusive":
                 break

@@ -41,7 +41,7 @@ class Build(Message):
     settings: Text = Field("", description="Those that the other side does not share")
 
     def __str__(self) -> str:
-        text = " with ".join(map(str, self.files))
+        text = " with ".join(str(file) for file in self.files)
         if self.commit:
             text += f" at {self.commit[:12]}"
         if self.settings:
@@ -49,7 +49,10 @@ class Build(Message):
         return text.strip(", ") or "–"
 
     def file(self, role: Role) -> BuildFile | None:
-        return next((file for file in self.files if file.role == role), None)
+        for file in self.files:
+            if file.role == role:
+                return file
+        return None
 
     @classmethod
     def from_conditions(
@@ -57,14 +60,15 @@ class Build(Message):
     ) -> Self:
         files = []
         for role in ROLES:
-            name, sha256, size = (
-                conditions.get(f"{role}_{fact}") for fact in ("file", "sha256", "bytes")
-            )
+            name = conditions.get(f"{role}_file")
+            sha256 = conditions.get(f"{role}_sha256")
+            size = conditions.get(f"{role}_bytes")
             if not (name and sha256):
                 continue
             # Anyone who stores a result can write its conditions.
-            known_size = size if isinstance(size, int) and 0 <= size < 2**63 else None
-            files.append(BuildFile(role=role, name=str(name), sha256=str(sha256), size=known_size))
+            if not isinstance(size, int) or not 0 <= size < 2**63:
+                size = None
+            files.append(BuildFile(role=role, name=str(name), sha256=str(sha256), size=size))
         return cls(files=files, commit=commit, settings=settings)
 
 

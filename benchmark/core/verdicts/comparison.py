@@ -16,9 +16,7 @@ from benchmark.core.verdicts.rules import Rule
 
 
 class Verdict(StrEnum):
-    """`slower` is worse in the metric's own direction: more latency or memory, or fewer
-    tokens a second.
-    """
+    """`slower` is worse in the metric's own direction, such as more memory or a lower rate."""
 
     SLOWER = "slower"
     FASTER = "faster"
@@ -60,7 +58,9 @@ class Pair(Message):
     def own_change(self) -> float | None:
         if self.change is not None:
             return self.change
-        return self.treatment / self.control - 1 if self.control > 0 else None
+        if self.control <= 0:
+            return None
+        return self.treatment / self.control - 1
 
 
 class Outputs(Message):
@@ -164,7 +164,9 @@ class Comparison(Judgement, Subject):
     def exit_status(self) -> int:
         if self.is_regression or self.is_dissimilar:
             return REGRESSED
-        return UNDECIDED if self.is_undecided and not self.undecided_passes else 0
+        if self.is_undecided and not self.undecided_passes:
+            return UNDECIDED
+        return 0
 
     @property
     def _more_is_better(self) -> bool:
@@ -192,9 +194,7 @@ def gravest(comparisons: Iterable[Comparison]) -> Comparison | None:
 
 
 def with_lost_accuracy(primary: Comparison, others: Iterable[Comparison]) -> Comparison:
-    """An accuracy of the same test that got worse shows that the answers differ, though it
-    does not gate.
-    """
+    """A worse accuracy in the same test shows that the answers differ, though it does not gate."""
     if primary.answers_differ:
         return primary
     for other in others:

@@ -1,7 +1,8 @@
-"""From one number a launch to a verdict."""
+"""From one number for each launch to a verdict."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from statistics import fmean, median
 
 import numpy as np
@@ -19,6 +20,34 @@ _NO_RATIO = (
 )
 
 
+@dataclass(frozen=True)
+class _Scale:
+    """Values are compared by their logarithms. If some have none, they are divided by `size`."""
+
+    is_log: bool
+    size: float = 1
+
+    @classmethod
+    def of(cls, control: Sequence[float], treatment: Sequence[float]) -> "_Scale":
+        if min(*control, *treatment) > 0:
+            return cls(is_log=True)
+        size = fmean(np.abs(control)) or fmean(np.abs(treatment))
+        return cls(is_log=False, size=max(size, 1 / limits.MAGNITUDE))
+
+    def values(self, launches: Sequence[float]) -> Floats:
+        if self.is_log:
+            return np.log(launches)
+        return np.divide(launches, self.size)
+
+    def from_fraction(self, change: float) -> float:
+        return math.log1p(change) if self.is_log else change
+
+    def to_fraction(self, shift: float) -> float:
+        if self.is_log:
+            shift = math.expm1(min(shift, math.log(limits.MAGNITUDE)))
+        return max(-limits.MAGNITUDE, min(shift, limits.MAGNITUDE))
+
+
 def judge_pairs(
     control: Sequence[float],
     treatment: Sequence[float],
@@ -26,87 +55,98 @@ def judge_pairs(
     rule: Rule,
     changes: Sequence[float | None] = (),
 ) -> Judgement:
-    """One look at launches that were made in pairs, wrong in each direction with a chance of at most `error`.
+    """One analysis of paired launches. In each direction, it is wrong at most at the rate `error`.
 
-    A pair that took turns has a change of its own, which is steadier than the ratio of its launches.
+    A pair that took turns has a change of its own, which is steadier than its launches' ratio.
     """
-
-    def shift_of(before: Floats, after: Floats) -> Shift:
-        differences = after - before
-        for number, change in enumerate(changes if _are_ratios(control, treatment) else ()):
-            if change is not None:
-                differences[number] = math.log1p(change)
-        return paired_shift(differences, error)
-
-    return _judge(control, treatment, error, rule, shift_of, fewest_pairs(error))
+    scale = _Scale.of(control, treatment)
+    differences = scale.values(treatment) - scale.values(control)
+    for number, change in enumerate(changes):
+        if scale.is_log and change is not None:
+            differences[number] = scale.from_fraction(change)
+    shift = paired_shift(differences, error)
+    return _judgement(control, treatment, shift, scale, rule, error, fewest_pairs(error))
 
 
 def judge_unpaired(
     control: Sequence[float], treatment: Sequence[float], error: float, rule: Rule
 ) -> Judgement:
-    """Launches that were not interleaved. The error rate holds only if the device did not drift between them."""
-    fewest = next(n for n in range(1, 100) if math.comb(2 * n, n) * error >= 1)
-    return _judge(control, treatment, error, rule, lambda c, t: unpaired_shift(c, t, error), fewest)
+    """For launches that were not interleaved. The error rate holds if the device did not drift."""
+    scale = _Scale.of(control, treatment)
+    shift = unpaired_shift(scale.values(control), scale.values(treatment), error)
+    return _judgement(control, treatment, shift, scale, rule, error, _fewest_launches(error))
 
 
-def _judge(
+def _judgement(
     control: Sequence[float],
     treatment: Sequence[float],
-    error: float,
+    shift: Shift,
+    scale: _Scale,
     rule: Rule,
-    shift_of: Callable[[Floats, Floats], Shift],
+    error: float,
     fewest: int,
 ) -> Judgement:
-    is_ratio = _are_ratios(control, treatment)
-    if is_ratio:
-        shift, margin = shift_of(np.log(control), np.log(treatment)), math.log1p(rule.margin)
-    else:
-        size = max(fmean(map(abs, control)) or fmean(map(abs, treatment)), 1 / limits.MAGNITUDE)
-        shift, margin = shift_of(np.divide(control, size), np.divide(treatment, size)), rule.margin
-
-    def fraction(value: float) -> float:
-        change = math.expm1(min(value, math.log(limits.MAGNITUDE))) if is_ratio else value
-        return max(-limits.MAGNITUDE, min(change, limits.MAGNITUDE))
-
     pairs = min(len(control), len(treatment))
+    margin = scale.from_fraction(rule.margin)
     verdict = _verdict(shift, margin, rule.less_is_better)
-    low, high = map(fraction, shift.bounds) if shift.bounds else (None, None)
+
+    low = high = confidence = None
+    if shift.bounds:
+        low = scale.to_fraction(shift.bounds[0])
+        high = scale.to_fraction(shift.bounds[1])
+        confidence = 1 - 2 * error
+
+    pairs_needed = None
+    if verdict == Verdict.INCONCLUSIVE:
+        pairs_needed = max(fewest, _pairs_needed(shift, margin, pairs))
+
     return Judgement(
         verdict=verdict,
-        change=fraction(shift.estimate),
+        change=scale.to_fraction(shift.estimate),
         low=low,
         high=high,
-        confidence=1 - 2 * error if shift.bounds else None,
+        confidence=confidence,
         margin=rule.margin,
         pairs=pairs,
-        pairs_needed=max(fewest, _pairs_needed(shift, margin, pairs))
-        if verdict == Verdict.INCONCLUSIVE
-        else None,
+        pairs_needed=pairs_needed,
         control=median(control),
         treatment=median(treatment),
-        note="" if is_ratio else _NO_RATIO,
+        note="" if scale.is_log else _NO_RATIO,
     )
-
-
-def _are_ratios(control: Sequence[float], treatment: Sequence[float]) -> bool:
-    return min(*control, *treatment) > 0
 
 
 def _verdict(shift: Shift, margin: float, less_is_better: bool) -> Verdict:
     if not shift.bounds:
         return Verdict.INCONCLUSIVE
     low, high = shift.bounds
-    if (low > 0 or high < 0) and abs(shift.estimate) >= margin - _ROUNDING:
-        return Verdict.SLOWER if (low > 0) == less_is_better else Verdict.FASTER
-    return Verdict.SAME if -margin < low and high < margin else Verdict.INCONCLUSIVE
+    excludes_zero = low > 0 or high < 0
+    reaches_margin = abs(shift.estimate) >= margin - _ROUNDING
+    if excludes_zero and reaches_margin:
+        has_grown = low > 0
+        return Verdict.SLOWER if has_grown == less_is_better else Verdict.FASTER
+    if -margin < low and high < margin:
+        return Verdict.SAME
+    return Verdict.INCONCLUSIVE
 
 
 def _pairs_needed(shift: Shift, margin: float, pairs: int) -> int:
-    """An interval narrows with the square root of the pairs, until it clears zero or fits inside the margin."""
+    """An interval narrows with the root of the pairs, until it clears zero or fits the margin."""
     if not shift.bounds:
         return 0
-    reach, size = (shift.bounds[1] - shift.bounds[0]) / 2, abs(shift.estimate)
-    # An estimate next to the margin will move to one side of it, so it is not taken at its word.
-    room = size if size >= margin else max(margin - size, margin / 2)
-    needed = max(pairs * min(reach / room, 1e3) ** 2, pairs * 1.25)
+    low, high = shift.bounds
+    half_width = (high - low) / 2
+    room = abs(shift.estimate)
+    if room < margin:
+        # An estimate next to the margin will move to one side of it, so it is given some room.
+        room = max(margin - room, margin / 2)
+    narrowing = min(half_width / room, 1e3)
+    needed = pairs * max(narrowing**2, 1.25)
     return 10 * math.ceil(needed / 10)
+
+
+def _fewest_launches(error: float) -> int:
+    """With fewer on each side, chance alone sets the sides apart more often than `error`."""
+    launches = 1
+    while math.comb(2 * launches, launches) * error < 1:
+        launches += 1
+    return launches

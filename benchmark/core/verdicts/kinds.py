@@ -20,7 +20,8 @@ class Kind(Enum):
 
 
 def kind_of(subject: Subject) -> Kind:
-    name, unit = subject.metric.lower(), subject.unit
+    name = subject.metric.lower()
+    unit = subject.unit
     if unit == "B":
         return Kind.SIZE
     if unit == "us" or unit.endswith("/s"):
@@ -29,4 +30,6 @@ def kind_of(subject: Subject) -> Kind:
         return Kind.OTHER
     if _ACCURACY.search(name):
         return Kind.ACCURACY
-    return Kind.SPEED if _SPEED.search(name) else Kind.OTHER
+    if _SPEED.search(name):
+        return Kind.SPEED
+    return Kind.OTHER

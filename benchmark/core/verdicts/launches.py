@@ -1,6 +1,6 @@
 """Reduces the iterations of a launch, or of a pair that took turns, to one number.
 
-There are two views. The typical iteration is the sharper, but is blind to a change in a few of
+There are two ways. The typical iteration is the sharper, but is blind to a change in a few of
 them. The means of five iterations see that, at the price of more noise.
 """
 
@@ -27,11 +27,11 @@ def mean_value(values: Sequence[float]) -> float:
 
 
 def launch_value(values: Sequence[float]) -> float:
-    """For a stored launch, which has only one view.
-
-    In a few iterations, a slow start looks like a pattern.
-    """
-    return median(values) if len(values) < 2 * BLOCK else mean_value(values)
+    """The one number of a stored launch."""
+    if len(values) < 2 * BLOCK:
+        # In so few iterations, a slow start would pass for a pattern.
+        return median(values)
+    return mean_value(values)
 
 
 def summary_value(summary: Summary) -> float | None:
@@ -46,7 +46,8 @@ def typical_change(control: Sequence[float], treatment: Sequence[float]) -> floa
     """
     if min(*control, *treatment) <= 0:
         return None
-    before, after = np.log(control), np.log(treatment)
+    before = np.log(control)
+    after = np.log(treatment)
     parts = [after - before]
     for offset in range(1, _REACH + 1):
         parts += [after[offset:] - before[:-offset], after[:-offset] - before[offset:]]

@@ -11,7 +11,8 @@ from benchmark.core.errors import UserError
 from benchmark.core.fields import Message
 from benchmark.core.verdicts.comparison import Comparison
 
-# Standard errors that a change needs in order to pass a comparison's last look nine times in ten: 3.02 + 1.28.
+# The standard errors that a change needs in order to pass a comparison's final analysis nine times
+# in ten: 3.02 + 1.28.
 _STANDARD_ERRORS = 4.3
 # The usual 40 pairs, of which the signed-rank test uses 95.5%.
 _PAIRS = 40 * 0.955
@@ -42,16 +43,17 @@ def measure_noise(
     comparison: Comparison, past: Sequence[float], job: int, time: datetime
 ) -> NoiseReport:
     """`past` holds the `typical` of earlier reports for the same build."""
-    launches = [value for pair in comparison.samples for value in (pair.control, pair.treatment)]
+    launches = []
+    for pair in comparison.samples:
+        launches += [pair.control, pair.treatment]
     if len(comparison.samples) < 5 or min(launches) <= 0:
         raise UserError(
             "A noise report needs at least five pairs of launches, with values above zero."
         )
     within_pairs = stdev(math.log1p(pair.own_change or 0) for pair in comparison.samples)
-    noise, typical = stdev(map(math.log, launches)), median(launches)
+    noise = _log_spread(launches)
+    typical = median(launches)
     drift = typical / median(past) - 1 if past else None
-    # Launches of one sitting are alike, so their own spread is the least that two sittings may differ by.
-    usual = max(_SMALLEST_DRIFT, 2 * noise, 3 * stdev(map(math.log, past)) if len(past) > 2 else 0)
     return NoiseReport(
         job=job,
         time=time,
@@ -63,5 +65,17 @@ def measure_noise(
         noise=noise,
         detectable=math.expm1(_STANDARD_ERRORS * within_pairs / math.sqrt(_PAIRS)),
         drift=drift,
-        drifted=drift is not None and abs(math.log1p(drift)) > usual,
+        drifted=drift is not None and abs(math.log1p(drift)) > _usual_drift(noise, past),
     )
+
+
+def _usual_drift(noise: float, past: Sequence[float]) -> float:
+    """Launches of one sitting are alike, so two sittings differ by at least their spread."""
+    usual = max(_SMALLEST_DRIFT, 2 * noise)
+    if len(past) > 2:
+        usual = max(usual, 3 * _log_spread(past))
+    return usual
+
+
+def _log_spread(values: Sequence[float]) -> float:
+    return stdev(math.log(value) for value in values)

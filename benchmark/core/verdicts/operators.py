@@ -29,63 +29,89 @@ Profile = Mapping[Operator, float]
 def judge_operators(
     control: Sequence[Profile], treatment: Sequence[Profile], seed: int = 0
 ) -> OperatorFindings:
-    """From each operator's time in each launch of the pairs. One that a launch lacks took no time in it."""
-    in_control, in_treatment = _operators(control), _operators(treatment)
+    """From each operator's time in each launch. One that a launch lacks took no time in it."""
+    in_control = _operators(control)
+    in_treatment = _operators(treatment)
     shared = [operator for operator in in_control if operator in in_treatment]
-    before, after = _table(control, shared), _table(treatment, shared)
-    p_values = _corrected_p_values(before, after, seed)
-    changed: dict[bool, list[OperatorChange]] = {False: [], True: []}
-    typical = np.median([before, after, after - before], axis=1).T.tolist()
-    for operator, p_value, (was, now, added) in zip(
-        shared, p_values.tolist(), typical, strict=True
-    ):
-        if p_value <= FAMILY_ERROR:
-            changed[operator.is_type].append(
-                OperatorChange(
-                    name=operator.name,
-                    op_type=operator.op_type,
-                    control=was,
-                    treatment=now,
-                    added=added,
-                    change=added / was if abs(added) < was * limits.MAGNITUDE else None,
-                    p_value=p_value,
-                )
-            )
-    unmatched = [
-        OperatorChange(name=operator.name, op_type=operator.op_type, control=time, added=-time)
-        for operator, time in _only_in(control, in_control, in_treatment)
-    ] + [
-        OperatorChange(name=operator.name, op_type=operator.op_type, treatment=time, added=time)
-        for operator, time in _only_in(treatment, in_treatment, in_control)
-    ]
+
+    changed = []
+    changed_types = []
+    for operator, change in _significant_changes(control, treatment, shared, seed).items():
+        if operator.is_type:
+            changed_types.append(change)
+        else:
+            changed.append(change)
+
+    unmatched = []
+    for operator, time in _times_of_unmatched(control, in_treatment).items():
+        gone = OperatorChange(
+            name=operator.name, op_type=operator.op_type, control=time, added=-time
+        )
+        unmatched.append(gone)
+    for operator, time in _times_of_unmatched(treatment, in_control).items():
+        new = OperatorChange(
+            name=operator.name, op_type=operator.op_type, treatment=time, added=time
+        )
+        unmatched.append(new)
+
     return OperatorFindings(
         pairs=len(control),
-        tested=sum(not operator.is_type for operator in shared),
-        changed=_ranked(changed[False]),
-        changed_types=_ranked(changed[True]),
+        tested=len([operator for operator in shared if not operator.is_type]),
+        changed=_ranked(changed),
+        changed_types=_ranked(changed_types),
         unmatched=_ranked(unmatched),
     )
 
 
+def _significant_changes(
+    control: Sequence[Profile],
+    treatment: Sequence[Profile],
+    operators: Sequence[Operator],
+    seed: int,
+) -> dict[Operator, OperatorChange]:
+    before = _table(control, operators)
+    after = _table(treatment, operators)
+    p_values = _corrected_p_values(before, after, seed)
+    changes = {}
+    for column in np.flatnonzero(p_values <= FAMILY_ERROR):
+        operator = operators[column]
+        time = float(np.median(before[:, column]))
+        added = float(np.median(after[:, column] - before[:, column]))
+        has_ratio = abs(added) < time * limits.MAGNITUDE
+        changes[operator] = OperatorChange(
+            name=operator.name,
+            op_type=operator.op_type,
+            control=time,
+            treatment=float(np.median(after[:, column])),
+            added=added,
+            change=added / time if has_ratio else None,
+            p_value=float(p_values[column]),
+        )
+    return changes
+
+
 def _corrected_p_values(before: Floats, after: Floats, seed: int) -> Floats:
-    """How often flipping whole pairs gives any operator as large a statistic as each one really has."""
+    """For each operator: how often flipping whole pairs gives any one as large a statistic."""
+    # This is close to half the log ratio for a small change. But it is defined at zero, and is
+    # bounded for a stalled launch.
     size = np.abs(before) + np.abs(after)
-    # Close to half the log ratio for a small change, but defined at zero, and bounded for a stalled launch.
     relative = (after - before) / np.where(size > 0, size, 1)
+    # Flips leave a column's length as it is, so its sums are in the order of the t statistics.
     length = np.linalg.norm(relative, axis=0)
-    # Flips leave a column's length as it is, so these sums are in the order of the t statistics.
     scaled = relative / np.where(length > 0, length, 1)
-    # Unlike `@`, einsum wakes no BLAS threads, which would spin beside the next launch on this host.
-    largest = np.abs(np.einsum("fp,po->fo", _flips(len(before), seed), scaled)).max(
-        axis=1, initial=0
-    )
+    # Unlike `@`, einsum wakes no BLAS threads, which would spin beside the host's next launch.
+    flipped_sums = np.einsum("fp,po->fo", _flips(len(before), seed), scaled)
+    largest = np.abs(flipped_sums).max(axis=1, initial=0)
     observed = np.abs(scaled.sum(axis=0))
     smaller = np.searchsorted(np.sort(largest), observed - 1e-9)
     return np.asarray(1 - smaller / len(largest), dtype=float)
 
 
 def _flips(pairs: int, seed: int) -> Floats:
-    """Rows of signs, the first of which flips nothing: all there are but for mirror images, or else a sample."""
+    """Rows of signs, of which the first flips nothing.
+
+    With few pairs they are all there are, but for mirror images. With more they are a sample.
+    """
     if 2 ** (pairs - 1) <= _FLIPS:
         flipped = (np.arange(2 ** (pairs - 1))[:, None] >> np.arange(pairs)) & 1
     else:
@@ -95,22 +121,27 @@ def _flips(pairs: int, seed: int) -> Floats:
 
 
 def _operators(launches: Sequence[Profile]) -> dict[Operator, float]:
-    return {operator: time for launch in launches for operator, time in launch.items()}
+    """All that any launch has, in the order in which they ran."""
+    operators: dict[Operator, float] = {}
+    for launch in launches:
+        operators |= launch
+    return operators
 
 
 def _table(launches: Sequence[Profile], operators: Sequence[Operator]) -> Floats:
-    return np.array(
-        [[launch.get(operator, 0) for operator in operators] for launch in launches], dtype=float
-    )
+    """A row for each launch, and a column for each operator."""
+    rows = []
+    for launch in launches:
+        rows.append([launch.get(operator, 0) for operator in operators])
+    return np.array(rows, dtype=float)
 
 
-def _only_in(
-    launches: Sequence[Profile], own: Profile, other: Profile
-) -> list[tuple[Operator, float]]:
-    alone = [operator for operator in own if operator not in other and not operator.is_type]
-    return [
-        (operator, median(launch.get(operator, 0) for launch in launches)) for operator in alone
-    ]
+def _times_of_unmatched(launches: Sequence[Profile], other_side: Profile) -> dict[Operator, float]:
+    times = {}
+    for operator in _operators(launches):
+        if operator not in other_side and not operator.is_type:
+            times[operator] = median(launch.get(operator, 0) for launch in launches)
+    return times
 
 
 def _ranked(changes: Iterable[OperatorChange]) -> list[OperatorChange]:

@@ -4,6 +4,7 @@ The intervals are closed, which makes them cautious where values are tied.
 """
 
 import math
+from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -16,7 +17,7 @@ Floats = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Shift:
-    """The truth lies beyond each bound with at most the error that was asked for. Too few values give no bounds."""
+    """The truth lies beyond each bound at most at the error rate. Too few values give no bounds."""
 
     estimate: float
     bounds: tuple[float, float] | None
@@ -36,7 +37,11 @@ def unpaired_shift(control: Floats, treatment: Floats, error: float) -> Shift:
 def _shift(candidates: Floats, tail: int) -> Shift:
     ordered = np.sort(candidates)
     middle = (ordered[(len(ordered) - 1) // 2] + ordered[len(ordered) // 2]) / 2
-    return Shift(float(middle), (float(ordered[tail - 1]), float(ordered[-tail])) if tail else None)
+    if not tail:
+        return Shift(float(middle), None)
+    low = float(ordered[tail - 1])
+    high = float(ordered[-tail])
+    return Shift(float(middle), (low, high))
 
 
 @lru_cache(maxsize=1024)
@@ -52,7 +57,11 @@ def _signed_rank_tail(pairs: int, error: float) -> int:
 
 @lru_cache(maxsize=1024)
 def _rank_sum_tail(m: int, n: int, error: float) -> int:
-    """The same for the rank sum. Its counts are a Gaussian binomial's coefficients, which floats would not survive."""
+    """The same for the rank sum of `m` and `n` values.
+
+    Its counts are the coefficients of a Gaussian binomial. They are kept as whole numbers, since
+    the subtractions would leave nothing of a float's precision.
+    """
     counts = [1] + [0] * (m * n // 2)
     for step in range(1, min(m, n) + 1):
         drop = max(m, n) + step
@@ -62,4 +71,4 @@ def _rank_sum_tail(m: int, n: int, error: float) -> int:
         for start in range(step):
             counts[start::step] = accumulate(counts[start::step])
     allowed = error * math.comb(m + n, m)
-    return sum(total <= allowed for total in accumulate(counts))
+    return bisect_right(list(accumulate(counts)), allowed)

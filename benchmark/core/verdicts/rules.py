@@ -24,7 +24,9 @@ class Rule:
         """
         if self.less_is_better:
             return change
-        return 1 / (1 + change) - 1 if change > -1 else math.inf
+        if change <= -1:
+            return math.inf
+        return 1 / (1 + change) - 1
 
     def allows_loss(self, low: float | None, high: float | None) -> bool:
         """Whether an interval leaves room for a loss of the margin."""
@@ -42,7 +44,9 @@ class Margins:
     @classmethod
     def of(cls, percent: float | None) -> "Margins":
         """From the user's margin, which holds for whatever gates."""
-        return cls() if percent is None else cls(percent / 100, percent / 100)
+        if percent is None:
+            return cls()
+        return cls(usual=percent / 100, accuracy=percent / 100)
 
 
 def has_direction(subject: Subject) -> bool:
@@ -53,4 +57,6 @@ def rule_for(subject: Subject, margins: Margins, is_primary: bool) -> Rule:
     less_is_better = required_direction(subject.metric, subject.unit, subject.better) == "lower"
     if kind_of(subject) != Kind.ACCURACY:
         return Rule(margins.usual, less_is_better)
-    return Rule(margins.accuracy if is_primary else ACCURACY_MARGIN, less_is_better)
+    if is_primary:
+        return Rule(margins.accuracy, less_is_better)
+    return Rule(ACCURACY_MARGIN, less_is_better)

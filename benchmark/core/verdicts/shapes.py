@@ -33,14 +33,18 @@ def require_same_shapes(control: Conditions, treatment: Conditions, asked: Colle
     differing = _differing(_inputs(control), _inputs(treatment), asked)
     if not differing:
         return
-    before, after = (", ".join(map(str, side[:_SHOWN])) for side in zip(*differing, strict=True))
-    options = " ".join(
-        f"--control-set {old.setting} --treatment-set {new.setting}"
-        for old, new in differing[:_SHOWN]
-    )
+    before = []
+    after = []
+    options = []
+    for old, new in differing[:_SHOWN]:
+        before.append(str(old))
+        after.append(str(new))
+        options.append(f"--control-set {old.setting} --treatment-set {new.setting}")
     raise UserError(
-        f"The two sides do different work: the control takes {before} and the treatment {after}. "
-        f"Give both the same shapes or, if that difference is the question, add: {options}"
+        f"The two sides do different work: the control takes {', '.join(before)} "
+        f"and the treatment {', '.join(after)}. "
+        "Give both the same shapes or, if that difference is the question, "
+        f"add: {' '.join(options)}"
     )
 
 
@@ -89,7 +93,8 @@ def _differing(
 
 
 def _matched(control: list[_Input], treatment: list[_Input]) -> list[tuple[_Input, _Input]]:
-    before, after = ({given.name: given for given in side} for side in (control, treatment))
+    before = {given.name: given for given in control}
+    after = {given.name: given for given in treatment}
     return [(before[old], after[new]) for old, new in paired_names(before, after)]
 
 
@@ -100,10 +105,17 @@ def _is_explained(control: _Input, treatment: _Input, chosen: set[str]) -> bool:
         return False
     for axis, sizes in enumerate(zip(control.sizes, treatment.sizes, strict=True)):
         dims = control.dims[axis : axis + 1] + treatment.dims[axis : axis + 1]
-        is_total = any("total" in dim for dim in dims) and any("seq" in key for key in chosen)
-        if sizes[0] != sizes[1] and not (_names_in(dims) & chosen or is_total):
+        if sizes[0] != sizes[1] and not _follows_a_choice(dims, chosen):
             return False
     return True
+
+
+def _follows_a_choice(dims: list[str], chosen: set[str]) -> bool:
+    if _names_in(dims) & chosen:
+        return True
+    # A decoder's `total_sequence_length` is the sum of its other sequence lengths.
+    is_total = any("total" in dim for dim in dims)
+    return is_total and any("seq" in name for name in chosen)
 
 
 def _names_in(dims: list[str]) -> set[str]:

@@ -15,43 +15,48 @@ _INCIDENTAL = ("peak_memory", "load_time", *WARM_UPS)
 
 
 def named(name: str, subjects: Sequence[S]) -> list[S]:
-    """`"latency"` is the whole model's, and `"conv1 latency"` that of an operator or an operator type."""
-    whole = [
-        subject
-        for subject in subjects
-        if subject.scope == "net" and subject.metric == metric_name(name)
-    ]
-    type_, _, metric = name.rpartition(" ")
-    return (
-        [subject for subject in whole if subject.type == NET]
-        or whole
-        or [
-            subject
-            for subject in subjects
-            if (subject.type, subject.metric) == (type_, metric_name(metric))
-        ]
-    )
+    """`latency` is the whole model's. `conv1 latency` is that of an operator, or of a type."""
+    metric = metric_name(name)
+    whole = [subject for subject in _whole_model(subjects) if subject.metric == metric]
+    if whole:
+        # A part of a model, such as one output, is meant only where the model has no such metric.
+        return [subject for subject in whole if subject.type == NET] or whole
+    operator, _, metric = name.rpartition(" ")
+    wanted = (operator, metric_name(metric))
+    return [subject for subject in subjects if (subject.type, subject.metric) == wanted]
 
 
 def usual_primaries(subjects: Sequence[S]) -> list[S]:
     """What gates a comparison whose spec does not say. It goes by names alone, never by values."""
-    metrics = {subject.metric for subject in subjects if subject.scope == "net"}
-    own = metrics.difference(_INCIDENTAL) or metrics
-    names = [*_USUAL_PRIMARIES, *(own if len(own) == 1 else ())]
-    return next(filter(None, (named(name, subjects) for name in names)), [])
+    metrics = {subject.metric for subject in _whole_model(subjects)}
+    own_metrics = metrics.difference(_INCIDENTAL) or metrics
+    names = list(_USUAL_PRIMARIES)
+    if len(own_metrics) == 1:
+        names += own_metrics
+    for name in names:
+        found = named(name, subjects)
+        if found:
+            return found
+    return []
 
 
 def title(subject: Subject) -> str:
     """The name by which `named` finds it."""
-    return subject.metric if subject.type == NET else f"{subject.type} {subject.metric}"
+    if subject.type == NET:
+        return subject.metric
+    return f"{subject.type} {subject.metric}"
 
 
 def alternatives(name: str, subjects: Sequence[Subject]) -> str:
     """A sentence to append to an error about a name that found nothing."""
-    whole = list(dict.fromkeys(title(subject) for subject in subjects if subject.scope == "net"))
-    listed = (
-        f" It reports {', '.join(whole[:20])}."
-        if whole
-        else " It reports no number for the whole model."
-    )
-    return did_you_mean(name, map(title, subjects)) or listed
+    suggestion = did_you_mean(name, [title(subject) for subject in subjects])
+    if suggestion:
+        return suggestion
+    titles = list(dict.fromkeys(title(subject) for subject in _whole_model(subjects)))
+    if not titles:
+        return " It reports no number for the whole model."
+    return f" It reports {', '.join(titles[:20])}."
+
+
+def _whole_model(subjects: Sequence[S]) -> list[S]:
+    return [subject for subject in subjects if subject.scope == "net"]

@@ -1,11 +1,11 @@
-"""Verdicts and budgets in words, the same in a terminal, a summary, a page and an alert."""
+"""Verdicts in words, the same in a terminal, a summary, a page and an alert."""
 
 import math
+from typing import Protocol
 
-from benchmark.core.jobs.outcome import BudgetCheck, CellOutcome
-from benchmark.core.results.measurement import Subject
+from benchmark.core.results.measurement import Params
 from benchmark.core.spec.cell import cell_label
-from benchmark.core.units import format_number, format_statistic
+from benchmark.core.units import format_number
 from benchmark.core.verdicts.comparison import Comparison, Verdict
 from benchmark.core.verdicts.kinds import Kind, kind_of
 from benchmark.core.verdicts.stopping import MOST_PAIRS
@@ -22,16 +22,28 @@ _MOST_STORED_LAUNCHES = 100
 _WORDS = {Kind.SPEED: ("slower", "faster"), Kind.SIZE: ("larger", "smaller")}
 
 
+class Labelled(Protocol):
+    """A result, a verdict, a budget or a cell's outcome."""
+
+    @property
+    def identifier(self) -> str: ...
+
+    @property
+    def params(self) -> Params: ...
+
+
 def percent(fraction: float | None) -> str:
     if fraction is None:
         return "–"
+    if abs(fraction) >= 1e7:
+        return f"{fraction * 100:+.1e}%"
     if abs(fraction) >= 10:
-        return f"{fraction:+,.0%}" if abs(fraction) < 1e7 else f"{fraction * 100:+.1e}%"
+        return f"{fraction:+,.0%}"
     # Adding zero turns a negative zero into a plain one.
     return f"{round(fraction, 3) + 0:+.1%}"
 
 
-def label(subject: Subject | CellOutcome) -> str:
+def label(subject: Labelled) -> str:
     return cell_label(subject.identifier, subject.params)
 
 
@@ -55,7 +67,9 @@ def headline(comparison: Comparison) -> str:
 def gate_word(comparison: Comparison) -> str:
     if comparison.is_undecided and not comparison.undecided_passes:
         return "inconclusive (gate not passed)"
-    return "same (identical)" if comparison.identical else word(comparison)
+    if comparison.identical:
+        return "same (identical)"
+    return word(comparison)
 
 
 def badge(comparison: Comparison) -> str:
@@ -67,7 +81,9 @@ def badge(comparison: Comparison) -> str:
 
 
 def change(comparison: Comparison) -> str:
-    return "–" if comparison.identical else _amount(comparison.change, comparison)
+    if comparison.identical:
+        return "–"
+    return _amount(comparison.change, comparison)
 
 
 def interval(comparison: Comparison) -> str:
@@ -81,8 +97,9 @@ def describe(comparison: Comparison) -> str:
     if comparison.identical:
         return headline(comparison)
     verdict = headline(comparison.model_copy(update={"undecided_passes": True}))
-    bounds = "" if comparison.low is None else f" ({interval(comparison)})"
-    found = f"{title(comparison)} {change(comparison)}{bounds}"
+    found = f"{title(comparison)} {change(comparison)}"
+    if comparison.low is not None:
+        found += f" ({interval(comparison)})"
     return f"{verdict}: {found} in {_launches(comparison.pairs, comparison)}"
 
 
@@ -95,11 +112,12 @@ def remarks(comparison: Comparison) -> list[str]:
         method(comparison),
         comparison.note,
     ]
-    return list(filter(None, sentences))
+    return [sentence for sentence in sentences if sentence]
 
 
 def answers(comparison: Comparison) -> str:
-    if not (outputs := comparison.outputs):
+    outputs = comparison.outputs
+    if not outputs:
         opening = "The answers differ. " if comparison.answers_differ else ""
         return opening + comparison.outputs_note
     largest = format_number(outputs.max_abs_error)
@@ -112,7 +130,9 @@ def answers(comparison: Comparison) -> str:
 
 
 def similarity(comparison: Comparison) -> str:
-    return f"{comparison.outputs.cosine_similarity:.6g}" if comparison.outputs else "–"
+    if not comparison.outputs:
+        return "–"
+    return f"{comparison.outputs.cosine_similarity:.6g}"
 
 
 def gate(comparison: Comparison) -> str:
@@ -137,7 +157,8 @@ def advice(comparison: Comparison) -> str:
     if comparison.low is None:
         made = _launches(comparison.pairs, comparison)
         return f"No verdict is possible with {made}: it takes at least {option}."
-    if needed > (MOST_PAIRS if comparison.interleaved else _MOST_STORED_LAUNCHES):
+    most = MOST_PAIRS if comparison.interleaved else _MOST_STORED_LAUNCHES
+    if needed > most:
         margin = f"{comparison.margin * 100:g}%"
         return f"It is too noisy to settle at a margin of {margin}: quiet it, or widen --margin."
     return f"About {_launches(needed, comparison)} would settle it ({option}), or a wider --margin."
@@ -153,23 +174,6 @@ def method(comparison: Comparison) -> str:
         return "The two launches of each pair took turns."
     cause = f", since {comparison.turns_note}" if comparison.turns_note else ""
     return f"The two launches of each pair went one after the other{cause}."
-
-
-def budget_state(check: BudgetCheck) -> str:
-    if not check.broken:
-        return "kept"
-    return "broken" if check.fails else "broken, as expected"
-
-
-def budget_limit(check: BudgetCheck) -> str:
-    bound = "at most" if check.at_most else "at least"
-    return f"{bound} {format_statistic(check.statistic, check.limit, check.unit)}"
-
-
-def describe_budget(check: BudgetCheck) -> str:
-    """Such as `latency p50 is 23.1 ms; the budget is at most 20 ms`."""
-    value = format_statistic(check.statistic, check.value, check.unit)
-    return f"{title(check)} {check.statistic} is {value}; the budget is {budget_limit(check)}"
 
 
 def _amount(fraction: float, comparison: Comparison) -> str:

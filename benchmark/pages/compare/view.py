@@ -44,7 +44,10 @@ def show(request: HttpRequest) -> HttpResponse:
         raise
     except UserError as error:
         return render(
-            request, "compare/comparisons.html", _choices() | _recent() | {"problem": error}, status=400
+            request,
+            "compare/comparisons.html",
+            _choices() | _recent() | {"problem": error},
+            status=400,
         )
     primaries = list(enumerate((one for one in found.comparisons if one.primary), start=1))
     row, chosen = _chosen(found, asked)
@@ -97,7 +100,9 @@ def graph(request: HttpRequest) -> HttpResponse:
     changes = changes_between(chosen, control, treatment)
     context = {"result": treatment[-1], "comparison": chosen, "changes": changes}
     return render(
-        request, "results/graph.html", context | drawn(treatment[-1], changes.timings, chosen.operators)
+        request,
+        "results/graph.html",
+        context | drawn(treatment[-1], changes.timings, chosen.operators),
     )
 
 

@@ -294,9 +294,11 @@ def test_results_with_no_stored_builds_give_an_unconfirmed_alert(api):
 
 
 def test_a_series_that_cannot_be_scanned_holds_up_no_other(api, monkeypatch, caplog):
-    find_step = scan.find_step
+    find_change_point = scan.find_change_point
     monkeypatch.setattr(
-        scan, "find_step", lambda values: find_step(values) if values[0] == 50 else 1 / 0
+        scan,
+        "find_change_point",
+        lambda values: find_change_point(values) if values[0] == 50 else 1 / 0,
     )
     for number, value in enumerate((50, 50, 51, 49, 50, 80)):
         api.store(latency(7, net_name="odd"), latency(value, net_name="sound"), key=str(number))

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import requests
 
-from lab_agent.execution import pairs
+from lab_agent.execution.comparison import pairs
 from tests.rig.onnx_models import encoder
 from tests.rig.scripted import report, write_program, write_spec
 

@@ -10,7 +10,7 @@ import pytest
 
 from ailab import plan_comparison, run_local
 from ailab.examples import FOLDER
-from lab_agent.execution import rehearsal
+from lab_agent.execution.comparison import rehearsal
 from tests.rig.needs import need
 from tests.rig.onnx_models import FLOAT, encoder, node, save, tensor
 from tests.rig.scripted import write_program, write_spec, write_turn_taker

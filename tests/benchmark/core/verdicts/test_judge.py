@@ -13,30 +13,32 @@ from benchmark.core.verdicts.judge import judge_pairs, judge_unpaired
 from benchmark.core.verdicts.operators import Operator, judge_operators
 from benchmark.core.verdicts.ranks import paired_shift, unpaired_shift
 from benchmark.core.verdicts.rules import Rule
-from benchmark.core.verdicts.stopping import ERROR_RATE, TYPICAL_SHARE, look_at, plan_looks
+from benchmark.core.verdicts.stopping import ERROR_RATE, TYPICAL_SHARE, analysis_due, plan_analyses
 from tests.rig import noise
 
 
-def test_each_look_spends_a_quarter_of_the_error_that_is_left_and_the_last_spends_the_rest():
-    looks = [(look.pairs, round(look.error, 5)) for look in plan_looks(40)]
-    assert looks == [(10, 0.00125), (15, 0.00094), (23, 0.0007), (35, 0.00053), (40, 0.00158)]
+def test_each_analysis_spends_a_quarter_of_the_error_that_is_left_and_the_last_spends_the_rest():
+    analyses = [(analysis.pairs, round(analysis.error, 5)) for analysis in plan_analyses(40)]
+    assert analyses == [(10, 0.00125), (15, 0.00094), (23, 0.0007), (35, 0.00053), (40, 0.00158)]
 
 
 @given(st.integers(1, 1000), st.integers(1, 10**4))
-def test_the_looks_spend_no_more_wherever_a_time_budget_ends_them(last, family):
-    looks = filter(None, (look_at(pairs, family, pairs == last) for pairs in range(1, last + 1)))
-    assert sum(look.error for look in looks) == pytest.approx(ERROR_RATE / family)
+def test_the_analyses_spend_no_more_wherever_a_time_budget_ends_them(last, family):
+    analyses = filter(
+        None, (analysis_due(pairs, family, pairs == last) for pairs in range(1, last + 1))
+    )
+    assert sum(analysis.error for analysis in analyses) == pytest.approx(ERROR_RATE / family)
 
 
 @given(st.integers(1, 1000), st.integers(1, 10**7))
-def test_looks_spend_their_share_of_the_error_and_none_comes_before_a_verdict_is_possible(
+def test_analyses_spend_their_share_of_the_error_and_none_comes_before_a_verdict_is_possible(
     max_pairs, family
 ):
-    looks = plan_looks(max_pairs, family)
-    sizes = [look.pairs for look in looks]
-    assert sum(look.error for look in looks) == pytest.approx(ERROR_RATE / family)
+    analyses = plan_analyses(max_pairs, family)
+    sizes = [analysis.pairs for analysis in analyses]
+    assert sum(analysis.error for analysis in analyses) == pytest.approx(ERROR_RATE / family)
     assert sizes == sorted(set(sizes)) and sizes[-1] == max_pairs
-    assert all(0.5**look.pairs <= look.error * TYPICAL_SHARE for look in looks[:-1])
+    assert all(0.5**analysis.pairs <= analysis.error * TYPICAL_SHARE for analysis in analyses[:-1])
 
 
 @pytest.mark.parametrize(("error", "count"), [(0.001, 1), (0.005, 5), (0.025, 25)])
@@ -77,8 +79,8 @@ def test_the_unpaired_interval_is_exact_over_every_split():
         (1e-300, 1e100, "slower", 1e100),
     ],
 )
-def test_constant_launches_settle_at_the_first_look(control, treatment, verdict, change):
-    found = noise.judge_at_looks([control] * 40, [treatment] * 40)
+def test_constant_launches_settle_at_the_first_analysis(control, treatment, verdict, change):
+    found = noise.judge_sequentially([control] * 40, [treatment] * 40)
     assert (found.verdict, found.pairs) == (verdict, 10)
     assert (found.low, found.change, found.high) == pytest.approx([change] * 3)
 
@@ -89,14 +91,14 @@ def test_slower_is_worse_in_the_metrics_own_direction():
 
 
 def test_too_few_pairs_give_no_interval_and_say_how_many_it_takes():
-    found = noise.judge_at_looks([1] * 7, [9] * 7)
+    found = noise.judge_sequentially([1] * 7, [9] * 7)
     assert (found.verdict, found.low, found.high, found.pairs_needed) == (
         "inconclusive",
         None,
         None,
         8,
     )
-    assert noise.judge_at_looks([1] * 8, [9] * 8).verdict == "slower"
+    assert noise.judge_sequentially([1] * 8, [9] * 8).verdict == "slower"
 
 
 def test_the_pairs_said_to_be_needed_usually_settle_it():

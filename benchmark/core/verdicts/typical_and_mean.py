@@ -1,6 +1,4 @@
-"""Judges a primary metric by its typical iteration or, where that would hide a change, by
-its means.
-"""
+"""Judges a primary metric by its typical iteration, or by its means where that hides a change."""
 
 import math
 from collections.abc import Sequence
@@ -14,11 +12,11 @@ from benchmark.core.verdicts.ranks import Floats, paired_shift
 from benchmark.core.verdicts.rules import Rule
 from benchmark.core.verdicts.stopping import TYPICAL_SHARE
 
-# How often the views seem to disagree in one direction by chance. That only costs more pairs.
+# How often the two seem to disagree in one direction by chance. That only costs more pairs.
 _DISAGREEMENT_ERROR = 0.025
-# The means are too noisy to be held to the margin itself. They must rule out twice as much, at this
-# error.
-_GUARD_MARGINS, _GUARD_ERROR = 2, 0.01
+# The means are too noisy to be held to the margin itself. They must rule out twice as much.
+_GUARD_MARGINS = 2
+_GUARD_ERROR = 0.01
 _UNEVEN = (
     "Some iterations changed more than others, so the verdict is that of the mean of each five."
 )
@@ -33,29 +31,31 @@ def judge_samples(samples: Sequence[Pair], error: float, rule: Rule) -> Judgemen
     return judge_pairs(control, treatment, error, rule, [pair.change for pair in samples])
 
 
-def judge_views(
+def judge_typical_and_means(
     typical: Sequence[Pair], means: Sequence[Pair], error: float, rule: Rule
 ) -> tuple[Judgement, Sequence[Pair]]:
     """Also gives the pairs that were used.
 
-    Each view has its own share of the error, so the promise holds whichever of them is chosen.
+    Each of the two has its own share of the error, so the promise holds whichever is chosen.
     """
     by_typical = judge_samples(typical, error * TYPICAL_SHARE, rule)
     by_means = judge_samples(means, error * (1 - TYPICAL_SHARE), rule)
+    is_slower = by_typical.verdict == Verdict.SLOWER
+
     if _disagree(typical, means, rule.margin):
         # Means also hold a launch's slow start, which would dilute a slowdown of all the rest.
-        if by_typical.verdict == Verdict.SLOWER and rule.loss(by_means.change) < rule.loss(
-            by_typical.change
-        ):
+        if is_slower and rule.loss(by_means.change) < rule.loss(by_typical.change):
             return by_typical, typical
         return by_means.model_copy(update={"note": _UNEVEN}), means
-    if by_typical.verdict == Verdict.SLOWER or rule.allows_loss(by_typical.low, by_typical.high):
+
+    if is_slower or rule.allows_loss(by_typical.low, by_typical.high):
         return by_typical, typical
 
     # The typical iteration would pass the gate, which the means have to allow.
-    wide = replace(rule, margin=rule.margin * _GUARD_MARGINS)
-    guard = judge_samples(means, _GUARD_ERROR, wide)
-    if not wide.allows_loss(guard.low, guard.high) and rule.loss(guard.change) < rule.margin:
+    wide_rule = replace(rule, margin=rule.margin * _GUARD_MARGINS)
+    guard = judge_samples(means, _GUARD_ERROR, wide_rule)
+    may_be_much_worse = wide_rule.allows_loss(guard.low, guard.high)
+    if not may_be_much_worse and rule.loss(guard.change) < rule.margin:
         return by_typical, typical
     if by_means.verdict != Verdict.INCONCLUSIVE:
         return by_means.model_copy(update={"note": _UNEVEN}), means
@@ -64,19 +64,28 @@ def judge_views(
 
 
 def _disagree(typical: Sequence[Pair], means: Sequence[Pair], margin: float) -> bool:
-    of_typical, of_means = _log_ratios(typical), _log_ratios(means)
-    if of_typical is None or of_means is None:
+    typical_ratios = _log_ratios(typical)
+    mean_ratios = _log_ratios(means)
+    if typical_ratios is None or mean_ratios is None:
         return False
-    gap = paired_shift(of_means - of_typical, _DISAGREEMENT_ERROR)
+    gap = paired_shift(mean_ratios - typical_ratios, _DISAGREEMENT_ERROR)
     if not gap.bounds or gap.bounds[0] <= 0 <= gap.bounds[1]:
         return False
-    # A small gap is not worth the noise, unless it carries the change over the margin.
-    usual, mean = abs(float(np.median(of_typical))), abs(float(np.median(of_means)))
-    least = math.log1p(margin)
-    return abs(gap.estimate) >= max(least, usual) / 2 or usual < least <= mean
+
+    # A small gap is not worth the means' noise, unless it carries the change over the margin.
+    typical_change = abs(float(np.median(typical_ratios)))
+    mean_change = abs(float(np.median(mean_ratios)))
+    log_margin = math.log1p(margin)
+    is_large = abs(gap.estimate) >= max(log_margin, typical_change) / 2
+    return is_large or typical_change < log_margin <= mean_change
 
 
 def _log_ratios(pairs: Sequence[Pair]) -> Floats | None:
-    changes = [pair.own_change for pair in pairs]
-    ratios = [change for change in changes if change is not None and change > -1]
-    return np.log1p(ratios) if len(ratios) == len(pairs) else None
+    """None if some pair has no ratio."""
+    changes = []
+    for pair in pairs:
+        change = pair.own_change
+        if change is None or change <= -1:
+            return None
+        changes.append(change)
+    return np.log1p(changes)

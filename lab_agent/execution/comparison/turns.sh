@@ -1,19 +1,19 @@
-# Lets the two programs of a pair take turns. It runs on the device, so that no network lies between two turns, and
-# needs only mksh and toybox, or dash.
+# Lets the two programs of a pair take turns. It runs on the device, so that no network lies between
+# two turns, and needs only mksh and toybox, or dash.
 #
 # Usage: sh turns.sh MARK STEP...
 #
-# The programs are .turns/0.sh and .turns/1.sh. The STEP 1:start starts program 1, 1:6 gives it a turn of six
-# iterations, and both:start starts the two at once. A program writes a line to descriptor 3 whenever it waits, reads
-# the length of its next turn, and ends when its input does.
+# The programs are .turns/0.sh and .turns/1.sh. The STEP 1:start starts program 1, 1:6 gives it a
+# turn of six iterations, and both:start starts the two at once. A program writes a line to
+# descriptor 3 whenever it waits, reads the length of its next turn, and ends when its input does.
 #
-# At the end it prints sections, each after a line that holds MARK: the steps that were taken, the device's
-# processes, and for each program its process number, exit status and output.
+# At the end it prints sections, each after a line that holds MARK: the steps that were taken, the
+# device's processes, and for each program its process number, exit status and output.
 mark=$1
 shift
 notes=.turns
 
-# A program starts at its first line of input, so that it can load its model while the other is idle.
+# A program starts at its first line of input, so it can load its model while the other is idle.
 program() {
   read -r _ || return
   sh -c 'echo $$ >"$0.pid"; . "./$0.sh"' "$notes/$1" >"$notes/$1.out" 2>"$notes/$1.err" 3>&3 4>&-
@@ -57,7 +57,8 @@ section() {
   done
 }
 
-# Android lets its shell make no named pipe, so the answers come through a plain one that is opened again.
+# Android lets its shell make no named pipe, so the answers come through a plain pipe that is
+# opened again.
 answers=/proc/self/fd/0
 if [ ! -d /proc/self/fd ]; then
   answers=$notes/answers

@@ -45,7 +45,7 @@ class Rounds:
 
     def turns(self, coin: random.Random) -> Iterator[Turn]:
         for counted in self.counted:
-            first = int(coin.random() < 0.5)
+            first = 1 if coin.random() < 0.5 else 0
             yield Turn(first, self.warmup + counted)
             yield Turn(1 - first, self.warmup + counted)
 
@@ -63,10 +63,13 @@ def plan_rounds(
     """`seconds` is what an iteration takes, and `iterations` the user's count of them."""
     seconds = max(seconds, 1e-6)
     left = _total(seconds, iterations, profiled)
-    usual = max(round(_TURN_SECONDS / seconds), 3 if seconds < _SHORT_ITERATION_SECONDS else 1)
+    length = max(round(_TURN_SECONDS / seconds), 1)
+    if seconds < _SHORT_ITERATION_SECONDS:
+        length = max(length, 3)
     # Even a brief launch has several rounds, and a very long one not too many.
-    length = max(min(usual, left // BLOCK), left // _MOST_ROUNDS, 1)
-    warmup = int(seconds < _COLD_START_MATTERS_BELOW)
+    length = min(length, left // BLOCK)
+    length = max(length, left // _MOST_ROUNDS, 1)
+    warmup = 1 if seconds < _COLD_START_MATTERS_BELOW else 0
     lengths = _turn_lengths(length, warmup)
     counted = []
     while left:
@@ -80,8 +83,12 @@ def _turn_lengths(shortest: int, warmup: int) -> list[int]:
 
     Neither fills whole blocks, or a brief launch might never count the slow step of a block.
     """
-    lengths = range(shortest, shortest + 3)
-    return [length for length in lengths if not warmup or (length + warmup) % BLOCK][:2]
+    lengths = []
+    for length in range(shortest, shortest + 3):
+        fills_blocks = warmup > 0 and (length + warmup) % BLOCK == 0
+        if not fills_blocks:
+            lengths.append(length)
+    return lengths[:2]
 
 
 def _total(seconds: float, iterations: int | None, profiled: bool) -> int:
@@ -105,13 +112,30 @@ def keep_counted(
         if len(measurement.values) != made or measurement.metric in WARM_UPS:
             kept.append(measurement)
             continue
-        flagged = list(zip(measurement.values, counts, strict=False))
-        values = [value for value, is_counted in flagged if is_counted]
-        if (measurement.type, measurement.metric, measurement.unit) == (NET, "latency", "us"):
-            warmups = [value for value, is_counted in flagged if not is_counted]
+        values, uncounted = _split(measurement.values, counts)
+        if is_latency(measurement):
+            warmups = uncounted
         if values:
             kept.append(measurement.model_copy(update={"values": values, "launches": []}))
-    return _with_warmups(kept, warmups) if warmups else kept
+    if not warmups:
+        return kept
+    return _with_warmups(kept, warmups)
+
+
+def is_latency(measurement: Measurement) -> bool:
+    return (measurement.type, measurement.metric, measurement.unit) == (NET, "latency", "us")
+
+
+def _split(values: Sequence[float], counts: Sequence[bool]) -> tuple[list[float], list[float]]:
+    """The values that count, and the others."""
+    counted = []
+    uncounted = []
+    for value, is_counted in zip(values, counts, strict=False):
+        if is_counted:
+            counted.append(value)
+        else:
+            uncounted.append(value)
+    return counted, uncounted
 
 
 def _with_warmups(measurements: list[Measurement], warmups: list[float]) -> list[Measurement]:

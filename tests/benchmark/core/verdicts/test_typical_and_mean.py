@@ -6,24 +6,25 @@ import numpy as np
 import pytest
 
 from benchmark.core.results.measurement import Measurement
+from benchmark.core.verdicts.paired import judge_primary
+from benchmark.core.verdicts.readings import LaunchedPair, read_launch
 from benchmark.core.verdicts.rules import Margins
-from benchmark.core.verdicts.series import LaunchedPair, judge_primary, read_launch
-from benchmark.core.verdicts.stopping import plan_looks
+from benchmark.core.verdicts.stopping import plan_analyses
 from tests.rig.noise import CELL
 
 
 def verdict(control, treatment, most_pairs=23):
     """`control` and `treatment` each give one launch's iterations."""
     pairs = []
-    for look in plan_looks(most_pairs):
-        while len(pairs) < look.pairs:
+    for analysis in plan_analyses(most_pairs):
+        while len(pairs) < analysis.pairs:
             launches = [list(side()) for side in (control, treatment)]
             readings = [
                 read_launch(CELL, [Measurement(metric="latency", unit="us", values=one)])
                 for one in launches
             ]
             pairs.append(LaunchedPair(*readings, "control", len(launches[0])))
-        found = judge_primary(next(iter(pairs[0].control)), pairs, look.error, Margins())
+        found = judge_primary(next(iter(pairs[0].control)), pairs, analysis.error, Margins())
         if found.verdict != "inconclusive":
             break
     return found

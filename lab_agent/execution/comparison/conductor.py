@@ -10,7 +10,7 @@ from importlib.resources import files as package_files
 from benchmark.core.errors import UserError
 from lab_agent.devices.base import STDOUT, Command, DeviceError, Exit
 from lab_agent.devices.remote.staging import write_file
-from lab_agent.execution.rounds import Turn
+from lab_agent.execution.comparison.rounds import Turn
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.state import Launch
 from lab_agent.launch.transcript import Transcript
@@ -20,6 +20,8 @@ _SCRIPT = re.sub(
     r"(?m)^ *#.*\n|^ +", "", package_files(__package__).joinpath("turns.sh").read_text()
 )
 _NOTES = ".turns"
+# The steps, the processes, three for each program, and what comes before and after those.
+_SECTIONS = 10
 _PROCESS_FACT = re.compile(r"^/proc/(\d+)/status:(PPid|VmHWM):\s*(\d+)", re.MULTILINE)
 
 
@@ -43,46 +45,57 @@ class Conducted:
 
 
 def conduct(
-    context: JobContext,
-    launches: Sequence[Launch],
-    turns: Sequence[Turn],
-    seconds: float,
-    built_in: Sequence[bool],
+    context: JobContext, launches: Sequence[Launch], turns: Sequence[Turn], seconds: float
 ) -> Conducted:
-    """Raises Expired after `seconds`.
-
-    `built_in` says of each launch whether it is a built-in runner's.
-    """
-    # A runner's start is mostly Python's, which is not measured. It loads its model in a turn of
-    # its own.
-    starts = ["both:start"] if all(built_in) else ["0:start", "1:start"]
-    starts += [f"{number}:0" for number, is_built_in in enumerate(built_in) if is_built_in]
-    steps = [*starts, *(f"{turn.program}:{turn.iterations}" for turn in turns)]
+    """Raises Expired after `seconds`."""
+    starts = _starts(launches)
+    steps = starts + [f"{turn.program}:{turn.iterations}" for turn in turns]
     mark = f"ailab-{secrets.token_hex(8)}"
     printed = Transcript(lambda text: None)
     # Such as Android's log, whose lines could be either program's.
     others = Transcript(context.recorder.log)
 
     def keep(stream: int, data: bytes) -> None:
-        (printed if stream == STDOUT else others)(stream, data)
+        transcript = printed if stream == STDOUT else others
+        transcript(stream, data)
 
     try:
         context.device.run(_command(launches, [mark, *steps]), context.deadline(seconds), keep)
     finally:
         others.close()
-    return _read(printed.close().split(f"\n{mark}\n"), len(starts))
+    sections = printed.close().split(f"\n{mark}\n")
+    return _read(sections, len(starts))
 
 
-def stalled(context: JobContext) -> tuple[int, str]:
+def find_stalled(context: JobContext) -> tuple[int, str]:
     """After a time-out: the program that did not answer, and the end of what it printed."""
     notes = shlex.quote(f"{context.device.folder}/{_NOTES}")
-    given = context.device.query(f"cat {notes}/taken", context.deadline(10)).split()
-    number = int(given[-1] == "1") if given else 0
+
+    def query(script: str) -> str:
+        return context.device.query(script, context.deadline(10))
+
+    given = query(f"cat {notes}/taken").split()
     if given[-1:] == ["done"]:
-        ended = context.device.query(f"cat {notes}/0.status", context.deadline(10))
-        number = int(bool(ended.strip()))
-    script = f"cat {notes}/{number}.out {notes}/{number}.err | tail -n 8"
-    return number, context.device.query(script, context.deadline(10))
+        # Both had all their turns, so it is the one that has not ended.
+        first_has_ended = query(f"cat {notes}/0.status").strip()
+        number = 1 if first_has_ended else 0
+    else:
+        number = _last_program(given)
+    return number, query(f"cat {notes}/{number}.out {notes}/{number}.err | tail -n 8")
+
+
+def _starts(launches: Sequence[Launch]) -> list[str]:
+    """A runner's start is mostly Python's, which is not measured, so two can start at once.
+
+    It loads its model in a turn of its own, of no iterations.
+    """
+    loads = []
+    for number, launch in enumerate(launches):
+        if launch.setup.recipe.describe_commands:
+            loads.append(f"{number}:0")
+    if len(loads) == len(launches):
+        return ["both:start", *loads]
+    return ["0:start", "1:start", *loads]
 
 
 def _command(launches: Sequence[Launch], arguments: Sequence[str]) -> Command:
@@ -99,21 +112,31 @@ def _command(launches: Sequence[Launch], arguments: Sequence[str]) -> Command:
 def _read(sections: Sequence[str], starts: int) -> Conducted:
     if len(sections) == 1:
         raise DeviceError("The shell that lets two launches take turns did not start.")
-    if len(sections) != 10:
+    if len(sections) != _SECTIONS:
         raise UserError(
             "The shell that lets two launches take turns was killed. Does a program run `kill 0`?"
         )
     _, taken, processes, *programs, _ = sections
-    endings = []
-    for pid, status, output in (programs[:3], programs[3:]):
-        ended = None
-        if status.strip():
-            ended = Exit(int(status), _peak_memory(pid.strip(), processes))
-        endings.append(Ending(ended, output.strip("\n") + "\n"))
+    endings = [_ending(programs[:3], processes), _ending(programs[3:], processes)]
     given = [word for word in taken.split() if word != "done"]
     return Conducted(
-        endings, max(len(given) - starts, 0), int(given[-1:] == ["1"]), "done" in taken
+        endings=endings,
+        turns_given=max(len(given) - starts, 0),
+        last=_last_program(given),
+        is_complete="done" in taken,
     )
+
+
+def _ending(sections: Sequence[str], processes: str) -> Ending:
+    pid, status, output = sections
+    ended = None
+    if status.strip():
+        ended = Exit(int(status), _peak_memory(pid.strip(), processes))
+    return Ending(ended, output.strip("\n") + "\n")
+
+
+def _last_program(given: Sequence[str]) -> int:
+    return 1 if given and given[-1] == "1" else 0
 
 
 def _peak_memory(root: str, processes: str) -> int | None:
@@ -125,7 +148,8 @@ def _peak_memory(root: str, processes: str) -> int | None:
             children.setdefault(value, []).append(pid)
         else:
             peaks[pid] = int(value) * 1024
-    total, waiting = 0, [root]
+    total = 0
+    waiting = [root]
     while waiting:
         pid = waiting.pop()
         total += peaks.get(pid, 0)

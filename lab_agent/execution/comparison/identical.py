@@ -8,10 +8,10 @@ from benchmark.core.spec.files import FileEntry, map_files
 from benchmark.core.spec.node import Location
 from benchmark.core.verdicts.builds import Build
 from benchmark.core.verdicts.comparison import Comparison, Verdict
-from lab_agent.execution.builds import build_files
-from lab_agent.execution.trial import SIDE_VARIABLE
 from lab_agent.frameworks.builtin import BARE
+from lab_agent.launch.builds import build_files
 from lab_agent.launch.context import JobContext
+from lab_agent.launch.stage import SIDE_VARIABLE
 
 
 def needs_no_launch(
@@ -20,7 +20,9 @@ def needs_no_launch(
     """The same bytes under the same names, the same settings, and no way to learn their side."""
     if options.measure_identical:
         return False
-    return _essence(control) == _essence(treatment) and not _asks_for_its_side(context, treatment)
+    if _without_file_names(control) != _without_file_names(treatment):
+        return False
+    return not _asks_for_its_side(context, treatment)
 
 
 def identical_comparison(
@@ -47,13 +49,15 @@ def identical_comparison(
     )
 
 
-def _essence(cell: Cell) -> dict[str, object]:
+def _without_file_names(cell: Cell) -> dict[str, object]:
     def unnamed(at: Location, entry: FileEntry) -> FileEntry:
         location = entry.location if entry.is_generated else ""
         return entry.model_copy(update={"given_as": "", "location": location, "md5": ""})
 
-    # A bare model is named after its file.
-    names = {"model": {"name"}, "test": {"identifier"}} if cell.model.kind == BARE else None
+    names = {}
+    if cell.model.kind == BARE:
+        # A bare model is named after its file.
+        names = {"model": {"name"}, "test": {"identifier"}}
     return map_files(cell, unnamed).model_dump(exclude=names)
 
 
@@ -62,12 +66,12 @@ def _asks_for_its_side(context: JobContext, cell: Cell) -> bool:
     if SIDE_VARIABLE in cell.model_dump_json(exclude_unset=True):
         return True
     # A built-in runner is the only code that runs a bare model.
-    entries = (
-        [] if cell.model.kind == BARE and not cell.program else [entry for _, entry in cell.files()]
-    )
-    return any(
-        _mentions_side(context, sha256) for entry in entries for sha256 in entry.contents.values()
-    )
+    if cell.model.kind == BARE and not cell.program:
+        return False
+    for _, entry in cell.files():
+        if any(_mentions_side(context, sha256) for sha256 in entry.contents.values()):
+            return True
+    return False
 
 
 def _mentions_side(context: JobContext, sha256: str) -> bool:

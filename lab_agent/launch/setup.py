@@ -1,0 +1,44 @@
+"""What all the launches of one cell on one device have in common."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from benchmark.core.errors import UserError
+from benchmark.core.results.result import MaybeSide
+from benchmark.core.spec.cell import Cell
+from lab_agent.frameworks import recipe_for
+from lab_agent.launch.context import JobContext
+from lab_agent.launch.record import Record
+from lab_agent.launch.workspace import Workspace
+
+
+class Setup:
+    """A comparison has one for each side. The recipe is resolved here, and nowhere later."""
+
+    def __init__(self, context: JobContext, cell: Cell, side: MaybeSide = "") -> None:
+        self.context = context
+        self.cell = cell
+        self.side = side
+        self.recipe = recipe_for(cell)
+        self.workspace = Workspace(context, cell, self.recipe, context.scratch / (side or "cell"))
+        self.record = Record(context, cell, self.recipe, side)
+        self.is_at_fault = False
+
+    @property
+    def program_name(self) -> str:
+        """What an error calls the program."""
+        program = self.workspace.program
+        if program:
+            return program.given_as or program.filename
+        if self.cell.commands:
+            return "The command"
+        return "The runner"
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Note that an error from within is this side's, and not the other's."""
+        try:
+            yield
+        except UserError:
+            self.is_at_fault = True
+            raise
