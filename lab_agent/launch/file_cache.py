@@ -74,9 +74,8 @@ class FileCache:
                     digest.update(chunk)
                     file.write(chunk)
             if digest.hexdigest() != sha256:
-                raise LabError(
-                    f"The file {sha256[:12]} arrived changed: its hash is {digest.hexdigest()[:12]}."
-                )
+                actual = digest.hexdigest()[:12]
+                raise LabError(f"The file {sha256[:12]} arrived changed: its hash is {actual}.")
             partial.chmod(0o555)
             # Else a power cut could leave an empty file that passes for intact.
             move_durably(partial, path)
