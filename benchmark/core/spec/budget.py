@@ -3,6 +3,7 @@
 from typing import Self
 
 from pydantic import ConfigDict, Field, ValidationError, field_validator, model_validator
+from pydantic_core import InitErrorDetails
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean
@@ -19,9 +20,11 @@ Limits = dict[Label, Name | None]
 
 _EXAMPLES = {"us": "20 ms", "B": "300 MB", "J": "15 mJ", "W": "2.5 W"}
 _KNOWN_UNITS = {
-    **dict.fromkeys(
-        ["latency", "load_time", *WARM_UPS, "generate_time", "time_to_first_token"], "us"
-    ),
+    "latency": "us",
+    "load_time": "us",
+    **dict.fromkeys(WARM_UPS, "us"),
+    "generate_time": "us",
+    "time_to_first_token": "us",
     "peak_memory": "B",
     "energy": "J",
     "power": "W",
@@ -95,57 +98,73 @@ class BudgetFields(Node):
     def _excuses_name_budgets(self) -> Self:
         for number, expected in enumerate(self.expected_failures):
             if expected.budget and expected.budget not in self.budget:
-                fault = f'the test has no budget for "{expected.budget}".{did_you_mean(expected.budget, self.budget)}'
+                hint = did_you_mean(expected.budget, self.budget)
+                fault = f'the test has no budget for "{expected.budget}".{hint}'
                 raise _at(("expected_failures", number, "budget"), fault)
         return self
 
 
 def known_statistic(name: str) -> str:
-    if name not in STATISTICS and not PERCENTILE.fullmatch(name):
-        meant = _OTHER_WORDS.get(name.lower(), name.lower())
-        hint = (
-            did_you_mean(meant, STATISTICS)
-            or " Use mean, trimmed_mean, stdev, MAD, cv or p0 to p100."
-        )
-        raise ValueError(f"is not a statistic.{hint}")
-    return name
+    if name in STATISTICS or PERCENTILE.fullmatch(name):
+        return name
+    meant = _OTHER_WORDS.get(name.lower(), name.lower())
+    hint = did_you_mean(meant, STATISTICS)
+    hint = hint or " Use mean, trimmed_mean, stdev, MAD, cv or p0 to p100."
+    raise ValueError(f"is not a statistic.{hint}")
 
 
 def read_limit(text: str, statistic: str) -> tuple[float, str]:
     """A limit in its stored unit."""
     value, unit = parse_quantity(text)
-    return (value / 100, "") if (statistic, unit) == ("cv", "%") else (value, unit)
+    if statistic == "cv" and unit == "%":
+        return value / 100, ""
+    return value, unit
 
 
 def _by_statistic(metric: str, given: object) -> dict[str, dict[object, str | None]]:
     if not isinstance(given, dict) or not given:
         raise _at((metric,), 'should name statistics and their limits, as in {"p50": "20 ms"}')
     full = {}
-    for statistic, limit in ((str(key), value) for key, value in given.items()):
+    for key, limit in given.items():
+        statistic = str(key)
         try:
             known_statistic(statistic)
         except ValueError as error:
             raise _at((metric, statistic), str(error)) from None
-        if isinstance(limit, dict) and any(one is not None for one in limit.values()):
-            full[statistic] = {
-                device: None if one is None else _checked(one, metric, statistic, str(device))
-                for device, one in limit.items()
-            }
-        else:
-            full[statistic] = {EVERY_DEVICE: _checked(limit, metric, statistic)}
+        full[statistic] = _by_device(metric, statistic, limit)
     return full
 
 
+def _by_device(metric: str, statistic: str, given: object) -> dict[object, str | None]:
+    # A mapping that exempts every device limits nothing, so it is refused as a single limit.
+    if not isinstance(given, dict) or all(limit is None for limit in given.values()):
+        return {EVERY_DEVICE: _checked(given, metric, statistic)}
+    by_device: dict[object, str | None] = {}
+    for device, limit in given.items():
+        if limit is None:
+            by_device[device] = None
+        else:
+            by_device[device] = _checked(limit, metric, statistic, str(device))
+    return by_device
+
+
 def _checked(limit: object, metric: str, statistic: str, *device: str) -> str:
-    """The limit as text, if it can be one of this metric's. Only a run can tell the unit of an unknown metric."""
-    at, text = (metric, statistic, *device), as_text(limit)
+    """The limit as text, if it can be one of this metric's.
+
+    Only a run can tell the unit of a metric that is not known.
+    """
+    at = (metric, statistic, *device)
+    text = as_text(limit)
     if not isinstance(text, str):
         raise _at(at, 'should be a limit such as "20 ms", or one for each device')
     try:
         value, unit = read_limit(text, statistic)
     except UserError as error:
         raise _at(at, str(error)) from None
-    needed = _KNOWN_UNITS.get(metric_name(metric.rpartition(" ")[2]))
+
+    # An operator's name may come before the metric's.
+    _, _, last_word = metric.rpartition(" ")
+    needed = _KNOWN_UNITS.get(metric_name(last_word))
     if statistic in UNITLESS:
         if unit:
             raise _at(at, f'{statistic} has no unit, but "{text}" has one')
@@ -158,14 +177,7 @@ def _checked(limit: object, metric: str, statistic: str, *device: str) -> str:
 
 def _at(location: Location, message: str) -> ValidationError:
     """An error that pydantic reports at a path below the field being validated."""
-    return ValidationError.from_exception_data(
-        "budget",
-        [
-            {
-                "type": "value_error",
-                "loc": location,
-                "input": None,
-                "ctx": {"error": ValueError(message)},
-            }
-        ],
+    fault = InitErrorDetails(
+        type="value_error", loc=location, input=None, ctx={"error": ValueError(message)}
     )
+    return ValidationError.from_exception_data("budget", [fault])

@@ -1,7 +1,6 @@
 """A cell: one test at one point of its matrix, with all that is needed to run it."""
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import cast
 
 from pydantic import Field, JsonValue
@@ -12,6 +11,7 @@ from benchmark.core.fields import Label, Message, Text
 from benchmark.core.results.measurement import Params
 from benchmark.core.spec.files import FileEntry, is_url
 from benchmark.core.spec.node import Location, Node, as_text, walk
+from benchmark.core.spec.requires import lacks_abi
 from benchmark.core.spec.sections import ANY_ABI, Model, PlatformArgs, Steps, Test
 
 
@@ -34,9 +34,13 @@ class Cell(Message):
 
     @property
     def timeout(self) -> float:
-        """Seconds for each command. A power test is ended by its collection time, which must come first."""
+        """Seconds for each command."""
+        timeout = self.test.timeout or self.model.timeout
         collection = self.test.collection_seconds
-        return max(self.test.timeout or self.model.timeout, collection + 30 if collection else 0)
+        if collection:
+            # A power test is ended by its collection time, which must come first.
+            return max(timeout, collection + 30)
+        return timeout
 
     @property
     def platform_args(self) -> PlatformArgs:
@@ -49,7 +53,9 @@ class Cell(Message):
     @property
     def commands(self) -> list[str]:
         """The author's commands for the device. With none, the model's framework builds them."""
-        return ["{program} {arguments}"] if self.test.arguments else self.test.own_commands
+        if self.test.arguments:
+            return ["{program} {arguments}"]
+        return self.test.own_commands
 
     @property
     def host_steps(self) -> list[Steps]:
@@ -62,45 +68,61 @@ class Cell(Message):
         return [step for step in steps if step and step.own_commands]
 
     def with_extra_args(self, templates: Sequence[str]) -> list[str]:
-        """`command_args` follows each command that has {program}, and `pep_extra_args` a lone command."""
+        """`command_args` follows each command with {program}, and `pep_extra_args` a lone one."""
         commands = []
         for template in templates:
-            for piece, applies in (
-                ("command_args", "{program}" in template),
-                ("pep_extra_args", len(templates) == 1),
-            ):
-                if applies and self.value(piece) and f"{{{piece}}}" not in template:
-                    template = f"{template.rstrip()} {{{piece}}}"
+            if "{program}" in template:
+                template = self._followed_by(template, "command_args")
+            if len(templates) == 1:
+                template = self._followed_by(template, "pep_extra_args")
             commands.append(template)
         return commands
 
+    def _followed_by(self, template: str, name: str) -> str:
+        placeholder = f"{{{name}}}"
+        if not self.value(name) or placeholder in template:
+            return template
+        return f"{template.rstrip()} {placeholder}"
+
     def files(self) -> Iterator[tuple[Location, FileEntry]]:
-        return ((at, node) for at, node in walk(self) if isinstance(node, FileEntry))
+        for at, node in walk(self):
+            if isinstance(node, FileEntry):
+                yield at, node
 
     def program_for(self, device: DeviceInfo) -> FileEntry | None:
         """The build for the ABI that the device prefers."""
-        return next(
-            (self.program[abi] for abi in (*device.facts.abis, ANY_ABI) if abi in self.program),
-            None,
-        )
+        for abi in (*device.facts.abis, ANY_ABI):
+            if abi in self.program:
+                return self.program[abi]
+        return None
 
     def unmet_by(self, device: DeviceInfo) -> str | None:
         """Why the device cannot run this cell, if it cannot."""
         if self.program and not self.program_for(device):
-            return f"needs ABI {' or '.join(self.program)}, has {', '.join(device.facts.abis) or 'none known'}"
-        if self.host_steps and not device.host_commands:
-            return "needs preprocess or postprocess commands on the agent's host: start it with --host-commands"
-        if not device.host_commands and any(is_url(entry.location) for _, entry in self.files()):
-            return "needs a URL to be downloaded on the agent's host: start it with --host-commands"
-        return self.test.requires.unmet_by(device) if self.test.requires else None
+            return lacks_abi(self.program, device)
+        if not device.host_commands:
+            cure = "on the agent's host: start it with --host-commands"
+            if self.host_steps:
+                return f"needs preprocess or postprocess commands {cure}"
+            if any(is_url(entry.location) for _, entry in self.files()):
+                return f"needs a URL to be downloaded {cure}"
+        if self.test.requires:
+            return self.test.requires.unmet_by(device)
+        return None
 
     def value(self, name: str) -> JsonValue:
-        """What a dotted name stands for: in the settings, else the matrix, else the test, else the model."""
+        """What a dotted name stands for in the settings, the matrix, the test or the model.
+
+        The first of those that has it wins.
+        """
         for given in (self.settings, self.params):
             if name in given:
                 return given[name]
         for section in (self.test, self.model):
-            if (found := reduce(_written, name.split("."), cast(object, section))) is not None:
+            found: object = section
+            for key in name.split("."):
+                found = _written(found, key)
+            if found is not None:
                 return cast(JsonValue, to_jsonable_python(found))
         # No other default is a placeholder.
         defaults: dict[str, JsonValue] = {
@@ -108,28 +130,41 @@ class Cell(Message):
             "warmup": -1,
             "repeat": self.launches,
             "launches": self.launches,
+            "timeout": _whole(self.timeout),
+            "command_args": "",
+            "pep_extra_args": "",
         }
-        defaults.update(timeout=_whole(self.timeout), command_args="", pep_extra_args="")
         return defaults.get(name)
 
 
 def cell_label(identifier: str, params: Params) -> str:
     """A test, with its point of the matrix."""
+    if not params:
+        return identifier
     point = ", ".join(f"{key}={as_text(value)}" for key, value in params.items())
-    return f"{identifier} ({point})" if point else identifier
+    return f"{identifier} ({point})"
 
 
 def _whole(number: float) -> float:
-    """Validation makes 300.0 of a field's 300. An author's own 1.0, as in mobilenet_1.0_224, is never put here."""
-    return int(number) if number == int(number) else number
+    """300 for 300.0, which is what validation makes of a field's 300."""
+    if number == int(number):
+        return int(number)
+    return number
 
 
 def _written(holder: object, key: str) -> object:
     """What the author wrote under a key of a section or a mapping."""
+    if isinstance(holder, dict):
+        return holder.get(key)
     if not isinstance(holder, Node):
-        return holder.get(key) if isinstance(holder, dict) else None
-    name = key if key in (holder.model_extra or ()) else key.replace("-", "_")
-    value = dict(holder)[name] if name in holder.model_fields_set else None
-    return (
-        _whole(value) if isinstance(value, float) and name in type(holder).model_fields else value
-    )
+        return None
+    name = key
+    if key not in (holder.model_extra or ()):
+        name = key.replace("-", "_")
+    if name not in holder.model_fields_set:
+        return None
+    value = dict(holder)[name]
+    # The 1.0 of an author's own key, as in mobilenet_1.0_224, stays as it was written.
+    if isinstance(value, float) and name in type(holder).model_fields:
+        return _whole(value)
+    return value

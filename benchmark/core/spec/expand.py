@@ -34,12 +34,7 @@ _LARGEST_PRODUCT = 10 * limits.CELLS_PER_JOB
 
 def expand(spec: Spec, settings: Mapping[str, str]) -> list[Cell]:
     cells: dict[str, Cell] = {}
-    shaped = (
-        (position, one)
-        for position, test in enumerate(spec.tests)
-        for one in _by_shape(test, position)
-    )
-    for number, (position, test) in enumerate(shaped):
+    for number, (position, test) in enumerate(_shaped_tests(spec)):
         for params in _points(test, position, settings):
             if len(cells) == limits.CELLS_PER_JOB:
                 raise UserError(
@@ -48,8 +43,9 @@ def expand(spec: Spec, settings: Mapping[str, str]) -> list[Cell]:
             cell = _cell(spec, test, position, number, params, settings)
             if cell.label in cells:
                 raise UserError(
-                    f'tests[{position}].identifier "{cell.label}" is taken by tests[{cells[cell.label].position}], '
-                    'so their results would mix. Give each its own, or use "{ID}".'
+                    f'tests[{position}].identifier "{cell.label}" is taken by '
+                    f"tests[{cells[cell.label].position}], so their results would mix. "
+                    'Give each its own, or use "{ID}".'
                 )
             cells[cell.label] = cell
     return list(cells.values())
@@ -63,11 +59,12 @@ def _cell(
     params: dict[str, Scalar],
     settings: Mapping[str, str],
 ) -> Cell:
-    replaced = {key: value for key, value in {**params, **settings}.items() if key in SETTABLE}
+    fields = test.model_dump(exclude_unset=True, exclude={"matrix", "exclude"})
+    for key, value in {**params, **settings}.items():
+        if key in SETTABLE:
+            fields[key] = value
     try:
-        test = Test.model_validate(
-            test.model_dump(exclude_unset=True, exclude={"matrix", "exclude"}) | replaced
-        )
+        test = Test.model_validate(fields)
         cell = Cell(
             model=spec.model,
             test=test,
@@ -81,67 +78,80 @@ def _cell(
         raise UserError(
             f"tests[{position}], with its matrix and --set values: {explain(error)}"
         ) from None
-    names = Placeholders(cell, {"ID": str(number)})
-    alone = len(spec.tests) == 1 and all(
-        len(blob.shapes) == 1 for blob in spec.tests[0].inputs.values()
-    )
-    identifier = names.text(test.identifier or ("{name}" if alone else "{ID}"))
-    return cell.model_copy(
-        update={
-            "test": test.model_copy(update={"identifier": identifier}),
-            "model": spec.model.model_copy(update={"name": names.text(spec.model.name)}),
-        }
-    )
+
+    placeholders = Placeholders(cell, {"ID": str(number)})
+    identifier = placeholders.text(test.identifier or _default_identifier(spec))
+    named_test = test.model_copy(update={"identifier": identifier})
+    named_model = spec.model.model_copy(update={"name": placeholders.text(spec.model.name)})
+    return cell.model_copy(update={"test": named_test, "model": named_model})
 
 
-def _by_shape(test: Test, position: int) -> list[Test]:
-    """The old `inputs` form lists N shapes for each input, and means N tests."""
-    counts = {len(blob.shapes) for blob in test.inputs.values()}
-    if len(counts) > 1:
-        raise UserError(
-            f"tests[{position}].inputs must list the same number of shapes for every input."
-        )
-    if not counts:
-        return [test]
-    return [
-        test.model_copy(
-            update={
-                "inputs": {
-                    name: b.model_copy(update={"shapes": [b.shapes[n]]})
-                    for name, b in test.inputs.items()
-                }
-            }
-        )
-        for n in range(counts.pop())
-    ]
+def _default_identifier(spec: Spec) -> str:
+    """A lone test goes by its model's name, and several by their numbers."""
+    if len(spec.tests) > 1:
+        return "{ID}"
+    if any(len(given.shapes) > 1 for given in spec.tests[0].inputs.values()):
+        return "{ID}"
+    return "{name}"
+
+
+def _shaped_tests(spec: Spec) -> Iterator[tuple[int, Test]]:
+    """Each test with its position. The old `inputs` form lists N shapes, and means N tests."""
+    for position, test in enumerate(spec.tests):
+        counts = {len(given.shapes) for given in test.inputs.values()}
+        if len(counts) > 1:
+            raise UserError(
+                f"tests[{position}].inputs must list the same number of shapes for every input."
+            )
+        if not counts:
+            yield position, test
+            continue
+        for index in range(counts.pop()):
+            yield position, _with_shape(test, index)
+
+
+def _with_shape(test: Test, index: int) -> Test:
+    inputs = {}
+    for name, given in test.inputs.items():
+        inputs[name] = given.model_copy(update={"shapes": [given.shapes[index]]})
+    return test.model_copy(update={"inputs": inputs})
 
 
 def _points(test: Test, position: int, settings: Mapping[str, str]) -> Iterator[dict[str, Scalar]]:
+    """The points of the test's matrix that it does not exclude."""
     axes = {key: _axis(values, settings.get(key)) for key, values in test.matrix.items()}
-    if (size := math.prod(len(values) for values in axes.values())) > _LARGEST_PRODUCT:
+    size = math.prod(len(values) for values in axes.values())
+    if size > _LARGEST_PRODUCT:
         raise UserError(
-            f"tests[{position}].matrix has {size:,} cells, past the limit of {limits.CELLS_PER_JOB:,}."
+            f"tests[{position}].matrix has {size:,} cells, "
+            f"past the limit of {limits.CELLS_PER_JOB:,}."
         )
-    rules = [{key: as_text(value) for key, value in rule.items()} for rule in test.exclude]
-    for number, rule in enumerate(rules):
-        for key, value in rule.items():
-            at = f"tests[{position}].exclude[{number}]"
-            if key not in axes:
-                raise UserError(
-                    f'{at}: "{key}" is not a key of the matrix.{did_you_mean(key, axes)}'
-                )
-            if value not in map(as_text, test.matrix[key]):
-                raise UserError(f'{at}: {value} is not among the matrix\'s values of "{key}".')
+    exclusions = _exclusions(test, position)
     kept = 0
     for values in itertools.product(*axes.values()):
         point = dict(zip(axes, values, strict=True))
-        if not any(
-            all(as_text(point[key]) == value for key, value in rule.items()) for rule in rules
-        ):
+        texts = {key: as_text(value) for key, value in point.items()}
+        if not any(exclusion.items() <= texts.items() for exclusion in exclusions):
             kept += 1
             yield point
     if not kept:
         raise UserError(f"tests[{position}].exclude leaves no cell of the matrix.")
+
+
+def _exclusions(test: Test, position: int) -> list[dict[str, object]]:
+    """The entries of `exclude`, with their values as text. Refuses what is not in the matrix."""
+    exclusions = []
+    for number, entry in enumerate(test.exclude):
+        at = f"tests[{position}].exclude[{number}]"
+        exclusion = {key: as_text(value) for key, value in entry.items()}
+        for key, text in exclusion.items():
+            if key not in test.matrix:
+                hint = did_you_mean(key, test.matrix)
+                raise UserError(f'{at}: "{key}" is not a key of the matrix.{hint}')
+            if not any(as_text(value) == text for value in test.matrix[key]):
+                raise UserError(f'{at}: {text} is not among the matrix\'s values of "{key}".')
+        exclusions.append(exclusion)
+    return exclusions
 
 
 def _axis(values: list[Scalar], pinned: str | None) -> list[Scalar]:
@@ -149,5 +159,8 @@ def _axis(values: list[Scalar], pinned: str | None) -> list[Scalar]:
     by_text = {as_text(value): value for value in values}
     if pinned is None:
         return list(by_text.values())
-    all_text = all(isinstance(value, str) for value in values)
-    return [by_text.get(pinned, pinned if all_text else from_text(pinned))]
+    if pinned in by_text:
+        return [by_text[pinned]]
+    if all(isinstance(value, str) for value in values):
+        return [pinned]
+    return [from_text(pinned)]

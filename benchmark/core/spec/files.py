@@ -38,7 +38,9 @@ def is_url(location: str) -> bool:
 
 def _in_lower_case(given: object) -> object:
     """PowerShell prints a sum in capitals."""
-    return given.lower() if isinstance(given, str) else given
+    if isinstance(given, str):
+        return given.lower()
+    return given
 
 
 class Converter(Node):
@@ -54,19 +56,24 @@ class _Entry(Node):
     @model_validator(mode="before")
     @classmethod
     def _name_from_location(cls, given: object) -> object:
-        fields = {"location": given} if isinstance(given, str) else given
-        if (
-            isinstance(fields, dict)
-            and "filename" not in fields
-            and isinstance(where := fields.get("location"), str)
-        ):
-            path = unquote(urlsplit(where).path) if is_url(where) else where
-            return fields | {"filename": path.rstrip("/").rpartition("/")[2]}
-        return fields
+        if isinstance(given, str):
+            given = {"location": given}
+        if not isinstance(given, dict) or "filename" in given:
+            return given
+        path = given.get("location")
+        if not isinstance(path, str):
+            return given
+        if is_url(path):
+            path = unquote(urlsplit(path).path)
+        _, _, filename = path.rstrip("/").rpartition("/")
+        return given | {"filename": filename}
 
 
 class FileEntry(_Entry):
-    """A file or folder that the job needs. The client resolves `location` to `sha256`, or to a folder's `members`."""
+    """A file or folder that the job needs.
+
+    The client resolves `location` to `sha256`, or to a folder's `members`.
+    """
 
     sha256: Annotated[Sha256, BeforeValidator(_in_lower_case)] | None = None
     members: dict[FileName, Sha256] | None = None
@@ -84,11 +91,16 @@ class FileEntry(_Entry):
         """The hash of each file that this entry puts into the job's folder, by its name there."""
         if self.members is not None:
             return {f"{self.filename}/{name}": sha256 for name, sha256 in self.members.items()}
-        return {self.filename: self.sha256} if self.sha256 else {}
+        if self.sha256:
+            return {self.filename: self.sha256}
+        return {}
 
 
 class OutputFile(_Entry):
-    """A file that the program writes. It is pulled after each launch, and the last one is kept as an artifact."""
+    """A file that the program writes.
+
+    It is pulled after each launch, and the last one is kept as an artifact.
+    """
 
     converter: Converter | None = None
     upload: bool = True
@@ -99,10 +111,10 @@ def map_files(value: T, change: Callable[[Location, FileEntry], FileEntry], at: 
     if isinstance(value, FileEntry):
         return cast(T, change(at, value))
     if isinstance(value, BaseModel):
-        given = value.model_fields_set & type(value).model_fields.keys()
-        return value.model_copy(
-            update={name: map_files(getattr(value, name), change, (*at, name)) for name in given}
-        )
+        fields = {}
+        for name in value.model_fields_set & type(value).model_fields.keys():
+            fields[name] = map_files(getattr(value, name), change, (*at, name))
+        return value.model_copy(update=fields)
     if isinstance(value, dict):
         return cast(T, {key: map_files(item, change, (*at, key)) for key, item in value.items()})
     if isinstance(value, list):

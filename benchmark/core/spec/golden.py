@@ -36,12 +36,21 @@ class Golden(Node):
     @model_validator(mode="before")
     @classmethod
     def _a_file_is_enough(cls, given: object) -> object:
+        if isinstance(given, str):
+            return {"file": given}
         if not isinstance(given, dict):
-            return {"file": given} if isinstance(given, str) else given
-        entry = {key: value for key, value in given.items() if key in FileEntry.model_fields}
-        return ({"file": entry} if entry else {}) | {
-            key: value for key, value in given.items() if key not in entry
-        }
+            return given
+        # A file's own fields may stand beside the others.
+        file = {}
+        others = {}
+        for key, value in given.items():
+            if key in FileEntry.model_fields:
+                file[key] = value
+            else:
+                others[key] = value
+        if not file:
+            return others
+        return {"file": file} | others
 
 
 class GoldenFields(Node):

@@ -8,20 +8,21 @@ Document = Mapping[str, JsonValue]
 
 
 def with_meta(document: Document, meta: Document) -> Document:
-    model, own = document.get("model"), document.get("meta")
+    model = document.get("model")
     if not isinstance(model, dict):
         return document
-    return {
-        **document,
-        "model": filled(model, filled(own, meta) if isinstance(own, dict) else meta),
-    }
+    own_meta = document.get("meta")
+    if isinstance(own_meta, dict):
+        meta = filled(own_meta, meta)
+    return {**document, "model": filled(model, meta)}
 
 
 def filled(given: Document, gaps: Document) -> dict[str, JsonValue]:
     """`given` with its gaps filled: its scalars win, mappings merge and lists are joined."""
     merged = {**gaps, **given}
     for key in given.keys() & gaps.keys():
-        own, other = given[key], gaps[key]
+        own = given[key]
+        other = gaps[key]
         if isinstance(own, dict) and isinstance(other, dict):
             merged[key] = filled(own, other)
         elif isinstance(own, list) and isinstance(other, list):

@@ -23,7 +23,10 @@ Location = tuple[str | int, ...]
 
 
 class Node(Message):
-    """A section of a spec. Keys that are not fields are kept: authors define their own as placeholders."""
+    """A section of a spec.
+
+    Keys that are not fields are kept, since authors define their own as placeholders.
+    """
 
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, validate_by_name=True)
@@ -36,24 +39,28 @@ def walk(value: object, at: Location = ()) -> Iterator[tuple[Location, Node]]:
     if isinstance(value, BaseModel):
         for name in type(value).model_fields:
             yield from walk(getattr(value, name), (*at, name))
-    elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+    elif isinstance(value, dict):
+        for key, item in value.items():
             yield from walk(item, (*at, key))
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from walk(item, (*at, index))
 
 
 def as_text(value: object) -> object:
     """A scalar as a program would be given it."""
-    return (
-        str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-        if isinstance(value, int | float)
-        else value
-    )
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int | float):
+        return str(value)
+    return value
 
 
 def from_text(text: str) -> Scalar:
-    """The number or boolean that is written exactly so, else the text: 32 and "32" would be two series."""
+    """The number or boolean that is written exactly so, else the text.
+
+    Without this, 32 from a matrix and "32" from --set would be two series.
+    """
     with suppress(ValidationError):
         value: Scalar = TypeAdapter(Scalar).validate_json(text)
         if as_text(value) == text:
@@ -62,7 +69,9 @@ def from_text(text: str) -> Scalar:
 
 
 def _listed(value: object) -> object:
-    return [value] if isinstance(value, str | int | float) else value
+    if isinstance(value, str | int | float):
+        return [value]
+    return value
 
 
 def _in_seconds(value: object) -> object:
@@ -70,8 +79,10 @@ def _in_seconds(value: object) -> object:
         return value
     with suppress(UserError):
         amount, unit = parse_quantity(value)
-        if unit in ("", "us"):
-            return amount / 1e6 if unit else amount
+        if not unit:
+            return amount
+        if unit == "us":
+            return amount / 1e6
     raise ValueError(
         f'should be a number of seconds, or a time such as "1.5 min" (it is {shown(value)})'
     )

@@ -21,44 +21,58 @@ _METHODS: dict[str, MeterName] = {
     "monsoon": "monsoon",
     "monsoon_with_usb": "monsoon",
 }
-_YES, _NO = ("true", "yes", "on"), ("false", "no", "off", "none", "")
+_YES = ("true", "yes", "on")
+_NO = ("false", "no", "off", "none", "")
 
 
 def _word(value: object) -> str:
     """A switch as it comes from JSON, from YAML or as the text of --set."""
     word = str(as_text(value)).strip().lower()
-    return "true" if word in _YES else "false" if word in _NO else word
+    if word in _YES:
+        return "true"
+    if word in _NO:
+        return "false"
+    return word
 
 
 def cores_in(text: str) -> list[int]:
-    """The cores of a list such as `0-3,6`, or of a mask such as `0xf0`."""
+    """The cores of a list such as `0-3,6`, or of a mask such as `0xf0`. Other text has none."""
     if re.fullmatch(r"0x[0-9a-f]{1,256}", text):
         mask = int(text, 16)
         return [core for core in range(CORES) if mask >> core & 1]
     cores: set[int] = set()
     for part in text.split(","):
         span = re.fullmatch(r"(0|[1-9]\d{0,3})(?:-(\d{1,4}))?", part.strip())
-        if not span or not int(span[1]) <= int(span[2] or span[1]) < CORES:
+        if not span:
             return []
-        cores.update(range(int(span[1]), int(span[2] or span[1]) + 1))
+        first = int(span[1])
+        last = int(span[2] or span[1])
+        if not first <= last < CORES:
+            return []
+        cores.update(range(first, last + 1))
     return sorted(cores)
 
 
 def _pin(value: object) -> str:
-    text = ",".join(map(str, value)) if isinstance(value, list) else _word(value)
+    text = _word(value)
+    if isinstance(value, list):
+        text = ",".join(str(core) for core in value)
     if text == "false":
         return ""
     if text not in CLUSTERS and (len(text) > 5000 or not cores_in(text)):
         raise ValueError(
-            f'should be "big", "little", cores as in "0-3,6" or a mask as in "0xf0" (it is {shown(value)})'
+            'should be "big", "little", cores as in "0-3,6" or a mask as in "0xf0" '
+            f"(it is {shown(value)})"
         )
     return text
 
 
 def _clock_share(value: object) -> str:
     word = _word(value)
-    if word in ("true", "false"):
-        return "100%" if word == "true" else ""
+    if word == "true":
+        return "100%"
+    if word == "false":
+        return ""
     if not re.fullmatch(r"(100|[1-9]\d?) ?%", word):
         raise ValueError(
             f'should be true, or a share of the top clock as in "60%" (it is {shown(value)})'
@@ -74,10 +88,20 @@ def _meter(value: object) -> object:
 def _events(value: object) -> object:
     """A list of groups. An event that stands alone is a group of one."""
     if isinstance(value, str | bool):
-        value = {"true": ["default"], "false": []}.get(_word(value), str(value).split(","))
+        word = _word(value)
+        if word == "true":
+            return [["default"]]
+        if word == "false":
+            return []
+        value = str(value).split(",")
     if not isinstance(value, list):
         return value
-    return [[item.strip()] if isinstance(item, str) else item for item in value]
+    groups = []
+    for item in value:
+        if isinstance(item, str):
+            item = [item.strip()]
+        groups.append(item)
+    return groups
 
 
 Event = Annotated[str, Field(pattern=patterns.EVENT)]
@@ -118,7 +142,7 @@ class ProbeFields(Node):
         default_factory=list, max_length=64
     )
 
-    # FAI-PEP's.
+    # The fields by which FAI-PEP asks for the same.
     cpu_list: int | None = Field(
         None, alias="cpu-list", lt=CORES, description="The core for the last command"
     )
@@ -134,10 +158,9 @@ class ProbeFields(Node):
     def _power_test_makes_sense(self) -> Self:
         # Outside a power test these names are the author's, as in "method": "forward".
         if self.is_power_test and self.method not in _METHODS:
-            known = (
-                did_you_mean(self.method, _METHODS) or " Use software, monsoon or monsoon_with_usb."
-            )
-            raise ValueError(f'method "{self.method}" is not a way to measure power.{known}')
+            hint = did_you_mean(self.method, _METHODS)
+            hint = hint or " Use software, monsoon or monsoon_with_usb."
+            raise ValueError(f'method "{self.method}" is not a way to measure power.{hint}')
         if self.volts is not None and not 2 < self.volts <= 13.5:
             raise ValueError(
                 f"voltage {self.volts:g} is not between the 2 and 13.5 V that a Monsoon supplies"
@@ -150,15 +173,22 @@ class ProbeFields(Node):
 
     @property
     def meter(self) -> MeterName | None:
-        return self.energy or (_METHODS[self.method] if self.is_power_test else None)
+        if self.energy:
+            return self.energy
+        if self.is_power_test:
+            return _METHODS[self.method]
+        return None
 
     @property
     def collection_seconds(self) -> float | None:
         """After how long the last command of a power test is ended."""
         if not self.is_power_test:
             return None
-        given = (self.monsoon and self.monsoon.collection_time) or self.collection_time
-        return given or (300 if self.method == "software" else 180)
+        if self.monsoon and self.monsoon.collection_time:
+            return self.monsoon.collection_time
+        if self.collection_time:
+            return self.collection_time
+        return 300 if self.method == "software" else 180
 
     @property
     def volts(self) -> float | None:
@@ -168,4 +198,8 @@ class ProbeFields(Node):
 
     @property
     def counter_groups(self) -> list[list[str]]:
-        return self.counters or ([["default"]] if self.profiler and self.profiler.enabled else [])
+        if self.counters:
+            return self.counters
+        if self.profiler and self.profiler.enabled:
+            return [["default"]]
+        return []

@@ -1,6 +1,7 @@
 """What a test asks of a device."""
 
 import re
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
 from pydantic import Field, field_validator
@@ -33,40 +34,61 @@ class Requires(Node):
     @field_validator("memory")
     @classmethod
     def _memory_is_a_size(cls, memory: str) -> str:
+        if not memory:
+            return memory
         try:
-            if memory and parse_quantity(memory)[1] != "B":
-                raise ValueError(f'write "{memory}" with a unit of size, as in "6 GB"')
+            _, unit = parse_quantity(memory)
         except UserError as error:
             raise ValueError(str(error)) from None
+        if unit != "B":
+            raise ValueError(f'write "{memory}" with a unit of size, as in "6 GB"')
         return memory
 
     def unmet_by(self, device: DeviceInfo) -> str | None:
         """The first requirement that the device lacks, in words."""
         facts = device.facts
-        if self.abi and not set(self.abi) & set(facts.abis):
-            return f"needs ABI {' or '.join(self.abi)}, has {', '.join(facts.abis) or 'none known'}"
-        if self.soc and not any(
-            fnmatchcase(facts.soc.lower(), pattern.lower()) for pattern in self.soc
-        ):
+        if self.abi and set(self.abi).isdisjoint(facts.abis):
+            return lacks_abi(self.abi, device)
+        soc = facts.soc.lower()
+        if self.soc and not any(fnmatchcase(soc, glob.lower()) for glob in self.soc):
             return f"needs SoC {' or '.join(self.soc)}, has {facts.soc or 'none known'}"
-        if missing := [tag for tag in self.tags if tag not in facts.tags]:
-            return f"needs tag {', '.join(missing)}"
+        missing_tags = [tag for tag in self.tags if tag not in facts.tags]
+        if missing_tags:
+            return f"needs tag {', '.join(missing_tags)}"
         if self.os and not _runs(self.os, facts.os, facts.os_version):
             return f"needs {self.os}, has {facts.os or 'an unknown OS'} {facts.os_version}".rstrip()
-        if self.memory and (facts.memory or 0) < parse_quantity(self.memory)[0]:
-            return f"needs {self.memory} of memory, has {format_quantity(facts.memory, 'B')}"
+        if self.memory:
+            least_bytes, _ = parse_quantity(self.memory)
+            if (facts.memory or 0) < least_bytes:
+                return f"needs {self.memory} of memory, has {format_quantity(facts.memory, 'B')}"
         return None
+
+
+def lacks_abi(abis: Iterable[str], device: DeviceInfo) -> str:
+    """The words for a device that has none of these ABIs."""
+    has = ", ".join(device.facts.abis) or "none known"
+    return f"needs ABI {' or '.join(abis)}, has {has}"
 
 
 def _runs(wanted: str, os: str, version: str) -> bool:
     match = _OS.fullmatch(wanted)
-    if not match or (match["name"] and match["name"].lower() != os.lower()):
+    if not match:
+        return False
+    if match["name"] and match["name"].lower() != os.lower():
         return False
     if not match["version"]:
         return True
+
     asked = [int(part) for part in match["version"].split(".")]
     found = [int(part) for part in re.findall(r"\d+", version)]
+    if not found:
+        return False
     # Only as many parts count as were asked for, so "17" is any 17.x.
-    has = (found + [0] * len(asked))[: len(asked)]
-    relation = "=" if has == asked else ">" if has > asked else "<"
-    return bool(found) and relation in (match["sign"] or "=")
+    padded = found + [0] * len(asked)
+    has = padded[: len(asked)]
+    sign = match["sign"] or "="
+    if has > asked:
+        return ">" in sign
+    if has < asked:
+        return "<" in sign
+    return "=" in sign

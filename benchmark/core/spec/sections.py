@@ -34,11 +34,9 @@ def _count_or_placeholder(value: object) -> object:
 
 
 def _by_position(entries: object) -> object:
-    return (
-        {str(index): entry for index, entry in enumerate(entries)}
-        if isinstance(entries, list)
-        else entries
-    )
+    if not isinstance(entries, list):
+        return entries
+    return {str(index): entry for index, entry in enumerate(entries)}
 
 
 Iterations = Annotated[int | str, BeforeValidator(_count_or_placeholder)]
@@ -69,10 +67,8 @@ class _Commands(Node):
     @property
     def own_commands(self) -> list[str]:
         """With LF for Windows' line ends: to `sh`, a CR would be part of the line's last word."""
-        return [
-            command.replace("\r\n", "\n")
-            for command in ([self.command] if self.command else self.commands)
-        ]
+        commands = [self.command] if self.command else self.commands
+        return [command.replace("\r\n", "\n") for command in commands]
 
 
 class Steps(_Commands):
@@ -171,7 +167,7 @@ class Spec(Node):
     @field_validator("program", mode="before")
     @classmethod
     def _one_program_suits_any_abi(cls, given: object) -> object:
-        one = isinstance(given, str) or (
-            isinstance(given, dict) and ("location" in given or "filename" in given)
-        )
-        return {ANY_ABI: given} if one else given
+        is_entry = isinstance(given, dict) and ("location" in given or "filename" in given)
+        if is_entry or isinstance(given, str):
+            return {ANY_ABI: given}
+        return given

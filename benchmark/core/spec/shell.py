@@ -1,13 +1,15 @@
-"""Joins an author's shell text and substituted values so that no value is ever read as shell syntax.
+"""Joins an author's shell text and substituted values so that no value is read as shell syntax.
 
-A value with special characters goes into a variable, and the command refers to that variable in the form that suits
-the quotes around it. Were those quotes misjudged, the value would at worst be split into words, never run.
+A value with special characters goes into a variable, and the command refers to that variable in
+the form that suits the quotes around it. Were those quotes misjudged, the value would at worst be
+split into words, never run.
 """
 
 import re
 import shlex
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import NamedTuple
 
 from benchmark.core.errors import UserError
 
@@ -16,19 +18,30 @@ _TOKEN = re.compile(
     r"""<<-?[ \t]*(?:'\w+'|"\w+"|\\?\w+)|\$\(\(?|(?<![^\s;&|(])#|\\.|['"`()\n]""", re.DOTALL
 )
 _ENDS_IN_VARIABLE = re.compile(r"\$[A-Za-z_]\w{0,100}\Z", re.ASCII)
+# How a variable is referred to, by what encloses it.
 _REFERENCE = {"'": "'\"${%s}\"'", '"': "${%s}", "<<": "${%s}", "((": "${%s}"}
+_UNQUOTED_REFERENCE = '"${%s}"'
 
 
 class Value(str):
     """A substituted value, as opposed to the author's own text."""
 
 
+class _HereDocument(NamedTuple):
+    end_marker: str
+    # "<<", or "<<'" if the marker is quoted, so that nothing in the document expands.
+    opener: str
+
+
 class _Quoting:
     """Follows shell text far enough to know what encloses its end."""
 
     def __init__(self) -> None:
+        # What has been opened and not closed, outermost first. "#" is a comment.
         self.open: list[str] = []
-        self.documents: list[tuple[str, str]] = []
+        # Those that have been announced and have not ended.
+        self.documents: list[_HereDocument] = []
+        # As much as has been read of a here-document's current line.
         self.line = ""
 
     @property
@@ -38,48 +51,67 @@ class _Quoting:
     def read(self, text: str) -> None:
         at = 0
         while at < len(text):
-            if self.inside in ("'", "#"):
-                end = text.find("'" if self.inside == "'" else "\n", at)
-                if end < 0:
-                    return
-                at = end + (self.open.pop() == "'")
+            if self.inside == "'":
+                at = self._skip_to("'", text, at) + 1
+            elif self.inside == "#":
+                # The newline is read again as a token, since it may begin a here-document.
+                at = self._skip_to("\n", text, at)
             elif self.inside.startswith("<<"):
                 at = self._read_document_line(text, at)
-            elif token := _TOKEN.search(text, at):
-                self._take(token[0])
-                # Within double quotes "<<" is only text, and a quote that follows it counts.
-                at = (
-                    token.start() + 2
-                    if token[0].startswith("<<") and self.inside == '"'
-                    else token.end()
-                )
             else:
-                return
+                at = self._read_token(text, at)
+
+    def _skip_to(self, closer: str, text: str, at: int) -> int:
+        end = text.find(closer, at)
+        if end < 0:
+            return len(text)
+        self.open.pop()
+        return end
+
+    def _read_token(self, text: str, at: int) -> int:
+        token = _TOKEN.search(text, at)
+        if not token:
+            return len(text)
+        self._take(token[0])
+        # Within double quotes "<<" is only text, and a quote that follows it counts.
+        if token[0].startswith("<<") and self.inside == '"':
+            return token.start() + 2
+        return token.end()
 
     def _take(self, token: str) -> None:
-        if (token == self.inside and token in '"`') or (token, self.inside) == (")", "("):
+        if self._closes(token):
             self.open.pop()
         elif token == "$((":
             self.open += ["(", "(("]
-        elif token == ")" and self.inside == "((":
-            self.open.pop()
-        elif token in ("$(", "`") or (self.inside != '"' and token in "'\"(#"):
+        elif token in ("$(", "`"):
             self.open.append(token[-1])
-        elif (
-            self.inside != '"' and token.startswith("<<") and "((" not in self.open
-        ):  # Else it is a shift.
+        elif self.inside != '"':
+            self._take_outside_quotes(token)
+
+    def _closes(self, token: str) -> bool:
+        if token == ")":
+            return self.inside in ("(", "((")
+        return token in ('"', "`") and token == self.inside
+
+    def _take_outside_quotes(self, token: str) -> None:
+        if token in ("'", '"', "(", "#"):
+            self.open.append(token)
+        # In arithmetic, "<<" is a shift.
+        elif token.startswith("<<") and "((" not in self.open:
             word = token.lstrip("<- \t")
-            self.documents.append((word.strip("'\"\\"), "<<'" if word[0] in "'\"\\" else "<<"))
-        elif self.inside != '"' and token == "\n" and self.documents:
-            self.open.append(self.documents[0][1])
+            opener = "<<'" if word[0] in "'\"\\" else "<<"
+            self.documents.append(_HereDocument(word.strip("'\"\\"), opener))
+        elif token == "\n" and self.documents:
+            self.open.append(self.documents[0].opener)
 
     def _read_document_line(self, text: str, at: int) -> int:
         end = text.find("\n", at)
         if end < 0:
             self.line += text[at:]
             return len(text)
-        line, self.line = self.line + text[at:end], ""
-        if line.lstrip("\t") == self.documents[0][0]:
+        line = self.line + text[at:end]
+        self.line = ""
+        if line.lstrip("\t") == self.documents[0].end_marker:
             self.documents.pop(0)
             self.open.pop()
             self._take("\n")
@@ -87,36 +119,34 @@ class _Quoting:
 
 
 def _stands_as_it_is(value: str, before: str, after: str, quoting: _Quoting) -> bool:
-    """Even a plain value would lengthen the name in `$dir{suffix}`, or be a file descriptor in `{count}>file`."""
+    """Whether a value can be written straight into the command."""
+    if not _PLAIN.fullmatch(value):
+        return False
+    # Even a plain value would lengthen the variable's name in `$dir{suffix}`.
+    if _ENDS_IN_VARIABLE.search(before[-102:]):
+        return False
+    # A number would be a file descriptor in `{count}>file`.
     redirects = after.startswith(("<", ">")) and "((" not in quoting.open
-    is_descriptor = redirects and value.isdecimal() and before[-1:].isspace()
-    return (
-        bool(_PLAIN.fullmatch(value))
-        and not is_descriptor
-        and not _ENDS_IN_VARIABLE.search(before[-102:])
-    )
+    return not (redirects and value.isdecimal() and before[-1:].isspace())
 
 
 def join_shell(pieces: Iterable[str]) -> str:
     quoting = _Quoting()
     variables: dict[str, str] = {}
-    joined: list[str] = []
+    joined = [""]
     for piece, following in pairwise([*pieces, ""]):
-        if not isinstance(piece, Value) or _stands_as_it_is(
-            piece, joined[-1] if joined else "", following, quoting
-        ):
+        if not isinstance(piece, Value) or _stands_as_it_is(piece, joined[-1], following, quoting):
             quoting.read(piece)
             joined.append(piece)
         elif quoting.inside == "<<'":
             # Nothing expands in a quoted here-document, and only its end marker is special.
-            if quoting.documents[0][0] in piece.split():
+            if quoting.documents[0].end_marker in piece.split():
                 raise UserError(
                     f"The value {piece!r:.60} would end the here-document that it stands in."
                 )
             joined.append(piece)
         else:
             name = variables.setdefault(piece, f"_{len(variables) + 1}")
-            joined.append(_REFERENCE.get(quoting.inside, '"${%s}"') % name)
-    return "".join(f"{name}={shlex.quote(value)}; " for value, name in variables.items()) + "".join(
-        joined
-    )
+            joined.append(_REFERENCE.get(quoting.inside, _UNQUOTED_REFERENCE) % name)
+    assignments = [f"{name}={shlex.quote(value)}; " for value, name in variables.items()]
+    return "".join(assignments + joined)

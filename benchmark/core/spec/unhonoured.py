@@ -11,22 +11,32 @@ _CONVERTERS = ("json_converter", "json_with_identifier_converter")
 
 
 def unhonoured(cell: Cell) -> list[str]:
-    """A sentence for each."""
-    model, test, sentences = cell.model, cell.test, _of_probes(cell)
-    if framework := next(
-        (name for name in (model.framework, model.format) if name in _OWN_READERS), None
-    ):
-        sentences.append(
-            f'The framework "{framework}" is not supported: its own reports and traces are not read.'
-        )
-    for converter in (
-        model.converter,
-        *(output.converter for output in test.output_files.values()),
-    ):
+    """A warning for each such thing in the cell."""
+    return _of_probes(cell) + _of_readers(cell) + _of_launch(cell)
+
+
+def _of_readers(cell: Cell) -> list[str]:
+    model = cell.model
+    sentences = []
+    for name in (model.framework, model.format):
+        if name in _OWN_READERS:
+            sentences.append(
+                f'The framework "{name}" is not supported: its own reports and traces are not read.'
+            )
+            break
+    of_outputs = [output.converter for output in cell.test.output_files.values()]
+    for converter in (model.converter, *of_outputs):
         if converter and converter.name not in _CONVERTERS:
             sentences.append(
-                f'The converter "{converter.name}" is not known, so lines are read as json_converter does.'
+                f'The converter "{converter.name}" is not known, '
+                "so lines are read as json_converter does."
             )
+    return sentences
+
+
+def _of_launch(cell: Cell) -> list[str]:
+    test = cell.test
+    sentences = []
     if any(entry.target for _, entry in cell.files()):
         sentences.append(
             '"target" is not used: files lie in the launch\'s folder, which is on the library path.'
@@ -37,15 +47,19 @@ def unhonoured(cell: Cell) -> list[str]:
         )
     if cell.commands and test.flags:
         sentences.append('"flags" is not used, since the test has its own commands.')
-    if typeset := _TYPESET.search(" ".join([*cell.commands, test.arguments, model.command_args])):
+    shell_text = " ".join([*cell.commands, test.arguments, cell.model.command_args])
+    typeset = _TYPESET.search(shell_text)
+    if typeset:
+        character = typeset.group()[0]
         sentences.append(
-            f"A command holds {typeset[0][0]!r}, which sh does not take for a quote, a dash or a space."
+            f"A command holds {character!r}, which sh does not take for a quote, a dash or a space."
         )
     return sentences
 
 
 def _of_probes(cell: Cell) -> list[str]:
-    test, args = cell.test, cell.platform_args.model_extra or {}
+    test = cell.test
+    args = cell.platform_args.model_extra or {}
     sentences = []
     if test.profiler and test.profiler.enabled:
         sentences.append(
