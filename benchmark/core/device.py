@@ -43,6 +43,11 @@ class DeviceInfo(Message):
 
 
 def kind_name(*parts: str) -> str:
-    """Parts joined as FAI-PEP names a kind: separators become dashes, and other punctuation is dropped."""
-    dashed = re.sub(r"[\s/:]", "-", "-".join(part.strip() for part in parts if part.strip()))
-    return re.sub(r"[^\w.-]", "", dashed)[:200] or "unknown"
+    """The parts joined as FAI-PEP names a kind.
+
+    Separators become dashes, and other punctuation is dropped.
+    """
+    joined = "-".join(part.strip() for part in parts if part.strip())
+    dashed = re.sub(r"[\s/:]", "-", joined)
+    name = re.sub(r"[^\w.-]", "", dashed)
+    return name[:200] or "unknown"

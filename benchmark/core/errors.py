@@ -1,4 +1,4 @@
-"""The errors that people see: each says who is at fault, which decides the exit status and any retry."""
+"""The errors that people see. Who is at fault decides the exit status and any retry."""
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
@@ -46,60 +46,83 @@ class LabError(AilabError):
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """A sentence to append to an error, or nothing when no known word is close."""
-    word, spelt = word.lower(), {name.lower(): name for name in known}
-    # Two swapped letters are too large a part of a short word for it to count as close.
-    close = get_close_matches(word, spelt, n=1, cutoff=0.7) or [
-        name for name in spelt if sorted(name) == sorted(word)
-    ]
-    return f' Did you mean "{spelt[close[0]]}"?' if close else ""
+    word = word.lower()
+    spellings = {name.lower(): name for name in known}
+    close = get_close_matches(word, spellings, n=1, cutoff=0.7)
+    if not close:
+        # Two swapped letters are too large a part of a short word for it to count as close.
+        close = [name for name in spellings if sorted(name) == sorted(word)]
+    if not close:
+        return ""
+    return f' Did you mean "{spellings[close[0]]}"?'
 
 
 def field_path(parts: Sequence[str | int]) -> str:
     """`("tests", 0, "iter")` as `tests[0].iter`."""
-    return "".join(
-        f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts
-    ).removeprefix(".")
+    path = ""
+    for part in parts:
+        if isinstance(part, int):
+            path += f"[{part}]"
+        else:
+            path += f".{part}"
+    return path.removeprefix(".")
 
 
 def explain(error: ValidationError, most: int = 3) -> str:
     """The first few faults that pydantic found, in plain words, each with the path of its field."""
-    faults = "; ".join(map(_sentence, error.errors(include_url=False)[:most]))
-    if (more := error.error_count() - most) > 0:
-        return f"{faults}; and {more} more."
-    return faults if faults.endswith("?") else f"{faults}."
+    first_faults = error.errors(include_url=False)[:most]
+    text = "; ".join(_sentence(fault) for fault in first_faults)
+    left_out = error.error_count() - most
+    if left_out > 0:
+        return f"{text}; and {left_out} more."
+    if text.endswith("?"):
+        return text
+    return f"{text}."
 
 
 def _sentence(fault: ErrorDetails) -> str:
-    kind, given = fault["type"], fault["input"]
+    kind = fault["type"]
     path = field_path([part for part in fault["loc"] if part != "[key]"])
-    if kind in ("missing", "extra_forbidden"):
-        return f"{path} is missing" if kind == "missing" else f"{path} is not a field"
+    if kind == "missing":
+        return f"{path} is missing"
+    if kind == "extra_forbidden":
+        return f"{path} is not a field"
+
     if kind == "value_error":
         message = fault["msg"].removeprefix("Value error, ").removesuffix(".")
     elif kind == "json_invalid":
         message = fault["msg"]
+    elif kind in _OF_LENGTH:
+        message = _length_demand(fault)
     else:
-        message = _demand(fault) + (f" (it is {shown(given)})" if kind not in _OF_LENGTH else "")
-    return f"{path}: {message}" if path else message
+        message = f"{_demand(fault)} (it is {shown(fault['input'])})"
+    if not path:
+        return message
+    return f"{path}: {message}"
+
+
+def _length_demand(fault: ErrorDetails) -> str:
+    context = fault.get("ctx", {})
+    if context.get("min_length") == 1:
+        return "should not be empty"
+    return _OF_LENGTH[fault["type"]].format(**context)
 
 
 def _demand(fault: ErrorDetails) -> str:
-    kind, context = fault["type"], fault.get("ctx", {})
+    kind = fault["type"]
     if kind == "string_pattern_mismatch":
-        return patterns.IN_WORDS.get(context["pattern"], "is not in the right form")
-    if kind in _OF_LENGTH:
-        return (
-            "should not be empty"
-            if context.get("min_length") == 1
-            else _OF_LENGTH[kind].format(**context)
-        )
+        return patterns.IN_WORDS.get(fault["ctx"]["pattern"], "is not in the right form")
     return _DEMANDS.get(kind) or fault["msg"].removeprefix("Input ")
 
 
 def shown(value: object) -> str:
     """A value that was refused, as it completes "it is"."""
-    if isinstance(value, list | tuple | dict):
-        return "a mapping" if isinstance(value, dict) else "a list"
+    if isinstance(value, dict):
+        return "a mapping"
+    if isinstance(value, list | tuple):
+        return "a list"
     if value is None or value == "":
         return "empty"
-    return str(value).lower() if isinstance(value, bool) else f"{value!r:.60}"
+    if isinstance(value, bool):
+        return str(value).lower()
+    return f"{value!r:.60}"

@@ -25,9 +25,11 @@ class Status(StrEnum):
 
     @property
     def exit_status(self) -> int:
-        return {Status.USER_ERROR: 2, Status.TIMEOUT: 2, Status.FAILED: 3, Status.KILLED: 3}.get(
-            self, 0
-        )
+        if self in (Status.USER_ERROR, Status.TIMEOUT):
+            return 2
+        if self in (Status.FAILED, Status.KILLED):
+            return 3
+        return 0
 
 
 UNFINISHED = (Status.QUEUE, Status.CLAIMED, Status.RUNNING)

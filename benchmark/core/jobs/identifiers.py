@@ -10,17 +10,20 @@ def new_identifier() -> str:
 
 
 def identifier_of(digest: str) -> str:
-    """Digits, as FAI-PEP's tools need, and too many to be taken for a job's number. `digest` is hexadecimal."""
+    """Twelve digits that follow from a hexadecimal digest.
+
+    FAI-PEP's tools need digits, and so many cannot be taken for a job's number.
+    """
     return str(10**11 + int(digest, 16) % (9 * 10**11))
 
 
 def coin_seed(identifier: str | None = None) -> int:
-    """A named submission gets the same coin each time, so that sending it again makes no second job.
+    """The seed of the coin that orders a comparison's pairs.
 
-    32 bits, which every reader of JSON keeps exactly.
+    A named submission gets the same seed each time, so that sending it again makes no second job.
+    It has 32 bits, which every reader of JSON keeps exactly.
     """
-    return (
-        int(hashlib.sha256(os.fsencode(identifier)).hexdigest()[:8], 16)
-        if identifier
-        else secrets.randbits(32)
-    )
+    if not identifier:
+        return secrets.randbits(32)
+    digest = hashlib.sha256(os.fsencode(identifier)).hexdigest()
+    return int(digest[:8], 16)

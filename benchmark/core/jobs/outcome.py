@@ -37,7 +37,7 @@ class BudgetCheck(Subject):
 
 
 class Outcome(Message):
-    """FAILED means that the lab was at fault, so the job is tried again while it has attempts left."""
+    """FAILED means that the lab was at fault, so the job is tried again if it has attempts left."""
 
     status: Status
     error: Text = ""
@@ -56,6 +56,9 @@ class Outcome(Message):
 
     @property
     def exit_status(self) -> int:
-        verdicts = [comparison.exit_status for comparison in self.comparisons]
-        budgets = [REGRESSED for check in self.budgets if check.fails]
-        return gravest_exit([self.status.exit_status, *verdicts, *budgets])
+        statuses = [self.status.exit_status]
+        for comparison in self.comparisons:
+            statuses.append(comparison.exit_status)
+        if any(check.fails for check in self.budgets):
+            statuses.append(REGRESSED)
+        return gravest_exit(statuses)

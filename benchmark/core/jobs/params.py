@@ -13,8 +13,18 @@ from benchmark.core.spec.placeholders import PLACEHOLDER, SHELL_PIECES
 
 # These say how the work is measured, or where its program lies.
 _OF_MEASURING = (
-    *("iter", "warmup", "launches", "timeout", "operators", "take_turns"),
-    *("energy", "counters", "pin", "fixed_clocks", "python", "program"),
+    "iter",
+    "warmup",
+    "launches",
+    "timeout",
+    "operators",
+    "take_turns",
+    "energy",
+    "counters",
+    "pin",
+    "fixed_clocks",
+    "python",
+    "program",
 )
 # A runner reports the size of each named dimension as a condition that begins so.
 DIMENSION = "dimension."
@@ -25,32 +35,38 @@ _PATH = re.compile(r"[/\\]|\.[A-Za-z]\w{0,9}$")
 def work_params(
     cell: Cell, reads: Callable[[str], bool], conditions: Mapping[str, Scalar]
 ) -> Params:
-    """The settings that the cell's commands or recipe use, and the dimensions that its
-    runner resolved.
-    """
+    """The settings that the cell's commands or recipe use, and its runner's resolved dimensions."""
     used = {*_placeholders(cell), *SHELL_PIECES}
     params: Params = {}
     for name, text in cell.settings.items():
-        if name not in _OF_MEASURING and (name in used or reads(name) or name.startswith(INPUT)):
+        if name in _OF_MEASURING:
+            continue
+        if name in used or reads(name) or name.startswith(INPUT):
             params[name] = from_text(text)
     return params | dimensions(conditions)
 
 
 def dimensions(conditions: Mapping[str, Scalar]) -> Params:
-    names = [name for name in conditions if name.startswith(DIMENSION)]
-    return {name.removeprefix(DIMENSION): conditions[name] for name in names}
+    sizes: Params = {}
+    for name, size in conditions.items():
+        if name.startswith(DIMENSION):
+            sizes[name.removeprefix(DIMENSION)] = size
+    return sizes
 
 
 def measuring_settings(cell: Cell) -> str:
-    """The condition `settings`."""
-    names = sorted(name for name in cell.settings if name in _OF_MEASURING)
+    """The text of the condition `settings`."""
+    names = sorted(cell.settings.keys() & _OF_MEASURING)
     return " ".join(f"{name}={cell.settings[name]}" for name in names)
 
 
 def read_settings(conditions: Mapping[str, object]) -> dict[str, str]:
     """The condition `settings`, by name."""
+    # Splitting gives what precedes the first name, and then names and values in turn.
     _, *parts = _SETTING.split(str(conditions.get("settings", "")))
-    return dict(zip(parts[::2], parts[1::2], strict=True))
+    names = parts[::2]
+    values = parts[1::2]
+    return dict(zip(names, values, strict=True))
 
 
 def params_among_settings(conditions: Mapping[str, Scalar]) -> Params:

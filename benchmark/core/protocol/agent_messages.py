@@ -30,7 +30,7 @@ class Report(_FromAgent):
 
 
 class Claim(_FromAgent):
-    """A heartbeat for the attempts that the agent holds, and a wait for work or for an order to stop."""
+    """A heartbeat for the attempts that the agent holds, and a wait for work or a stop order."""
 
     holding: list[Count] = Field(default_factory=list, max_length=10_000)
     stopping: list[Count] = Field(

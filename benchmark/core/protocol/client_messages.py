@@ -37,7 +37,10 @@ class SubmissionRequest(Revision):
     )
     again: Label | None = Field(
         None,
-        description="Any new text, to queue work that the identifier already has. The same text does so once",
+        description=(
+            "Any new text, to queue work that the identifier already has. "
+            "The same text does so once"
+        ),
     )
 
 
@@ -80,9 +83,9 @@ class JobView(JobState):
 
     @property
     def exit_status(self) -> int:
-        return gravest_exit(
-            [self.status.exit_status, self.outcome.exit_status if self.outcome else 0]
-        )
+        if not self.outcome:
+            return self.status.exit_status
+        return gravest_exit([self.status.exit_status, self.outcome.exit_status])
 
 
 class JobList(Message):

@@ -1,4 +1,4 @@
-"""The body of store-result: measurements that were taken together, and are stored whole or not at all."""
+"""The body of store-result: measurements taken together, and stored whole or not at all."""
 
 from datetime import UTC, datetime
 from typing import Annotated
@@ -10,11 +10,26 @@ from benchmark.core.fields import Count, Identifier, Label, Message, Name, Scala
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import MaybeSide, Result
 
+# The fields of a batch that each of its results repeats.
+_SHARED_WITH_RESULTS = {
+    "commit",
+    "branch",
+    "device",
+    "device_hash",
+    "time",
+    "framework",
+    "group",
+    "side",
+    "conditions",
+}
+
 
 def _in_utc(time: datetime) -> datetime:
     if not 1970 <= time.year < 3000:
         raise ValueError("should lie between the years 1970 and 3000")
-    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    if not time.tzinfo:
+        return time.replace(tzinfo=UTC)
+    return time.astimezone(UTC)
 
 
 Time = Annotated[datetime, AfterValidator(_in_utc)]
@@ -29,7 +44,7 @@ class Revision(Message):
 
 
 class Batch(Revision):
-    """With `attempt`, the server takes the user, the identifier, the revision and the device from the job."""
+    """With `attempt`, the user, the identifier, the revision and the device are the job's."""
 
     key: Label | None = Field(
         None, description="A batch with a known key is not stored again. Default: its hash"
@@ -58,17 +73,5 @@ class Batch(Revision):
         return self.model_dump_json(exclude={"results": {"__all__": {"better"}}})
 
     def as_results(self, **origin: object) -> list[Result]:
-        shared = {
-            "commit",
-            "branch",
-            "device",
-            "device_hash",
-            "time",
-            "framework",
-            "group",
-            "side",
-            "conditions",
-        }
-        return [
-            Result.of(result, **self.model_dump(include=shared) | origin) for result in self.results
-        ]
+        shared = self.model_dump(include=_SHARED_WITH_RESULTS) | origin
+        return [Result.of(measurement, **shared) for measurement in self.results]

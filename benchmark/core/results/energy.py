@@ -28,21 +28,24 @@ class Trace:
     @classmethod
     def of_power(cls, samples: Sequence[Sample]) -> "Trace":
         """From watts, by the trapezoid rule."""
-        return cls.of_steps(
-            samples, [(t1 - t0) * (w0 + w1) / 2 for (t0, w0), (t1, w1) in pairwise(samples)]
-        )
+        steps = []
+        for (start, watts_before), (end, watts_after) in pairwise(samples):
+            steps.append((end - start) * (watts_before + watts_after) / 2)
+        return cls.of_steps(samples, steps)
 
     @classmethod
     def of_counter(cls, samples: Sequence[Sample], wraps_at: float) -> "Trace":
         """From a count of joules that starts again at zero, at most once between two samples."""
-        return cls.of_steps(
-            samples, [(after - before) % wraps_at for (_, before), (_, after) in pairwise(samples)]
-        )
+        steps = []
+        for (_, before), (_, after) in pairwise(samples):
+            steps.append((after - before) % wraps_at)
+        return cls.of_steps(samples, steps)
 
     @classmethod
     def of_steps(cls, samples: Sequence[Sample], steps: Sequence[float]) -> "Trace":
         """From the joules used between each sample and the next."""
-        return cls([time for time, _ in samples], list(accumulate(steps, initial=0.0)))
+        times = [time for time, _ in samples]
+        return cls(times, list(accumulate(steps, initial=0.0)))
 
     def watts(self, window: Window) -> float:
         start, end = window
@@ -50,22 +53,29 @@ class Trace:
 
     def steps(self, window: Window) -> int:
         """How often the count rose in a window."""
-        points = zip(self.times[1:], pairwise(self.joules), strict=True)
-        return sum(
-            window[0] < time <= window[1] and after > before for time, (before, after) in points
-        )
+        start, end = window
+        rises = 0
+        for time, (before, after) in zip(self.times[1:], pairwise(self.joules), strict=True):
+            if start < time <= end and after > before:
+                rises += 1
+        return rises
 
     def _at(self, time: float) -> float:
+        """The joules used by then, interpolated between the samples on either side."""
         if len(self.times) < 2 or not self.times[0] <= time <= self.times[-1]:
             raise Meaningless("the meter's readings do not cover the launch")
-        index = min(bisect_right(self.times, time), len(self.times) - 1)
-        (t0, t1), (j0, j1) = self.times[index - 1 : index + 1], self.joules[index - 1 : index + 1]
-        return j0 + (j1 - j0) * (time - t0) / (t1 - t0) if t1 > t0 else j1
+        after = min(bisect_right(self.times, time), len(self.times) - 1)
+        before = after - 1
+        seconds = self.times[after] - self.times[before]
+        if seconds <= 0:
+            return self.joules[after]
+        joules = self.joules[after] - self.joules[before]
+        return self.joules[before] + joules * (time - self.times[before]) / seconds
 
 
 @dataclass(frozen=True)
 class Draw:
-    """`watts` is the mean power of a run of `seconds`, above the `idle_watts` that the device draws anyway."""
+    """`watts` is the mean power of a run, above the `idle_watts` that the device draws anyway."""
 
     watts: float
     idle_watts: float
@@ -78,17 +88,27 @@ class Draw:
 
 def draw(trace: Trace, idle: Window, run: Window, shortest: float) -> Draw:
     """What a run drew. `shortest` is the least number of seconds that the meter can resolve."""
-    seconds = run[1] - run[0]
+    start, end = run
+    seconds = end - start
     if seconds < shortest:
         raise Meaningless(
-            f"the run took {seconds:.2g} s, and this meter needs {shortest:g} s. Run more iterations"
+            f"the run took {seconds:.2g} s, and this meter needs {shortest:g} s. "
+            "Run more iterations"
         )
-    part = (idle[1] - idle[0]) / _IDLE_PARTS
-    edges = [idle[0] + part * number for number in range(_IDLE_PARTS)] + [idle[1]]
-    idle_error = pstdev(map(trace.watts, pairwise(edges))) / sqrt(_IDLE_PARTS - 1)
-    idle_watts, run_watts = trace.watts(idle), trace.watts(run)
+    idle_error = _standard_error(trace, idle)
+    idle_watts = trace.watts(idle)
+    run_watts = trace.watts(run)
     if run_watts - idle_watts <= max(2 * idle_error, idle_watts / 100):
         raise Meaningless(
             f"the run's {run_watts:.3g} W cannot be told from the idle {idle_watts:.3g} W"
         )
     return Draw(run_watts - idle_watts, idle_watts, seconds)
+
+
+def _standard_error(trace: Trace, idle: Window) -> float:
+    """Of the idle power, from the spread between the parts of its window."""
+    start, end = idle
+    part_seconds = (end - start) / _IDLE_PARTS
+    edges = [start + part_seconds * number for number in range(_IDLE_PARTS)]
+    watts = [trace.watts(part) for part in pairwise([*edges, end])]
+    return pstdev(watts) / sqrt(_IDLE_PARTS - 1)

@@ -11,7 +11,7 @@ PEAK_AT_LOAD = "peak_load_mem_usage(mb)"
 
 
 class Meaning(NamedTuple):
-    """Our metric and stored unit for one of ExecuTorch's names, and the factor from its value to ours."""
+    """Our metric and stored unit for one of ExecuTorch's names, and the factor to our value."""
 
     metric: str
     unit: str
@@ -44,55 +44,70 @@ class FailedJob(NamedTuple):
 
 
 def v3_records(results: Sequence[Result], failed: Sequence[FailedJob]) -> list[Record]:
-    """A record for each number about a whole network, and one for each failed job, ready for `json.dumps`."""
-    records = [
-        record for result in results if result.scope == "net" and (record := _measured(result))
-    ]
+    """A record for each number about a whole network and for each failed job, as plain JSON."""
+    records = []
+    for result in results:
+        if result.scope == "net" and _values(result):
+            records.append(_result_record(result))
     for job in failed:
-        conclusion: Record = {
-            "job_conclusion": "FAILURE",
-            "failure_type": "DEVICE_JOB",
-            "job_report": job.error,
-        }
-        records.append(
-            _record(
-                conclusion, job.name, "", _metric(FAILURE, [0], {"method": ""}), job.device, job.os
-            )
-        )
+        records.append(_failure_record(job))
     return records
 
 
-def _measured(result: Result) -> Record | None:
-    single = result.typical if result.mean is None else result.mean
-    values = result.values or ([] if single is None else [single])
-    if not values:
-        return None
+def _values(result: Result) -> list[float]:
+    """The samples, or else the one number that stands for them."""
+    if result.values:
+        return result.values
+    for value in (result.mean, result.typical):
+        if value is not None:
+            return [value]
+    return []
+
+
+def _failure_record(job: FailedJob) -> Record:
+    conclusion: Record = {
+        "job_conclusion": "FAILURE",
+        "failure_type": "DEVICE_JOB",
+        "job_report": job.error,
+    }
+    metric = _metric(FAILURE, [0], {"method": ""})
+    return _record(conclusion, job.name, "", metric, job.device, job.os)
+
+
+def _result_record(result: Result) -> Record:
     facts = result.conditions | result.params
     method = str(facts.get("method", ""))
-    plain = f"{result.metric}({result.unit})" if result.unit else result.metric
-    name, factor = _NAMES.get((result.metric, result.unit), (plain, 1))
-    if name == "peak_inference_mem_usage(mb)" and method == "load":
-        name = PEAK_AT_LOAD
-    if (
-        name == "avg_inference_latency(ms)"
-        and result.mean is None
-        and single == result.trimmed_mean
-    ):
-        name = TRIMMED_LATENCY
+    name, factor = _name_and_factor(result, method)
+    values = [value / factor for value in _values(result)]
+
     # The database keeps extra_info as a map of text to text.
-    extra = {key: str(value) for key, value in result.params.items() if key != "backend"} | {
-        "method": method
-    }
+    extra = {key: str(value) for key, value in result.params.items() if key != "backend"}
+    extra["method"] = method
     if result.identifier:
         extra["identifier"] = result.identifier
     return _record(
         {"job_conclusion": "SUCCESS"},
         result.net_name,
         str(facts.get("backend", "")),
-        _metric(name, [value / factor for value in values], extra),
+        _metric(name, values, extra),
         result.device or str(facts.get("device", "")),
         str(facts.get("os", "")),
     )
+
+
+def _name_and_factor(result: Result, method: str) -> tuple[str, float]:
+    """ExecuTorch's name for a result's metric, and what to divide our value by."""
+    if (result.metric, result.unit) not in _NAMES:
+        if result.unit:
+            return f"{result.metric}({result.unit})", 1
+        return result.metric, 1
+    name, factor = _NAMES[result.metric, result.unit]
+    if name == "peak_inference_mem_usage(mb)" and method == "load":
+        return PEAK_AT_LOAD, factor
+    is_trimmed = result.mean is None and result.typical == result.trimmed_mean
+    if name == "avg_inference_latency(ms)" and is_trimmed:
+        return TRIMMED_LATENCY, factor
+    return name, factor
 
 
 def _metric(name: str, values: Sequence[float], extra: dict[str, str]) -> Record:
@@ -117,4 +132,6 @@ def _record(
 def _app(os: str) -> str:
     if os.lower().startswith("android"):
         return "ANDROID_APP"
-    return "IOS_APP" if os.lower().startswith(("ios", "ipados")) else ""
+    if os.lower().startswith(("ios", "ipados")):
+        return "IOS_APP"
+    return ""

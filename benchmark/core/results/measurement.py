@@ -90,8 +90,9 @@ class Measurement(Subject):
         given = self.summary
         if not self.values:
             given = given or Summary()
-            cv = variation(given.stdev, given.mean) if given.cv is None else given.cv
-            return given.model_copy(update={"cv": cv})
+            if given.cv is not None:
+                return given
+            return given.model_copy(update={"cv": variation(given.stdev, given.mean)})
         computed = summarize(self.values)
         if self.scope == "op_type" and given and given.trimmed_mean is not None:
             # The sum of its operators' trimmed means, which the type's own samples cannot give.
@@ -102,17 +103,13 @@ class Measurement(Subject):
         """The same measurement under the metric's one name and in its stored unit."""
         unit, factor = stored_unit(self.unit)
         metric = metric_name(self.metric)
-        if (unit, metric) == (self.unit, self.metric):
+        if unit == self.unit and metric == self.metric:
             return self
-        summary = self.summary and {
-            name: value if value is None or name in UNITLESS else value * factor
-            for name, value in self.summary
-        }
         return self.replace(
             unit=unit,
             metric=metric,
             values=[value * factor for value in self.values],
-            summary=summary,
+            summary=_scaled(self.summary, factor),
         )
 
     def replace(self, **changes: object) -> "Measurement":
@@ -123,46 +120,66 @@ class Measurement(Subject):
             raise UserError(f"{self.type:.80} {self.metric}: {explain(error)}") from None
 
 
+def _scaled(summary: Summary | None, factor: float) -> dict[str, float | None] | None:
+    if summary is None:
+        return None
+    statistics = dict(summary)
+    for name, value in summary:
+        if value is not None and name not in UNITLESS:
+            statistics[name] = value * factor
+    return statistics
+
+
 def group_by_subject(measurements: Iterable[Measurement]) -> list[list[Measurement]]:
-    """The measurements of each thing, in the order first seen. Refuses a thing whose unit changes."""
+    """The measurements of each thing, in the order first seen. Refuses a unit that changes."""
     groups: dict[SubjectKey, list[Measurement]] = {}
     for measurement in measurements:
         group = groups.setdefault(measurement.key, [])
         if group and group[0].unit != measurement.unit:
             raise UserError(
-                f'The unit of {measurement.type} {measurement.metric} changes from "{group[0].unit}" to '
-                f'"{measurement.unit}". Report a metric in one unit throughout.'
+                f"The unit of {measurement.type} {measurement.metric} changes from "
+                f'"{group[0].unit}" to "{measurement.unit}". '
+                "Report a metric in one unit throughout."
             )
         group.append(measurement)
     return list(groups.values())
 
 
 def pool(measurements: Iterable[Measurement]) -> list[Measurement]:
-    """One measurement for each thing that several launches measured, with every sample kept in order.
+    """One measurement for each thing that several launches measured, with all samples in order.
 
-    Summaries cannot be merged, so a launch that gave only a summary counts as one sample: its typical value.
+    Summaries cannot be merged, so a launch that gave only a summary counts as one sample: its
+    typical value.
     """
-    pooled = []
-    for group in group_by_subject(measurements):
-        samples = [values for measurement in group if (values := _samples(measurement))]
-        if len(group) == 1 or not samples:
-            pooled.append(group[0])
-            continue
-        trimmed = [
-            m.summary.trimmed_mean
-            for m in group
-            if m.summary and m.summary.trimmed_mean is not None
-        ]
-        pooled.append(
-            group[0].replace(
-                values=[value for values in samples for value in values],
-                launches=[len(values) for values in samples],
-                summary=Summary(trimmed_mean=sum(trimmed) / len(trimmed)) if trimmed else None,
-            )
-        )
-    return pooled
+    return [_pooled(group) for group in group_by_subject(measurements)]
+
+
+def _pooled(group: list[Measurement]) -> Measurement:
+    if len(group) == 1:
+        return group[0]
+    values: list[float] = []
+    launches = []
+    trimmed_means = []
+    for measurement in group:
+        samples = _samples(measurement)
+        if samples:
+            values += samples
+            launches.append(len(samples))
+        if measurement.summary and measurement.summary.trimmed_mean is not None:
+            trimmed_means.append(measurement.summary.trimmed_mean)
+    if not values:
+        return group[0]
+
+    summary = None
+    if trimmed_means:
+        summary = Summary(trimmed_mean=sum(trimmed_means) / len(trimmed_means))
+    return group[0].replace(values=values, launches=launches, summary=summary)
 
 
 def _samples(measurement: Measurement) -> list[float]:
-    typical = as_sample(vars(measurement.summary)) if measurement.summary else None
-    return measurement.values or ([] if typical is None else [typical])
+    if measurement.values or not measurement.summary:
+        return measurement.values
+    typical = as_sample(vars(measurement.summary))
+    if typical is None:
+        return []
+    return [typical]

@@ -22,11 +22,12 @@ _ALIASES = {
 
 # Times, sizes, energy and power.
 _COST_UNITS = ("us", "B", "J", "W")
-# What a program may print with no unit, and what the counters count, on any kind of core and in user space.
+# Costs that a program may print with no unit, and what the hardware counters count. A counter's
+# name may begin with a kind of core, and ends in "_u" where only user space was counted.
 _COST = re.compile(
-    r"(?:^|_)(?:latency|time|time_to_first_token|peak_memory|memory_footprint|memory_change|energy|power"
-    r"|cpu_usage|cycles|instructions|task_clock|page_faults|context_switches|misses|miss_rate"
-    r"|errors?|error_rate|loss)(?:_u)?$"
+    r"(?:^|_)(?:latency|time|time_to_first_token|peak_memory|memory_footprint|memory_change"
+    r"|energy|power|cpu_usage|cycles|instructions|task_clock|page_faults|context_switches"
+    r"|misses|miss_rate|errors?|error_rate|loss)(?:_u)?$"
 )
 _GAIN = re.compile(
     r"per_sec|throughput|accuracy|similarity|agreement|precision|recall|speedup|bandwidth|flops"
@@ -50,15 +51,20 @@ def direction(metric: str, unit: str = "", declared: MaybeBetter = "") -> MaybeB
         return "lower"
     name = metric_name(metric).lower()
     if unit.endswith("/s") or _GAIN.search(name):
-        return "lower" if _SHORTFALL.search(name) else "higher"
-    return "lower" if _COST.search(name) else ""
+        if _SHORTFALL.search(name):
+            return "lower"
+        return "higher"
+    if _COST.search(name):
+        return "lower"
+    return ""
 
 
 def required_direction(metric: str, unit: str = "", declared: MaybeBetter = "") -> Better:
     """For what cannot do without a direction, and so refuses a metric that has none."""
-    if better := direction(metric, unit, declared):
-        return better
-    raise UserError(ask_for_direction(metric))
+    better = direction(metric, unit, declared)
+    if not better:
+        raise UserError(ask_for_direction(metric))
+    return better
 
 
 def ask_for_direction(metric: str) -> str:

@@ -1,4 +1,4 @@
-"""A result as commands and the API give it: what was measured, its statistics, and where it came from."""
+"""A result as commands and the API give it: what was measured, its statistics and its origin."""
 
 from datetime import datetime
 from typing import Literal
@@ -41,22 +41,21 @@ class Result(Summary, Subject):
     def statistics(self) -> dict[str, float | None]:
         """Those that the test's `statistics` asks for, which may be any percentile."""
         names = str(self.conditions.get("statistics", "")).split(",")[:100]
-        ordered = sorted(self.values or ()) if any(names) else []
+        if not any(names):
+            return {}
         asked = {name: getattr(self, name) for name in names if name in STATISTICS}
+        ordered = sorted(self.values or ())
         for name in names:
-            if name not in asked and PERCENTILE.fullmatch(name):
-                asked[name] = percentile(ordered, float(name[1:])) if ordered else None
+            if name in asked or not PERCENTILE.fullmatch(name):
+                continue
+            asked[name] = percentile(ordered, float(name[1:])) if ordered else None
         return asked
 
     @classmethod
     def of(cls, measurement: Measurement, **origin: object) -> "Result":
         """The result of a measurement that no server has stored."""
-        return cls.model_validate(
-            measurement.subject_fields()
-            | dict(measurement.statistics())
-            | {
-                name: getattr(measurement, name) or None
-                for name in ("values", "launches", "info_string", "calls")
-            }
-            | origin
-        )
+        fields = measurement.subject_fields()
+        fields.update(measurement.statistics())
+        for name in ("values", "launches", "info_string", "calls"):
+            fields[name] = getattr(measurement, name) or None
+        return cls.model_validate(fields | origin)

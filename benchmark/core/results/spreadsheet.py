@@ -10,18 +10,24 @@ from benchmark.core.results.result import Result
 from benchmark.core.results.statistics import STATISTICS
 
 COLUMNS = (
-    *(
-        "time",
-        "user_identifier",
-        "job",
-        "user",
-        "commit",
-        "branch",
-        "device",
-        "device_hash",
-        "framework",
-    ),
-    *("net_name", "identifier", "params", "side", "scope", "type", "op_type", "metric", "unit"),
+    "time",
+    "user_identifier",
+    "job",
+    "user",
+    "commit",
+    "branch",
+    "device",
+    "device_hash",
+    "framework",
+    "net_name",
+    "identifier",
+    "params",
+    "side",
+    "scope",
+    "type",
+    "op_type",
+    "metric",
+    "unit",
     *STATISTICS,
     "info_string",
 )
@@ -35,7 +41,7 @@ def csv_lines(results: Iterable[Result], columns: Sequence[str] = COLUMNS) -> It
 
 def _line(values: Sequence[object]) -> str:
     text = io.StringIO()
-    csv.writer(text).writerow(map(_cell, values))
+    csv.writer(text).writerow([_cell(value) for value in values])
     return text.getvalue()
 
 

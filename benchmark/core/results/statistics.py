@@ -47,7 +47,8 @@ def as_sample(statistics: Mapping[str, float | None]) -> float | None:
 
 def _first_known(statistics: Mapping[str, float | None], names: Sequence[str]) -> float | None:
     for name in names:
-        if (value := statistics.get(name)) is not None:
+        value = statistics.get(name)
+        if value is not None:
             return value
     return None
 

@@ -39,9 +39,7 @@ def _check_length(at: str, name: str) -> None:
 
 
 def _scoped(at: str, result: Measurement) -> Measurement:
-    """A result that names an operator is that operator's, and must not pass for the whole
-    model's.
-    """
+    """A result that names an operator is that operator's, and must not pass for the model's."""
     names_a_part = result.type.upper() not in ("", NET)
     if "scope" not in result.model_fields_set and names_a_part:
         return result.model_copy(update={"scope": "operator"})
