@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from itertools import zip_longest
 from urllib.parse import urlsplit
 
@@ -10,8 +10,8 @@ from django.db import transaction
 from pydantic import ValidationError
 
 from benchmark.core import limits
+from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError, explain, field_path
-from benchmark.core.jobs import faipep_labs
 from benchmark.core.jobs.plan import Plan
 from benchmark.core.jobs.selection import Candidate, Match, match_plans, selects
 from benchmark.core.protocol.client_messages import SubmissionRequest
@@ -23,7 +23,7 @@ from benchmark.core.spec.node import Location
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Spec
 from benchmark.exceptions import TooLarge
-from benchmark.faipep import credentials, media
+from benchmark.faipep import credentials, lab_limits, media
 from benchmark.faipep.forms import Add
 from benchmark.faipep.info import Benchmarks, Build, compare_options
 from benchmark.faipep.models import Ticket
@@ -62,59 +62,71 @@ def _plan(given: Benchmarks, identifier: str) -> Plan:
     with _in_field("benchmark.content"):
         spec = Spec.model_validate(with_meta(given.benchmark.content, info.meta))
 
-    def cells(build: Build) -> list[Cell]:
-        return [
-            _resolved(cell)
-            for cell in expand(build.running(spec, info.shared_libs), build.string_map or {})
-        ]
-
+    cells = _cells(spec, info.treatment, info.shared_libs)
     if not info.control:
-        return Plan(cells=cells(info.treatment))
+        return Plan(cells=cells)
     return Plan(
-        cells=cells(info.treatment),
-        control=cells(info.control),
+        cells=cells,
+        control=_cells(spec, info.control, info.shared_libs),
         compare=compare_options(identifier),
         control_revision=info.control.revision,
     )
 
 
-def _resolved(cell: Cell) -> Cell:
-    """The cell with each upload named by its hash. Any other URL is left for the agent to download."""
+def _cells(spec: Spec, build: Build, libraries: list[str]) -> list[Cell]:
+    cells = expand(build.running(spec, libraries), build.string_map or {})
+    return [map_files(cell, partial(_resolve, cell)) for cell in cells]
 
-    def resolve(at: Location, entry: FileEntry) -> FileEntry:
-        if entry.is_generated:
-            return entry
-        with _in_field(field_path(("tests", cell.position, *at[1:]) if at[0] == "test" else at)):
-            location = Placeholders(cell, {}).text(entry.location)
-            if not is_url(location):
-                raise UserError(
-                    f'"{location:.200}" was not uploaded, and the lab reads no path that a job names. '
-                    "Check that the file exists where you submit, or submit with ailab's run_bench."
-                )
-            if urlsplit(location).username is not None:
-                raise UserError(
-                    "its URL holds a password, which all who can read the job would see. Upload the file."
-                )
-            if not (sha256 := media.hash_in(location)):
-                return entry.model_copy(update={"location": location})
-            if files.missing([sha256]):
-                raise UserError(f"{location} is not on this server, or no longer. Upload it again.")
-            if entry.md5 and entry.md5.strip().lower() != (actual := media.md5_of(sha256)):
-                raise UserError(
-                    f"the spec gives md5 {entry.md5}, but {entry.filename} has {actual}."
-                )
-            kept = entry.model_dump(exclude_unset=True, exclude={"location"})
-            return FileEntry.model_validate(kept | {"sha256": sha256})
 
-    return map_files(cell, resolve)
+def _resolve(cell: Cell, at: Location, entry: FileEntry) -> FileEntry:
+    """An upload is named by its hash. Any other URL is left for the agent to download."""
+    if entry.is_generated:
+        return entry
+    with _in_field(_path_in_spec(cell, at)):
+        location = Placeholders(cell, {}).text(entry.location)
+        _check_url(location)
+        sha256 = media.hash_in(location)
+        if not sha256:
+            return entry.model_copy(update={"location": location})
+        if files.missing([sha256]):
+            raise UserError(f"{location} is not on this server, or no longer. Upload it again.")
+        _check_md5(entry, sha256)
+        kept = entry.model_dump(exclude_unset=True, exclude={"location"})
+        return FileEntry.model_validate(kept | {"sha256": sha256})
+
+
+def _path_in_spec(cell: Cell, at: Location) -> str:
+    section, *rest = at
+    if section == "test":
+        return field_path(("tests", cell.position, *rest))
+    return field_path(at)
+
+
+def _check_url(location: str) -> None:
+    if not is_url(location):
+        raise UserError(
+            f'"{location:.200}" was not uploaded, and the lab reads no path that a job names. '
+            "Check that the file exists where you submit, or submit with ailab's run_bench."
+        )
+    if urlsplit(location).username is not None:
+        raise UserError(
+            "its URL holds a password, which all who can read the job would see. Upload the file."
+        )
+
+
+def _check_md5(entry: FileEntry, sha256: str) -> None:
+    if not entry.md5:
+        return
+    actual = media.md5_of(sha256)
+    if entry.md5.strip().lower() != actual:
+        raise UserError(f"the spec gives md5 {entry.md5}, but {entry.filename} has {actual}.")
 
 
 def _matches(plan: Plan, form: Add) -> Iterator[Match]:
-    """As ailab selects devices, except that a job may wait for a kind that no lab has reported yet."""
-    devices = fleet.with_status(Device.objects.filter(queue=form.job_queue))
-    candidates = [
-        _as_for_its_client(Candidate(device.info, status)) for device, status, _ in devices
-    ]
+    """Selects devices as usual, but a job may wait for a kind that no lab has reported yet."""
+    candidates = []
+    for device, status, _ in fleet.with_status(Device.objects.filter(queue=form.job_queue)):
+        candidates.append(Candidate(_without_lab_limits(device.info), status))
     for kind, serial in dict.fromkeys(zip_longest(form.devices, form.hashes)):
         of_kind = [candidate for candidate in candidates if selects(kind, candidate.info)]
         with _in_field("hashes" if serial else "devices"):
@@ -124,13 +136,11 @@ def _matches(plan: Plan, form: Add) -> Iterator[Match]:
                 yield Match(plan, kind, [], narrowed=False)
 
 
-def _as_for_its_client(candidate: Candidate) -> Candidate:
-    """Its labs are given its client's jobs word for word, so the limits on what they get of ours do not apply."""
-    info = candidate.info
-    facts = info.facts.model_copy(
-        update={"tags": [tag for tag in info.facts.tags if tag != faipep_labs.TAG]}
-    )
-    return replace(candidate, info=info.model_copy(update={"facts": facts}))
+def _without_lab_limits(info: DeviceInfo) -> DeviceInfo:
+    """FAI-PEP's labs get its client's jobs word for word, so the limits on ours do not apply."""
+    tags = [tag for tag in info.facts.tags if tag != lab_limits.TAG]
+    facts = info.facts.model_copy(update={"tags": tags})
+    return info.model_copy(update={"facts": facts})
 
 
 @contextmanager

@@ -1,4 +1,7 @@
-"""Keeps credentials out of what is stored: FAI-PEP's tools repeat their own command line in results and logs."""
+"""Keeps credentials out of what is stored.
+
+FAI-PEP's tools repeat their own command line in results and logs.
+"""
 
 import re
 
@@ -8,11 +11,13 @@ _LOGIN = r"""(https?://)[^\s/@'"\\]{1,500}+@"""
 
 
 def scrubbed(text: str) -> str:
-    return _TOKEN.sub("REDACTED", re.sub(_LOGIN, r"\1", _FLAG.sub(r"\1REDACTED", text)))
+    text = _FLAG.sub(r"\1REDACTED", text)
+    text = re.sub(_LOGIN, r"\1", text)
+    return _TOKEN.sub("REDACTED", text)
 
 
 def without_upload_logins(text: str) -> str:
-    """A password in the client's --server_addr becomes a part of the URL of each file that it uploads."""
+    """A password in the client's --server_addr ends up in the URL of each file that it uploads."""
     return re.sub(_LOGIN + r"(?=[^\s/]{1,300}+/+media/[0-9a-f]{64}/)", r"\1", text)
 
 

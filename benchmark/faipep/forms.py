@@ -12,7 +12,10 @@ Queue = Annotated[Label, AfterValidator(queue_named)]
 Labels = Annotated[list[Label], BeforeValidator(listed), Field(max_length=1000)]
 Ids = Annotated[list[Count], BeforeValidator(listed), Field(max_length=5000)]
 
-OCCUPIED, AVAILABLE, OFFLINE = "0", "1", "2"
+# The states in which a lab reports a device.
+OCCUPIED = "0"
+AVAILABLE = "1"
+OFFLINE = "2"
 
 
 class InQueue(Message):
@@ -35,7 +38,8 @@ class _OnDevices(InQueue):
     def _hashes_pair_up(self) -> Self:
         if self.hashes and len(self.hashes) != len(self.devices):
             raise ValueError(
-                f"hashes has {len(self.hashes)} items and devices {len(self.devices)}: give one for each"
+                f"hashes has {len(self.hashes)} items and devices {len(self.devices)}: "
+                "give one for each"
             )
         return self
 
@@ -76,12 +80,12 @@ class LabDevice(Message):
             raise ValueError(
                 f"should be kind|hash|state or kind|hash|name|abi|os|state (it is {given!r:.60})"
             )
-        facts = {
-            name: part
-            for name, part in zip(("name", "abi", "os"), parts[2:-1], strict=False)
-            if part != "null"
-        }
-        return {"kind": parts[0], "hash": parts[1], "state": parts[-1], **facts}
+        kind, serial, *facts, state = parts
+        fields = {"kind": kind, "hash": serial, "state": state}
+        for name, fact in zip(("name", "abi", "os"), facts, strict=False):
+            if fact != "null":
+                fields[name] = fact
+        return fields
 
 
 class UpdateDevices(InQueue, FromLab):

@@ -14,7 +14,7 @@ from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.node import Texts, as_text
 from benchmark.core.spec.sections import ANY_ABI, Spec
 
-# Its name for the default queue.
+# FAI-PEP's name for the default queue.
 DEFAULT_JOB_QUEUE = "aibench_interactive"
 
 StringMap = dict[Label, Annotated[Text, BeforeValidator(as_text)]]
@@ -35,30 +35,34 @@ class Build(Message):
         return Revision(commit=self.commit or "", commit_time=known_time(self.commit_time))
 
     def running(self, spec: Spec, libraries: list[str]) -> Spec:
-        """The spec with these programs. Those that were built beside the main one lie beside it on the device too."""
-        main = self.programs.get("program")
-        others = {name: entry for name, entry in self.programs.items() if name != "program"}
-        beside = [entry for entry in others.values() if entry != main] + list(
-            map(FileEntry.model_validate, libraries)
-        )
-        model = (
-            spec.model.model_copy(update={"libraries": spec.model.libraries + beside})
-            if beside
-            else spec.model
-        )
+        """The spec with these programs.
+
+        Those that were built beside the main one lie beside it on the device too.
+        """
+        others = dict(self.programs)
+        main = others.pop("program", None)
+        beside = [entry for entry in others.values() if entry != main]
+        for library in libraries:
+            beside.append(FileEntry.model_validate(library))
+
+        model = spec.model
+        if beside:
+            model = model.model_copy(update={"libraries": model.libraries + beside})
         program = {ANY_ABI: main} if main else spec.program
         return spec.model_copy(
             update={"model": model, "program": program, "programs": spec.programs | others}
         )
 
 
+def _listed_or_empty(given: object) -> object:
+    return listed(given or [])
+
+
 class Info(Message):
     treatment: Build = Field(default_factory=Build)
     control: Build | None = None
     meta: dict[str, JsonValue] = Field(default_factory=dict)
-    shared_libs: Annotated[Texts, BeforeValidator(lambda given: listed(given or []))] = Field(
-        default_factory=list
-    )
+    shared_libs: Annotated[Texts, BeforeValidator(_listed_or_empty)] = Field(default_factory=list)
 
 
 class _Benchmark(Message):
@@ -66,16 +70,18 @@ class _Benchmark(Message):
 
 
 class Benchmarks(Message):
-    """What its client submits, and its lab is given."""
+    """What FAI-PEP's client submits, and its lab is given."""
 
     benchmark: _Benchmark
     info: Info = Field(default_factory=Info)
 
 
 def compare_options(user_identifier: str) -> CompareOptions:
-    """The seed follows from the identifier, so that a request that is sent again asks for the same job.
+    """How a comparison that FAI-PEP's client submits is run.
 
-    Its tools expect results of both sides, even where they are one build, and know no status for an undecided gate.
+    The seed follows from the identifier, so that a request that is sent again asks for the same
+    job. FAI-PEP's tools expect results of both sides, even where they are one build, and know no
+    status for an undecided gate.
     """
     return CompareOptions(
         seed=coin_seed(user_identifier),
@@ -95,13 +101,13 @@ def job_queue_of(queue: str) -> str:
 
 def listed(given: object) -> object:
     """A comma-joined list, as a list."""
-    return (
-        [item.strip() for item in given.split(",") if item.strip()]
-        if isinstance(given, str)
-        else given
-    )
+    if not isinstance(given, str):
+        return given
+    return [item.strip() for item in given.split(",") if item.strip()]
 
 
 def known_time(time: datetime | None) -> datetime | None:
-    """Its tools write 0 for a time that they do not know."""
-    return time if time and time.timestamp() else None
+    """FAI-PEP's tools write 0 for a time that they do not know."""
+    if time is None or time.timestamp() == 0:
+        return None
+    return time

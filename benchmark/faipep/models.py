@@ -4,7 +4,7 @@ from django.db import models
 
 
 class Ticket(models.Model):
-    """Made when its client submits a job, or when one of its labs first looks at a job of ours."""
+    """Made when FAI-PEP's client submits a job, or one of its labs first looks at a job of ours."""
 
     job = models.OneToOneField(
         "benchmark.Job", models.CASCADE, primary_key=True, related_name="faipep"

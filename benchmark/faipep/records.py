@@ -26,16 +26,18 @@ _DEVICE_STATES = {
 
 
 def statuses(identifier: str, token: Token | None) -> list[Record]:
-    """A lab hears only of the jobs that it holds, since it stops them all if any job in the answer is KILLED."""
+    """The status of each job of a submission.
+
+    A lab hears only of the jobs that it holds, since it stops them all if any job in the answer is
+    KILLED.
+    """
     jobs = Job.objects.filter(submission__user_identifier=identifier).order_by("pk")
     if token and token.role == Role.AGENT:
         held = queue.live_attempts().filter(token=token, agent__session=labs.SESSION, job__in=jobs)
         if held.exists():
             jobs = jobs.filter(pk__in=held.values("job"))
-    return [
-        {"id": pk, "status": status, "device": kind}
-        for pk, status, kind in jobs.values_list("pk", "status", "kind")
-    ]
+    rows = jobs.values_list("pk", "status", "kind")
+    return [{"id": pk, "status": status, "device": kind} for pk, status, kind in rows]
 
 
 def claimed(attempts: Sequence[Attempt], server: str) -> list[Record]:
@@ -44,91 +46,93 @@ def claimed(attempts: Sequence[Attempt], server: str) -> list[Record]:
 
 
 def full(ids: Sequence[int], server: str) -> list[Record]:
-    return [
-        _record(job, server)
-        | ({"result": _result(job)} if job.is_final else {})
-        | {"log": _log(job)}
-        for job in Job.objects.filter(pk__in=ids).order_by("pk")
-    ]
+    records = []
+    for job in Job.objects.filter(pk__in=ids).order_by("pk"):
+        record = _record(job, server)
+        if job.is_final:
+            record["result"] = _result(job)
+        record["log"] = _log(job)
+        records.append(record)
+    return records
 
 
 def devices(rows: QuerySet[Device]) -> list[Record]:
-    return [
-        {
-            "id": device.pk,
-            "device": device.kind,
-            "hash": device.hash,
-            "name": device.facts.get("model") or "null",
-            "abi": ",".join(device.facts.get("abis", ())) or "null",
-            "os": f"{device.facts.get('os', '')} {device.facts.get('os_version', '')}".strip()
-            or "null",
-            "status": _DEVICE_STATES.get(status, "OFFLINE"),
-            "claimer": device.agent.name,
-            "job_queue": job_queue_of(device.queue),
-            "update_time": device.last_seen,
-            "heartbeat_time": device.last_seen,
-        }
-        for device, status, _ in fleet.with_status(rows)
-    ]
+    return [_device_record(device, status) for device, status, _ in fleet.with_status(rows)]
+
+
+def _device_record(device: Device, status: str) -> Record:
+    facts = device.facts
+    os = f"{facts.get('os', '')} {facts.get('os_version', '')}".strip()
+    return {
+        "id": device.pk,
+        "device": device.kind,
+        "hash": device.hash,
+        "name": facts.get("model") or "null",
+        "abi": ",".join(facts.get("abis", ())) or "null",
+        "os": os or "null",
+        "status": _DEVICE_STATES.get(status, "OFFLINE"),
+        "claimer": device.agent.name,
+        "job_queue": job_queue_of(device.queue),
+        "update_time": device.last_seen,
+        "heartbeat_time": device.last_seen,
+    }
 
 
 def _record(job: Job, server: str) -> Record:
-    user, benchmarks = Ticket.objects.filter(job=job).values_list("user", "benchmarks").first() or (
-        "",
-        "",
-    )
-    attempt = (
-        None
-        if job.status == Status.QUEUE
-        else job.attempts.select_related("agent").order_by("pk").last()
-    )
-    identifier = job.submission.user_identifier
-    is_number = (
-        identifier.isascii() and identifier.isdecimal() and identifier == str(int(identifier))
-    )
-    return {
+    ticket = Ticket.objects.filter(job=job).defer("result").first() or Ticket()
+    record: Record = {
         "id": job.pk,
-        "identifier": int(identifier) if is_number else identifier,
+        "identifier": _as_number(job.submission.user_identifier),
         "status": job.status,
         "device": job.kind,
-        "claimer": attempt and attempt.agent.name,
-        "user": user or job.user,
+        "claimer": None,
+        "user": ticket.user or job.user,
         "job_queue": job_queue_of(job.queue),
         "command": "",
-        "benchmarks": benchmarks or benchmarks_of(job, server),
+        "benchmarks": ticket.benchmarks or benchmarks_of(job, server),
         "result": None,
         "log": None,
         "queue_time": job.queued_at,
-        "claimed_time": attempt and attempt.claimed_at,
+        "claimed_time": None,
         "start_time": job.started_at,
         "done_time": job.ended_at,
         "failed_time": job.ended_at if job.status == Status.FAILED else None,
     }
+    if job.status == Status.QUEUE:
+        return record
+    attempt = job.attempts.select_related("agent").order_by("pk").last()
+    if attempt:
+        record["claimer"] = attempt.agent.name
+        record["claimed_time"] = attempt.claimed_at
+    return record
+
+
+def _as_number(identifier: str) -> int | str:
+    """FAI-PEP's identifiers are numbers. Text that a number would not give back stays text."""
+    if identifier.isascii() and identifier.isdecimal() and identifier == str(int(identifier)):
+        return int(identifier)
+    return identifier
 
 
 def _result(job: Job) -> str:
-    by_its_lab = job.attempts.filter(
-        number=job.attempt_count, reported=True, agent__session=labs.SESSION
-    ).exists()
-    if by_its_lab and (
-        sent := Ticket.objects.filter(job=job).values_list("result", flat=True).first()
-    ):
-        return sent
-    return json.dumps(
-        result_document(query.load(Result.objects.filter(batch__job=job).order_by("pk")))
-    )
+    """As one of FAI-PEP's labs sent it, or else written from the stored results."""
+    last_attempt = job.attempts.filter(number=job.attempt_count)
+    if last_attempt.filter(reported=True, agent__session=labs.SESSION).exists():
+        sent = Ticket.objects.filter(job=job).values_list("result", flat=True).first()
+        if sent:
+            return sent
+    results = query.load(Result.objects.filter(batch__job=job).order_by("pk"))
+    return json.dumps(result_document(results))
 
 
 def _log(job: Job) -> str | None:
-    """Its client shows nothing but the log of a job that failed, so the error is added to it."""
-    chunks = LogChunk.objects.filter(attempt__job=job, attempt__number=job.attempt_count).order_by(
-        "sequence"
-    )
-    log = "".join(chunks.values_list("text", flat=True))
+    """FAI-PEP's client shows only the log of a job that failed, so the error is added to it."""
+    chunks = LogChunk.objects.filter(attempt__job=job, attempt__number=job.attempt_count)
+    log = "".join(chunks.order_by("sequence").values_list("text", flat=True))
     if not job.is_final:
         return log or None
-    return (
-        log
-        if not job.error or (log and job.error.startswith("FAI-PEP"))
-        else f"{log}[ailab] {job.error}\n"
-    )
+    # The error of a job that one of its labs ran only repeats the end of the log.
+    repeats_log = log and job.error.startswith("FAI-PEP")
+    if not job.error or repeats_log:
+        return log
+    return f"{log}[ailab] {job.error}\n"

@@ -12,13 +12,20 @@ from benchmark.core import limits
 from benchmark.core.fields import Count, Message, Name, Number, Scalar, Text
 from benchmark.core.jobs.identifiers import identifier_of
 from benchmark.core.results.batch import Batch, Time
+from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.statistics import Summary
 from benchmark.faipep.credentials import scrubbed
 from benchmark.faipep.info import known_time
 from benchmark.faipep.series import Series, Values, sides
 
-# Its cv is left out: cut to a whole number it is nearly always 0.
+# FAI-PEP's cv is left out: cut to a whole number it is nearly always 0.
 STATISTICS = ("mean", "stdev", "MAD", "p0", "p10", "p50", "p90", "p95", "p99", "p100")
+
+
+def _null_as_empty(name: str) -> str:
+    return "" if name == "null" else name
+
+
 # A Result URL for more submissions than this is that of all results.
 MOST_IN_A_URL = 20
 
@@ -51,7 +58,7 @@ class Context(Message):
     framework: Name = ""
     group: Name = ""
     backend: Name = ""
-    platform: Annotated[Name, AfterValidator(lambda name: "" if name == "null" else name)] = ""
+    platform: Annotated[Name, AfterValidator(_null_as_empty)] = ""
     platform_hash: Name = ""
     commit: Name = ""
     control_commit: Name = ""
@@ -78,16 +85,18 @@ class Row(Message):
     @property
     def report(self) -> tuple[object, ...]:
         """Equal for the rows of one report."""
-        return self.numbers.time, *(getattr(self.normal, name) for name in Context.model_fields)
+        context = [getattr(self.normal, name) for name in Context.model_fields]
+        return self.numbers.time, *context
 
     @property
     def series(self) -> Series:
         return Series(
-            **{
-                name: getattr(self.normal, name)
-                for name in ("type", "metric", "unit", "info_string")
-            },
-            **dict(self.normvector),
+            type=self.normal.type,
+            metric=self.normal.metric,
+            unit=self.normal.unit,
+            info_string=self.normal.info_string,
+            values=self.normvector.values,
+            control_values=self.normvector.control_values,
             num_runs=self.numbers.num_runs,
             summary=self.numbers.summary(),
             control_summary=self.numbers.summary("control_"),
@@ -120,48 +129,77 @@ class Report:
 
     def batches(self, device: str, sender: str) -> Iterator[Batch]:
         """For a report that belongs to no job. Their keys follow from the rows alone."""
-        context, numbers = self.context, self.rows[0].numbers
-        digest = hashlib.sha256(
-            "".join([sender, *(row.model_dump_json() for row in self.rows)]).encode()
-        ).hexdigest()
-        given = {"backend": context.backend, "control_commit": context.control_commit}
-        given["sent_by"] = sender if context.user not in ("", sender) else ""
+        context = self.context
+        numbers = self.rows[0].numbers
+        digest = self._digest(sender)
         for side, measurements in sides(self.series, context.identifier, context.net_name).items():
-            conditions: dict[str, Scalar] = {name: value for name, value in given.items() if value}
-            printed = [
-                value for one in measurements for _, value in one.summary or () if value is not None
-            ]
-            if printed and all(value == int(value) for value in printed):
-                conditions["precision_note"] = _TRUNCATED
+            commit = context.commit
+            commit_time = numbers.commit_time
+            if side == "control":
+                commit = context.control_commit
+                commit_time = numbers.control_commit_time
             yield Batch(
                 key=f"{digest} {side}",
                 user_identifier=context.user_identifier or identifier_of(digest),
                 device=device,
                 device_hash=context.platform_hash,
                 time=known_time(numbers.time),
-                commit=context.control_commit if side == "control" else context.commit,
-                commit_time=known_time(
-                    numbers.control_commit_time if side == "control" else numbers.commit_time
-                ),
+                commit=commit,
+                commit_time=known_time(commit_time),
                 framework=context.framework,
                 group=context.group,
                 side=side,
                 command=scrubbed(context.command)[: limits.TEXT_LENGTH],
-                conditions=conditions,
+                conditions=self._conditions(sender, measurements),
                 results=measurements,
             )
 
+    def _digest(self, sender: str) -> str:
+        digest = hashlib.sha256(sender.encode())
+        for row in self.rows:
+            digest.update(row.model_dump_json().encode())
+        return digest.hexdigest()
+
+    def _conditions(self, sender: str, measurements: list[Measurement]) -> dict[str, Scalar]:
+        context = self.context
+        conditions: dict[str, Scalar] = {}
+        if context.backend:
+            conditions["backend"] = context.backend
+        if context.control_commit:
+            conditions["control_commit"] = context.control_commit
+        if sender and context.user not in ("", sender):
+            conditions["sent_by"] = sender
+        if _has_only_whole_statistics(measurements):
+            conditions["precision_note"] = _TRUNCATED
+        return conditions
+
+
+def _has_only_whole_statistics(measurements: list[Measurement]) -> bool:
+    statistics = []
+    for measurement in measurements:
+        for _, value in measurement.summary or ():
+            if value is not None:
+                statistics.append(value)
+    return bool(statistics) and all(value == int(value) for value in statistics)
+
 
 def reports(rows: Iterable[Row]) -> Iterator[Report]:
-    """A report ends where the context changes, or where a series comes again, as in one that was stored twice."""
+    """Group rows into reports.
+
+    A report ends where the context changes, or where a series comes again, as it does in a report
+    that was stored twice.
+    """
     current: dict[tuple[str, str], Row] = {}
     shared = None
-    for row in (row for row in rows if row.normal.type):
+    for row in rows:
+        if not row.normal.type:
+            continue
         key = (row.normal.type, row.normal.metric)
         if current and (key in current or row.report != shared):
             yield Report(list(current.values()))
             current = {}
-        current[key], shared = row, row.report
+        current[key] = row
+        shared = row.report
     if current:
         yield Report(list(current.values()))
 
@@ -169,8 +207,6 @@ def reports(rows: Iterable[Row]) -> Iterator[Report]:
 def page_of(page: str, user_identifiers: Iterable[str]) -> str:
     """The Result URL of several submissions."""
     names = list(dict.fromkeys(user_identifiers))
-    return (
-        f"{page}?{urlencode({'user_identifier': names}, doseq=True)}"
-        if 0 < len(names) <= MOST_IN_A_URL
-        else page
-    )
+    if not names or len(names) > MOST_IN_A_URL:
+        return page
+    return f"{page}?{urlencode({'user_identifier': names}, doseq=True)}"

@@ -15,6 +15,7 @@ from benchmark.parsers.formats.observer import part_named
 Values = Annotated[list[Number], Field(max_length=limits.SAMPLES_PER_RESULT, fail_fast=True)]
 
 _SUMMARY = ("mean", "p0", "p10", "p50", "p90", "p100", "stdev", "MAD", "cv")
+_Entry = dict[str, JsonValue]
 
 
 class Series(Message):
@@ -35,14 +36,22 @@ class Series(Message):
     def measurement(
         self, identifier: str, net_name: str, control: bool = False
     ) -> Measurement | None:
-        """None for the extra row of each report, which has no type, and for a side that was not measured."""
-        values, summary = (
-            (self.control_values, self.control_summary) if control else (self.values, self.summary)
-        )
-        summary = None if values or summary == Summary() else summary
-        text = "" if control else self.info_string or ""
-        if not (self.type and (values or summary or text)):
+        """None for a side that was not measured, and for each report's extra row with no type."""
+        if control:
+            values = self.control_values
+            summary = self.control_summary
+            text = ""
+        else:
+            values = self.values
+            summary = self.summary
+            text = self.info_string or ""
+        if values or summary == Summary():
+            summary = None
+        if not self.type or not (values or summary or text):
             return None
+
+        if summary:
+            summary = summary.model_copy(update={"num_runs": self.num_runs})
         part = part_named(self.type)
         return Measurement(
             identifier=identifier,
@@ -53,48 +62,67 @@ class Series(Message):
             metric=self.metric or "latency",
             unit=self.unit or "",
             values=values or [],
-            summary=summary and summary.model_copy(update={"num_runs": self.num_runs}),
+            summary=summary,
             info_string=text,
         )
 
 
 def sides(series: Sequence[Series], identifier: str, net_name: str) -> dict[str, list[Measurement]]:
     """The measurements of one test, by side. With no control, the one side has no name."""
-    treatment, control = (
-        [found for one in series if (found := one.measurement(identifier, net_name, of_control))]
-        for of_control in (False, True)
-    )
-    named = {"treatment": treatment, "control": control} if control else {"": treatment}
-    return {side: measurements for side, measurements in named.items() if measurements}
+    treatment = _measurements(series, identifier, net_name, control=False)
+    control = _measurements(series, identifier, net_name, control=True)
+    by_side = {}
+    if treatment:
+        by_side["treatment" if control else ""] = treatment
+    if control:
+        by_side["control"] = control
+    return by_side
 
 
-def result_document(results: Iterable[Result]) -> dict[str, dict[str, dict[str, JsonValue]]]:
+def _measurements(
+    series: Sequence[Series], identifier: str, net_name: str, control: bool
+) -> list[Measurement]:
+    measurements = []
+    for entry in series:
+        measurement = entry.measurement(identifier, net_name, control)
+        if measurement:
+            measurements.append(measurement)
+    return measurements
+
+
+def result_document(results: Iterable[Result]) -> dict[str, dict[str, _Entry]]:
     """A job's results in the shape of a job record's `result`."""
-    tests: dict[str, dict[str, dict[str, JsonValue]]] = {}
+    tests: dict[str, dict[str, _Entry]] = {}
     for result in results:
-        label = " ".join(
-            [result.identifier, *(f"{key}={value}" for key, value in result.params.items())]
-        )
+        label = result.identifier
+        for key, value in result.params.items():
+            label += f" {key}={value}"
         test = tests.setdefault(label, {"meta": {"treatment_commit": result.commit}})
-        names: dict[str, JsonValue] = {
-            "type": result.type,
-            "metric": result.metric,
-            "unit": result.unit,
-        }
+        names: _Entry = {"type": result.type, "metric": result.metric, "unit": result.unit}
         entry = test.setdefault(f"{result.type} {result.metric}", names)
-        prefix = "control_" if result.side == "control" else ""
-        given = {"values": result.values, "summary": _summary(result)}
-        entry |= {prefix + name: value for name, value in given.items() if value}  # type: ignore[misc]
-        if not prefix:
-            entry |= {
-                name: value
-                for name in ("num_runs", "info_string")
-                if (value := getattr(result, name))
-            }
-        after, before = entry.get("summary"), entry.get("control_summary")
-        if isinstance(after, dict) and isinstance(before, dict):
-            entry["diff_summary"] = _differences(after, before)
+        entry |= _side_fields(result)
+
+        treatment = entry.get("summary")
+        control = entry.get("control_summary")
+        if isinstance(treatment, dict) and isinstance(control, dict):
+            entry["diff_summary"] = _differences(treatment, control)
     return tests
+
+
+def _side_fields(result: Result) -> _Entry:
+    """What one side adds to the entry that both share."""
+    values: list[JsonValue] = list(result.values or ())
+    fields: _Entry
+    if result.side == "control":
+        fields = {"control_values": values, "control_summary": _summary(result)}
+    else:
+        fields = {
+            "values": values,
+            "summary": _summary(result),
+            "num_runs": result.num_runs,
+            "info_string": result.info_string,
+        }
+    return {name: value for name, value in fields.items() if value}
 
 
 def _summary(result: Result) -> dict[str, JsonValue]:
@@ -105,13 +133,17 @@ def _summary(result: Result) -> dict[str, JsonValue]:
     return {name: value for name, value in known.items() if value is not None}
 
 
-def _differences(
-    treatment: dict[str, JsonValue], control: dict[str, JsonValue]
-) -> dict[str, JsonValue]:
-    """By its rule: a percentile of the treatment is set against the opposite one of the control."""
-    differences: dict[str, JsonValue] = {}
+def _differences(treatment: _Entry, control: _Entry) -> _Entry:
+    differences: _Entry = {}
     for name, after in treatment.items():
-        before = control.get(f"p{100 - float(name[1:]):g}" if name.startswith("p") else name)
+        before = control.get(_opposite(name))
         if isinstance(after, float) and isinstance(before, float):
             differences[name] = after - before
     return differences
+
+
+def _opposite(statistic: str) -> str:
+    """FAI-PEP sets a percentile of the treatment against the opposite one of the control."""
+    if not statistic.startswith("p"):
+        return statistic
+    return f"p{100 - float(statistic[1:]):g}"

@@ -8,6 +8,7 @@ from django.core.files.uploadhandler import TemporaryFileUploadHandler
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, QueryDict
 from django.http.multipartparser import MultiPartParserError
+from django.urls import reverse
 from pydantic import BaseModel, JsonValue
 from rest_framework.request import Request
 
@@ -31,6 +32,7 @@ M = TypeVar("M", bound=BaseModel)
 _READS = ("status", "get", "list_devices")
 _OF_CLIENTS = ("add", "kill")
 _OF_LABS = ("claim", "run", "release", "done", "update_devices", "heartbeat", "update_log")
+_ACTIONS = (*_READS, *_OF_CLIENTS, *_OF_LABS)
 
 
 class Actions(Endpoint):
@@ -40,31 +42,33 @@ class Actions(Endpoint):
 
     def post(self, request: Request) -> HttpResponse:
         action = self.fields.get("action", "")
-        if action not in (known := (*_READS, *_OF_CLIENTS, *_OF_LABS)):
-            hint = (
-                did_you_mean(action[:50], known)
-                or f" Send a form whose action is one of: {', '.join(known)}."
-            )
+        if action not in _ACTIONS:
+            hint = did_you_mean(action[:50], _ACTIONS)
+            hint = hint or f" Send a form whose action is one of: {', '.join(_ACTIONS)}."
             raise UserError(f'action: "{action:.50}" is not an action.{hint}')
-        self.only_reads, self.writers = (
-            action in _READS,
-            (Role.AGENT if action in _OF_LABS else Role.USER,),
-        )
-        if not (rule := HasRole()).has_permission(request, self):
-            self.permission_denied(request, rule.message)
+        self._check_role(request, action)
         if isinstance(request.auth, Token):
             labs.heard_from(self._callers(action), request.auth)
+
+        # Each action is the method of its name.
         values = getattr(self, f"_{action}")()
-        return JsonResponse({"status": "success"} | ({} if values is None else {"values": values}))
+        if values is None:
+            return JsonResponse({"status": "success"})
+        return JsonResponse({"status": "success", "values": values})
+
+    def _check_role(self, request: Request, action: str) -> None:
+        self.only_reads = action in _READS
+        self.writers = (Role.AGENT,) if action in _OF_LABS else (Role.USER,)
+        rule = HasRole()
+        if not rule.has_permission(request, self):
+            self.permission_denied(request, rule.message)
 
     @cached_property
     def fields(self) -> dict[str, Any]:
         request = self.request._request
-        return (
-            _multipart(request).POST
-            if request.content_type == "multipart/form-data"
-            else QueryDict(request.body)
-        ).dict()
+        if request.content_type == "multipart/form-data":
+            return _multipart(request).POST.dict()
+        return QueryDict(request.body).dict()
 
     def form(self, message: type[M]) -> M:
         return message.model_validate(self.fields)
@@ -75,16 +79,16 @@ class Actions(Endpoint):
             return Agent.objects.filter(name=self.form(forms.FromLab).claimer)
         held = queue.live_attempts()
         if action == "status":
-            held = held.filter(
-                job__submission__user_identifier=self.form(forms.OfSubmission).identifier
-            )
+            identifier = self.form(forms.OfSubmission).identifier
+            held = held.filter(job__submission__user_identifier=identifier)
         elif action in ("done", "update_log"):
             held = held.filter(job=self.form(forms.UpdateLog).id)
         return Agent.objects.filter(pk__in=held.values("agent"))
 
     @property
     def _server(self) -> str:
-        # Not the public URL: a lab downloads programs only by http, and has its token for the name that it called.
+        # Not the public URL: a lab downloads programs only by http, and has its token for the name
+        # that it called.
         return self.request.build_absolute_uri("/")
 
     def _add(self) -> None:
@@ -95,18 +99,18 @@ class Actions(Endpoint):
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
 
     def _status(self) -> list[Record]:
-        return records.statuses(
-            self.form(forms.OfSubmission).identifier, self.token if self.request.auth else None
-        )
+        token = self.token if self.request.auth else None
+        return records.statuses(self.form(forms.OfSubmission).identifier, token)
 
     def _get(self) -> list[Record]:
         return records.full(self.form(forms.OfJobs).ids, self._server)
 
     def _list_devices(self) -> list[Record]:
         asked = self.form(forms.InQueue).job_queue
-        return records.devices(
-            fleet.listed() if asked == "*" else fleet.listed().filter(queue=asked)
-        )
+        devices = fleet.listed()
+        if asked != "*":
+            devices = devices.filter(queue=asked)
+        return records.devices(devices)
 
     def _update_devices(self) -> None:
         labs.update_devices(self.form(forms.UpdateDevices), self.token)
@@ -147,14 +151,14 @@ class Upload(Endpoint):
         files.check_size(int(request.META.get("CONTENT_LENGTH") or 0))
         connections.release()
         request._request.upload_handlers = [_NamelessFile(request._request)]
-        if not (sent := _multipart(request._request).FILES.get("file")):
+        sent = _multipart(request._request).FILES.get("file")
+        if not sent:
             raise UserError(
                 'file is missing. Send a multipart form with the file in a field named "file".'
             )
         stored = files.receive(sent.chunks())
-        return JsonResponse(
-            {"status": "success", "path": media.media_path(stored.sha256, sent.name or "")}
-        )
+        path = media.media_path(stored.sha256, sent.name or "")
+        return JsonResponse({"status": "success", "path": path})
 
 
 class Download(Endpoint):
@@ -171,23 +175,20 @@ class _Shape(Message):
 class StoreResult(results.StoreResult):
     @documented("store_result", Stored, Batch)
     def post(self, request: Request) -> HttpResponse:
-        """Store a batch of results, or FAI-PEP's `logs`: whole or not at all, and once however often it is sent."""
+        """Store a batch of results, or FAI-PEP's `logs`.
+
+        It is stored whole or not at all, and once however often it is sent.
+        """
         # The search spares an agent's large body from being parsed twice.
         if b'"logs"' not in request.body or "logs" not in self.body(_Shape).model_fields_set:
             return super().post(request)
         sent = [entry.message for entry in self.body(rows.Logs).logs]
         receipts = reporting.store_reports(list(rows.reports(sent)), self.token)
-        path = rows.page_of(
-            "/benchmark/visualize", [receipt.user_identifier for receipt in receipts]
-        )
+        identifiers = [receipt.user_identifier for receipt in receipts]
+        path = rows.page_of(reverse("visualize"), identifiers)
+        result_url = absolute_url(request._request, path)
         duplicate = bool(receipts) and all(receipt.duplicate for receipt in receipts)
-        return answer(
-            Stored(
-                count=len(sent),
-                duplicate=duplicate,
-                result_url=absolute_url(request._request, path),
-            )
-        )
+        return answer(Stored(count=len(sent), duplicate=duplicate, result_url=result_url))
 
 
 def _multipart(request: HttpRequest) -> HttpRequest:

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.outcome import BudgetCheck
-from benchmark.core.jobs.selection import selects
+from benchmark.core.jobs.selection import any_selects, selects
 from benchmark.core.results.measurement import SPREADS, Measurement
 from benchmark.core.results.metrics import MaybeBetter, direction, required_direction
 from benchmark.core.results.statistics import PERCENTILE, UNITLESS, percentile
@@ -19,7 +19,7 @@ from benchmark.core.verdicts.subjects import alternatives, named, title
 
 # A bare number would be ambiguous for any other unit that people scale, such as us.
 _SCALED_UNITS = ("us", "B", "J", "W")
-# A result of exactly its limit keeps it, however the two were rounded on their way to the stored unit.
+# A result of exactly its limit keeps it, however the two were rounded to the stored unit.
 _ROUNDING = 1e-12
 
 
@@ -38,68 +38,110 @@ def check_budgets(
     numeric = [result for result in results if result.is_numeric]
     expected = expected_failures(cell, device, commit)
     for name, statistics in cell.test.budget.items():
-        reason = next((failure.reason for failure in expected if failure.budget in ("", name)), "")
+        excuse = _excuse(name, expected)
         for statistic, limits in statistics.items():
             try:
-                if (limit := _limit_for(device, limits)) is None:
+                limit = _limit_for(device, limits)
+                if limit is None:
                     continue
-                if not (matched := named(name, numeric)):
-                    raise UserError(f"matches no result of the test.{alternatives(name, numeric)}")
-                for result in matched:
+                for result in _results_named(name, numeric):
                     declared = cell.test.declared_direction(result.metric) or result.better
-                    audit.checks.append(_check(result, declared, statistic, limit, reason))
+                    audit.checks.append(_check(result, declared, statistic, limit, excuse))
             except UserError as fault:
                 audit.faults.append(f"budget.{name}.{statistic} {fault}")
     return audit
 
 
+def _excuse(budget: str, expected: Sequence[ExpectedFailure]) -> str:
+    """The reason for which a budget is expected to be broken, if it is."""
+    for failure in expected:
+        if failure.budget in ("", budget):
+            return failure.reason
+    return ""
+
+
+def _results_named(name: str, results: Sequence[Measurement]) -> list[Measurement]:
+    matched = named(name, results)
+    if not matched:
+        raise UserError(f"matches no result of the test.{alternatives(name, results)}")
+    return matched
+
+
 def refuse_unclear_budgets(cell: Cell) -> None:
-    """Before a run. These are no rules of the spec's fields, by which stored plans are read too."""
+    """Checks that are made before a run.
+
+    They are not validators of the spec's fields, because those read stored plans too.
+    """
     _refuse_unknown_directions(cell)
     for name, statistics in cell.test.budget.items():
-        for text in filter(None, statistics.get("cv", {}).values()):
-            value, unit = parse_quantity(text)
-            if not unit and value > 1:
-                cure = f'Write "{value:g}%", or "{value * 100:g}%" if that is meant.'
-                raise UserError(
-                    f"budget.{name}.cv is {text}, which as a fraction is over 100%. {cure}"
-                )
+        for text in statistics.get("cv", {}).values():
+            if text:
+                _refuse_cv_over_one(name, text)
+
+
+def _refuse_cv_over_one(name: str, text: str) -> None:
+    value, unit = parse_quantity(text)
+    if not unit and value > 1:
+        cure = f'Write "{value:g}%", or "{value * 100:g}%" if that is meant.'
+        raise UserError(f"budget.{name}.cv is {text}, which as a fraction is over 100%. {cure}")
 
 
 def _refuse_unknown_directions(cell: Cell) -> None:
-    """Needs no run where a limit has a unit. A bare number may be meant for a rate, which only the result shows."""
+    """Only limits that have a unit are judged.
+
+    A bare number may be meant for a rate, which only the result shows.
+    """
     for name, statistics in cell.test.budget.items():
         # A name with spaces is a metric's own, or an operator's followed by one.
-        metrics = (name, name.rpartition(" ")[2])
-        if any(cell.test.declared_direction(metric) or direction(metric) for metric in metrics):
+        _, _, last_word = name.rpartition(" ")
+        if _has_direction(cell, name) or _has_direction(cell, last_word):
             continue
         for statistic, limits in statistics.items():
-            units = {read_limit(text, statistic)[1] for text in limits.values() if text}
-            for unit in units - {""}:
+            for unit in _units_of(limits, statistic):
                 try:
-                    _is_ceiling(statistic, metrics[1], unit, "")
+                    _is_ceiling(statistic, last_word, unit, "")
                 except UserError as fault:
                     raise UserError(f"budget.{name}.{statistic} {fault}") from None
 
 
+def _has_direction(cell: Cell, metric: str) -> bool:
+    return bool(cell.test.declared_direction(metric) or direction(metric))
+
+
+def _units_of(limits: Limits, statistic: str) -> set[str]:
+    units = set()
+    for text in limits.values():
+        if text:
+            _, unit = read_limit(text, statistic)
+            units.add(unit)
+    return units - {""}
+
+
 def expected_failures(cell: Cell, device: DeviceInfo, commit: str = "") -> list[ExpectedFailure]:
     """Those of the test's that apply to this cell, on this device, at this commit."""
+    failures = cell.test.expected_failures
+    return [failure for failure in failures if _applies(failure, cell, device, commit)]
 
-    def applies(failure: ExpectedFailure) -> bool:
-        matches = (
-            [selects(selector, device) for selector in failure.devices],
-            [fnmatchcase(device.facts.build, pattern) for pattern in failure.os_builds],
-            [
-                bool(commit and one) and (commit.startswith(one) or one.startswith(commit))
-                for one in failure.commits
-            ],
-        )
-        in_part = all(
-            as_text(cell.params.get(key)) == as_text(value) for key, value in failure.params.items()
-        )
-        return in_part and all(any(found) for found in matches if found)
 
-    return list(filter(applies, cell.test.expected_failures))
+def _applies(failure: ExpectedFailure, cell: Cell, device: DeviceInfo, commit: str) -> bool:
+    for key, value in failure.params.items():
+        if as_text(cell.params.get(key)) != as_text(value):
+            return False
+    if failure.devices and not any_selects(failure.devices, device):
+        return False
+    build = device.facts.build
+    if failure.os_builds and not any(fnmatchcase(build, glob) for glob in failure.os_builds):
+        return False
+    if failure.commits:
+        return any(_is_same_commit(commit, listed) for listed in failure.commits)
+    return True
+
+
+def _is_same_commit(first: str, second: str) -> bool:
+    """Either hash may be abbreviated."""
+    if not first or not second:
+        return False
+    return first.startswith(second) or second.startswith(first)
 
 
 def _limit_for(device: DeviceInfo, limits: Limits) -> str | None:
@@ -107,15 +149,21 @@ def _limit_for(device: DeviceInfo, limits: Limits) -> str | None:
     matching = [selector for selector in limits if selects(selector, device)]
     if not matching:
         raise UserError(
-            f'has no limit for {device.kind}. Add one, or "{EVERY_DEVICE}": null to exempt the devices not listed.'
+            f"has no limit for {device.kind}. "
+            f'Add one, or "{EVERY_DEVICE}": null to exempt the devices not listed.'
         )
 
-    def rank(selector: str) -> tuple[bool, bool, bool, bool, int, str]:
-        is_general = selector in (EVERY_DEVICE, device.platform)
-        exact = (selector == device.hash, selector == device.kind)
-        return *exact, selector.startswith("tag:"), not is_general, len(selector), selector
+    def specificity(selector: str) -> tuple[bool, bool, bool, bool, int, str]:
+        return (
+            selector == device.hash,
+            selector == device.kind,
+            selector.startswith("tag:"),
+            selector not in (EVERY_DEVICE, device.platform),
+            len(selector),
+            selector,
+        )
 
-    return limits[max(matching, key=rank)]
+    return limits[max(matching, key=specificity)]
 
 
 def _check(
@@ -125,25 +173,31 @@ def _check(
     unit = "" if statistic in UNITLESS else result.unit
     if statistic in SPREADS and result.statistics().num_runs == 1:
         raise UserError(
-            f'cannot be checked: {title(result)} has one sample, and so no spread. Raise "launches".'
+            f"cannot be checked: {title(result)} has one sample, and so no spread. "
+            'Raise "launches".'
         )
-    if (value := _statistic(result, statistic)) is None:
+    value = _statistic(result, statistic)
+    if value is None:
         raise UserError(
-            f"cannot be checked: the program gave no samples of {title(result)} that yield {statistic}."
+            f"cannot be checked: the program gave no samples of {title(result)} "
+            f"that yield {statistic}."
         )
     if given_unit != unit and (given_unit or unit in _SCALED_UNITS):
         raise UserError(
-            f'is "{text}", but the result is {format_statistic(statistic, value, unit)}. Use a unit of the same kind.'
+            f'is "{text}", but the result is {format_statistic(statistic, value, unit)}. '
+            "Use a unit of the same kind."
         )
+
     at_most = _is_ceiling(statistic, result.metric, result.unit, declared)
-    broken = (value - limit if at_most else limit - value) > abs(limit) * _ROUNDING
+    excess = value - limit if at_most else limit - value
+    subject = result.subject_fields() | {"unit": unit, "better": declared}
     return BudgetCheck(
-        **result.subject_fields() | {"unit": unit, "better": declared},
+        **subject,
         statistic=statistic,
         value=value,
         limit=limit,
         at_most=at_most,
-        broken=broken,
+        broken=excess > abs(limit) * _ROUNDING,
         expected=reason,
     )
 
@@ -160,6 +214,7 @@ def _is_ceiling(statistic: str, metric: str, unit: str, declared: MaybeBetter) -
 
 
 def _statistic(result: Measurement, name: str) -> float | None:
-    if result.values and (match := PERCENTILE.fullmatch(name)):
+    match = PERCENTILE.fullmatch(name)
+    if match and result.values:
         return percentile(sorted(result.values), float(match[1]))
     return getattr(result.statistics(), name, None)

@@ -1,5 +1,6 @@
 """What a job is to run."""
 
+from collections.abc import Iterator
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -8,14 +9,17 @@ from benchmark.core import limits
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import field_path
 from benchmark.core.fields import Message
-from benchmark.core.jobs import faipep_labs
 from benchmark.core.results.batch import Revision
 from benchmark.core.spec.cell import Cell
-from benchmark.core.spec.files import is_url
+from benchmark.core.spec.files import FileEntry, is_url
+from benchmark.core.spec.node import Location
 from benchmark.core.verdicts.rules import ACCURACY_MARGIN, MARGIN, Margins
 from benchmark.core.verdicts.stopping import MOST_PAIRS
 
-USUAL_PAIRS, USUAL_SECONDS = 40, 180
+USUAL_PAIRS = 40
+USUAL_SECONDS = 180
+_HOUR = 3600.0
+_YEAR = 365 * 86400
 
 
 class CompareOptions(Message):
@@ -50,11 +54,16 @@ class CompareOptions(Message):
         after_one_more = seconds + seconds / pairs
         if self.max_time:
             return after_one_more > self.max_time
-        return not self.max_pairs and pairs >= USUAL_PAIRS and after_one_more > USUAL_SECONDS
+        if self.max_pairs:
+            return False
+        return pairs >= USUAL_PAIRS and after_one_more > USUAL_SECONDS
 
 
 class Plan(Message):
-    """Cells whose files are known by hash, or by URL. With `control`, each cell is compared with its twin there."""
+    """Cells whose files are known by hash, or by URL.
+
+    With `control`, each cell is compared with its twin there.
+    """
 
     cells: list[Cell] = Field(min_length=1, max_length=limits.CELLS_PER_JOB)
     control: list[Cell] = Field(default_factory=list, max_length=limits.CELLS_PER_JOB)
@@ -66,20 +75,20 @@ class Plan(Message):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if len(self.control) != (len(self.cells) if self.compare else 0):
+        control_cells = len(self.cells) if self.compare else 0
+        if len(self.control) != control_cells:
             raise ValueError("a comparison needs its options, and one control cell for each cell")
-        for cell in self.cells + self.control:
-            for at, entry in cell.files():
-                if not (
-                    entry.sha256
-                    or entry.members is not None
-                    or entry.is_generated
-                    or is_url(entry.location)
-                ):
-                    raise ValueError(
-                        f"{field_path(at)} has no sha256. Upload the file, and name it by its hash"
-                    )
+        for at, entry in self._file_entries():
+            is_uploaded = entry.sha256 or entry.members is not None
+            if not (is_uploaded or entry.is_generated or is_url(entry.location)):
+                raise ValueError(
+                    f"{field_path(at)} has no sha256. Upload the file, and name it by its hash"
+                )
         return self
+
+    def _file_entries(self) -> Iterator[tuple[Location, FileEntry]]:
+        for cell in self.cells + self.control:
+            yield from cell.files()
 
     @property
     def name(self) -> str:
@@ -87,48 +96,43 @@ class Plan(Message):
 
     def files(self) -> dict[str, str]:
         """The name of each file that the job needs, by its hash."""
-        entries = (entry for cell in self.cells + self.control for _, entry in cell.files())
         names = {}
-        for entry in entries:
+        for _, entry in self._file_entries():
+            own_name = entry.given_as if entry.sha256 else ""
             for name, sha256 in entry.contents.items():
-                names[sha256] = entry.given_as if entry.given_as and entry.sha256 else name
+                names[sha256] = own_name or name
         return names
 
-    def faipep_obstacle(self, platform: str) -> str | None:
-        """What one of FAI-PEP's own labs would lack to run this."""
-        return faipep_labs.obstacle(self.cells, self.compare is not None, platform)
-
     def unmet_by(self, device: DeviceInfo) -> str | None:
-        if faipep_labs.TAG in device.facts.tags and (
-            lacking := self.faipep_obstacle(device.platform)
-        ):
-            return (
-                f"needs {lacking}, which FAI-PEP's lab lacks: serve the device with `ailab agent`"
-            )
-        return next(
-            filter(None, (cell.unmet_by(device) for cell in self.cells + self.control)), None
-        )
+        """Why the device cannot run this plan, if it cannot."""
+        for cell in self.cells + self.control:
+            reason = cell.unmet_by(device)
+            if reason:
+                return reason
+        return None
 
     def time_limit(self) -> float:
         """Seconds past which the server gives up on an agent that heartbeats but never finishes.
 
-        The agent enforces each command's own time-out; this only has to be longer than all of them together.
+        The agent enforces each command's own time-out. This only has to be longer than all of them
+        together.
         """
-        total = 3600.0
+        total = _HOUR
         for cell in self.cells + self.control:
-            args = cell.platform_args
-            commands = (
-                len(cell.commands) + sum(len(steps.own_commands) for steps in cell.host_steps) + 2
-            )
-            launch = (
-                commands * args.retry * (cell.timeout + args.retry_sleep)
-                + args.sleep_before_run
-                + 3600
-            )
             launches = cell.launches + 1
             if self.compare:
                 # Rehearsals, dropped pairs and profiled pairs are never more than twice the rest.
                 launches = 3 * (self.compare.max_pairs or USUAL_PAIRS) + 3
                 total += self.compare.max_time or USUAL_SECONDS
-            total += (launch + cell.model.cooldown) * launches
-        return min(total, 365 * 86400)
+            total += (_longest_launch(cell) + cell.model.cooldown) * launches
+        return min(total, _YEAR)
+
+
+def _longest_launch(cell: Cell) -> float:
+    """In seconds, with two commands and an hour to spare."""
+    args = cell.platform_args
+    commands = len(cell.commands) + 2
+    for section in cell.host_steps:
+        commands += len(section.own_commands)
+    tries = commands * args.retry
+    return tries * (cell.timeout + args.retry_sleep) + args.sleep_before_run + _HOUR
