@@ -60,13 +60,7 @@ def recipe_for(cell: Cell) -> Recipe:
     recipe = _plain_recipe(cell)
     if cell.model.app and not recipe.app:
         recipe = app_recipe(cell, App.of(cell), recipe)
-    for key in cell.test.golden:
-        if key not in (known := [*cell.test.output_files, *recipe.outputs]):
-            cure = (
-                did_you_mean(key, known)
-                or " List the file that the program writes in output_files, under this key."
-            )
-            raise UserError(f'golden.{key}: the test has no output "{key}".{cure}')
+    _require_golden_outputs(cell, recipe)
     return replace(
         recipe,
         framework=cell.model.framework or recipe.framework,
@@ -77,26 +71,41 @@ def recipe_for(cell: Cell) -> Recipe:
 def spec_for_model(path: Path) -> Mapping[str, JsonValue] | None:
     """The spec that benchmarks a bare model file, or None if this is no such file."""
     suffix = path.suffix.lower()
-    if not (model_format := BARE_FORMATS.get(suffix)) or not path.is_file():
+    if suffix not in BARE_FORMATS or not path.is_file():
         return None
+    names = {"model": path.name}
     try:
-        with path.open("rb") as file:
-            head = file.read(64)
-        if not head:
-            raise UserError("is empty. Export or download it again.")
-        if head.startswith(b"version https://git-lfs"):
-            raise UserError("is a Git LFS pointer, not the model. Run: git lfs pull")
-        companions = _COMPANIONS[suffix](path) if suffix in _COMPANIONS else {}
+        _refuse_placeholder_file(path)
+        if suffix in _COMPANIONS:
+            names |= _COMPANIONS[suffix](path)
     except OSError as error:
         raise UserError(f"cannot be read: {error.strerror}.") from None
-    names = {"model": path.name, **companions}
-    files: JsonValue = {
-        key: {"filename": name, "location": f"./{name}"} for key, name in names.items()
-    }
+    files: dict[str, JsonValue] = {}
+    for key, name in names.items():
+        files[key] = {"filename": name, "location": f"./{name}"}
     return {
-        "model": {"name": path.stem, "format": model_format, "kind": BARE, "files": files},
+        "model": {"name": path.stem, "format": BARE_FORMATS[suffix], "kind": BARE, "files": files},
         "tests": [{}],
     }
+
+
+def _refuse_placeholder_file(path: Path) -> None:
+    with path.open("rb") as file:
+        head = file.read(64)
+    if not head:
+        raise UserError("is empty. Export or download it again.")
+    if head.startswith(b"version https://git-lfs"):
+        raise UserError("is a Git LFS pointer, not the model. Run: git lfs pull")
+
+
+def _require_golden_outputs(cell: Cell, recipe: Recipe) -> None:
+    known = [*cell.test.output_files, *recipe.outputs]
+    for key in cell.test.golden:
+        if key in known:
+            continue
+        cure = " List the file that the program writes in output_files, under this key."
+        cure = did_you_mean(key, known) or cure
+        raise UserError(f'golden.{key}: the test has no output "{key}".{cure}')
 
 
 def _plain_recipe(cell: Cell) -> Recipe:

@@ -13,13 +13,16 @@ KEYS = {
 
 def model_graph(cell: Cell) -> tuple[str, str] | None:
     """The file's name and its format, if it is one that can be drawn."""
-    files, model_format = cell.model.files, cell.model.format
-    if model_format not in KEYS:
+    model = cell.model
+    if model.format not in KEYS:
         return None
-    keys = [key for key in KEYS[model_format] if key in files] or (
-        list(files) if len(files) == 1 else []
-    )
+    keys = [key for key in KEYS[model.format] if key in model.files]
+    if len(model.files) == 1:
+        keys = list(model.files)
+    if not keys:
+        return None
+    filename = model.files[keys[0]].filename
     # ONNX Runtime's own format is not ONNX's protobuf.
-    if not keys or files[keys[0]].filename.lower().endswith(".ort"):
+    if filename.lower().endswith(".ort"):
         return None
-    return files[keys[0]].filename, model_format
+    return filename, model.format
