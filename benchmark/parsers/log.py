@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from benchmark.parsers.prefixes import clean
-from benchmark.parsers.streams import untangled
+from benchmark.parsers.cleaning.prefixes import clean
+from benchmark.parsers.cleaning.streams import untangled
 
 # A log is held in pieces of about this many characters, so that no step copies the whole of it.
 PIECE = 2**20

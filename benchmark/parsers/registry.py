@@ -1,73 +1,54 @@
-"""The formats known. Where two parsers give the same metric of one log, the earlier one counts."""
+"""The formats known."""
 
-from benchmark.parsers.formats import (
-    caffe,
-    executorch,
-    executorch_llm,
-    executorch_runner,
-    faipep_screen,
-    google_benchmark,
-    hyperfine,
-    jetpack,
-    llama_bench,
-    llama_benchy,
-    llama_perf,
-    llama_sweep,
-    mace,
-    mlperf,
-    mnn,
-    mnn_llm,
-    mxnet_metrics,
-    mxnet_profile,
-    ncnn,
-    observer,
-    onnx_mlir,
-    onnx_mlir_run,
-    onnxruntime,
-    onnxruntime_profile,
-    openvino,
-    perf_stat,
-    pytest_benchmark,
-    simpleperf,
-    speed_benchmark,
-    tflite,
-    trtexec,
-    xctest,
-)
+from importlib import import_module
 
+from benchmark.parsers.findings import Format
+
+# The modules of formats/ that have a FORMAT.
+# Where two parsers give the same metric of one log, the earlier one counts.
 _MODULES = (
-    observer,
-    xctest,
-    executorch,
-    executorch_llm,
-    executorch_runner,
-    onnx_mlir,
-    onnx_mlir_run,
-    speed_benchmark,
-    faipep_screen,
-    mace,
-    tflite,
-    caffe,
-    mxnet_profile,
-    mxnet_metrics,
-    onnxruntime,
-    onnxruntime_profile,
-    llama_bench,
-    llama_sweep,
-    llama_perf,
-    llama_benchy,
-    ncnn,
-    mnn,
-    mnn_llm,
-    trtexec,
-    openvino,
-    mlperf,
-    jetpack,
-    google_benchmark,
-    pytest_benchmark,
-    hyperfine,
-    simpleperf,
-    perf_stat,
+    "observer",
+    "xctest",
+    "executorch.benchmark_results",
+    "executorch.llm_runner",
+    "executorch.executor_runner",
+    "onnx_mlir.perf_report",
+    "onnx_mlir.run_model",
+    "speed_benchmark",
+    "faipep_screen",
+    "mace",
+    "tflite.benchmark_model",
+    "caffe",
+    "mxnet.profiler",
+    "mxnet.metrics",
+    "onnxruntime.perf_test",
+    "onnxruntime.profile",
+    "llama_cpp.bench",
+    "llama_cpp.sweep",
+    "llama_cpp.perf",
+    "llama_benchy",
+    "ncnn",
+    "mnn.benchmark_out",
+    "mnn.llm",
+    "trtexec",
+    "openvino",
+    "mlperf",
+    "jetpack",
+    "google_benchmark.report",
+    "pytest_benchmark",
+    "hyperfine",
+    "simpleperf",
+    "perf_stat",
 )
-PARSERS = {module.FORMAT.name: module.FORMAT for module in _MODULES}
+
+
+def _load_parsers() -> dict[str, Format]:
+    parsers = {}
+    for module in _MODULES:
+        parser: Format = import_module(f"benchmark.parsers.formats.{module}").FORMAT
+        parsers[parser.name] = parser
+    return parsers
+
+
+PARSERS = _load_parsers()
 FORMATS = tuple(PARSERS)

@@ -1,1 +1,1 @@
-"""One file for each tool whose output can be read."""
+"""A file for each tool whose output can be read, or a folder where it needs several."""

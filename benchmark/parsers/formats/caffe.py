@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from benchmark.parsers.findings import WHOLE, Case, Findings, Format, Part, pairs
 from benchmark.parsers.log import COUNT, NUMBER, Log
-from benchmark.parsers.operator_tables import UniqueNames
+from benchmark.parsers.readers.operator_tables import UniqueNames
 
 _TIME = rf": ({NUMBER}) (ms|milliseconds)\.?$"
 _LAYER = re.compile(rf"\s(forward|backward){_TIME}")

@@ -9,11 +9,11 @@ from pydantic import Field
 from benchmark.core import limits
 from benchmark.core.fields import Message, Number, Scalar
 from benchmark.core.units import stored_unit
-from benchmark.parsers import markdown
-from benchmark.parsers.csv_rows import csv_rows
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
-from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import COUNT, NUMBER, Log
+from benchmark.parsers.readers import markdown
+from benchmark.parsers.readers.csv_rows import csv_rows
+from benchmark.parsers.readers.json_objects import objects, validated
 
 # A terminal may have garbled "µ" and the signs between the figures.
 _TIME = re.compile(rf"({NUMBER}) ((?:m|u|[^\s\da-z]{{1,4}}+)?s)\b")

@@ -8,8 +8,8 @@ from pydantic import AliasPath, Field
 
 from benchmark.core.fields import Message, Number, Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Pairs, pairs, snake_case
-from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers.json_objects import objects, validated
 
 # A metric's name ends in its unit.
 _NAME = re.compile(r"(.+?)(Ns|Ms|Kb|Uws|Uw)?", re.DOTALL)

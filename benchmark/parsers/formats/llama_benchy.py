@@ -1,8 +1,8 @@
 """The Markdown table of llama-benchy, which times a language model's server from outside."""
 
-from benchmark.parsers import markdown
 from benchmark.parsers.findings import Case, Findings, Format
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers import markdown
 
 # With several clients, "t/s (req)" is the rate that one of them sees.
 _RATES = {"t/s": "", "t/s (req)": "", "t/s (total)": "total_"}

@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, field
 
-from benchmark.parsers import markdown
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.log import NUMBER, Log
-from benchmark.parsers.operator_tables import OperatorTables, Row
+from benchmark.parsers.readers import markdown
+from benchmark.parsers.readers.operator_tables import OperatorTables, Row
 
 _SETTING = re.compile(
     r"(model name|device|omp_num_threads|num_threads|round|mace version): \[?([^\]]{1,200})", re.I

@@ -4,8 +4,8 @@ import re
 
 from benchmark.core.fields import Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs
-from benchmark.parsers.gpus import GpuFaults
 from benchmark.parsers.log import NUMBER, Log
+from benchmark.parsers.readers.gpus import GpuFaults
 
 _ROW = re.compile(rf"(\S++)\s++min =\s*+({NUMBER})\s++max =\s*+({NUMBER})\s++avg =\s*+({NUMBER})")
 _ROW_START = re.compile(r"\S++\s++min =")

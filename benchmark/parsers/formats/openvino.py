@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.log import COUNT, NUMBER, Log
-from benchmark.parsers.operator_tables import OperatorTables, Row
+from benchmark.parsers.readers.operator_tables import OperatorTables, Row
 
 _TIME = rf"({NUMBER}) ?(ms|us)"
 # Until 2021 "Latency" itself had the one figure, which is the median.

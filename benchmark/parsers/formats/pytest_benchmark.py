@@ -8,8 +8,8 @@ from pydantic import AliasPath, Field
 from benchmark.core import limits
 from benchmark.core.fields import Count, Message, Number
 from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs
-from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers.json_objects import objects, validated
 
 
 class _Stats(Message):

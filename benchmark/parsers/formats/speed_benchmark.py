@@ -4,7 +4,7 @@ import re
 
 from benchmark.parsers.findings import ONLY_CASE, Findings, Format
 from benchmark.parsers.log import COUNT, NUMBER, Log
-from benchmark.parsers.operator_tables import OperatorTables, Row
+from benchmark.parsers.readers.operator_tables import OperatorTables, Row
 
 _PER_ITERATION = re.compile(rf"(Milliseconds|Microseconds) per iter: *+({NUMBER})")
 _RATE = re.compile(rf"Iters per second:[ :]*+({NUMBER})")

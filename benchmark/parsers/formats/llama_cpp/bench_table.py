@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from benchmark.core.fields import Scalar
-from benchmark.parsers import markdown
 from benchmark.parsers.findings import Case, Findings, Statistics, pairs
-from benchmark.parsers.gpus import GgmlGpus, GpuFaults
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers import markdown
+from benchmark.parsers.readers.gpus import GgmlGpus, GpuFaults
 
 _TEST = re.compile(r"(?:pp|tg) ?\d++(?:\+tg ?\d++)?(?: ?@ ?(?:d|pp)\d++)?")
 _BUILD = re.compile(r"build: ([0-9a-f]{6,40}) \(\d++\)")

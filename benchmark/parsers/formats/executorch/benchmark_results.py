@@ -14,8 +14,8 @@ from benchmark.core.results.executorch_records import (
 )
 from benchmark.core.units import stored_unit
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
-from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers.json_objects import objects, validated
 
 _WITH_UNIT = re.compile(r"([^(]++)\(([^)]*+)\)")
 _SAME_AS = {

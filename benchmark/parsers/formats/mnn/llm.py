@@ -2,9 +2,9 @@
 
 import re
 
-from benchmark.parsers import markdown
 from benchmark.parsers.findings import Case, Findings, Format, pairs
 from benchmark.parsers.log import NUMBER, Log
+from benchmark.parsers.readers import markdown
 
 _PREFILL, _DECODING = "prefill_tokens_per_second", "tokens_per_second"
 _RATE_COLUMNS = ("t/s", "speed(tok/s)")

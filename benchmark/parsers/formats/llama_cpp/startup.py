@@ -4,7 +4,7 @@ import re
 from pathlib import PureWindowsPath
 
 from benchmark.parsers.findings import Pairs, pairs
-from benchmark.parsers.gpus import GgmlGpus, GpuFaults
+from benchmark.parsers.readers.gpus import GgmlGpus, GpuFaults
 
 _MODEL = re.compile(
     r"loaded meta data with [^/\\]{1,80}? from (.{1,500}?) \(version"

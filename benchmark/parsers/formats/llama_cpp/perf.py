@@ -4,7 +4,7 @@ import math
 import re
 
 from benchmark.parsers.findings import Case, Findings, Format
-from benchmark.parsers.formats.llama_start import Start
+from benchmark.parsers.formats.llama_cpp.startup import Start
 from benchmark.parsers.log import COUNT, Log
 
 # The programs follow the locale, so a number may have a decimal comma.

@@ -5,12 +5,12 @@ import re
 from pydantic import ConfigDict, Field, PositiveFloat
 
 from benchmark.core.fields import Count, Message, Number
-from benchmark.parsers.csv_rows import csv_rows
 from benchmark.parsers.findings import Case, Findings, Format
-from benchmark.parsers.formats.llama_bench_table import case_of, rate_metrics, read_tables
-from benchmark.parsers.gpus import GpuFaults
-from benchmark.parsers.json_objects import objects, validated
+from benchmark.parsers.formats.llama_cpp.bench_table import case_of, rate_metrics, read_tables
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers.csv_rows import csv_rows
+from benchmark.parsers.readers.gpus import GpuFaults
+from benchmark.parsers.readers.json_objects import objects, validated
 
 _FAILURE = re.compile(r"(?:main|llama_bench): error: (failed to .{1,300})")
 _CSV_MARKS = ("avg_ts,", "avg_ts;", "avg_ts\t", '"avg_ts",', '"avg_ts";')

@@ -6,9 +6,9 @@ from pathlib import PureWindowsPath
 
 from benchmark.core.fields import Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
-from benchmark.parsers.formats.tflite_delegates import Delegates
+from benchmark.parsers.formats.tflite.delegates import Delegates
+from benchmark.parsers.formats.tflite.profile import Profile
 from benchmark.parsers.formats.tflite_flags import without_profiling
-from benchmark.parsers.formats.tflite_profile import Profile
 from benchmark.parsers.log import COUNT, NUMBER, Log
 
 _COUNTS = re.compile(rf"(?:^|: )count=({COUNT})(?= first=| curr=|$)")

@@ -9,8 +9,8 @@ from pydantic import AliasPath, Field
 
 from benchmark.core.fields import Message, Number
 from benchmark.parsers.findings import WHOLE, Case, Findings, Format, Part, pairs
-from benchmark.parsers.json_objects import objects, validated
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers.json_objects import objects, validated
 
 _SUFFIX = "_kernel_time"
 _WITH_SUBGRAPHS = {"Loop", "If", "Scan", "SequenceMap"}

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pydantic import AliasChoices, Field, ValidationError
 
 from benchmark.core.fields import Count, Message, Number
-from benchmark.parsers import markdown
 from benchmark.parsers.findings import Case, Findings, Format, pairs
-from benchmark.parsers.formats.llama_start import Start
+from benchmark.parsers.formats.llama_cpp.startup import Start
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers import markdown
 
 _SETTINGS = "n_batch|n_ubatch|flash_attn|is_pp_shared|n_gpu_layers|n_threads"
 _SETTING = re.compile(rf'\b({_SETTINGS})(?: =|":) (-?\d{{1,9}}+)')

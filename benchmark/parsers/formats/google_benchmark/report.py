@@ -7,9 +7,9 @@ from pydantic import ConfigDict
 
 from benchmark.core.fields import Message
 from benchmark.parsers.findings import Case, Findings, Format, Pairs, Statistics, pairs
-from benchmark.parsers.formats import google_benchmark_console
-from benchmark.parsers.json_objects import objects, validated
+from benchmark.parsers.formats.google_benchmark import console
 from benchmark.parsers.log import Log
+from benchmark.parsers.readers.json_objects import objects, validated
 
 _AGGREGATES = {
     "mean": "mean",
@@ -107,7 +107,7 @@ def read(log: Log, found: Findings) -> None:
 
 def _entries(log: Log, found: Findings) -> Iterator[tuple[Pairs, _Entry]]:
     # With both in a log, the JSON repeats the console's rows with all their digits.
-    source = _json_entries if log.holds(_JSON_MARK) else google_benchmark_console.entries
+    source = _json_entries if log.holds(_JSON_MARK) else console.entries
     settings: Pairs = ()
     known: object = None
     for context, record in source(log, found):

@@ -4,7 +4,7 @@ import re
 
 from benchmark.parsers.findings import Case, Findings
 from benchmark.parsers.log import COUNT, NUMBER
-from benchmark.parsers.operator_tables import OperatorTables, Row
+from benchmark.parsers.readers.operator_tables import OperatorTables, Row
 
 _COLUMN = re.compile(r"\[([^\[\]]++)\]")
 _BRACKETED = re.compile(r"\[(.*)\](?::\w++)?")

@@ -4,8 +4,8 @@ import re
 
 from benchmark.core.fields import Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
-from benchmark.parsers.gpus import GpuFaults
 from benchmark.parsers.log import COUNT, NUMBER, Log
+from benchmark.parsers.readers.gpus import GpuFaults
 
 _MS = rf"= *+({NUMBER}) ?ms"
 _ROW = re.compile(rf"\[ [-–—] \] (\S.{{0,300}}?) max {_MS}\s++min {_MS}\s++avg {_MS}")

@@ -1,0 +1,1 @@
+"""Takes from a log what terminals, loggers and CI services added to it."""

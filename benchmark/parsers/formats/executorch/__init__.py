@@ -1,0 +1,1 @@
+"""ExecuTorch's benchmark app and runners."""

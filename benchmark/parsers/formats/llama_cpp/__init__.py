@@ -1,0 +1,1 @@
+"""The tools of llama.cpp and of its forks."""

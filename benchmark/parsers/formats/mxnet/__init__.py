@@ -1,0 +1,1 @@
+"""MXNet's profiler and its benchmark of metrics."""

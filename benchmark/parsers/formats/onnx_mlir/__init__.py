@@ -1,0 +1,1 @@
+"""onnx-mlir's instrumented runtime and its script for running a model."""

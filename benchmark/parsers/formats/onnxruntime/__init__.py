@@ -1,0 +1,1 @@
+"""ONNX Runtime's benchmark tool and its profiles."""

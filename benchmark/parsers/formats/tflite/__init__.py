@@ -1,0 +1,1 @@
+"""TFLite's and LiteRT's benchmark tool."""
