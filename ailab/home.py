@@ -1,7 +1,8 @@
-"""AILAB_HOME: the folder for the database, the files, the secrets, and the agent's cache and spool."""
+"""AILAB_HOME: the folder for the database, files and secrets, and an agent's cache and spool."""
 
 import os
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -10,11 +11,8 @@ from benchmark.core.errors import UserError
 
 
 def home() -> Path:
-    folder = (
-        Path(os.environ.get("AILAB_HOME") or platformdirs.user_data_dir("ailab"))
-        .expanduser()
-        .absolute()
-    )
+    chosen = os.environ.get("AILAB_HOME") or platformdirs.user_data_dir("ailab")
+    folder = Path(chosen).expanduser().absolute()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
@@ -36,12 +34,11 @@ def public_marker() -> Path:
 
 def write_secret(path: Path, text: str, *, replace: bool = True) -> None:
     """Write a file, whole or not at all, that only this account can read."""
-    with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-        draft.write(text + "\n")
-        draft.flush()
+    with tempfile.NamedTemporaryFile("w", dir=path.parent) as temporary:
+        temporary.write(text + "\n")
+        temporary.flush()
         if replace:
             path.unlink(missing_ok=True)
-        try:
-            os.link(draft.name, path)
-        except FileExistsError:
-            return
+        # Unlike a rename, a link keeps the file of a process that got there first.
+        with suppress(FileExistsError):
+            os.link(temporary.name, path)

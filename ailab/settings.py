@@ -1,4 +1,4 @@
-"""Django's settings, all taken from the environment. docs/settings.md describes each variable."""
+"""Django's settings, all from the environment. docs/settings.md describes each variable."""
 
 import secrets
 from pathlib import Path
@@ -26,7 +26,8 @@ AILAB_KEEP_FILES = env.days("AILAB_KEEP_FILES_DAYS", 30)
 if not (AILAB_HOME / "secret").exists():
     write_secret(AILAB_HOME / "secret", secrets.token_urlsafe(50), replace=False)
 AILAB_SECRET_KEY = env.text("AILAB_SECRET_KEY")
-# Unless it is given, a serving process takes the key from the database, where the first node has put its own.
+# Unless it is given, a serving process replaces this by the key in the database, where the first
+# node has put its own.
 SECRET_KEY = AILAB_SECRET_KEY or (AILAB_HOME / "secret").read_text().strip()
 DEBUG = False
 # Racks reach the server by many names. Nothing is granted on the word of a Host header: see
@@ -37,14 +38,15 @@ if AILAB_PUBLIC_URL.startswith("https://"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = AILAB_PUBLIC_URL.removeprefix("https://")
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
-    # Only pages move to HTTPS. Health checks and agents may call a node directly, and have sent their token by then.
+    # Only pages move to HTTPS. Health checks and agents may call a node directly, and a redirect
+    # would come too late to protect their token.
     SECURE_REDIRECT_EXEMPT = [
         r"^(healthz|metrics|benchmark/|benchmark/store-result/?)$",
         r"^(api|upload|media)/",
     ]
     SECURE_HSTS_SECONDS = 365 * 86400
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
-    # Entering a domain in browsers' HSTS preload list is for its owner to decide, and takes months to undo.
+    # Joining the HSTS preload list is for a domain's owner to decide: it takes months to undo.
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 DATABASES = {"default": env.database(AILAB_HOME)}
@@ -102,15 +104,15 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [_assets / "static"]
-# Files are served from where they lie, so there is no collectstatic to run. They are listed once, at the start.
+# Files are served from where they lie, with no collectstatic. They are listed once, at the start.
 WHITENOISE_USE_FINDERS = True
 
 AUTHENTICATION_BACKENDS = ["benchmark.accounts.sign_ins.LimitedBackend"]
-LOGIN_URL = "/sign-in"
-LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "/"
+LOGIN_URL = "sign-in"
+LOGIN_REDIRECT_URL = LOGOUT_REDIRECT_URL = "home"
 AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
-    for name in ("MinimumLength", "CommonPassword")
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 TIME_ZONE = "UTC"
 USE_I18N = False
@@ -132,6 +134,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
+_log_level = env.choice("AILAB_LOG_LEVEL", "info", ("debug", "info", "warning", "error"))
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -139,11 +142,7 @@ LOGGING = {
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
-        "benchmark": {
-            "level": env.choice(
-                "AILAB_LOG_LEVEL", "info", ("debug", "info", "warning", "error")
-            ).upper()
-        },
+        "benchmark": {"level": _log_level.upper()},
         # It would write several lines a second for as long as the database is away.
         "psycopg.pool": {"level": "ERROR"},
     },

@@ -1,4 +1,7 @@
-"""The Django admin. Records can be looked at and deleted there, but change only through the queue and ingest."""
+"""The Django admin.
+
+Records can be read and deleted there, but they change only through the queue and ingest.
+"""
 
 from typing import Any
 

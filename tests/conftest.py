@@ -10,7 +10,7 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=60
 )
 hypothesis.settings.load_profile("seeded")
-# A shell has its background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.
+# A shell's background jobs ignore Ctrl-C, and the commands that tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # No test may download from the makers' repositories. Those that need one start their own.
 os.environ["AILAB_MAVEN_CENTRAL"] = os.environ["AILAB_GOOGLE_MAVEN"] = "no-repository-in-tests"
@@ -24,7 +24,7 @@ def pytest_collection_finish():
 
 @pytest.fixture(scope="session")
 def samples():
-    """A folder of other projects' logs, specs and traffic, which are not part of this repository."""
+    """A folder of other projects' logs, specs and traffic, which this repository does not hold."""
     folder = os.environ.get("AILAB_SAMPLES")
     if not folder:
         pytest.skip("AILAB_SAMPLES names no folder of public samples")
@@ -33,13 +33,29 @@ def samples():
 
 @pytest.fixture(scope="session")
 def lab(tmp_path_factory):
-    """A server and one host agent that tests share, so they must not stop either or count on an empty lab."""
+    """A server and one host agent. Tests share them, so none may stop them or expect no jobs."""
     from tests.rig.lab import Lab
 
     with Lab(tmp_path_factory.mktemp("lab")) as lab:
         lab.start_server()
         lab.start_agent()
         yield lab
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.rig.postgres import Postgres
+
+    with Postgres() as postgres:
+        yield postgres
+
+
+@pytest.fixture(scope="session")
+def s3():
+    from tests.rig.s3 import S3
+
+    with S3() as s3:
+        yield s3
 
 
 @pytest.fixture

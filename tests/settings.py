@@ -1,4 +1,7 @@
-"""The product's settings in a home of the test run's own, with a database in a file so that threads can share it."""
+"""The product's settings, in a home of the test run's own.
+
+The database is in a file, so that threads can share it.
+"""
 
 import atexit
 import os
@@ -24,6 +27,8 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # An agent or `doctor` outside the phone rig must not find, or start, this machine's adb server.
 os.environ["ANDROID_ADB_SERVER_PORT"] = "1"
+# Without this, boto3 asks the network for credentials that a test has not given it.
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 # Only this variable moves the tests to another database, so that they can never touch a real lab's.
 if os.environ.get("AILAB_TEST_DATABASE_URL"):
     os.environ["DATABASE_URL"] = os.environ["AILAB_TEST_DATABASE_URL"]

@@ -1,24 +1,27 @@
 """Reads the server's settings from the environment, and says what is wrong with one."""
 
 import os
+from contextlib import suppress
 from datetime import timedelta
 from importlib.util import find_spec
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import environ
 
 from benchmark.core.errors import UserError
 
-_YES, _NO = ("1", "true", "yes", "on"), ("0", "false", "no", "off")
+_YES = ("1", "true", "yes", "on")
+_NO = ("0", "false", "no", "off")
 _STORAGE_OPTIONS = {
     "endpoint": "endpoint_url",
     "region": "region_name",
     "addressing": "addressing_style",
 }
-# A database host that vanishes without a word is given up after about half a minute, not after the system's hours.
+# A database host that vanishes without a word is given up after about half a minute. The system's
+# own defaults take hours.
 _LIBPQ_DEADLINES = {
     "connect_timeout": 10,
     "keepalives_idle": 15,
@@ -26,6 +29,21 @@ _LIBPQ_DEADLINES = {
     "keepalives_count": 3,
     "tcp_user_timeout": 30_000,
 }
+_SQLITE_OPTIONS = {
+    # A transaction that takes the write lock at once waits for it. One that upgrades would fail.
+    "transaction_mode": "IMMEDIATE",
+    "timeout": 30,
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+}
+# These two do not repeat the URL, which may hold a password.
+_BAD_DATABASE_URL = (
+    "DATABASE_URL cannot be read. Write it like postgres://USER:PASSWORD@HOST:5432/NAME, with any "
+    "/ ? # or @ in the password percent-encoded, or unset it for SQLite."
+)
+_BAD_STORAGE_URL = (
+    "AILAB_STORAGE_URL cannot be read. Write it like "
+    "s3://BUCKET/PREFIX?endpoint=https://HOST&region=REGION or file:///FOLDER, or unset it."
+)
 
 
 def text(name: str, default: str = "") -> str:
@@ -33,7 +51,8 @@ def text(name: str, default: str = "") -> str:
 
 
 def choice(name: str, default: str, choices: tuple[str, ...]) -> str:
-    if (value := text(name, default).lower()) not in choices:
+    value = text(name, default).lower()
+    if value not in choices:
         raise UserError(f'{name} is "{text(name)}". It must be one of: {", ".join(choices)}.')
     return value
 
@@ -43,11 +62,10 @@ def flag(name: str, default: bool) -> bool:
 
 
 def number(name: str, default: float, least: float, most: float, unit: str) -> float:
-    try:
-        if least <= (value := float(text(name, str(default)))) <= most:
+    with suppress(ValueError):
+        value = float(text(name, str(default)))
+        if least <= value <= most:
             return value
-    except ValueError:
-        pass
     raise UserError(f"{name} must be a number of {unit} between {least} and {most}.")
 
 
@@ -62,10 +80,9 @@ def days(name: str, default: int) -> timedelta | None:
 
 
 def networks(name: str, default: str) -> list[IPv4Network | IPv6Network]:
+    items = text(name, default).replace(",", " ").split()
     try:
-        return [
-            ip_network(item, strict=False) for item in text(name, default).replace(",", " ").split()
-        ]
+        return [ip_network(item, strict=False) for item in items]
     except ValueError:
         raise UserError(
             f'{name} is "{text(name)}". Write addresses or networks, like 10.0.0.5,10.1.0.0/16.'
@@ -74,89 +91,105 @@ def networks(name: str, default: str) -> list[IPv4Network | IPv6Network]:
 
 def public_url() -> str:
     url = text("AILAB_PUBLIC_URL").rstrip("/")
-    try:
+    if not url:
+        return ""
+    # Both splitting it and reading its port can raise this.
+    with suppress(ValueError):
         parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        if not url or (usable and not (parts.path or parts.query or parts.fragment)):
-            return url and f"{parts.scheme}://{parts.netloc.lower()}"
-    except ValueError:
-        pass
+        if _is_origin(parts):
+            return f"{parts.scheme}://{parts.netloc.lower()}"
     raise UserError(
         f'AILAB_PUBLIC_URL is "{url}". Write it like https://lab.example.com, with no path.'
     )
 
 
+def _is_origin(parts: SplitResult) -> bool:
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        return False
+    return not (parts.path or parts.query or parts.fragment)
+
+
 def database(home: Path) -> dict[str, Any]:
-    # No message repeats the URL, which may hold a password.
     url = text("DATABASE_URL")
+    if not url:
+        return _sqlite({"NAME": home / "ailab.sqlite3"})
     scheme = url.partition("://")[0]
-    unreadable = UserError(
-        "DATABASE_URL cannot be read. Write it like postgres://USER:PASSWORD@HOST:5432/NAME, with any / ? # or @ in "
-        "the password percent-encoded, or unset it for SQLite."
-    )
-    if url and scheme not in ("postgres", "postgresql", "sqlite"):
-        raise unreadable
+    if scheme not in ("postgres", "postgresql", "sqlite"):
+        raise UserError(_BAD_DATABASE_URL)
     try:
-        config: dict[str, Any] = (
-            environ.Env.db_url_config(url) if url else {"NAME": home / "ailab.sqlite3"}
-        )
+        config = environ.Env.db_url_config(url)
     except ValueError:
-        raise unreadable from None
+        raise UserError(_BAD_DATABASE_URL) from None
     if config.get("NAME") in (None, "", ":memory:"):
-        raise unreadable
-    if scheme.startswith("postgres"):
-        _need_extra("postgres", "DATABASE_URL names PostgreSQL", "psycopg", "psycopg_pool")
-        options = {"application_name": "ailab", **_LIBPQ_DEADLINES, **config.get("OPTIONS", {})}
-        return config | {
-            "ENGINE": "benchmark.db.backends.postgresql",
-            "CONN_MAX_AGE": 0,
-            "OPTIONS": options,
-        }
-    options = {
-        # A transaction that takes the write lock at once waits its turn, where one that upgrades would fail.
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
+        raise UserError(_BAD_DATABASE_URL)
+    if scheme == "sqlite":
+        return _sqlite(config)
+    return _postgresql(config)
+
+
+def _sqlite(config: dict[str, Any]) -> dict[str, Any]:
     return config | {
         "ENGINE": "benchmark.db.backends.sqlite3",
         "CONN_MAX_AGE": None,
-        "OPTIONS": options,
+        "OPTIONS": dict(_SQLITE_OPTIONS),
+    }
+
+
+def _postgresql(config: dict[str, Any]) -> dict[str, Any]:
+    _require_extra("postgres", "DATABASE_URL names PostgreSQL", "psycopg", "psycopg_pool")
+    return config | {
+        "ENGINE": "benchmark.db.backends.postgresql",
+        "CONN_MAX_AGE": 0,
+        "OPTIONS": {"application_name": "ailab", **_LIBPQ_DEADLINES, **config.get("OPTIONS", {})},
     }
 
 
 def storage(home: Path) -> dict[str, Any]:
     url = text("AILAB_STORAGE_URL")
-    unreadable = UserError(
-        "AILAB_STORAGE_URL cannot be read. Write it like s3://BUCKET/PREFIX?endpoint=https://HOST&region=REGION "
-        "or file:///FOLDER, or unset it."
-    )
+    if not url:
+        return _folder(home / "files")
     try:
         parts = urlsplit(url)
     except ValueError:
-        raise unreadable from None
-    if not url or (url.startswith("file:///") and not parts.query):
-        folder = Path(unquote(parts.path)) if url else home / "files"
-        return {"BACKEND": "benchmark.storage.folder.Folder", "OPTIONS": {"location": folder}}
+        raise UserError(_BAD_STORAGE_URL) from None
+    if url.startswith("file:///") and not parts.query:
+        return _folder(Path(unquote(parts.path)))
+    return _bucket(parts)
+
+
+def _folder(location: Path) -> dict[str, Any]:
+    return {"BACKEND": "benchmark.storage.folder.Folder", "OPTIONS": {"location": location}}
+
+
+def _bucket(parts: SplitResult) -> dict[str, Any]:
     query = dict(parse_qsl(parts.query))
-    if (
-        parts.scheme != "s3"
-        or not parts.hostname
-        or ":" in parts.netloc.rpartition("@")[2]
-        or not query.keys() <= _STORAGE_OPTIONS.keys()
-        or not query.get("endpoint", "https://").startswith(("http://", "https://"))
-        or query.get("addressing", "auto") not in ("auto", "path", "virtual")
-        or bool(parts.username) != bool(parts.password)
-    ):
-        raise unreadable
-    _need_extra("s3", "AILAB_STORAGE_URL names a bucket", "storages", "boto3")
+    if not _names_a_bucket(parts) or not _are_bucket_options(query):
+        raise UserError(_BAD_STORAGE_URL)
+    _require_extra("s3", "AILAB_STORAGE_URL names a bucket", "storages", "boto3")
     options = {"bucket_name": parts.hostname, "location": unquote(parts.path).strip("/")}
     if parts.username and parts.password:
-        options |= {"access_key": unquote(parts.username), "secret_key": unquote(parts.password)}
-    options |= {_STORAGE_OPTIONS[name]: value for name, value in query.items()}
+        options["access_key"] = unquote(parts.username)
+        options["secret_key"] = unquote(parts.password)
+    for name, value in query.items():
+        options[_STORAGE_OPTIONS[name]] = value
     return {"BACKEND": "benchmark.storage.bucket.Bucket", "OPTIONS": options}
 
 
-def _need_extra(extra: str, why: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
+def _names_a_bucket(parts: SplitResult) -> bool:
+    # A port shows that the server's address stands where the bucket's name should.
+    has_port = ":" in parts.netloc.rpartition("@")[2]
+    has_half_a_key = bool(parts.username) != bool(parts.password)
+    return parts.scheme == "s3" and bool(parts.hostname) and not has_port and not has_half_a_key
+
+
+def _are_bucket_options(query: dict[str, str]) -> bool:
+    return (
+        query.keys() <= _STORAGE_OPTIONS.keys()
+        and query.get("endpoint", "https://").startswith(("http://", "https://"))
+        and query.get("addressing", "auto") in ("auto", "path", "virtual")
+    )
+
+
+def _require_extra(extra: str, why: str, *modules: str) -> None:
+    if not all(find_spec(module) for module in modules):
         raise UserError(f"{why}, whose driver is not installed. Run: pip install 'ailab[{extra}]'")

@@ -1,21 +1,25 @@
-"""Gets a server's home ready: its database, its first tokens, and the mark that it is public."""
+"""Gets a server's home ready: its database, its first tokens, and the mark that it is public.
+
+Modules that import models are imported inside the functions, since they need Django to be set up,
+and commands import this module to set it up.
+"""
 
 import getpass
 import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 
 import django
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection, connections
-from django.urls import resolve
 
 from ailab.home import public_marker, token_file, write_secret
 from benchmark.core.errors import LabError
-from benchmark.db.connections import lab_lock
-from benchmark.storage import drafts, store
+from benchmark.db.locks import lab_lock
+from benchmark.storage import store, temp_files
 
 logger = logging.getLogger(__name__)
 
@@ -28,30 +32,32 @@ def using_database() -> Iterator[None]:
     try:
         yield
     except DatabaseError as error:
-        cause = " ".join(str(error).partition("\n")[0].split()).rstrip(".")
-        where = (
-            "DATABASE_URL and its server"
-            if connection.vendor == "postgresql"
-            else connection.settings_dict["NAME"]
-        )
+        first_line = str(error).partition("\n")[0]
+        cause = " ".join(first_line.split()).rstrip(".")
+        if connection.vendor == "postgresql":
+            where = "DATABASE_URL and its server"
+        else:
+            where = connection.settings_dict["NAME"]
         raise LabError(f"The database cannot be used: {cause}. Check {where}.") from None
 
 
 def open_database() -> None:
-    """Create the database or bring it up to date. Of several nodes that start at once, one does and the others wait."""
+    """Create or migrate the database. If nodes start together, one does and the others wait."""
     with using_database(), lab_lock("setup"):
         call_command("migrate", verbosity=0, skip_checks=True)
 
 
 def write_first_tokens() -> None:
-    """Leave a user's and an agent's token in the home, so that one person on one machine types none."""
+    """Leave a user's and an agent's token in the home, where commands on this machine find them."""
     from benchmark.accounts import tokens
 
     with lab_lock("setup"):
-        for role, name in (("user", _account()), ("agent", "agent")):
+        for role, name in (("user", _login_name()), ("agent", "agent")):
             path = token_file(role)
-            if not (path.exists() and tokens.was_issued(path.read_text().strip())):
-                write_secret(path, tokens.create(name, role))
+            # A revoked token is not replaced, but one that this database never issued is.
+            if path.exists() and tokens.was_issued(path.read_text().strip()):
+                continue
+            write_secret(path, tokens.create(name, role))
 
 
 def prepare_to_fork() -> None:
@@ -59,8 +65,9 @@ def prepare_to_fork() -> None:
     store().check()
     with using_database():
         write_first_tokens()
-    _mark_publicity()
-    resolve("/healthz")
+    _update_public_marker()
+    # This imports every view, so that the workers share them.
+    import_module(settings.ROOT_URLCONF)
     connections.close_all()
 
 
@@ -68,8 +75,8 @@ def start_serving() -> None:
     """Called once in each process that serves requests."""
     from benchmark.operations import periodic
 
-    _mark_publicity()
-    drafts.remove_abandoned()
+    _update_public_marker()
+    temp_files.remove_abandoned()
     try:
         write_first_tokens()
         _share_secret_key()
@@ -90,20 +97,20 @@ def _share_secret_key() -> None:
     """So that a sign-in on one node holds on the others."""
     from benchmark.models import SigningKey
 
-    if not settings.AILAB_SECRET_KEY:
-        settings.SECRET_KEY = SigningKey.objects.get_or_create(
-            pk=1, defaults={"key": settings.SECRET_KEY}
-        )[0].key
+    if settings.AILAB_SECRET_KEY:
+        return
+    shared, _ = SigningKey.objects.get_or_create(pk=1, defaults={"key": settings.SECRET_KEY})
+    settings.SECRET_KEY = shared.key
 
 
-def _mark_publicity() -> None:
+def _update_public_marker() -> None:
     if settings.AILAB_PUBLIC_URL or not settings.AILAB_BOUND_TO_LOOPBACK:
         public_marker().write_text(settings.AILAB_PUBLIC_URL)
     else:
         public_marker().unlink(missing_ok=True)
 
 
-def _account() -> str:
+def _login_name() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -10,7 +10,7 @@ from django.http.request import split_domain_port
 from benchmark.core.protocol.addresses import is_loopback
 from benchmark.models import Role, Token
 
-_FORWARDING = ("HTTP_FORWARDED", "HTTP_X_FORWARDED", "HTTP_X_REAL_IP", "HTTP_VIA")
+_PROXY_HEADERS = ("HTTP_FORWARDED", "HTTP_X_FORWARDED", "HTTP_X_REAL_IP", "HTTP_VIA")
 
 
 @dataclass(frozen=True)
@@ -30,31 +30,31 @@ def presented_token(request: HttpRequest) -> str | None:
     scheme, _, credential = request.headers.get("Authorization", "").partition(" ")
     if scheme.lower() == "basic":
         try:
-            return base64.b64decode(credential).decode().partition(":")[2]
+            _, _, password = base64.b64decode(credential).decode().partition(":")
         except ValueError:
             return ""
-    return credential.strip() if scheme.lower() == "bearer" else None
+        return password
+    if scheme.lower() == "bearer":
+        return credential.strip()
+    return None
 
 
 def reading_is_open(request: HttpRequest) -> bool:
-    """Whether this request may read with no token and no sign-in.
-
-    On a private lab the Host must be loopback too: else a web page could read it through a name that it points here.
-    """
+    """Whether this request may read with no token and no sign-in."""
     if settings.AILAB_OPEN_READING:
         return True
-    return (
-        settings.AILAB_BOUND_TO_LOOPBACK
-        and not settings.AILAB_PUBLIC_URL
-        and is_loopback(request.META.get("REMOTE_ADDR", ""))
-        and is_loopback(split_domain_port(request.META.get("HTTP_HOST", ""))[0])
-        and not any(name.startswith(_FORWARDING) for name in request.META)
-    )
+    if settings.AILAB_PUBLIC_URL or not settings.AILAB_BOUND_TO_LOOPBACK:
+        return False
+    # A request that came through a proxy on this machine may be from anywhere.
+    if any(name.startswith(_PROXY_HEADERS) for name in request.META):
+        return False
+    # The Host must be loopback too, or a web page could read the lab through a name of its own
+    # that it points at this machine.
+    host, _ = split_domain_port(request.META.get("HTTP_HOST", ""))
+    return is_loopback(request.META.get("REMOTE_ADDR", "")) and is_loopback(host)
 
 
 def absolute_url(request: HttpRequest, path: str) -> str:
-    return (
-        f"{settings.AILAB_PUBLIC_URL}{path}"
-        if settings.AILAB_PUBLIC_URL
-        else request.build_absolute_uri(path)
-    )
+    if settings.AILAB_PUBLIC_URL:
+        return f"{settings.AILAB_PUBLIC_URL}{path}"
+    return request.build_absolute_uri(path)

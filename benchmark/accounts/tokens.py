@@ -21,18 +21,13 @@ def create(name: str, role: str, owner: User | None = None) -> str:
     except ValidationError:
         raise UserError("A token's name must be one line of 1 to 200 characters.") from None
     secret = f"ailab_{secrets.token_urlsafe(32)}"
-    Token.objects.create(
-        name=name,
-        role=role,
-        digest=_digest(secret),
-        owner=owner,
-        user=owner.username if owner else name,
-    )
+    user = owner.username if owner else name
+    Token.objects.create(name=name, role=role, digest=_digest(secret), owner=owner, user=user)
     return secret
 
 
 def find(secret: str) -> Token | None:
-    """The token, unless it is unknown or revoked, or its owner's account is closed or no longer has its role."""
+    """None if the token is unknown or revoked, or if its owner is inactive or has lost its role."""
     return raw_sql.valid_token(_digest(secret))
 
 

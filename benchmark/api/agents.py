@@ -6,7 +6,7 @@ from rest_framework.request import Request
 
 from benchmark.api.endpoint import Endpoint, answer, documented
 from benchmark.core.protocol.agent_messages import Claim, Orders, Report, Update
-from benchmark.jobs import attempts, dispatch, fleet
+from benchmark.jobs import attempts, dispatch, registration
 from benchmark.models import Role
 
 
@@ -15,8 +15,11 @@ class AgentReport(Endpoint):
 
     @documented("report_devices", Orders, Report)
     def post(self, request: Request) -> HttpResponse:
-        """Report all of an agent's devices. One that is not reported again within a lease counts as offline."""
-        fleet.register(self.body(Report), self.token)
+        """Report all of an agent's devices.
+
+        One that is not reported again within a lease counts as offline.
+        """
+        registration.register(self.body(Report), self.token)
         return answer(Orders(lease_seconds=settings.AILAB_LEASE_SECONDS))
 
 
@@ -27,11 +30,9 @@ class AgentClaim(Endpoint):
     def post(self, request: Request) -> HttpResponse:
         """Renew the agent's leases, and wait for jobs to start or to stop."""
         orders = dispatch.poll(request._request, self.body(Claim), self.token)
-        # A plan travels as its author wrote it: a default that is spelled out would count as written.
-        return HttpResponse(
-            orders.model_dump_json(exclude_unset=True, by_alias=True),
-            content_type="application/json",
-        )
+        # A plan travels as its author wrote it. A default that is sent would count as chosen.
+        body = orders.model_dump_json(exclude_unset=True, by_alias=True)
+        return HttpResponse(body, content_type="application/json")
 
 
 class AttemptUpdate(Endpoint):

@@ -14,17 +14,22 @@ from benchmark.core.fields import Message
 from benchmark.models import Role, Token
 
 NO_TOKEN = "This needs a token. Set AILAB_TOKEN to one made by `ailab token create` on the server."
-BAD_TOKEN = "The token is unknown here, or revoked. Set AILAB_TOKEN to one made by `ailab token create` on the server."
+BAD_TOKEN = (
+    "The token is unknown here, or revoked. "
+    "Set AILAB_TOKEN to one made by `ailab token create` on the server."
+)
 
 
 class TokenAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, Token] | None:
         secret = access.presented_token(request._request)
-        if not secret and getattr(request.parser_context["view"], "takes_token_in_body", False):
+        view = request.parser_context["view"]
+        if not secret and getattr(view, "takes_token_in_body", False):
             secret = _token_in_body(request)
         if secret is None:
             return None
-        if not (token := tokens.find(secret)):
+        token = tokens.find(secret)
+        if not token:
             raise exceptions.AuthenticationFailed(BAD_TOKEN)
         return AnonymousUser(), token
 
@@ -44,29 +49,40 @@ def _token_in_body(request: Request) -> str | None:
 
 
 class HasRole(permissions.BasePermission):
-    """Reading takes any token or a sign-in, unless it is open. Writing takes a token of the view's `writers`."""
+    """Reading takes any token or a sign-in, unless it is open.
+
+    Writing takes an admin's token, or one with a role among the view's `writers`.
+    """
 
     def has_permission(self, request: Request, view: Any) -> bool:
-        token = request.auth
         if request.method in permissions.SAFE_METHODS or getattr(view, "only_reads", False):
-            if (
-                token
-                or access.reading_is_open(request._request)
-                or get_user(request._request).is_authenticated
-            ):
-                return True
-        elif isinstance(token, Token):
-            writers = getattr(view, "writers", ())
-            roles = [*writers, Role.ADMIN]
-            self.message = (
-                f"This needs a token with the role {' or '.join(roles)}, not {token.role}. "
-                f"Set AILAB_TOKEN to one made by `ailab token create NAME --role {roles[0]}` on the server."
-            )
-            return token.role in roles
-        raise exceptions.NotAuthenticated(NO_TOKEN)
+            if not _may_read(request):
+                raise exceptions.NotAuthenticated(NO_TOKEN)
+            return True
+
+        token = request.auth
+        if not isinstance(token, Token):
+            raise exceptions.NotAuthenticated(NO_TOKEN)
+        roles = [*getattr(view, "writers", ()), Role.ADMIN]
+        if token.role in roles:
+            return True
+        self.message = (
+            f"This needs a token with the role {' or '.join(roles)}, not {token.role}. "
+            f"Set AILAB_TOKEN to one made by `ailab token create NAME --role {roles[0]}` "
+            "on the server."
+        )
+        return False
+
+
+def _may_read(request: Request) -> bool:
+    if request.auth or access.reading_is_open(request._request):
+        return True
+    return get_user(request._request).is_authenticated
 
 
 class _TokenScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    """drf-spectacular finds this subclass by itself, and describes tokens in the schema by it."""
+
     target_class = TokenAuthentication
     name = "token"
 

@@ -1,5 +1,6 @@
 """The base of the API's views, whose bodies are the typed messages of benchmark.core."""
 
+from codecs import BOM_UTF8
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -36,22 +37,19 @@ class Endpoint(APIView):
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        # An agent may be heard before anything else has seen that an outage is over.
-        if (
-            request.method == "POST"
-            and isinstance(request.auth, Token)
-            and request.auth.role != Role.USER
-        ):
-            leases.make_good()
+        may_hold_leases = isinstance(request.auth, Token) and request.auth.role != Role.USER
+        if request.method == "POST" and may_hold_leases:
+            # An agent may be heard before anything else has seen that an outage is over.
+            leases.extend_after_outage()
 
     @property
     def token(self) -> Token:
-        """The caller's, which every write has."""
+        """The caller's token, which every write has."""
         assert isinstance(self.request.auth, Token)
         return self.request.auth
 
     def body(self, message: type[M]) -> M:
-        return message.model_validate_json(self.request.body.removeprefix(b"\xef\xbb\xbf"))
+        return message.model_validate_json(self.request.body.removeprefix(BOM_UTF8))
 
     def parameters(self, message: type[M]) -> M:
         return message.model_validate(self.request.query_params.dict())
@@ -76,15 +74,16 @@ def documented(
     status: int = 200,
 ) -> Callable[[F], F]:
     """Describe a view's method in the OpenAPI schema."""
-    schema = query.model_json_schema() if query else {}
-    parameters = [
-        OpenApiParameter(
-            key,
-            field,
-            required=key in schema.get("required", ()),
-            description=field.get("description", ""),
-        )
-        for key, field in schema.get("properties", {}).items()
-    ]
+    parameters = _query_parameters(query) if query else []
     answers = {status: gives, "4XX": Problem, 500: Problem, 503: Problem}
     return extend_schema(name, parameters, takes, answers)
+
+
+def _query_parameters(query: type[BaseModel]) -> list[OpenApiParameter]:
+    schema = query.model_json_schema()
+    parameters = []
+    for name, field in schema["properties"].items():
+        required = name in schema.get("required", ())
+        description = field.get("description", "")
+        parameters.append(OpenApiParameter(name, field, required=required, description=description))
+    return parameters

@@ -1,5 +1,7 @@
 """Uploads and downloads."""
 
+from functools import partial
+
 from django.http import HttpResponse, HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from rest_framework.request import Request
@@ -7,7 +9,7 @@ from rest_framework.request import Request
 from benchmark.api.endpoint import Endpoint, answer, documented
 from benchmark.core.protocol.client_messages import Hashes
 from benchmark.models import Role
-from benchmark.storage import files
+from benchmark.storage import CHUNK_BYTES, files
 
 
 class MissingFiles(Endpoint):
@@ -31,5 +33,6 @@ class File(Endpoint):
     def put(self, request: Request, sha256: str) -> HttpResponse:
         """Upload a file under its SHA-256. The request needs a Content-Length."""
         files.check_size(int(request.META.get("CONTENT_LENGTH") or 0))
-        files.receive(iter(lambda: request._request.read(2**20), b""), sha256)
+        read_chunk = partial(request._request.read, CHUNK_BYTES)
+        files.receive(iter(read_chunk, b""), sha256)
         return HttpResponse(status=204)

@@ -23,19 +23,19 @@ from benchmark.storage.folder import Folder
 def healthz(request: HttpRequest) -> HttpResponse:
     try:
         for folder in _folders():
-            outages.test_folder(folder)
+            outages.check_folder(folder)
         Token.objects.exists()
     except OSError as error:
-        return _unwell(f"The server's disk is full or cannot be written to: {error.strerror}.")
+        return _unhealthy(f"The server's disk is full or cannot be written to: {error.strerror}.")
     except DatabaseFault:
-        return _unwell("The database does not answer.")
+        return _unhealthy("The database does not answer.")
     if leases.is_in_outage():
-        return _unwell("The database takes no writes.")
+        return _unhealthy("The database takes no writes.")
     return JsonResponse({"status": "ok"})
 
 
 def _folders() -> set[Path]:
-    """Those that the server writes to. A bucket has none."""
+    """The folders that the server writes to. A bucket has none."""
     folders = {settings.AILAB_HOME}
     if connection.vendor == "sqlite":
         folders.add(Path(connection.settings_dict["NAME"]).parent)
@@ -46,7 +46,7 @@ def _folders() -> set[Path]:
     return folders
 
 
-def _unwell(reason: str) -> HttpResponse:
+def _unhealthy(reason: str) -> HttpResponse:
     return JsonResponse({"status": "error", "error": reason}, status=503)
 
 
@@ -54,5 +54,7 @@ class WhoAmI(Endpoint):
     @documented("whoami", Identity)
     def get(self, request: Request) -> HttpResponse:
         """The name and role of the caller's token, and the server's time."""
-        name, role = (self.token.user, self.token.role) if request.auth else ("", "reader")
-        return answer(Identity(name=name, role=role, time=timezone.now()))
+        now = timezone.now()
+        if not request.auth:
+            return answer(Identity(name="", role="reader", time=now))
+        return answer(Identity(name=self.token.user, role=self.token.role, time=now))

@@ -25,12 +25,14 @@ class Alerts(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         """Open alerts, newest first."""
         asked = self.parameters(_AlertFilters)
-        rows = (Alert.objects.all() if asked.all else alerts.open_alerts()).order_by("-pk")
-        found = alerts.describe(
-            (rows.filter(pk__lt=asked.cursor) if asked.cursor else rows)[: asked.limit + 1]
-        )
-        cursor = found[asked.limit - 1].id if len(found) > asked.limit else None
-        return answer(AlertList(alerts=found[: asked.limit], next=self.next_page(cursor)))
+        rows = Alert.objects.all() if asked.all else alerts.open_alerts()
+        if asked.cursor:
+            rows = rows.filter(pk__lt=asked.cursor)
+        # The row after the last shows whether there is another page.
+        found = alerts.describe(rows.order_by("-pk")[: asked.limit + 1])
+        page = found[: asked.limit]
+        cursor = page[-1].id if len(found) > asked.limit else None
+        return answer(AlertList(alerts=page, next=self.next_page(cursor)))
 
 
 class AcknowledgeAlert(Endpoint):

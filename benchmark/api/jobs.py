@@ -1,5 +1,6 @@
 """Jobs and their logs."""
 
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from pydantic import ConfigDict, Field
 from rest_framework.request import Request
@@ -25,8 +26,24 @@ class _JobFilters(Message):
     limit: int = Field(100, ge=1, le=5000)
     cursor: Count = 0
 
+    def matching_jobs(self) -> QuerySet[Job]:
+        jobs = Job.objects.order_by("-pk")
+        if self.status:
+            jobs = jobs.filter(status__in=self.status.upper().split(","))
+        if self.user:
+            jobs = jobs.filter(user=self.user)
+        if self.user_identifier:
+            jobs = jobs.filter(submission__user_identifier=self.user_identifier)
+        if self.device:
+            jobs = jobs.filter(kind=self.device)
+        if self.queue:
+            jobs = jobs.filter(queue=self.queue)
+        if self.cursor:
+            jobs = jobs.filter(pk__lt=self.cursor)
+        return jobs
 
-class _LogPlace(Waiting):
+
+class _LogCursor(Waiting):
     after: Count = Field(0, description="The cursor of the last answer")
 
 
@@ -35,27 +52,19 @@ class Jobs(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         """Jobs, newest first."""
         asked = self.parameters(_JobFilters)
-        filters = {
-            "status__in": asked.status and asked.status.upper().split(","),
-            "user": asked.user,
-            "submission__user_identifier": asked.user_identifier,
-            "kind": asked.device,
-            "queue": asked.queue,
-            "pk__lt": asked.cursor,
-        }
-        rows = Job.objects.filter(
-            **{name: value for name, value in filters.items() if value}
-        ).order_by("-pk")
-        found = listing.describe(rows[: asked.limit + 1])
-        cursor = found[asked.limit - 1].id if len(found) > asked.limit else None
-        return answer(JobList(jobs=found[: asked.limit], next=self.next_page(cursor)))
+        # The row after the last shows whether there is another page.
+        found = listing.describe(asked.matching_jobs()[: asked.limit + 1])
+        page = found[: asked.limit]
+        cursor = page[-1].id if len(found) > asked.limit else None
+        return answer(JobList(jobs=page, next=self.next_page(cursor)))
 
 
 class OneJob(Endpoint):
     @documented("get_job", JobView)
     def get(self, request: Request, job: int) -> HttpResponse:
         """One job."""
-        return answer(listing.describe(Job.objects.filter(pk=listing.find_job(job).pk))[0])
+        rows = Job.objects.filter(pk=listing.find_job(job).pk)
+        return answer(listing.describe(rows)[0])
 
 
 class CancelJob(Endpoint):
@@ -70,10 +79,10 @@ class CancelJob(Endpoint):
 
 
 class JobLog(Endpoint):
-    @documented("read_log", LogView, query=_LogPlace)
+    @documented("read_log", LogView, query=_LogCursor)
     def get(self, request: Request, job: int) -> HttpResponse:
         """A job's log from a cursor on, as soon as there is any."""
-        asked = self.parameters(_LogPlace)
+        asked = self.parameters(_LogCursor)
         with wakeups.waiting(request._request, asked.wait, [wakeups.job_topic(job)]) as waiter:
             while True:
                 log = listing.read_log(listing.find_job(job), asked.after)

@@ -12,6 +12,5 @@ class Metrics(Endpoint):
     schema = None
 
     def get(self, request: Request) -> HttpResponse:
-        return HttpResponse(
-            generate_latest(LabCollector()), content_type="text/plain; version=0.0.4; charset=utf-8"
-        )
+        text = generate_latest(LabCollector())
+        return HttpResponse(text, content_type="text/plain; version=0.0.4; charset=utf-8")

@@ -1,4 +1,4 @@
-"""Gives every refusal one shape of JSON body."""
+"""Turns every exception of the API into a status and one shape of JSON body."""
 
 import logging
 
@@ -18,6 +18,10 @@ from benchmark.storage import StorageAway
 
 logger = logging.getLogger(__name__)
 
+_TOO_LARGE = (
+    f"A request's body may have {limits.BODY_BYTES >> 20} MiB at most. Send smaller batches."
+)
+_STORAGE_UNAVAILABLE = "The server's file storage is away or full. Its log says why. Try again."
 _FAULT = (
     "The server met a fault in ailab itself ({}), so trying again will not help. "
     "The server's log has the details to report."
@@ -29,24 +33,20 @@ def as_problem(error: Exception, context: object) -> Response:
     if isinstance(error, Refusal):
         return _problem(error.http_status, str(error), error.code)
     if isinstance(error, RequestDataTooBig):
-        return _problem(
-            413,
-            f"A request's body may have {limits.BODY_BYTES >> 20} MiB at most. Send smaller batches.",
-        )
+        return _problem(413, _TOO_LARGE)
     if isinstance(error, ValidationError):
         return _problem(400, explain(error))
     if isinstance(error, UserError | SuspiciousOperation | UnreadablePostError):
         return _problem(400, str(error))
     if isinstance(error, APIException):
         answer = _problem(error.status_code, str(error.detail))
-        if challenge := getattr(error, "auth_header", None):
+        challenge = getattr(error, "auth_header", None)
+        if challenge:
             answer["WWW-Authenticate"] = challenge
         return answer
     if isinstance(error, StorageAway):
         logger.error("%s", error)
-        return _problem(
-            503, "The server's file storage is away or full. Its log says why. Try again."
-        )
+        return _problem(503, _STORAGE_UNAVAILABLE)
     if outages.is_outage(error):
         leases.note_failure(error)
         logger.error("A request could not be served: %s", error)
@@ -56,7 +56,6 @@ def as_problem(error: Exception, context: object) -> Response:
 
 
 def _problem(status: int, message: str, code: str = "") -> Response:
-    return Response(
-        Problem(error=message.encode(errors="replace").decode(), code=code).model_dump(),
-        status=status,
-    )
+    # A message may quote the request, whose JSON can hold halves of surrogate pairs.
+    encodable = message.encode(errors="replace").decode()
+    return Response(Problem(error=encodable, code=code).model_dump(), status=status)

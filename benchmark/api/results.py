@@ -30,7 +30,7 @@ class StoreResult(Endpoint):
 class Results(Endpoint):
     @documented("list_results", ResultPage)
     def get(self, request: Request) -> HttpResponse:
-        """Results, by the filters of the visualize page: any column by its name, `sort` and `limit`."""
+        """Results, by the visualize page's filters: any column by its name, `sort` and `limit`."""
         page = query.page(dict(request.query_params.lists()))
         return answer(ResultPage(results=page.results, next=self.next_page(page.cursor)))
 
@@ -38,6 +38,9 @@ class Results(Endpoint):
 class ResultsCsv(Endpoint):
     @documented("export_results", OpenApiTypes.STR)
     def get(self, request: Request) -> StreamingHttpResponse:
-        """The same results as one CSV file, with the `columns` asked for. `limit` caps the whole file."""
+        """The same results as one CSV file, with the `columns` asked for.
+
+        `limit` caps the whole file.
+        """
         asked = query.read(dict(request.query_params.lists()))
         return StreamingHttpResponse(export.as_csv(asked, asked.limit), content_type=export.CSV)

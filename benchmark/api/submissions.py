@@ -1,7 +1,7 @@
 """Submitting work, following it and cancelling it."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -14,6 +14,7 @@ from benchmark.core.fields import Label, Message, Name
 from benchmark.core.protocol.addresses import result_path
 from benchmark.core.protocol.client_messages import (
     Hashes,
+    JobState,
     Progress,
     SubmissionRequest,
     SubmissionView,
@@ -27,18 +28,18 @@ class Waiting(Message):
     wait: float = Field(0, ge=0, le=60, description="Seconds to wait for something new")
 
 
-class _Named(Message):
+class _ByIdentifier(Message):
     user_identifier: Label
 
 
-class _Seen(Waiting):
+class _ProgressCursor(Waiting):
     seen: Name = Field("", description="The version last seen")
 
 
 class _SubmissionEndpoint(Endpoint):
     writers = (Role.USER,)
 
-    def view(
+    def describe(
         self,
         submission: Submission,
         rows: QuerySet[Job],
@@ -46,32 +47,32 @@ class _SubmissionEndpoint(Endpoint):
         reused: Collection[int] = (),
     ) -> HttpResponse:
         url = absolute_url(self.request._request, result_path(submission.user_identifier))
-        described = listing.describe(rows.order_by("pk"))
-        listed = [job.model_copy(update={"reused": job.id in reused}) for job in described]
-        return answer(
-            SubmissionView(
-                id=submission.pk,
-                user_identifier=submission.user_identifier,
-                result_url=url,
-                jobs=listed,
-                created=created,
-            )
+        jobs = []
+        for job in listing.describe(rows.order_by("pk")):
+            jobs.append(job.model_copy(update={"reused": job.id in reused}))
+        view = SubmissionView(
+            id=submission.pk,
+            user_identifier=submission.user_identifier,
+            result_url=url,
+            jobs=jobs,
+            created=created,
         )
+        return answer(view)
 
 
 class Submissions(_SubmissionEndpoint):
     @documented("submit", SubmissionView, SubmissionRequest)
     def post(self, request: Request) -> HttpResponse:
-        """Queue one job for each plan and selected kind of device. Upload the plans' files first."""
-        done = submissions.submit(self.body(SubmissionRequest), self.token.user)
-        rows = Job.objects.filter(pk__in=[job.pk for job in done.jobs])
-        return self.view(done.submission, rows, done.created, done.reused)
+        """Queue a job for each plan and selected kind of device. Upload the plans' files first."""
+        submitted = submissions.submit(self.body(SubmissionRequest), self.token.user)
+        rows = Job.objects.filter(pk__in=[job.pk for job in submitted.jobs])
+        return self.describe(submitted.submission, rows, submitted.created, submitted.reused)
 
-    @documented("find_submission", SubmissionView, query=_Named)
+    @documented("find_submission", SubmissionView, query=_ByIdentifier)
     def get(self, request: Request) -> HttpResponse:
         """A submission and its jobs."""
-        submission = listing.find_submission(self.parameters(_Named).user_identifier)
-        return self.view(submission, submission.jobs.all())
+        submission = listing.find_submission(self.parameters(_ByIdentifier).user_identifier)
+        return self.describe(submission, submission.jobs.all())
 
 
 class CheckSubmission(Endpoint):
@@ -79,27 +80,33 @@ class CheckSubmission(Endpoint):
 
     @documented("check_submission", Hashes, SubmissionRequest)
     def post(self, request: Request) -> HttpResponse:
-        """Refuse a wrong queue, selector or identifier, or say which files have to be uploaded. Queues nothing."""
-        return answer(
-            Hashes(hashes=submissions.check(self.body(SubmissionRequest), self.token.user))
-        )
+        """Refuse a wrong queue, selector or identifier, or say which files have to be uploaded.
+
+        Queues nothing.
+        """
+        missing = submissions.check(self.body(SubmissionRequest), self.token.user)
+        return answer(Hashes(hashes=missing))
 
 
 class SubmissionProgress(Endpoint):
-    @documented("follow_submission", Progress, query=_Seen)
+    @documented("follow_submission", Progress, query=_ProgressCursor)
     def get(self, request: Request, number: int) -> HttpResponse:
         """The states of a submission's jobs, as soon as they differ from those seen."""
-        asked, submission = self.parameters(_Seen), listing.find_submission(number)
-        with wakeups.waiting(
-            request._request, asked.wait, [wakeups.submission_topic(submission.pk)]
-        ) as waiter:
+        asked = self.parameters(_ProgressCursor)
+        submission = listing.find_submission(number)
+        topic = wakeups.submission_topic(submission.pk)
+        with wakeups.waiting(request._request, asked.wait, [topic]) as waiter:
             while True:
                 states = listing.states(submission.jobs.order_by("pk"))
-                version = hashlib.sha256(
-                    repr([(s.status, s.attempts, s.waiting) for s in states]).encode()
-                ).hexdigest()
+                version = _version(states)
                 if version != asked.seen or not waiter.wait():
                     return answer(Progress(version=version, jobs=states))
+
+
+def _version(states: Sequence[JobState]) -> str:
+    """A hash of all that can change while a client follows the jobs."""
+    changing = [(state.status, state.attempts, state.waiting) for state in states]
+    return hashlib.sha256(repr(changing).encode()).hexdigest()
 
 
 class CancelSubmission(_SubmissionEndpoint):
@@ -108,4 +115,4 @@ class CancelSubmission(_SubmissionEndpoint):
         """Cancel a submission's unfinished jobs."""
         submission = listing.find_submission(number)
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
-        return self.view(submission, submission.jobs.all())
+        return self.describe(submission, submission.jobs.all())

@@ -1,6 +1,4 @@
-"""Tells a database or a disk that is away or full, which may pass, from a fault of the
-server's own.
-"""
+"""Tells an outage of the database or the disk, which may pass, from a bug in the server."""
 
 import errno
 import sqlite3
@@ -15,9 +13,9 @@ from benchmark.models import PeriodicTask
 
 MESSAGE = "The server's database is away or its disk is full."
 
-_LEAST_ROOM = 2**20
+_LEAST_FREE_BYTES = 2**20
 _DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
-_OF_SQLITE = (
+_SQLITE_CODES = (
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_FULL,
@@ -26,8 +24,8 @@ _OF_SQLITE = (
     sqlite3.SQLITE_PROTOCOL,
     sqlite3.SQLITE_READONLY,
 )
-# The starts of PostgreSQL's codes.
-_OF_POSTGRESQL = (
+# Prefixes of SQLSTATE codes.
+_POSTGRESQL_CODES = (
     "08",  # No connection.
     "25006",  # A standby, which cannot write.
     "40",  # A deadlock with another request.
@@ -44,19 +42,20 @@ def is_outage(error: BaseException) -> bool:
         return error.errno in _DISK_FULL
     if not isinstance(error, DatabaseFault):
         return False
-    cause = error.__cause__
-    if code := getattr(cause, "sqlite_errorcode", None):
-        # The higher bits give details.
-        return code & 0xFF in _OF_SQLITE
-    if state := getattr(cause, "sqlstate", None):
-        return bool(state.startswith(_OF_POSTGRESQL))
+    sqlite_code = getattr(error.__cause__, "sqlite_errorcode", None)
+    if sqlite_code:
+        # The higher bits only give details.
+        return (sqlite_code & 0xFF) in _SQLITE_CODES
+    sqlstate = getattr(error.__cause__, "sqlstate", None)
+    if sqlstate:
+        return bool(sqlstate.startswith(_POSTGRESQL_CODES))
     # With no code, the database was never reached.
     if connection.vendor == "postgresql":
         return isinstance(error, OperationalError | InterfaceError)
     return isinstance(error, OperationalError)
 
 
-def test_database() -> None:
+def check_database() -> None:
     """Raises unless the database takes a write."""
     row = PeriodicTask(name="write test", due_at=timezone.now())
     PeriodicTask.objects.bulk_create(
@@ -64,10 +63,10 @@ def test_database() -> None:
     )
 
 
-def test_folder(folder: Path) -> None:
+def check_folder(folder: Path) -> None:
     """Raises unless the folder has room.
 
     Only a write shows a quota, or a disk that has turned read-only.
     """
     with tempfile.TemporaryFile(dir=folder) as file:
-        file.write(bytes(_LEAST_ROOM))
+        file.write(bytes(_LEAST_FREE_BYTES))

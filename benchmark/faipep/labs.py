@@ -17,7 +17,7 @@ from benchmark.core.protocol.agent_messages import Report
 from benchmark.core.status import Status
 from benchmark.faipep import forms, lab_limits
 from benchmark.faipep.models import Ticket
-from benchmark.jobs import fleet, queue
+from benchmark.jobs import fleet, queue, registration
 from benchmark.models import Agent, Attempt, Device, Job, Token
 
 # A lab's calls name no session, so all of FAI-PEP's labs have this one.
@@ -73,7 +73,7 @@ def claim(form: forms.Claim, token: Token) -> list[Attempt]:
     hashes = form.hashes or _guess_hashes(form, known)
     offered = list(zip(form.devices, hashes, strict=True))
     _register_as_ready(form, token, known, offered)
-    agent = fleet.find_agent(form.claimer, SESSION, token)
+    agent = registration.find_agent(form.claimer, SESSION, token)
 
     unstarted = _attempts(agent).filter(started_at=None, lease_until__gt=timezone.now())
     for cancelled in unstarted.filter(job__status=Status.KILLED.value).values_list("pk", flat=True):
@@ -133,7 +133,7 @@ def _devices_of(claimer: str, token: Token) -> _Devices:
     heard_since = timezone.now() - timedelta(seconds=settings.AILAB_LEASE_SECONDS)
     if not Agent.objects.filter(name=claimer, last_seen__gt=heard_since).exists():
         return {}
-    agent = fleet.find_agent(claimer, SESSION, token)
+    agent = registration.find_agent(claimer, SESSION, token)
     online = agent.devices.exclude(state="offline")
     return {(device.kind, device.hash): device.info for device in online}
 
@@ -147,7 +147,7 @@ def _register(
     report = Report(
         name=claimer, session=SESSION, queue=queue_name, devices=list(devices.values()), first=True
     )
-    fleet.register(report, token)
+    registration.register(report, token)
 
 
 def _guess_hashes(form: forms.Claim, known: _Devices) -> list[str]:

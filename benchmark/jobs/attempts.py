@@ -1,4 +1,4 @@
-"""Takes in what an agent says of an attempt: its log, its artifacts and its end."""
+"""Stores what an agent sends about an attempt: its log, its artifacts and its outcome."""
 
 from collections.abc import Sequence
 
@@ -19,42 +19,45 @@ def apply(attempt_id: int, update: agent_messages.Update, token: Token) -> None:
         files.require({artifact.sha256 for artifact in update.artifacts})
     try:
         with transaction.atomic():
-            attempt = queue.hold(attempt_id, token)
-            # An attempt that could not even begin has not been running.
-            if not update.outcome or update.logs:
-                queue.start(attempt)
-            append_log(attempt, update.logs)
-            Artifact.objects.bulk_create(
-                [
-                    Artifact(attempt=attempt, name=new.name, file_id=new.sha256)
-                    for new in update.artifacts
-                ],
-                ignore_conflicts=True,
-            )
-            if update.outcome:
-                queue.finish(attempt, update.outcome, update.final)
+            _store(queue.hold(attempt_id, token), update)
     except LeaseLost:
-        if not (
-            update.outcome
-            and Attempt.objects.filter(pk=attempt_id, token=token, reported=True).exists()
-        ):
-            raise
+        # An outcome ends the lease, so an agent that missed the answer sends it again without one.
+        already_reported = Attempt.objects.filter(pk=attempt_id, token=token, reported=True)
+        if update.outcome and already_reported.exists():
+            return
+        raise
+
+
+def _store(attempt: Attempt, update: agent_messages.Update) -> None:
+    # An outcome with no log is of an attempt that could not even begin, which was never running.
+    if update.logs or not update.outcome:
+        queue.start(attempt)
+    append_log(attempt, update.logs)
+    artifacts = [
+        Artifact(attempt=attempt, name=artifact.name, file_id=artifact.sha256)
+        for artifact in update.artifacts
+    ]
+    Artifact.objects.bulk_create(artifacts, ignore_conflicts=True)
+    if update.outcome:
+        queue.finish(attempt, update.outcome, update.final)
 
 
 def append_log(attempt: Attempt, chunks: Sequence[agent_messages.LogChunk]) -> None:
-    """Add to the log of a held attempt."""
-    new = {chunk.sequence: chunk.text for chunk in chunks}
-    if not new:
+    """Add to the log of a held attempt. Chunks that it already has are skipped."""
+    texts = {chunk.sequence: chunk.text for chunk in chunks}
+    if not texts:
         return
-    for sequence in raw_sql.stored_chunks(attempt, new):
-        del new[sequence]
-    size = attempt.log_bytes + sum(len(text.encode()) for text in new.values())
-    if size > limits.LOG_BYTES:
+    for sequence in raw_sql.stored_chunks(attempt, texts):
+        del texts[sequence]
+
+    log_bytes = attempt.log_bytes
+    rows = []
+    for sequence, text in sorted(texts.items()):
+        log_bytes += len(text.encode())
+        rows.append((attempt.pk, sequence, text))
+    if log_bytes > limits.LOG_BYTES:
         raise TooLarge(f"An attempt's log may have {limits.LOG_BYTES >> 20} MiB at most.")
-    raw_sql.update(attempt, log_bytes=size)
-    raw_sql.insert(
-        LogChunk,
-        ["attempt", "sequence", "text"],
-        [(attempt.pk, *chunk) for chunk in sorted(new.items())],
-    )
+
+    raw_sql.update(attempt, log_bytes=log_bytes)
+    raw_sql.insert(LogChunk, ["attempt", "sequence", "text"], rows)
     wakeups.notify(wakeups.job_topic(attempt.job_id))

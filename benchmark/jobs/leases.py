@@ -1,4 +1,4 @@
-"""Ends the leases that ran out, unless the silence was the server's own."""
+"""Ends the leases that ran out, unless it was the server that kept agents from renewing them."""
 
 import logging
 import threading
@@ -15,48 +15,46 @@ from benchmark.jobs import queue
 logger = logging.getLogger(__name__)
 
 # Set while this process knows that agents may have called and not been heard.
-_owed = threading.Event()
+_outage = threading.Event()
 
 
 def note_failure(error: Exception) -> None:
     """Only the database's outages keep agents from being heard."""
     if isinstance(error, DatabaseFault) and outages.is_outage(error):
-        _owed.set()
+        _outage.set()
 
 
 def is_in_outage() -> bool:
     """Whether the database has failed this process, and taken no write from it since."""
-    return _owed.is_set()
+    return _outage.is_set()
 
 
-def make_good() -> None:
+def extend_after_outage() -> None:
     """Call this outside a transaction, before anything that would find a lease to have run out."""
-    if _owed.is_set():
-        outages.test_database()
+    if _outage.is_set():
+        outages.check_database()
         queue.extend_leases()
-        _owed.clear()
+        _outage.clear()
 
 
 def watch() -> None:
-    """Runs for ever in every process.
-
-    It needs no turns: ending an attempt twice is not possible.
-    """
-    pause = min(1, settings.AILAB_LEASE_SECONDS / 8)
-    last_look = time.time()
+    """Runs for ever in every process. They need not take turns: an attempt cannot end twice."""
+    lease_seconds = settings.AILAB_LEASE_SECONDS
+    pause = min(1, lease_seconds / 8)
+    last_check = time.time()
     while True:
         time.sleep(pause)
         try:
-            _test_silence()
+            _check_database_if_agents_are_silent()
             # This process was suspended, or the database was slow to answer.
-            if time.time() - last_look > pause + settings.AILAB_LEASE_SECONDS / 2:
-                _owed.set()
-            last_look = time.time()
-            make_good()
+            if time.time() - last_check > pause + lease_seconds / 2:
+                _outage.set()
+            last_check = time.time()
+            extend_after_outage()
             queue.expire()
         except Exception as error:
             if outages.is_outage(error):
-                _owed.set()
+                _outage.set()
                 logger.warning("Leases cannot be checked: %s", str(error).partition("\n")[0])
             else:
                 logger.exception("Leases cannot be checked.")
@@ -64,10 +62,12 @@ def watch() -> None:
             connection.close_if_unusable_or_obsolete()
 
 
-def _test_silence() -> None:
-    """A full database still answers reads, and only the process that an agent called has
-    seen its write fail.
+def _check_database_if_agents_are_silent() -> None:
+    """Try a write once any lease is half used up.
+
+    A full database still answers reads, and only the process that an agent called has seen its
+    write fail.
     """
-    half_worn = queue.lease_end() - timedelta(seconds=settings.AILAB_LEASE_SECONDS / 2)
-    if queue.live_attempts().filter(lease_until__lt=half_worn).exists():
-        outages.test_database()
+    halfway = queue.lease_end() - timedelta(seconds=settings.AILAB_LEASE_SECONDS / 2)
+    if queue.live_attempts().filter(lease_until__lt=halfway).exists():
+        outages.check_database()

@@ -5,6 +5,7 @@
     QUEUE → FAILED              no device is left for it
     any unfinished state → KILLED
 
+The jobs of one queue that wait for one kind of device are a line.
 Rows are locked in one order, attempt before job, so that no two transitions can deadlock.
 """
 
@@ -31,6 +32,12 @@ logger = logging.getLogger(__name__)
 
 LINE_ORDER = ("-priority", "turn", "id")
 _ONE_DEVICE = "device "
+_LEASE_EXPIRED = Outcome(
+    status=Status.FAILED, error="The agent stopped answering, and its lease ran out."
+)
+_DEADLINE_PASSED = Outcome(
+    status=Status.TIMEOUT, error="The job outlasted all of its commands' time-outs together."
+)
 # For an agent to send what it spooled, when a job's time limit passed while the server was away.
 _TIME_TO_REPORT = timedelta(hours=1)
 
@@ -39,7 +46,7 @@ def lease_end() -> datetime:
     return timezone.now() + timedelta(seconds=settings.AILAB_LEASE_SECONDS)
 
 
-def is_worn(lease_until: datetime) -> bool:
+def is_due_for_renewal(lease_until: datetime) -> bool:
     """A lease that is as good as new is not worth a write."""
     return lease_until < lease_end() - timedelta(seconds=settings.AILAB_LEASE_SECONDS / 30)
 
@@ -50,19 +57,19 @@ def live_attempts() -> QuerySet[Attempt]:
 
 def line(queue: str, kind: str) -> QuerySet[Job]:
     """The jobs that wait for a kind of device, the next one first."""
-    return Job.objects.filter(status=Status.QUEUE.value, queue=queue, kind=kind).order_by(
-        *LINE_ORDER
-    )
+    waiting = Job.objects.filter(status=Status.QUEUE.value, queue=queue, kind=kind)
+    return waiting.order_by(*LINE_ORDER)
 
 
 def device_set(devices: Collection[int]) -> str:
-    """The name that a job has for the devices it is narrowed to. That of a single device is its topic too."""
-    listed = ",".join(map(str, sorted(devices)))
-    return (
-        _ONE_DEVICE + listed
-        if len(devices) == 1
-        else hashlib.sha256(listed.encode()).hexdigest()[:32]
-    )
+    """A short name for the devices that a job is narrowed to.
+
+    The name of a single device is also the topic on which its agent hears of such a job.
+    """
+    ids = ",".join(str(device) for device in sorted(devices))
+    if len(devices) == 1:
+        return _ONE_DEVICE + ids
+    return hashlib.sha256(ids.encode()).hexdigest()[:32]
 
 
 def has_shared_jobs(queue: str, kind: str) -> bool:
@@ -71,50 +78,43 @@ def has_shared_jobs(queue: str, kind: str) -> bool:
 
 
 def enqueue(jobs: Sequence[Job]) -> None:
-    """Save new jobs, in the caller's transaction.
-
-    Users take turns. A job's turn is the one after its user's last waiting job, or else the turn that is being served.
-    """
+    """Save new jobs, in the caller's transaction."""
     next_turns: dict[tuple[str, str, int, str], int] = {}
     for job in jobs:
         key = (job.queue, job.kind, job.priority, job.user)
         if key not in next_turns:
-            turns = (
-                line(job.queue, job.kind)
-                .filter(priority=job.priority)
-                .values_list("turn", flat=True)
-            )
-            last_own = turns.filter(user=job.user).order_by("-turn").first()
-            next_turns[key] = (turns.first() or 0) if last_own is None else last_own + 1
+            next_turns[key] = _next_turn(job)
         job.turn = next_turns[key]
         next_turns[key] += 1
     Job.objects.bulk_create(jobs)
-    wakeups.notify(*map(_work_topic, jobs))
+    wakeups.notify(*[_work_topic(job) for job in jobs])
+
+
+def _next_turn(job: Job) -> int:
+    """Users take turns. A job follows its user's last waiting job, or joins the current turn."""
+    same_priority = line(job.queue, job.kind).filter(priority=job.priority)
+    turns = same_priority.values_list("turn", flat=True)
+    users_last_turn = turns.filter(user=job.user).order_by("-turn").first()
+    if users_last_turn is not None:
+        return users_last_turn + 1
+    return turns.first() or 0
 
 
 def claim(agent: Agent, device: Device, only: Q | None = None) -> Attempt | None:
     """Lease the next job that a free device can run, among those that `only` admits."""
-    # Most looks find nothing, and should not wait for the write lock to learn that.
-    if not (sets := _sets_for(device, only)):
+    # Most claims find nothing, and should not wait for the write lock to learn that.
+    device_sets = _device_sets_for(device, only)
+    if not device_sets:
         return None
     try:
         with transaction.atomic():
-            # Which set is first may have changed during the wait for that lock.
-            job = _lock_next(device, sets if len(sets) == 1 else _sets_for(device, only), only)
+            if len(device_sets) > 1:
+                # Their order may have changed during the wait for that lock.
+                device_sets = _device_sets_for(device, only)
+            job = _lock_next(device, device_sets, only)
             if not job:
                 return None
-            now = timezone.now()
-            _move(job, Status.CLAIMED, attempt_count=job.attempt_count + 1, device_hash=device.hash)
-            attempt = Attempt.objects.create(
-                job=job,
-                number=job.attempt_count,
-                device=device,
-                agent=agent,
-                token_id=agent.token_id,
-                claimed_at=now,
-                lease_until=lease_end(),
-                deadline=now + timedelta(seconds=job.time_limit),
-            )
+            attempt = _lease(job, agent, device)
     except IntegrityError:
         # Another request gave this device a job first.
         return None
@@ -122,24 +122,42 @@ def claim(agent: Agent, device: Device, only: Q | None = None) -> Attempt | None
     return attempt
 
 
-def _sets_for(device: Device, only: Q | None) -> list[str]:
-    sets = [
-        head.device_set
-        for head in raw_sql.heads(device.queue, device.kind, device)
-        if head.suits_device
-    ]
-    if only and not line(device.queue, device.kind).filter(only, device_set__in=sets).exists():
+def _device_sets_for(device: Device, only: Q | None) -> list[str]:
+    """The sets that hold the device and have a job waiting, in the order of their first jobs."""
+    heads = raw_sql.heads(device.queue, device.kind, device)
+    device_sets = [head.device_set for head in heads if head.suits_device]
+    if only and not _admitted(device, device_sets, only).exists():
         return []
-    return sets
+    return device_sets
 
 
-def _lock_next(device: Device, sets: Sequence[str], only: Q | None) -> Job | None:
+def _admitted(device: Device, device_sets: Sequence[str], only: Q) -> QuerySet[Job]:
+    return line(device.queue, device.kind).filter(only, device_set__in=device_sets)
+
+
+def _lock_next(device: Device, device_sets: Sequence[str], only: Q | None) -> Job | None:
     if only:
-        admitted = line(device.queue, device.kind).filter(only, device_set__in=sets)
+        admitted = _admitted(device, device_sets, only)
         return admitted.select_for_update(skip_locked=True, of=("self",)).first()
-    return next(
-        filter(None, (raw_sql.lock_next_job(device.queue, device.kind, name) for name in sets)),
-        None,
+    for name in device_sets:
+        job = raw_sql.lock_next_job(device.queue, device.kind, name)
+        if job:
+            return job
+    return None
+
+
+def _lease(job: Job, agent: Agent, device: Device) -> Attempt:
+    now = timezone.now()
+    _set_status(job, Status.CLAIMED, attempt_count=job.attempt_count + 1, device_hash=device.hash)
+    return Attempt.objects.create(
+        job=job,
+        number=job.attempt_count,
+        device=device,
+        agent=agent,
+        token_id=agent.token_id,
+        claimed_at=now,
+        lease_until=lease_end(),
+        deadline=now + timedelta(seconds=job.time_limit),
     )
 
 
@@ -152,10 +170,14 @@ def renew(agent: Agent, attempts: Collection[int]) -> None:
 
 
 def hold(attempt: int, token: Token) -> Attempt:
-    """The fence: lock an attempt that holds its lease, or raise. Every write calls this in its own transaction."""
-    if not (held := raw_sql.lock_leased_attempt(attempt, token, timezone.now())):
+    """Lock an attempt that still holds its lease, or raise LeaseLost.
+
+    Every write calls this in its own transaction, which fences off an agent that lost the job.
+    """
+    held = raw_sql.lock_leased_attempt(attempt, token, timezone.now())
+    if not held:
         raise LeaseLost(attempt)
-    if is_worn(held.lease_until):
+    if is_due_for_renewal(held.lease_until):
         raw_sql.update(held, lease_until=lease_end())
     return held
 
@@ -167,13 +189,16 @@ def start(attempt: Attempt) -> None:
     raw_sql.update(attempt, started_at=timezone.now())
     job = raw_sql.lock_job(attempt.job_id)
     if job.status == Status.CLAIMED:
-        _move(job, Status.RUNNING, started_at=attempt.started_at)
+        _set_status(job, Status.RUNNING, started_at=attempt.started_at)
 
 
 def finish(attempt: Attempt, outcome: Outcome, final: bool = False) -> None:
-    """End a held attempt as its agent says. A `final` failure is not the device's, and is not retried."""
+    """End a held attempt as its agent says.
+
+    A `final` failure is not the device's, and is not retried.
+    """
     if outcome.status == Status.FAILED and not final:
-        # No job goes to this device, the retry included, until its agent has looked at it and reported again.
+        # The device gets no job, not even the retry, until its agent has checked it and reported.
         Device.objects.filter(pk=attempt.device_id, state="ready").update(state="checking")
     _end(attempt, outcome, reported=True, final=final)
 
@@ -183,61 +208,45 @@ def release(attempt: Attempt) -> None:
     job = raw_sql.lock_job(attempt.job_id)
     attempt.delete()
     if not job.is_final:
-        _move(job, Status.QUEUE, attempt_count=job.attempt_count - 1, device_hash="")
+        _set_status(job, Status.QUEUE, attempt_count=job.attempt_count - 1, device_hash="")
 
 
 def abandon(attempts: QuerySet[Attempt], outcome: Outcome) -> None:
     """End those of the live attempts that still match, since their agent will not."""
     for pk in list(attempts.values_list("pk", flat=True)):
         with transaction.atomic():
-            if attempt := attempts.filter(pk=pk).select_for_update(of=("self",)).first():
+            attempt = attempts.filter(pk=pk).select_for_update(of=("self",)).first()
+            if attempt:
                 _end(attempt, outcome, reported=False)
 
 
 def expire() -> None:
     now = timezone.now()
-    silent = Outcome(
-        status=Status.FAILED, error="The agent stopped answering, and its lease ran out."
-    )
-    abandon(live_attempts().filter(lease_until__lte=now), silent)
-    stuck = Outcome(
-        status=Status.TIMEOUT, error="The job outlasted all of its commands' time-outs together."
-    )
-    abandon(live_attempts().filter(deadline__lte=now), stuck)
+    abandon(live_attempts().filter(lease_until__lte=now), _LEASE_EXPIRED)
+    abandon(live_attempts().filter(deadline__lte=now), _DEADLINE_PASSED)
 
 
 def extend_leases() -> None:
-    """After the server was away, agents get a whole lease to be heard again: their silence was not their fault."""
-    live_attempts().update(
-        lease_until=lease_end(), deadline=Greatest("deadline", timezone.now() + _TIME_TO_REPORT)
-    )
+    """After the server was away, give agents a whole lease: their silence was not their fault."""
+    deadline = Greatest("deadline", timezone.now() + _TIME_TO_REPORT)
+    live_attempts().update(lease_until=lease_end(), deadline=deadline)
 
 
 def cancel(jobs: QuerySet[Job], actor: Actor, reason: str = "") -> int:
-    """End the jobs that are unfinished, and give their number.
+    """End the jobs that are unfinished, and return their number.
 
     A running job's attempt stays live, and its device taken, until the agent has ended the program.
     """
+    error = reason or f"Cancelled by {actor.name}."
     with transaction.atomic():
-        unfinished = list(
-            jobs.filter(status__in=UNFINISHED)
-            .defer("plan")
-            .order_by("pk")
-            .select_for_update(of=("self",))
-        )
+        unfinished = _lock_jobs(jobs.filter(status__in=UNFINISHED))
         for job in unfinished:
             if job.user != actor.name and not actor.is_admin:
-                raise Forbidden(
-                    f"Job {job.pk} is {job.user}'s. Only they or an admin can cancel it."
-                )
-            _move(
-                job,
-                Status.KILLED,
-                error=reason or f"Cancelled by {actor.name}.",
-                ended_at=timezone.now(),
-            )
-        agents = live_attempts().filter(job__in=jobs).values_list("agent", flat=True)
-        wakeups.notify(*map(wakeups.agent_topic, set(agents)))
+                message = f"Job {job.pk} is {job.user}'s. Only they or an admin can cancel it."
+                raise Forbidden(message)
+            _set_status(job, Status.KILLED, error=error, ended_at=timezone.now())
+        agents = set(live_attempts().filter(job__in=jobs).values_list("agent", flat=True))
+        wakeups.notify(*[wakeups.agent_topic(agent) for agent in agents])
     return len(unfinished)
 
 
@@ -247,42 +256,37 @@ def give_up(waiting: QuerySet[Job], reason: str) -> None:
         return
     outcome = Outcome(status=Status.FAILED, error=reason).model_dump(mode="json")
     with transaction.atomic():
-        for job in waiting.defer("plan").order_by("pk").select_for_update(of=("self",)):
-            _move(job, Status.FAILED, error=reason, outcome=outcome, ended_at=timezone.now())
+        for job in _lock_jobs(waiting):
+            _set_status(job, Status.FAILED, error=reason, outcome=outcome, ended_at=timezone.now())
+
+
+def _lock_jobs(jobs: QuerySet[Job]) -> list[Job]:
+    return list(jobs.defer("plan").order_by("pk").select_for_update(of=("self",)))
 
 
 def _end(attempt: Attempt, outcome: Outcome, reported: bool, final: bool = False) -> None:
-    raw_sql.update(
-        attempt,
-        ended_at=timezone.now(),
-        status=outcome.status.value,
-        error=outcome.error,
-        reported=reported,
-    )
-    logger.info("%s ended as %s %s", attempt, outcome.status, outcome.error.partition("\n")[0])
+    now = timezone.now()
+    status = outcome.status.value
+    raw_sql.update(attempt, ended_at=now, status=status, error=outcome.error, reported=reported)
+    logger.info("%s ended as %s %s", attempt, status, outcome.error.partition("\n")[0])
     wakeups.notify(wakeups.agent_topic(attempt.agent_id), wakeups.job_topic(attempt.job_id))
+
     job = raw_sql.lock_job(attempt.job_id)
     if job.is_final:
         return
     # KILLED, of a job that nobody cancelled, means that its agent was told to stop at once.
     if outcome.status in (Status.FAILED, Status.KILLED) and not final:
         if attempt.number < limits.ATTEMPTS:
-            _move(job, Status.QUEUE, started_at=None, device_hash="")
+            _set_status(job, Status.QUEUE, started_at=None, device_hash="")
             return
         error = f"The lab failed {attempt.number} times. The last time: {outcome.error}"
-        outcome = outcome.model_copy(
-            update={"status": Status.FAILED, "error": error[: limits.TEXT_LENGTH]}
-        )
-    _move(
-        job,
-        outcome.status,
-        error=outcome.error,
-        outcome=outcome.model_dump(mode="json"),
-        ended_at=attempt.ended_at,
-    )
+        changes = {"status": Status.FAILED, "error": error[: limits.TEXT_LENGTH]}
+        outcome = outcome.model_copy(update=changes)
+    stored = outcome.model_dump(mode="json")
+    _set_status(job, outcome.status, error=outcome.error, outcome=stored, ended_at=now)
 
 
-def _move(job: Job, status: Status, **fields: object) -> None:
+def _set_status(job: Job, status: Status, **fields: object) -> None:
     raw_sql.update(job, status=status.value, **fields)
     wakeups.notify(wakeups.job_topic(job.pk), wakeups.submission_topic(job.submission_id))
     if status == Status.QUEUE:
@@ -290,8 +294,6 @@ def _move(job: Job, status: Status, **fields: object) -> None:
 
 
 def _work_topic(job: Job) -> str:
-    return (
-        job.device_set
-        if job.device_set.startswith(_ONE_DEVICE)
-        else wakeups.work_topic(job.queue, job.kind)
-    )
+    if job.device_set.startswith(_ONE_DEVICE):
+        return job.device_set
+    return wakeups.work_topic(job.queue, job.kind)

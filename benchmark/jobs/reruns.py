@@ -12,8 +12,7 @@ from benchmark.core.jobs.identifiers import coin_seed
 from benchmark.core.jobs.plan import Plan
 from benchmark.core.protocol.client_messages import SubmissionRequest
 from benchmark.core.results.batch import Revision
-from benchmark.history import watches
-from benchmark.jobs import submissions
+from benchmark.jobs import submissions, watch_list
 from benchmark.models import Device, Job
 from benchmark.storage import files
 
@@ -27,53 +26,31 @@ class _Destination(NamedTuple):
     revision: Revision
 
 
+class _Rerun(NamedTuple):
+    original: Job
+    plan: Plan
+
+
 def run_again(jobs: QuerySet[Job], user: str, user_identifier: str) -> list[Job]:
-    """Queue the same work for the same devices, all of it or none. Asked twice under one identifier, it runs once."""
-    originals: dict[_Destination, list[Job]] = defaultdict(list)
-    plans: dict[_Destination, list[Plan]] = defaultdict(list)
+    """Queue the same work for the same devices, all of it or none.
+
+    Asked for twice under one identifier, it runs once.
+    """
+    reruns = []
     for job in jobs.order_by("pk").prefetch_related("devices"):
-        to = _destination(job)
-        originals[to].append(job)
-        plans[to].append(_plan(job, user_identifier))
-    if not plans:
+        reruns.append(_Rerun(job, _plan(job, user_identifier)))
+    if not reruns:
         raise UserError("There is no job to run again.")
-    needed = {
-        sha256: name
-        for some in plans.values()
-        for plan in some
-        for sha256, name in plan.files().items()
-    }
-    if gone := files.missing(needed):
-        raise UserError(
-            f'The lab no longer keeps "{needed[gone[0]]}". Submit the work again with `ailab run`.'
-        )
+    _require_files(reruns)
+
+    groups: dict[_Destination, list[_Rerun]] = defaultdict(list)
+    for rerun in reruns:
+        groups[_destination(rerun.original)].append(rerun)
     queued = []
     with transaction.atomic():
-        for to, some in plans.items():
-            if not Device.objects.filter(kind=to.kind, queue=to.queue).exists():
-                raise UserError(
-                    f'The queue "{to.queue}" has no {to.kind} now. Choose another with `ailab run`.'
-                )
-            submitted = submissions.submit(_request(to, some, user_identifier), user, to.kind)
-            if submitted.created:
-                for rerun, original in zip(submitted.jobs, originals[to], strict=True):
-                    _stand_in(rerun, original)
-            queued += submitted.jobs
+        for destination, group in groups.items():
+            queued += _submit(destination, group, user, user_identifier)
     return queued
-
-
-def _stand_in(rerun: Job, original: Job) -> None:
-    """Give a rerun its original's place in history, and in its watch."""
-    rerun.first_run_at = original.work_time
-    rerun.expect_every = original.expect_every
-    rerun.save(update_fields=["first_run_at", "expect_every"])
-    if rerun.expect_every:
-        watches.rejoin(rerun)
-
-
-def _destination(job: Job) -> _Destination:
-    hashes = tuple(sorted(device.hash for device in job.devices.all()))
-    return _Destination(job.kind, hashes, job.queue, job.priority, job.revision)
 
 
 def _plan(job: Job, user_identifier: str) -> Plan:
@@ -85,20 +62,60 @@ def _plan(job: Job, user_identifier: str) -> Plan:
         ) from None
     if not plan.compare:
         return plan
-    # A comparison's error rate rests on a new coin, and a request that is sent twice must have the same one.
-    seed = coin_seed(user_identifier)
-    return plan.model_copy(update={"compare": plan.compare.model_copy(update={"seed": seed})})
+    # A comparison's error rate rests on a new random order of its sides. The seed comes from the
+    # identifier, so that a request that is sent twice has the same one.
+    compare = plan.compare.model_copy(update={"seed": coin_seed(user_identifier)})
+    return plan.model_copy(update={"compare": compare})
 
 
-def _request(to: _Destination, plans: list[Plan], user_identifier: str) -> SubmissionRequest:
+def _require_files(reruns: list[_Rerun]) -> None:
+    names_by_hash: dict[str, str] = {}
+    for rerun in reruns:
+        names_by_hash.update(rerun.plan.files())
+    missing = files.missing(names_by_hash)
+    if missing:
+        name = names_by_hash[missing[0]]
+        raise UserError(
+            f'The lab no longer keeps "{name}". Submit the work again with `ailab run`.'
+        )
+
+
+def _destination(job: Job) -> _Destination:
+    hashes = sorted(device.hash for device in job.devices.all())
+    return _Destination(job.kind, tuple(hashes), job.queue, job.priority, job.revision)
+
+
+def _submit(
+    destination: _Destination, reruns: list[_Rerun], user: str, user_identifier: str
+) -> list[Job]:
+    if not Device.objects.filter(kind=destination.kind, queue=destination.queue).exists():
+        raise UserError(
+            f'The queue "{destination.queue}" has no {destination.kind} now. '
+            "Choose another with `ailab run`."
+        )
     try:
-        return SubmissionRequest(
+        request = SubmissionRequest(
             user_identifier=user_identifier,
-            plans=plans,
-            devices=list(to.hashes),
-            queue=to.queue,
-            priority=to.priority,
-            **dict(to.revision),
+            plans=[rerun.plan for rerun in reruns],
+            devices=list(destination.hashes),
+            queue=destination.queue,
+            priority=destination.priority,
+            **dict(destination.revision),
         )
     except ValidationError as error:
         raise UserError(f"It cannot be submitted again: {explain(error)}") from None
+
+    submitted = submissions.submit(request, user, destination.kind)
+    if submitted.created:
+        for job, rerun in zip(submitted.jobs, reruns, strict=True):
+            _take_place_of(job, rerun.original)
+    return submitted.jobs
+
+
+def _take_place_of(job: Job, original: Job) -> None:
+    """Give a rerun its original's place in history, and in its watch."""
+    job.first_run_at = original.work_time
+    job.expect_every = original.expect_every
+    job.save(update_fields=["first_run_at", "expect_every"])
+    if job.expect_every:
+        watch_list.add_rerun(job)

@@ -5,29 +5,36 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from django.db import transaction
 
 from benchmark.core.errors import UserError
-from benchmark.core.jobs.selection import Match, match_plans
+from benchmark.core.jobs.selection import Candidate, Match, match_plans
 from benchmark.core.protocol.client_messages import SubmissionRequest
 from benchmark.db import raw_sql
 from benchmark.exceptions import Conflict
-from benchmark.history import watches
-from benchmark.jobs import fleet, queue
+from benchmark.jobs import fleet, queue, watch_list
 from benchmark.models import Device, Job, Submission
 from benchmark.storage import files
 
-# So much of a job's digest names its work. The rest tells apart the times that it was asked for again.
+# A job's digest starts with this many digits that stand for its work. The other digits tell apart
+# the times that the same work was asked for with `--again`.
 _WORK_DIGITS = 48
+_ONLINE_STATUSES = ("idle", "busy", "checking")
+
+
+class _NewJob(NamedTuple):
+    job: Job
+    match: Match
 
 
 @dataclass(frozen=True)
 class Submitted:
-    """`jobs` are all that the request stands for; `reused` has the ids of those that were there before."""
-
     submission: Submission
+    # All that the request stands for.
     jobs: list[Job]
+    # The ids of those that were there before.
     reused: set[int]
 
     @property
@@ -36,7 +43,7 @@ class Submitted:
 
 
 def submit(request: SubmissionRequest, user: str, kind: str = "") -> Submitted:
-    """Queue all of a request's jobs or none. Those that its identifier already has are not made again.
+    """Queue all of a request's jobs or none. Those that its identifier has are not made again.
 
     With `kind`, its selectors choose among the devices of that kind alone.
     """
@@ -44,114 +51,150 @@ def submit(request: SubmissionRequest, user: str, kind: str = "") -> Submitted:
 
 
 def check(request: SubmissionRequest, user: str) -> list[str]:
-    """Refuse what `submit` would, before files are uploaded for nothing. Gives the hashes of those that it needs."""
+    """Refuse what `submit` would, before files are uploaded for nothing.
+
+    Returns the hashes of the files that have to be uploaded.
+    """
     _select(request)
-    if submission := Submission.objects.filter(user_identifier=request.user_identifier).first():
+    submission = Submission.objects.filter(user_identifier=request.user_identifier).first()
+    if submission:
         _require_own(submission, user)
-    return files.missing(_hashes(request))
-
-
-def _select(request: SubmissionRequest, kind: str = "") -> list[Match]:
-    devices = fleet.candidates(Device.objects.filter(queue=request.queue))
-    if not devices and (others := sorted(set(fleet.listed().values_list("queue", flat=True)))):
-        raise UserError(
-            f'No device serves the queue "{request.queue}". Choose with --queue: {", ".join(others)}.'
-        )
-    candidates = [candidate for candidate in devices if kind in ("", candidate.info.kind)]
-    # With no choice made, a kind that has gone offline does not stand in the way of the one that is there.
-    present = {
-        candidate.info.kind
-        for candidate in candidates
-        if candidate.status in ("idle", "busy", "checking")
-    }
-    if not request.devices and len(present) == 1:
-        candidates = [candidate for candidate in candidates if candidate.info.kind in present]
-    return match_plans(request.plans, request.devices, candidates)
-
-
-def _hashes(request: SubmissionRequest) -> set[str]:
-    return {sha256 for plan in request.plans for sha256 in plan.files()}
-
-
-def _require_own(submission: Submission, user: str) -> None:
-    if submission.user != user:
-        raise Conflict(
-            f'The identifier "{submission.user_identifier}" is taken by {submission.user}. Choose another.'
-        )
+    return files.missing(_file_hashes(request))
 
 
 def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match]) -> Submitted:
     """Queue a request whose devices have been selected."""
-    files.require(_hashes(request))
+    files.require(_file_hashes(request))
 
     with transaction.atomic():
         submission, _ = Submission.objects.select_for_update().get_or_create(
             user_identifier=request.user_identifier, defaults={"user": user}
         )
         _require_own(submission, user)
+
+        # Without `again`, the latest job with the same work stands for a requested one.
+        digits = None if request.again else _WORK_DIGITS
+        stored_jobs = submission.jobs.defer("plan").order_by("pk")
+        stored = {job.digest[:digits]: job for job in stored_jobs}
+
+        jobs = []
+        reused = set()
+        new = []
         repeats: Counter[str] = Counter()
-        wanted = [_job(request, submission, match, repeats) for match in matches]
-        known = _known(submission, wanted, request.again)
-        new = [
-            (job, match)
-            for job, match in zip(wanted, matches, strict=True)
-            if job.digest not in known
-        ]
+        for match in matches:
+            job = _job(request, submission, match, repeats)
+            earlier = stored.get(job.digest[:digits])
+            if earlier:
+                jobs.append(earlier)
+                reused.add(earlier.pk)
+            else:
+                jobs.append(job)
+                new.append(_NewJob(job, match))
+
         _enqueue(new)
-        Job.files.through.objects.bulk_create(
-            Job.files.through(job_id=job.pk, storedfile_id=sha256)
-            for job, match in new
-            for sha256 in match.plan.files()
-        )
+        _link_files(new)
         if request.expect_every:
-            watches.expect([job for job, _ in new], request.expect_every)
-    reused = {job.pk for job in known.values()}
-    return Submitted(submission, [known.get(job.digest, job) for job in wanted], reused)
+            for job, _ in new:
+                watch_list.add(job, request.expect_every)
+    return Submitted(submission, jobs, reused)
 
 
-def _known(submission: Submission, wanted: Sequence[Job], again: str | None) -> dict[str, Job]:
-    """The stored job that stands for each wanted one, by the latter's digest: the latest with the same work."""
-    digits = None if again else _WORK_DIGITS
-    stored = {job.digest[:digits]: job for job in submission.jobs.defer("plan").order_by("pk")}
-    return {
-        job.digest: stored[job.digest[:digits]] for job in wanted if job.digest[:digits] in stored
-    }
+def _select(request: SubmissionRequest, kind: str = "") -> list[Match]:
+    candidates = fleet.candidates(Device.objects.filter(queue=request.queue))
+    if not candidates:
+        other_queues = sorted(set(fleet.listed().values_list("queue", flat=True)))
+        if other_queues:
+            raise UserError(
+                f'No device serves the queue "{request.queue}". '
+                f"Choose with --queue: {', '.join(other_queues)}."
+            )
+    kind = kind or _default_kind(request, candidates)
+    if kind:
+        candidates = [candidate for candidate in candidates if candidate.info.kind == kind]
+    return match_plans(request.plans, request.devices, candidates)
 
 
-def _enqueue(new: Sequence[tuple[Job, Match]]) -> None:
-    devices = Device.objects.filter(kind__in={match.kind for _, match in new if match.narrowed})
+def _default_kind(request: SubmissionRequest, candidates: Sequence[Candidate]) -> str:
+    """For a request that names no device, the only kind that is online. Else an empty string.
+
+    So a kind that has gone offline does not force users to choose.
+    """
+    if request.devices:
+        return ""
+    online_kinds = set()
+    for candidate in candidates:
+        if candidate.status in _ONLINE_STATUSES:
+            online_kinds.add(candidate.info.kind)
+    if len(online_kinds) != 1:
+        return ""
+    return online_kinds.pop()
+
+
+def _file_hashes(request: SubmissionRequest) -> set[str]:
+    hashes: set[str] = set()
+    for plan in request.plans:
+        hashes.update(plan.files())
+    return hashes
+
+
+def _require_own(submission: Submission, user: str) -> None:
+    if submission.user != user:
+        raise Conflict(
+            f'The identifier "{submission.user_identifier}" is taken by {submission.user}. '
+            "Choose another."
+        )
+
+
+def _enqueue(new: Sequence[_NewJob]) -> None:
+    """Save the jobs, each with the devices that it is narrowed to."""
+    narrowed = [entry for entry in new if entry.match.narrowed]
+    devices = Device.objects.filter(kind__in={entry.match.kind for entry in narrowed})
     ids = {(kind, serial): pk for pk, kind, serial in devices.values_list("pk", "kind", "hash")}
-    named = [
-        (job, [ids[info.kind, info.hash] for info in match.devices])
-        for job, match in new
-        if match.narrowed
-    ]
-    for job, pks in named:
-        job.device_set = queue.device_set(pks)
-    queue.enqueue([job for job, _ in new])
-    raw_sql.insert(
-        Job.devices.through, ["job", "device"], [(job.pk, pk) for job, pks in named for pk in pks]
-    )
+
+    devices_of_jobs = []
+    for job, match in narrowed:
+        device_ids = [ids[info.kind, info.hash] for info in match.devices]
+        job.device_set = queue.device_set(device_ids)
+        devices_of_jobs.append((job, device_ids))
+    queue.enqueue([entry.job for entry in new])
+
+    # A job has its id only once it is saved.
+    links = []
+    for job, device_ids in devices_of_jobs:
+        for device_id in device_ids:
+            links.append((job.pk, device_id))
+    raw_sql.insert(Job.devices.through, ["job", "device"], links)
+
+
+def _link_files(new: Sequence[_NewJob]) -> None:
+    """So that retention keeps a job's files."""
+    links = []
+    for job, match in new:
+        for sha256 in match.plan.files():
+            links.append(Job.files.through(job_id=job.pk, storedfile_id=sha256))
+    Job.files.through.objects.bulk_create(links)
+
+
+def _digest(work: str, occurrence: int, again: str | None) -> str:
+    digest = hashlib.sha256(f"{occurrence} {work}".encode()).hexdigest()
+    if not again:
+        return digest
+    digest_of_again = hashlib.sha256(again.encode()).hexdigest()
+    return digest[:_WORK_DIGITS] + digest_of_again[_WORK_DIGITS:]
 
 
 def _job(
     request: SubmissionRequest, submission: Submission, match: Match, repeats: Counter[str]
 ) -> Job:
+    """An unsaved job. `repeats` counts how often the request has held each piece of work so far."""
     plan = match.plan.model_dump(mode="json", exclude_unset=True, by_alias=True)
-    asked = json.dumps(
-        [plan, match.kind, request.devices, request.queue, request.commit], sort_keys=True
-    )
-    # A suite may list one spec twice, and means it.
-    repeats[asked] += 1
-    digest = hashlib.sha256(f"{repeats[asked]} {asked}".encode()).hexdigest()
-    if request.again:
-        digest = (
-            digest[:_WORK_DIGITS]
-            + hashlib.sha256(request.again.encode()).hexdigest()[_WORK_DIGITS:]
-        )
+    asked = [plan, match.kind, request.devices, request.queue, request.commit]
+    work = json.dumps(asked, sort_keys=True)
+    # A suite that lists one spec twice gets two jobs.
+    repeats[work] += 1
     return Job(
         submission=submission,
-        digest=digest,
+        digest=_digest(work, repeats[work], request.again),
         name=match.plan.name,
         user=submission.user,
         commit=request.commit,

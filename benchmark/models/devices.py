@@ -16,7 +16,7 @@ class Agent(models.Model):
 
 
 class Device(models.Model):
-    """`state` is what its agent last said. Maintenance is an operator's word, which no report changes."""
+    """`state` is what its agent last said. An operator sets `maintenance`, which reports keep."""
 
     kind = models.CharField(max_length=200)
     hash = models.CharField(max_length=200)
@@ -44,6 +44,5 @@ class Device(models.Model):
 
     @property
     def info(self) -> DeviceInfo:
-        return DeviceInfo.model_validate(
-            {name: getattr(self, name) for name in DeviceInfo.model_fields}
-        )
+        fields = {name: getattr(self, name) for name in DeviceInfo.model_fields}
+        return DeviceInfo.model_validate(fields)

@@ -12,7 +12,10 @@ else:
 
 
 class VerbatimJSONField(_Text):
-    """JSON kept as text. PostgreSQL's jsonb sorts keys, and the order of a spec's inputs and flags has a meaning."""
+    """JSON kept as text.
+
+    PostgreSQL's jsonb sorts keys, and the order of a spec's inputs and flags has a meaning.
+    """
 
     def from_db_value(self, text: str | None, expression: object, connection: object) -> Any:
         return None if text is None else json.loads(text)

@@ -29,7 +29,8 @@ class Alert(models.Model):
     series = models.ForeignKey(
         "Series", models.CASCADE, null=True, blank=True, related_name="alerts"
     )
-    # The first point after the change, and its job; the job of the last point before it; and the A/B of the two.
+    # The first point after the change and its job, the job of the last point before it, and the
+    # job that compares the builds of those two.
     result = models.ForeignKey(
         "Result", models.CASCADE, null=True, blank=True, related_name="alerts"
     )
@@ -83,11 +84,13 @@ class Watch(models.Model):
         verbose_name_plural = "watches"
 
     def __str__(self) -> str:
-        return f"{self.name} on {self.kind}" + (f" ({self.branch})" if self.branch else "")
+        if self.branch:
+            return f"{self.name} on {self.kind} ({self.branch})"
+        return f"{self.name} on {self.kind}"
 
 
 class Calibration(models.Model):
-    """What a comparison of one build with itself showed of a device. See benchmark.core.verdicts.noise.NoiseReport."""
+    """What a comparison of one build with itself showed of a device. `report` is a NoiseReport."""
 
     device = models.ForeignKey("Device", models.CASCADE, related_name="calibrations")
     job = models.OneToOneField("Job", models.CASCADE, related_name="+")

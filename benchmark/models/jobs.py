@@ -15,9 +15,11 @@ from benchmark.models.fields import VerbatimJSONField
 from benchmark.models.files import StoredFile
 
 _QUEUED = Q(status=Status.QUEUE.value)
-# The same jobs in other words, so that a claim can use no index but its own. See benchmark/db/raw_sql.py.
+# The same jobs by another condition, so that a claim can use no index but its own. See
+# benchmark/db/raw_sql.py.
 _CLAIMABLE = Q(Exact(Lower("status"), Value("queue")))
 _LIVE = Q(ended_at__isnull=True)
+_STATUS_CHOICES = [(status.value, status.value) for status in Status]
 
 
 class Submission(models.Model):
@@ -31,14 +33,14 @@ class Submission(models.Model):
 
 class Job(models.Model):
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="jobs")
-    # Of all that was asked for, so that a request sent twice makes one job.
+    # A hash of all that was asked for, so that a request sent twice makes one job.
     digest = models.CharField(max_length=64)
     name = models.TextField()
     user = models.CharField(max_length=200)
     commit = models.TextField(blank=True)
     branch = models.TextField(blank=True)
     commit_time = models.DateTimeField(null=True, blank=True)
-    # Of a rerun: when its work first ran, which is its place in a history that has no commit times.
+    # When a rerun's work first ran, which is its place in a history that has no commit times.
     first_run_at = models.DateTimeField(null=True, blank=True)
     expect_every = models.FloatField(null=True, blank=True, help_text="Seconds, if it is watched")
     plan = VerbatimJSONField()
@@ -49,15 +51,15 @@ class Job(models.Model):
     # A narrowed job goes only to one of `devices`; any other, to any device of its kind.
     narrowed = models.BooleanField(default=False)
     devices = models.ManyToManyField(Device, related_name="+", blank=True)
-    # Equal for jobs that are narrowed to the same devices, and empty for the others. A claim looks at one job of each.
+    # Equal for jobs that are narrowed to the same devices, and empty for jobs that are not
+    # narrowed. A claim reads only the first job of each set.
     device_set = models.CharField(max_length=32, blank=True, db_default="")
     queue = models.CharField(max_length=200)
     priority = models.IntegerField(default=0)
+    # Orders the jobs of one priority, so that users take turns.
     turn = models.BigIntegerField(default=0)
 
-    status = models.CharField(
-        max_length=10, choices=[(s.value, s.value) for s in Status], default=Status.QUEUE.value
-    )
+    status = models.CharField(max_length=10, choices=_STATUS_CHOICES, default=Status.QUEUE.value)
     attempt_count = models.PositiveSmallIntegerField(default=0)
     device_hash = models.CharField(max_length=200, blank=True)
     error = models.TextField(blank=True)

@@ -1,4 +1,7 @@
-"""Results: narrow rows of statistics, with names in Series, context in Batch and raw values in Samples."""
+"""Results, as narrow rows of statistics.
+
+Their names are in Series, their context in Batch and their raw values in Samples.
+"""
 
 import struct
 from collections.abc import Sequence
@@ -80,7 +83,8 @@ class Batch(models.Model):
 class Result(models.Model):
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="results")
     series = models.ForeignKey(Series, models.PROTECT, related_name="results", db_index=False)
-    # The series' scope again: whole-model rows may be one in hundreds, and must be found without a join.
+    # A copy of the series' scope. Whole-model rows may be one in hundreds, and must be found
+    # without a join.
     scope = models.CharField(max_length=10)
     num_runs = models.BigIntegerField(null=True)
     mean = models.FloatField(null=True)

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from benchmark.db import outages
 from benchmark.history import confirmation, scan, watches, webhook
-from benchmark.jobs import leases, queue, stranded
+from benchmark.jobs import leases, queue, unschedulable
 from benchmark.models import PeriodicTask
 from benchmark.operations import retention
 from benchmark.storage import StorageAway
@@ -39,7 +39,7 @@ def _update_history() -> None:
 
 TASKS = {
     "history": Task(5, _update_history),
-    "stranded jobs": Task(5, stranded.end_jobs),
+    "unschedulable jobs": Task(5, unschedulable.fail_jobs),
     "webhook": Task(5, webhook.send_due),
     "retention": Task(6 * 3600, retention.sweep),
 }

@@ -1,4 +1,4 @@
-"""Where files' bytes are kept: a folder or a bucket, each a Django storage with a few more methods."""
+"""Where files' bytes are kept: a folder or a bucket, each a Django storage with more methods."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
@@ -11,7 +11,7 @@ from django.http import HttpResponseBase
 
 from benchmark.core.errors import LabError
 
-PIECE = 2**20
+CHUNK_BYTES = 2**20
 
 
 class StorageAway(LabError):
@@ -19,17 +19,20 @@ class StorageAway(LabError):
 
 
 class Store(Protocol):
-    """Reading a name that is not there raises FileNotFoundError. Any other failure is a StorageAway."""
+    """Reading a name that is not there raises FileNotFoundError.
+
+    Any other failure is a StorageAway.
+    """
 
     def check(self) -> None:
         """Raise unless it can be reached."""
 
     def has(self, name: str) -> bool: ...
 
-    def put(self, name: str, draft: Path) -> None:
-        """Keep a finished file, whole or not at all. The draft may be gone afterwards."""
+    def put(self, name: str, source: Path) -> None:
+        """Keep a finished file, whole or not at all. `source` may be gone afterwards."""
 
-    def pieces(self, name: str) -> Iterator[bytes]: ...
+    def chunks(self, name: str) -> Iterator[bytes]: ...
 
     def on_disk(self, name: str) -> AbstractContextManager[Path]: ...
 
@@ -38,7 +41,7 @@ class Store(Protocol):
     def remove(self, name: str) -> None: ...
 
     def remove_unfinished(self, before: datetime) -> None:
-        """What a `put` left when its process was killed."""
+        """Remove what a `put` left when its process was killed."""
 
 
 def store() -> Store:

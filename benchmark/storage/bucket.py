@@ -19,19 +19,21 @@ from django.utils.http import content_disposition_header
 from storages.backends.s3 import S3Storage
 from urllib3.exceptions import HTTPError
 
-from benchmark.storage import PIECE, StorageAway
-from benchmark.storage.drafts import draft
+from benchmark.storage import CHUNK_BYTES, StorageAway
+from benchmark.storage.temp_files import temp_file
 
 # A download only has to begin within this time.
 _LINK_SECONDS = 300
+_STORAGE_NAME = re.compile("[0-9a-f]{2}/[0-9a-f]{64}")
 
 
 class Bucket(S3Storage):  # type: ignore[misc]
-    """S3Storage takes any attribute that is named like one of its settings, such as `verify`, for that setting."""
+    """Mind new names: S3Storage takes an attribute such as `verify` for one of its settings."""
 
     def __init__(self, addressing_style: str = "auto", **options: str) -> None:
         if addressing_style == "auto" and "endpoint_url" not in options:
-            # Else links would go to Amazon's global endpoint, which serves neither newer regions nor new buckets.
+            # Links would otherwise go to Amazon's global endpoint, which serves neither newer
+            # regions nor new buckets.
             addressing_style = "virtual"
         client = Config(
             signature_version="s3v4",
@@ -40,7 +42,8 @@ class Bucket(S3Storage):  # type: ignore[misc]
             read_timeout=60,
             retries={"mode": "standard", "total_max_attempts": 2},
             max_pool_connections=32,
-            # Many compatible servers refuse Amazon's newer checksums, and every reader checks the SHA-256.
+            # Many compatible servers refuse Amazon's newer checksums, and every reader checks the
+            # SHA-256 anyway.
             request_checksum_calculation="when_required",
             response_checksum_validation="when_required",
         )
@@ -53,7 +56,8 @@ class Bucket(S3Storage):  # type: ignore[misc]
             querystring_expire=_LINK_SECONDS,
             **options,
         )
-        # django-storages would build a client of several megabytes for each of the server's threads. One can be shared.
+        # django-storages would build a client of several megabytes for each of the server's
+        # threads. They can share one.
         self._connections = SimpleNamespace()
         self._connecting = threading.Lock()
 
@@ -63,44 +67,45 @@ class Bucket(S3Storage):  # type: ignore[misc]
             return super().connection
 
     def check(self) -> None:
-        with self._reaching():
+        with self._translating_errors():
             client = self.connection.meta.client
             answer = client.list_objects_v2(
                 Bucket=self.bucket_name, Prefix=self._normalize_name(""), MaxKeys=1
             )
         # Processes that are forked after this must not share its socket.
         client.close()
-        # boto3 follows Amazon to a bucket's region for its own calls, but would sign links for the wrong one.
+        if self.endpoint_url:
+            return
+        # boto3 follows Amazon to a bucket's region for its own calls, but would sign links for the
+        # wrong one.
         region = answer["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region")
-        if not self.endpoint_url and region not in (
-            None,
-            client.meta.region_name.replace("aws-global", "us-east-1"),
-        ):
+        configured = client.meta.region_name.replace("aws-global", "us-east-1")
+        if region is not None and region != configured:
             raise StorageAway(
-                f'The bucket "{self.bucket_name}" is in {region}. Put region={region} in AILAB_STORAGE_URL.'
+                f'The bucket "{self.bucket_name}" is in {region}. '
+                f"Put region={region} in AILAB_STORAGE_URL."
             )
 
     def has(self, name: str) -> bool:
-        with self._reaching():
+        with self._translating_errors():
             return bool(self.exists(name))
 
-    def put(self, name: str, draft: Path) -> None:
-        with draft.open("rb") as file, self._reaching():
+    def put(self, name: str, source: Path) -> None:
+        with source.open("rb") as file, self._translating_errors():
             self.save(name, File(file))
 
-    def pieces(self, name: str) -> Iterator[bytes]:
+    def chunks(self, name: str) -> Iterator[bytes]:
         # Storage.open would first copy the whole object into memory.
-        with (
-            self._reaching(),
-            closing(self.bucket.Object(self._normalize_name(name)).get()["Body"]) as body,
-        ):
-            yield from body.iter_chunks(PIECE)
+        with self._translating_errors():
+            answer = self.bucket.Object(self._normalize_name(name)).get()
+            with closing(answer["Body"]) as body:
+                yield from body.iter_chunks(CHUNK_BYTES)
 
     @contextmanager
     def on_disk(self, name: str) -> Iterator[Path]:
-        with draft() as path:
+        with temp_file() as path:
             with path.open("wb") as file:
-                file.writelines(self.pieces(name))
+                file.writelines(self.chunks(name))
             yield path
 
     def attachment(self, name: str, filename: str) -> HttpResponseBase:
@@ -110,37 +115,42 @@ class Bucket(S3Storage):  # type: ignore[misc]
             "ResponseContentDisposition": content_disposition_header(True, filename),
             "ResponseContentType": "application/octet-stream",
         }
-        with self._reaching():
-            return HttpResponseRedirect(
-                self.url(name, headers), headers={"Cache-Control": "no-store"}
-            )
+        with self._translating_errors():
+            link = self.url(name, headers)
+        return HttpResponseRedirect(link, headers={"Cache-Control": "no-store"})
 
     def remove(self, name: str) -> None:
-        with self._reaching():
+        with self._translating_errors():
             self.delete(name)
 
     def remove_unfinished(self, before: datetime) -> None:
         prefix = self._normalize_name("")
-        with self._reaching():
+        with self._translating_errors():
             for upload in self.bucket.multipart_uploads.filter(Prefix=prefix):
-                if re.fullmatch("[0-9a-f]{2}/[0-9a-f]{64}", upload.object_key.removeprefix(prefix)):
-                    # By its parts, since not every server says when an upload began.
-                    times = [part.last_modified for part in upload.parts.all()]
-                    if times and max(times) < before:
-                        upload.abort()
+                # Others may keep their own objects in the same bucket.
+                if not _STORAGE_NAME.fullmatch(upload.object_key.removeprefix(prefix)):
+                    continue
+                # Its parts tell its age, since not every server says when an upload began.
+                times = [part.last_modified for part in upload.parts.all()]
+                if times and max(times) < before:
+                    upload.abort()
 
     @contextmanager
-    def _reaching(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
-        # botocore passes on some faults in the middle of a body, such as those of TLS, as urllib3 raised them.
+        # HTTPError is there because botocore passes on some faults in the middle of a body, such
+        # as those of TLS, as urllib3 raised them.
         except (ClientError, BotoCoreError, Boto3Error, HTTPError) as error:
-            if (
-                isinstance(error, ClientError)
-                and error.response.get("Error", {}).get("Code") == "NoSuchKey"
-            ):
+            if _is_missing_key(error):
                 raise FileNotFoundError(str(error)) from None
             cause = str(error).rstrip(".")
             raise StorageAway(
                 f'The bucket "{self.bucket_name}" cannot be used: {cause}.'
             ) from error
+
+
+def _is_missing_key(error: Exception) -> bool:
+    if not isinstance(error, ClientError):
+        return False
+    return bool(error.response.get("Error", {}).get("Code") == "NoSuchKey")

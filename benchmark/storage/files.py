@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import islice
 from pathlib import Path
 
 from django.http import HttpResponseBase
+from django.urls import reverse
 from django.utils import timezone
 
 from benchmark.core import limits
@@ -15,24 +15,31 @@ from benchmark.db import connections
 from benchmark.exceptions import NotFound, TooLarge
 from benchmark.models import DiscardedFile, StoredFile
 from benchmark.storage import store
-from benchmark.storage.drafts import draft
+from benchmark.storage.temp_files import temp_file
+
+_HASHES_PER_QUERY = 5000
+_LONGEST_FILENAME = 255
 
 
 def missing(hashes: Collection[str]) -> list[str]:
-    """Those that have to be uploaded. The others count as wanted just now, so no clean-up takes them meanwhile."""
-    absent, remaining = set(hashes), iter(hashes)
-    while some := list(islice(remaining, 5000)):
-        known = StoredFile.objects.filter(pk__in=some)
+    """The hashes of the files that have to be uploaded.
+
+    The others are marked as wanted, so that retention does not remove them meanwhile.
+    """
+    asked = list(hashes)
+    absent = set(asked)
+    for start in range(0, len(asked), _HASHES_PER_QUERY):
+        known = StoredFile.objects.filter(pk__in=asked[start : start + _HASHES_PER_QUERY])
         known.update(wanted_at=timezone.now())
         absent.difference_update(known.values_list("pk", flat=True))
     return sorted(absent)
 
 
 def require(hashes: Collection[str]) -> None:
-    if absent := missing(hashes):
-        raise UserError(
-            f"The file {absent[0]} is not on the server. PUT it to /api/v1/files/{absent[0]} first."
-        )
+    absent = missing(hashes)
+    if absent:
+        path = reverse("api:file", args=[absent[0]])
+        raise UserError(f"The file {absent[0]} is not on the server. PUT it to {path} first.")
 
 
 def check_size(size: int) -> None:
@@ -43,11 +50,12 @@ def check_size(size: int) -> None:
 def receive(chunks: Iterable[bytes], expected: str | None = None) -> StoredFile:
     """Store a file whole, or not at all."""
     connections.release()
-    with draft() as path:
+    with temp_file() as path:
         stored = write(chunks, path)
-        if expected not in (None, stored.sha256):
+        if expected is not None and stored.sha256 != expected:
             raise UserError(
-                f"The {stored.size:,} bytes that arrived have SHA-256 {stored.sha256}, not {expected}."
+                f"The {stored.size:,} bytes that arrived have SHA-256 {stored.sha256}, "
+                f"not {expected}."
             )
         # After these two, in this order, retention is neither removing these bytes nor going to.
         StoredFile.objects.filter(pk=stored.pk).update(wanted_at=timezone.now())
@@ -59,7 +67,7 @@ def receive(chunks: Iterable[bytes], expected: str | None = None) -> StoredFile:
 
 
 def write(chunks: Iterable[bytes], path: Path) -> StoredFile:
-    """Fill a draft, and give the unsaved row that describes it."""
+    """Fill a file, and return the unsaved row that describes it."""
     digest = hashlib.sha256()
     with path.open("wb") as file:
         for chunk in chunks:
@@ -70,24 +78,32 @@ def write(chunks: Iterable[bytes], path: Path) -> StoredFile:
 
 
 def download(sha256: str, filename: str = "") -> HttpResponseBase:
-    """The bytes or a redirect to them, always as an attachment: a browser must never show what users uploaded."""
-    with _finding(sha256) as name:
-        return store().attachment(name, "".join(filter(str.isprintable, filename))[-255:] or sha256)
+    """The bytes or a redirect to them.
+
+    They are always an attachment, since a browser must never show what users uploaded.
+    """
+    printable = "".join(character for character in filename if character.isprintable())
+    # Its end is kept, since that has the extension.
+    filename = printable[-_LONGEST_FILENAME:] or sha256
+    with _storage_name(sha256) as name:
+        return store().attachment(name, filename)
 
 
 @contextmanager
 def local_copy(sha256: str) -> Iterator[Path]:
     """A path from which to read a stored file until the block ends. Never write to it."""
     with ExitStack() as stack:
-        with _finding(sha256) as name:
+        with _storage_name(sha256) as name:
             path = stack.enter_context(store().on_disk(name))
         yield path
 
 
 @contextmanager
-def _finding(sha256: str) -> Iterator[str]:
+def _storage_name(sha256: str) -> Iterator[str]:
+    """Raises NotFound if the file has no row, or if the block does not find it in storage."""
     absent = NotFound(f"There is no file {sha256}.")
-    if not (stored := StoredFile.objects.filter(pk=sha256).first()):
+    stored = StoredFile.objects.filter(pk=sha256).first()
+    if not stored:
         raise absent
     connections.release()
     try:

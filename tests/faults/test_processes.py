@@ -23,7 +23,7 @@ def lab(tmp_path_factory):
 
 
 class Gated:
-    """A job of two tests, whose second waits for `open()`. Each start of that one notes its process."""
+    """A job of two tests, whose second waits for `open()` and notes its process at each start."""
 
     def __init__(self, lab, folder, kind):
         self.lab, self.gate, self.starts = lab, folder / "gate", folder / "starts"

@@ -1,4 +1,4 @@
-"""Real runs whose answers have over a thousand series, and what users see when the server is at fault."""
+"""Real runs with over a thousand series, and what users see when the server is at fault."""
 
 import sqlite3
 from contextlib import closing, contextmanager

@@ -1,5 +1,6 @@
-"""Stores a small lab as today's code does: `python -m tests.stored.make v2`, when a release changes a format.
+"""Stores a small lab as today's code does.
 
+Run `python -m tests.stored.make v2` when a release changes a format.
 A stored lab is never made again or edited, since it stands for what that release's users have.
 """
 
@@ -86,7 +87,8 @@ def store_interrupted(stored):
     with tempfile.TemporaryDirectory() as folder, Lab(folder, LOGNAME="ci") as lab:
         lab.start_server()
         agent = lab.start_host("rack-1")
-        command = f"until test -e {folder}/gate; do sleep 0.05; done; echo größe | tee trace.txt; {SAMPLE}"
+        wait_for_gate = f"until test -e {folder}/gate; do sleep 0.05; done"
+        command = f"{wait_for_gate}; echo größe | tee trace.txt; {SAMPLE}"
         trace = {"trace": {"filename": "trace.txt", "location": "{TGTDIR}/trace.txt"}}
         lab.ailab(
             "run",

@@ -10,7 +10,7 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.backends.db import SessionStore
 from django.test import override_settings
 
-from tests.stored.reading import load_database
+from tests.stored.reading import unpack
 
 V1 = Path(__file__).with_name("v1")
 KEY_IN_DATABASE = "the key that the first node put in the database"
@@ -50,7 +50,7 @@ def test_the_sessions_that_were_valid_stay_valid_and_no_others(own_lab, environm
         "by-environment": KEY_IN_ENVIRONMENT,
         "by-another-lab": "the key of another lab",
     }
-    load_database(V1, own_lab.home)
+    unpack(V1, own_lab.home)
     with closing(sqlite3.connect(own_lab.home / "ailab.sqlite3", isolation_level=None)) as database:
         database.execute("INSERT INTO benchmark_signingkey VALUES (1, ?)", [KEY_IN_DATABASE])
         for cookie, key in keys.items():

@@ -1,6 +1,7 @@
-"""Lets a request wait for something to happen in any server process, holding no transaction and polling nothing.
+"""Lets a request wait for an event in any server process, with no transaction and no polling.
 
-A wake-up carries no data and may be lost, so a waiter always looks at the database, at the latest when its time is up.
+A wake-up names a topic, carries no data and may be lost. So a waiter always checks the database,
+at the latest when its time is up.
 """
 
 import hashlib
@@ -21,21 +22,29 @@ from django.http import HttpRequest
 from benchmark.db import connections
 from benchmark.db.wakeups.fifos import Fifos
 
-# Waiting requests may take all of a process's threads but these, which stay free for pages and writes.
+# Waiting requests may take all of a process's threads but these, which serve pages and writes.
 _RESERVED_THREADS = 24
-
-# The longest waiting first.
-_waiters: dict["Waiter", None] = {}
-_lock = threading.Lock()
-# Tells which came first, a piece of news or a look at the database.
-_moments = itertools.count()
-_unsent = threading.local()
 
 
 class _Channel(Protocol):
     def send(self, topics: Collection[str]) -> None: ...
 
     def listen(self, deliver: Callable[[Collection[str]], None]) -> None: ...
+
+
+class _Unsent(threading.local):
+    """The topics that this thread will send once its transaction has committed."""
+
+    def __init__(self) -> None:
+        self.topics: set[str] = set()
+
+
+_unsent = _Unsent()
+# An ordered set, with the longest waiting first.
+_waiters: dict["Waiter", None] = {}
+_lock = threading.Lock()
+# A logical clock, which tells whether a wake-up came before a waiter's check of the database.
+_clock = itertools.count()
 
 
 def job_topic(job: int) -> str:
@@ -57,75 +66,77 @@ def work_topic(queue: str, kind: str) -> str:
 def notify(*topics: str) -> None:
     """Wake those who wait for any of the topics, once the current transaction has committed."""
     if topics:
-        vars(_unsent).setdefault("topics", set()).update(topics)
+        _unsent.topics.update(topics)
         transaction.on_commit(_send, robust=True)
 
 
 def _send() -> None:
-    """All of a transaction's topics at once. Those of one that was rolled back go along, and do no harm."""
-    if topics := vars(_unsent).pop("topics", None):
+    """Send a transaction's topics at once. Those of one that was rolled back go too, harmlessly."""
+    topics = _unsent.topics
+    if topics:
+        _unsent.topics = set()
         _channel(os.getpid()).send(_keys(topics))
 
 
 class Waiter:
-    """Set `topics` before looking at the database, so that nothing can happen unseen between the look and the wait.
-
-    News of a `shared` topic wakes one waiter of each process. Once that one has looked, the next is woken, and so on
-    until one calls `settle`. So a job does not wake a hundred agents, and still finds the one that can take it.
-    """
+    """A request that checks the database, waits, and checks again."""
 
     def __init__(self, request: HttpRequest, seconds: float, topics: Collection[str]) -> None:
-        self.topics = frozenset(topics)
-        # Set when too many requests wait already. The caller answers at once, and tells its client to pause.
+        # Set when too many requests wait already. The caller then answers at once, and tells its
+        # client to pause.
         self.crowded = False
         self.woken = threading.Event()
-        self._socket: socket.socket | None = request.META.get("gunicorn.socket")
-        self._end = time.monotonic() + seconds
+        self.keys = _keys(topics)
         self.shared_keys: frozenset[str] = frozenset()
-        self.looked = next(_moments)
-        # The moment of each piece of shared news that this waiter has to pass on.
+        # When its latest check of the database began, by `_clock`.
+        self.checked_at = next(_clock)
+        # When each shared wake-up came that this waiter has yet to settle or pass on.
         self.news: dict[str, int] = {}
+        self._socket: socket.socket | None = request.META.get("gunicorn.socket")
+        self._deadline = time.monotonic() + seconds
 
-    @property
-    def topics(self) -> frozenset[str]:
-        return self._topics
+    def subscribe(self, topics: Collection[str], shared: Collection[str]) -> None:
+        """Replace the topics. Call this before a check, so that nothing after it goes unseen.
 
-    @topics.setter
-    def topics(self, topics: frozenset[str]) -> None:
-        self._topics, self.keys = topics, _keys(topics)
-
-    def share(self, topics: Collection[str]) -> None:
-        self.shared_keys = _keys(topics)
+        A `shared` topic wakes one waiter of each process. Once that one has checked, the next is
+        woken, and so on until one calls `settle`. So a job does not wake a hundred agents, and
+        still finds the one that can take it.
+        """
+        self.keys = _keys(topics)
+        self.shared_keys = _keys(shared)
 
     def has_news(self, topic: str) -> bool:
         return _key(topic) in self.news
 
     def settle(self, topic: str) -> None:
-        """The look that is under way has found nothing left for others, who need not be woken."""
+        """The current check has found nothing left for others, who need not be woken."""
+        key = _key(topic)
         with _lock:
-            if self.news.get(key := _key(topic), self.looked) < self.looked:
+            if key in self.news and self.news[key] < self.checked_at:
                 del self.news[key]
 
     def wait(self) -> bool:
-        """Whether to look again. False once the time is up or the client has gone."""
-        left = self._end - time.monotonic()
-        if left <= 0 or self.crowded:
+        """Returns whether to check again: False once the time is up or the client has gone."""
+        seconds_left = self._deadline - time.monotonic()
+        if seconds_left <= 0 or self.crowded:
             return False
         connections.release()
         with _lock:
-            for key in [key for key, moment in self.news.items() if moment < self.looked]:
-                _pass_on(key, self.news.pop(key))
-        self.woken.wait(left)
+            for key, sent_at in list(self.news.items()):
+                if sent_at < self.checked_at:
+                    del self.news[key]
+                    _pass_on(key, sent_at)
+        self.woken.wait(seconds_left)
         with _lock:
             self.woken.clear()
-            self.looked = next(_moments)
+            self.checked_at = next(_clock)
         return not self._client_left()
 
     def _client_left(self) -> bool:
+        if not self._socket:
+            return False
         try:
-            return bool(
-                self._socket and self._socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) == b""
-            )
+            return self._socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT) == b""
         except BlockingIOError:
             return False
         except OSError:
@@ -135,21 +146,25 @@ class Waiter:
 @contextmanager
 def waiting(request: HttpRequest, seconds: float, topics: Collection[str] = ()) -> Iterator[Waiter]:
     waiter = Waiter(request, seconds, topics)
-    with _lock:
-        if seconds > 0:
-            _channel(os.getpid()).listen(_deliver)
-            waiter.crowded = len(_waiters) >= max(
-                settings.AILAB_THREADS - _RESERVED_THREADS, settings.AILAB_THREADS // 2
-            )
-            if not waiter.crowded:
-                _waiters[waiter] = None
+    if seconds > 0:
+        _register(waiter)
     try:
         yield waiter
     finally:
         with _lock:
             _waiters.pop(waiter, None)
-            for key, moment in waiter.news.items():
-                _pass_on(key, moment)
+            for key, sent_at in waiter.news.items():
+                _pass_on(key, sent_at)
+
+
+def _register(waiter: Waiter) -> None:
+    most_waiters = max(settings.AILAB_THREADS - _RESERVED_THREADS, settings.AILAB_THREADS // 2)
+    with _lock:
+        _channel(os.getpid()).listen(_deliver)
+        if len(_waiters) >= most_waiters:
+            waiter.crowded = True
+        else:
+            _waiters[waiter] = None
 
 
 def release_all() -> None:
@@ -161,12 +176,12 @@ def release_all() -> None:
 
 
 def _key(topic: str) -> str:
-    """What travels in the topic's place: short and plain, whatever a queue or a kind of device is called."""
+    """What is sent for a topic: short and plain, whatever a queue or a kind is called."""
     return hashlib.blake2b(topic.encode(), digest_size=8).hexdigest()
 
 
 def _keys(topics: Collection[str]) -> frozenset[str]:
-    return frozenset(map(_key, topics))
+    return frozenset(_key(topic) for topic in topics)
 
 
 def _wake_all() -> None:
@@ -181,22 +196,23 @@ def _deliver(keys: Collection[str]) -> None:
             if not waiter.keys.isdisjoint(keys):
                 waiter.woken.set()
         for key in keys:
-            _pass_on(key, next(_moments))
+            _pass_on(key, next(_clock))
 
 
-def _pass_on(key: str, moment: int) -> None:
-    """Wake the first waiter that shares a topic and has not looked since the news came. Call it with the lock held."""
+def _pass_on(key: str, sent_at: int) -> None:
+    """Wake the first waiter that shares a topic and has not checked since. Hold `_lock` for it."""
     for waiter in _waiters:
-        if key in waiter.shared_keys and waiter.looked < moment:
-            waiter.news[key] = max(moment, waiter.news.get(key, moment))
+        if key in waiter.shared_keys and waiter.checked_at < sent_at:
+            waiter.news[key] = max(sent_at, waiter.news.get(key, sent_at))
             waiter.woken.set()
             return
 
 
 @cache
 def _channel(pid: int) -> _Channel:
-    """One for each process, forked ones too."""
+    """Cached by the process's id, so that a forked process makes its own."""
     if connection.vendor == "postgresql":
+        # It imports psycopg, which only the extra `postgres` installs.
         from benchmark.db.wakeups.postgres import Notifications
 
         return Notifications(_wake_all)

@@ -1,4 +1,4 @@
-"""Wake-ups between the processes of one machine: each listener has a named pipe in a shared folder."""
+"""Wake-ups between the processes of one machine. Each listener has a named pipe in one folder."""
 
 import errno
 import os
@@ -16,21 +16,9 @@ class Fifos:
         folder.mkdir(exist_ok=True)
 
     def send(self, topics: Collection[str]) -> None:
-        for path in [
-            entry.path for entry in os.scandir(self._folder) if entry.name.endswith(".fifo")
-        ]:
-            try:
-                pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
-            except OSError as error:
-                # No reader: its process has died.
-                if error.errno == errno.ENXIO:
-                    Path(path).unlink(missing_ok=True)
-                continue
-            # Writes this short are never mixed. A full pipe is a stopped process, which must not stop this one.
-            with suppress(OSError):
-                for topic in topics:
-                    os.write(pipe, f"{topic}\n".encode())
-            os.close(pipe)
+        for name in os.listdir(self._folder):
+            if name.endswith(".fifo"):
+                _write(self._folder / name, topics)
 
     def listen(self, deliver: Callable[[Collection[str]], None]) -> None:
         """Start passing topics on, unless that has been started."""
@@ -39,13 +27,32 @@ class Fifos:
         self._listening = True
         path = self._folder / uuid.uuid4().hex
         os.mkfifo(path, 0o600)
-        # Open for writing too, so that the pipe never reads as ended; and named last, so that it never looks dead.
+        # It is open for writing too, so that it never reads as ended.
         descriptor = os.open(path, os.O_RDWR)
+        # It gets its suffix only once it has a reader, so that no sender takes it for dead.
         path.rename(path.with_suffix(".fifo"))
+        threading.Thread(
+            target=_relay, args=[descriptor, deliver], name="wake", daemon=True
+        ).start()
 
-        def relay() -> None:
-            with open(descriptor, encoding="utf-8", errors="replace", newline="\n") as pipe:
-                for line in pipe:
-                    deliver([line.removesuffix("\n")])
 
-        threading.Thread(target=relay, name="wake", daemon=True).start()
+def _write(path: Path, topics: Collection[str]) -> None:
+    try:
+        pipe = os.open(path, os.O_WRONLY | os.O_NONBLOCK)
+    except OSError as error:
+        # It has no reader, so its process has died.
+        if error.errno == errno.ENXIO:
+            path.unlink(missing_ok=True)
+        return
+    # A full pipe belongs to a stopped process, which must not stop this one.
+    with suppress(OSError):
+        for topic in topics:
+            # Writes this short are never mixed with those of other processes.
+            os.write(pipe, f"{topic}\n".encode())
+    os.close(pipe)
+
+
+def _relay(descriptor: int, deliver: Callable[[Collection[str]], None]) -> None:
+    with open(descriptor, encoding="utf-8", errors="replace", newline="\n") as pipe:
+        for line in pipe:
+            deliver([line.removesuffix("\n")])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 import psycopg
 from django.db import DatabaseError, connection
 
-from benchmark.db.connections import connect_apart
+from benchmark.db import connections
 
 logger = logging.getLogger(__name__)
 
@@ -16,20 +16,18 @@ _RECONNECT_SECONDS = 0.5
 
 
 class Notifications:
-    """`wake_all` is called whenever listening begins, since whatever was sent before that is lost."""
+    """`wake_all` is called whenever listening begins, since what was sent before that is lost."""
 
     def __init__(self, wake_all: Callable[[], None]) -> None:
         self._wake_all = wake_all
         self._listening = False
 
     def send(self, topics: Collection[str]) -> None:
-        # After the commit and not inside it: PostgreSQL commits the transactions that notify one at a time.
+        # This runs after the commit, since PostgreSQL commits transactions that notify one by one.
+        sql = "SELECT pg_notify('ailab', topic) FROM unnest(%s::text[]) AS topic"
         try:
             with connection.cursor() as cursor:
-                cursor.execute(
-                    "SELECT pg_notify('ailab', topic) FROM unnest(%s::text[]) AS topic",
-                    [list(topics)],
-                )
+                cursor.execute(sql, [list(topics)])
         except DatabaseError as error:
             logger.warning("A wake-up was not sent: %s", str(error).partition("\n")[0])
 
@@ -43,7 +41,7 @@ class Notifications:
         last_fault = ""
         while True:
             try:
-                with connect_apart() as session:
+                with connections.connect_directly() as session:
                     session.execute("LISTEN ailab")
                     if last_fault:
                         logger.info("The database is back.")
@@ -52,7 +50,8 @@ class Notifications:
                     for notification in session.notifies():
                         deliver([notification.payload])
             except (DatabaseError, psycopg.Error) as error:
-                if (fault := str(error).partition("\n")[0]) != last_fault:
+                fault = str(error).partition("\n")[0]
+                if fault != last_fault:
                     logger.warning("The database is away: %s", fault)
                 last_fault = fault
             time.sleep(_RECONNECT_SECONDS)

@@ -1,4 +1,4 @@
-"""A whole lab in one zip archive, which any kind of database and storage can be restored from.
+"""A whole lab in one zip archive, which can be restored to any kind of database and storage.
 
 tables/NAME.jsonl   one JSON array for each row
 files/SHA256        each stored file

@@ -5,7 +5,7 @@ from datetime import datetime
 from benchmark.core.fields import Count, Message, Sha256
 
 NAME = "manifest.json"
-# Of the archive's layout. A change of the tables is told by `migrations`, and needs no new format.
+# The version of the archive's layout. New tables need none, since `migrations` describes those.
 FORMAT = 1
 
 
@@ -28,11 +28,15 @@ class Manifest(Versioned):
     lost_files: list[Sha256]
 
     def summary(self) -> str:
-        jobs, results = (self.tables[f"benchmark_{name}"].rows for name in ("job", "result"))
-        counts = {"job": jobs, "result": results, "file": self.files}
-        return "{}, {} and {}".format(
-            *(f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items())
-        )
+        jobs = _count(self.tables["benchmark_job"].rows, "job")
+        results = _count(self.tables["benchmark_result"].rows, "result")
+        return f"{jobs}, {results} and {_count(self.files, 'file')}"
+
+
+def _count(number: int, noun: str) -> str:
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def table_member(table: str) -> str:

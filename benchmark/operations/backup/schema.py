@@ -1,4 +1,4 @@
-"""The tables of every app as a given set of migrations leaves them, which may be older than the code's models."""
+"""The tables as a given set of migrations leaves them, which may be older than the models."""
 
 from collections.abc import Collection
 
@@ -12,7 +12,8 @@ from benchmark.core.errors import UserError
 
 Migrations = Collection[tuple[str, str]]
 
-# State of a running lab that means nothing to a restored one. Two of these would let an archive's reader sign in.
+# The state of a running lab, which means nothing to a restored one. With the first two, whoever
+# reads an archive could sign in.
 TRANSIENT = {
     "django_session",
     "benchmark_signingkey",
@@ -33,16 +34,23 @@ def tables(migrations: Migrations, source: str) -> dict[str, type[Model]]:
     if not migrations:
         return {}
     loader = MigrationLoader(None)
-    if unknown := sorted(set(migrations) - set(loader.graph.nodes)):
+    unknown = set(migrations) - set(loader.graph.nodes)
+    if unknown:
+        app, name = min(unknown)
         raise UserError(
-            f"{source} is from a newer ailab, with the migration {'.'.join(unknown[0])}. Upgrade this one."
+            f"{source} is from a newer ailab, with the migration {app}.{name}. Upgrade this one."
         )
-    models = loader.graph.make_state(list(migrations)).apps.get_models(include_auto_created=True)
-    return {
-        model._meta.db_table: model
-        for model in models
-        if model._meta.managed and not model._meta.proxy
-    }
+    apps = loader.graph.make_state(list(migrations)).apps
+    models = {}
+    for model in apps.get_models(include_auto_created=True):
+        if model._meta.managed and not model._meta.proxy:
+            models[model._meta.db_table] = model
+    return models
+
+
+def backed_up(models: dict[str, type[Model]]) -> dict[str, type[Model]]:
+    """Those of `tables` that an archive holds."""
+    return {table: model for table, model in models.items() if table not in TRANSIENT}
 
 
 def rebuild(present: Collection[str], migrations: Migrations) -> None:
@@ -53,7 +61,8 @@ def rebuild(present: Collection[str], migrations: Migrations) -> None:
     if present:
         MigrationRecorder(connection).flush()
     executor = MigrationExecutor(connection)
-    everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
-    executor.migrate(
-        [], [step for step in everything if (step[0].app_label, step[0].name) in migrations]
-    )
+    plan = []
+    for migration, backwards in executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        if (migration.app_label, migration.name) in migrations:
+            plan.append((migration, backwards))
+    executor.migrate([], plan)

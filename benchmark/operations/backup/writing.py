@@ -13,29 +13,35 @@ from django.db.models import Model
 from django.utils import timezone
 
 from benchmark.core.errors import UserError
-from benchmark.db.connections import lab_lock
+from benchmark.db.locks import lab_lock
 from benchmark.models import StoredFile
 from benchmark.operations.backup import manifest, rows, schema
 from benchmark.operations.backup.manifest import Manifest, Table
-from benchmark.storage import PIECE, store
+from benchmark.storage import CHUNK_BYTES, store
 
 
 def write_archive(output: IO[bytes]) -> Manifest:
     # While the lock is held, retention removes no file that the snapshot lists.
     with lab_lock("retention"), _snapshot():
         migrations = schema.applied()
-        if "benchmark_result" not in (models := schema.tables(migrations, "The database")):
+        models = schema.backed_up(schema.tables(migrations, "The database"))
+        if "benchmark_result" not in models:
             raise UserError(
-                "There is no lab to back up here. Set AILAB_HOME and DATABASE_URL as the server has them."
+                "There is no lab to back up here. "
+                "Set AILAB_HOME and DATABASE_URL as the server has them."
             )
         store().check()
         with ZipFile(output, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-            tables = {
-                name: _add_table(archive, models[name])
-                for name in sorted(models.keys() - schema.TRANSIENT)
-            }
+            tables = {}
+            for name in sorted(models):
+                tables[name] = _add_table(archive, models[name])
+
             hashes = models[StoredFile._meta.db_table]._base_manager.values_list("pk", flat=True)
-            lost = [sha256 for sha256 in hashes.iterator() if not _add_file(archive, sha256)]
+            lost = []
+            for sha256 in hashes.iterator():
+                if not _add_file(archive, sha256):
+                    lost.append(sha256)
+
             written = Manifest(
                 format=manifest.FORMAT,
                 ailab=version("ailab"),
@@ -69,7 +75,7 @@ def _snapshot() -> Iterator[None]:
 def _add_table(archive: ZipFile, model: type[Model]) -> Table:
     count = 0
     member = archive.open(manifest.table_member(model._meta.db_table), "w", force_zip64=True)
-    with io.BufferedWriter(member, PIECE) as buffered:
+    with io.BufferedWriter(member, CHUNK_BYTES) as buffered:
         for line in rows.dump(model):
             buffered.write(line)
             count += 1
@@ -77,13 +83,13 @@ def _add_table(archive: ZipFile, model: type[Model]) -> Table:
 
 
 def _add_file(archive: ZipFile, sha256: str) -> bool:
-    """Whether storage had it, unchanged. It is not compressed: weights hardly shrink."""
+    """Returns whether storage had it, unchanged. It is not compressed: weights hardly shrink."""
     digest = hashlib.sha256()
     with archive.open(ZipInfo(manifest.file_member(sha256)), "w", force_zip64=True) as member:
         try:
-            for piece in store().pieces(StoredFile(sha256).storage_name):
-                digest.update(piece)
-                member.write(piece)
+            for chunk in store().chunks(StoredFile(sha256).storage_name):
+                digest.update(chunk)
+                member.write(chunk)
         except FileNotFoundError:
             return False
     return digest.hexdigest() == sha256

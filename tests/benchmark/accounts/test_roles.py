@@ -21,7 +21,10 @@ USERS, AGENTS = {"user", "admin"}, {"agent", "admin"}
 
 
 class Call(NamedTuple):
-    """`allowed` is who gets through on a public lab. A call that `reads` is open to this machine on a private one."""
+    """`allowed` is who gets through on a public lab.
+
+    A call that `reads` is open to this machine on a private one.
+    """
 
     method: str
     path: str
@@ -119,7 +122,7 @@ def routes(patterns=None, prefix=""):
 
 
 class Callers:
-    """The job, the submission and the token `laptop` all belong to "user", who also has an account."""
+    """The job, the submission and the token `laptop` belong to "user", who has an account."""
 
     def __init__(self, api, accounts):
         api.report()
@@ -146,7 +149,7 @@ class Callers:
         self.client = Client(enforce_csrf_checks=True, HTTP_HOST="127.0.0.1:8000")
 
     def send(self, who, call, csrf=True):
-        """Whether the call was refused for who made it, and what it wrote. All of that is undone."""
+        """Whether the call was refused for who made it, and what it wrote, which is undone."""
         self.client.cookies.clear()
         self.client.cookies.load({"csrftoken": "c" * 32, "sessionid": self.sessions.get(who, "")})
         headers = {"Authorization": f"Bearer {self.secrets[who]}"} if who in self.secrets else {}

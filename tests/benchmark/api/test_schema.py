@@ -1,6 +1,10 @@
-"""No request makes the server fail. No agent is attached, so no plan that is made up here is ever run.
+"""No request makes the server fail.
 
-A longer run: AILAB_FUZZ_EXAMPLES=200 AILAB_FUZZ_SEED=2 pytest tests/benchmark/api/test_schema.py --timeout 0
+No agent is attached, so no plan that is made up here is ever run.
+For a longer run:
+
+    export AILAB_FUZZ_EXAMPLES=200 AILAB_FUZZ_SEED=2
+    pytest tests/benchmark/api/test_schema.py --timeout 0
 """
 
 import json
@@ -62,7 +66,10 @@ def test_requests_made_from_the_served_schema_get_no_500(transactional_db, api):
 
 
 def _allow_any_text(part):
-    """Text takes seconds to draw from these two patterns. Without them, what they forbid is sent too."""
+    """Text takes seconds to draw from these two patterns.
+
+    Without them, what they forbid is sent too.
+    """
     if isinstance(part, dict):
         if part.get("pattern") in (patterns.NO_NUL, patterns.ONE_LINE):
             del part["pattern"]

@@ -97,5 +97,5 @@ def test_a_job_that_was_running_on_a_forgotten_device_ends_too(rack):
     rack.post("devices/forget", {"hash": "p"}, who="agent")
     rack.claim()
     assert rack.job(job)["status"] == "QUEUE"
-    TASKS["stranded jobs"].run()
+    TASKS["unschedulable jobs"].run()
     assert rack.job(job)["status"] == "FAILED"

@@ -1,4 +1,4 @@
-"""The migration that takes the model's hash out of a series, on rows as the first release stored them."""
+"""The migration that takes the model's hash out of a series, on rows of the first release."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""A history of the first release goes on under params, and its points of different work come apart."""
+"""A history of the first release goes on under params, and points of different work come apart."""
 
 import hashlib
 import json
@@ -64,7 +64,7 @@ def run_tokens(client, value, tokens, **settings):
 
 
 def lines():
-    """The values and the params of each series, which must be the same for the model and its operator."""
+    """Each series' values and params, which must be the same for the model and its operator."""
     found = {"net": {}, "operator": {}}
     for series in Series.objects.all():
         values = tuple(series.results.order_by("pk").values_list("p50", flat=True))

@@ -67,7 +67,7 @@ def everything():
         for model in models
     }
     return tables, {
-        file.pk: b"".join(store().pieces(file.storage_name)) for file in StoredFile.objects.all()
+        file.pk: b"".join(store().chunks(file.storage_name)) for file in StoredFile.objects.all()
     }
 
 

@@ -183,7 +183,7 @@ def test_stalled_uploads_hold_no_connection(site):
             lambda: len(list(site.a.home.glob("incoming/*"))) == 3, what="the uploads to begin"
         )
         assert call(site, site.a, "whoami").ok
-    wait_for(lambda: not list(site.a.home.glob("incoming/*")), what="the drafts to go")
+    wait_for(lambda: not list(site.a.home.glob("incoming/*")), what="the temporary files to go")
 
 
 def test_pages_move_to_https_and_health_checks_do_not(site):

@@ -8,9 +8,9 @@ from django.db import connection
 from django.db.models import F
 from django.utils import timezone
 
-from benchmark.db.connections import lab_lock
+from benchmark.db.locks import lab_lock
 from benchmark.models import Alert, Attempt, Batch, Job, Result, SignInFailure, StoredFile
-from benchmark.operations import needed_jobs, retention
+from benchmark.operations import protected_jobs, retention
 from benchmark.storage import StorageAway, files, store
 from tests.rig.api import latency, plan
 
@@ -86,7 +86,7 @@ def test_a_file_that_a_client_was_told_is_there_stays(api, kept):
 
 
 def test_a_history_keeps_the_latest_builds_of_each_branch_for_half_a_year(api, kept, monkeypatch):
-    monkeypatch.setattr(needed_jobs, "JOBS_PER_HISTORY", 2)
+    monkeypatch.setattr(protected_jobs, "JOBS_PER_HISTORY", 2)
     run_build(api, "release", latency(1), branch="release")
     for build in "abc":
         run_build(api, build, latency(1))
@@ -161,7 +161,8 @@ def test_a_file_that_is_uploaded_while_it_is_being_removed_is_there_afterwards(k
 
     def upload():
         def note_the_wait(execute, sql, *arguments):
-            # The statement that has to wait: any write on SQLite, and that on the locked row on PostgreSQL.
+            # The statement that has to wait: any write on SQLite, and that on the locked row on
+            # PostgreSQL.
             if connection.vendor == "sqlite" or "discardedfile" in sql:
                 under_way.set()
             return execute(sql, *arguments)

@@ -1,4 +1,8 @@
-"""The faults. Each strikes, sees that the lab felt it, puts things right, and gives its name or, if it missed, None."""
+"""The faults.
+
+Each strikes, checks that the lab felt it, and puts things right. It returns its name, or None if
+it missed.
+"""
 
 import re
 import signal

@@ -1,4 +1,7 @@
-"""A loopback proxy that spreads connections over the nodes, and can lose the reply to a request that succeeded."""
+"""A loopback proxy that spreads connections over the nodes.
+
+It can lose the reply to a request that succeeded.
+"""
 
 import itertools
 import re
@@ -22,7 +25,10 @@ REPLIES = {
 
 
 class Proxy:
-    """The next reply of each kind in `doomed` is lost. `errors` counts the 5xx replies by status and request."""
+    """The next reply of each kind in `doomed` is lost.
+
+    `errors` counts the 5xx replies by status and request.
+    """
 
     def __init__(self, ports):
         self.doomed = set()

@@ -1,6 +1,7 @@
-"""A chaos run: jobs are fed to a lab of real processes while faults strike it, and then the evidence is gathered.
+"""A chaos run: jobs are fed to a lab of real processes while faults strike it.
 
-The seed fixes each lane's order of faults, their targets and their lengths. What they meet is up to the scheduler.
+Then the evidence is gathered. The seed fixes each lane's order of faults, their targets and their
+lengths. What they meet is up to the scheduler.
 """
 
 import math
@@ -29,7 +30,8 @@ def run_chaos(
 ):
     """Go on until every fault has struck, and `jobs` are submitted or `seconds` have passed.
 
-    Gives the faults' counts and the evidence. `calm` is the mean of the seconds between two faults of a lane.
+    Returns the faults' counts and the evidence. `calm` is the mean of the seconds between two
+    faults of a lane.
     """
     interrupted = threading.Event()
 

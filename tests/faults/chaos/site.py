@@ -1,4 +1,7 @@
-"""The lab that a chaos run works on: two nodes behind a proxy, and agents that each serve their host and a phone."""
+"""The lab that a chaos run works on.
+
+It has two nodes behind a proxy, and agents that each serve their host and a phone.
+"""
 
 import sqlite3
 import sys
@@ -32,7 +35,7 @@ def give_clocks(phone):
 
 
 def leftovers(phone, home):
-    """What should not be on a phone, or on the host of the agent with this home, once the lab is idle."""
+    """What an idle lab should not have left on a phone, or on the host of this home's agent."""
     found = [f"{phone.serial} runs {program}" for program in phone.programs()]
     for process in psutil.process_iter():
         with suppress(psutil.Error):

@@ -1,4 +1,6 @@
-"""Runs `ailab` with a wall clock that is off by the seconds in a file, as a stand-in for a machine whose clock is.
+"""Runs `ailab` with a wall clock that is off by the seconds in a file.
+
+It stands in for a machine whose clock is wrong.
 
 Usage: python skewed.py FILE PYTHON -P -m ailab ARGUMENTS...
 

@@ -18,13 +18,13 @@ from django.utils import timezone
 from ailab.server import environment
 from benchmark.exceptions import NotFound
 from benchmark.models import StoredFile
-from benchmark.storage import StorageAway, drafts, files, store
+from benchmark.storage import StorageAway, files, store, temp_files
 from lab_agent.service.server_api import Connection
 from tests.rig.lab import free_port
 from tests.rig.needs import need
 
 # Such tests run late, when the S3 server is past its slow start.
-pytestmark = pytest.mark.django_db(transaction=True)
+pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.usefixtures("own_storage")]
 
 
 @pytest.fixture
@@ -106,7 +106,10 @@ def test_a_bucket_is_reached_by_https_if_its_certificate_is_trusted(
 
     monkeypatch.setattr("botocore.endpoint.time.sleep", lambda seconds: None)
     need(shutil.which("openssl"), "openssl is not installed")
-    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=s3 -keyout key"
+    request = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=s3 "
+        "-keyout key"
+    )
     made = subprocess.check_output(
         [*request.split(), "-addext", "subjectAltName=IP:127.0.0.1"], cwd=tmp_path
     )
@@ -116,9 +119,8 @@ def test_a_bucket_is_reached_by_https_if_its_certificate_is_trusted(
     with HTTPServer(("127.0.0.1", 0), Empty) as server:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        env = {
-            "AILAB_STORAGE_URL": f"s3://key:secret@lab?endpoint=https://127.0.0.1:{server.server_port}"
-        }
+        endpoint = f"https://127.0.0.1:{server.server_port}"
+        env = {"AILAB_STORAGE_URL": f"s3://key:secret@lab?endpoint={endpoint}"}
         use_storage(env)
         with pytest.raises(StorageAway, match="CERTIFICATE_VERIFY_FAILED"):
             store().check()
@@ -176,12 +178,12 @@ def test_a_folder_on_another_file_system_gets_whole_files(api, own_storage, monk
     }
 
 
-def test_the_draft_of_a_killed_upload_goes_and_that_of_a_slow_one_stays():
-    with drafts.draft() as slow:
+def test_the_temp_file_of_a_killed_upload_goes_and_that_of_a_slow_one_stays():
+    with temp_files.temp_file() as slow:
         killed = slow.with_name("killed")
         killed.touch()
         os.utime(slow, (0, 0))
-        with drafts.draft():
+        with temp_files.temp_file():
             assert slow.exists() and not killed.exists()
 
 

@@ -1,0 +1,41 @@
+"""The pieces of raw SQL that differ between SQLite and PostgreSQL."""
+
+import json
+from collections.abc import Collection
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import connection
+
+
+def is_one_of(values: Collection[int] | Collection[str]) -> tuple[str, object]:
+    """A test for being one of the values, and the one variable that it takes for all of them."""
+    if connection.vendor == "postgresql":
+        return "= ANY(%s)", list(values)
+    return "IN (SELECT value FROM json_each(%s))", json.dumps(list(values))
+
+
+def id_in(subquery: str) -> str:
+    if connection.vendor == "postgresql":
+        # It would make a join of IN, which it may answer by reading the whole table.
+        return f"id = ANY(ARRAY({subquery}))"
+    return f"id IN ({subquery})"
+
+
+def for_update(option: str = "") -> str:
+    assert connection.in_atomic_block
+    if connection.vendor == "postgresql":
+        return f"FOR UPDATE {option}"
+    # In SQLite a transaction has the whole database to itself.
+    return ""
+
+
+def time_to_db(time: datetime) -> object:
+    return connection.ops.adapt_datetimefield_value(time)
+
+
+def time_from_db(time: Any) -> Any:
+    """SQLite's times are in UTC, and do not say so."""
+    if time is None or time.tzinfo:
+        return time
+    return time.replace(tzinfo=UTC)
