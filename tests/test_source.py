@@ -4,7 +4,7 @@ from tests.rig.paths import ROOT
 
 
 def test_no_pattern_repeats_a_group_possessively():
-    """Debian 12's Python, 3.11.2, matches those wrongly. An atomic group around the repeat does the same work."""
+    """Debian 12's Python, 3.11.2, matches those wrongly. An atomic group does the same work."""
     possessive = re.compile(r"\)(?:[*+?]|\{+[\d,]+\}+)\+")
     sources = [
         path

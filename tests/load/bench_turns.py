@@ -1,6 +1,8 @@
 """Real comparisons with default settings, on this host and beside a busy neighbour.
 
-Run from the repository's top: python -m tests.load.bench_turns [CASE]... [--times N] [--record FILE]
+Run from the repository's top:
+
+    python -m tests.load.bench_turns [CASE]... [--times N] [--record FILE]
 """
 
 import argparse
@@ -62,11 +64,8 @@ def repeat(title, times, wanted, *arguments, truth=0.0):
         for _ in range(times):
             found.append(last := compare(*arguments))
             interval = f"{percent(last['low'])} to {percent(last['high'])}"
-            print(
-                f"  {last['verdict']} {percent(last['change'])} ({interval}), {last['pairs']} pairs",
-                end="",
-            )
-            print(f", {last['seconds']:.0f} s", flush=True)
+            verdict = f"{last['verdict']} {percent(last['change'])} ({interval})"
+            print(f"  {verdict}, {last['pairs']} pairs, {last['seconds']:.0f} s", flush=True)
     print(f"  Verdicts: {dict(Counter(one['verdict'] for one in found))}")
     report(
         f"  Called {wanted}",
@@ -160,13 +159,12 @@ def memory(times):
             sum(one["pairs"] for one in comparisons),
             median(one["control"] for one in comparisons),
         )
-        print(
-            f"  take_turns={turns}: {change} ({low} to {high}) in {pairs} pairs; the control takes {control:.0f} us"
-        )
+        print(f"  take_turns={turns}: {change} ({low} to {high}) in {pairs} pairs")
+        print(f"    The control takes {control:.0f} us")
 
 
 def record(comparisons, path):
-    """Two lines for each pair: the latencies in us of the control's iterations, then of the treatment's."""
+    """Two lines for each pair: the control's latencies in us, and then the treatment's."""
     lines = []
     for comparison in comparisons:
         sides = []

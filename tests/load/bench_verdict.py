@@ -30,15 +30,18 @@ def speed():
     report("The same, the first time in a process", seconds[0] * 1e3, "ms", target=50)
 
 
+def shares(counts):
+    total = counts.total()
+    return ", ".join(f"{verdict} {counts[verdict] / total:.2%}" for verdict in sorted(counts))
+
+
 def simulated(trials):
-    print(
-        f"{trials:,} trials each. Targets: at most 1% different with no slowdown; 3% found 90% of the time if quiet."
-    )
-    cases = [
-        (device, 0) for device in (noise.recorded, noise.heating, noise.heavy_tailed, noise.quiet)
-    ]
+    print(f"{trials:,} trials each. Target: at most 1% different with no slowdown.")
     for device, slowdown in [
-        *cases,
+        (noise.recorded, 0),
+        (noise.heating, 0),
+        (noise.heavy_tailed, 0),
+        (noise.quiet, 0),
         (noise.quiet, 0.03),
         (noise.recorded, 0.1),
         (noise.recorded, 0.2),
@@ -46,33 +49,29 @@ def simulated(trials):
         random = np.random.default_rng(0)
         found = [noise.compare(device, random, slowdown) for _ in range(trials)]
         counts = Counter(judgement.verdict for judgement in found)
-        shares = ", ".join(
-            f"{verdict} {count / trials:.2%}" for verdict, count in sorted(counts.items())
-        )
-        print(
-            f"  {device.__name__}, {slowdown:+.0%}: {shares}; {fmean(one.pairs for one in found):.0f} pairs"
-        )
+        pairs = fmean(judgement.pairs for judgement in found)
+        print(f"  {device.__name__}, {slowdown:+.0%}: {shares(counts)}; {pairs:.0f} pairs")
+
+
+def operators(trials):
+    by_chance = noise.most_allowed(trials, 0.05) / trials
+    print(f"Any of 300 unchanged operators flagged, in {trials:,} trials.")
+    print(f"Target: 5%, which chance can take to {by_chance:.1%}.")
     for pairs in (10, 40):
-        random, fewer = np.random.default_rng(0), trials // 5
-        flagged = sum(
-            bool(judge_operators(*noise.profiles(random, pairs)).changed) for _ in range(fewer)
-        )
-        print(
-            f"  Any of 300 unchanged operators flagged, {pairs} pairs: {flagged / fewer:.1%} of {fewer:,} trials "
-            f"(target: 5%, which chance can take to {noise.most_allowed(fewer, 0.05) / fewer:.1%})"
-        )
+        random = np.random.default_rng(0)
+        flagged = 0
+        for _ in range(trials):
+            if judge_operators(*noise.profiles(random, pairs)).changed:
+                flagged += 1
+        print(f"  {pairs} pairs: {flagged / trials:.1%}")
 
 
 def replayed(trials):
-    print(
-        "Recorded turns of unchanged work, with a new coin for each pair. Target: at most 1% different."
-    )
+    print("Recorded turns of unchanged work, with a new coin for each pair.")
+    print("Target: at most 1% different.")
     for margin in (0.02, 1e-6):
         counts = noise.replayed_verdicts(trials, margin)
-        shares = ", ".join(
-            f"{verdict} {count / trials:.2%}" for verdict, count in sorted(counts.items())
-        )
-        print(f"  At a margin of {margin * 100:g}%: {shares}")
+        print(f"  At a margin of {margin * 100:g}%: {shares(counts)}")
 
 
 def main():
@@ -81,6 +80,7 @@ def main():
     trials = parser.parse_args().trials
     speed()
     simulated(trials)
+    operators(trials // 5)
     replayed(trials)
 
 

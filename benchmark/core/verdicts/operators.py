@@ -73,7 +73,7 @@ def _significant_changes(
     after = _table(treatment, operators)
     p_values = _corrected_p_values(before, after, seed)
     changes = {}
-    for column in np.flatnonzero(p_values <= FAMILY_ERROR):
+    for column in np.flatnonzero(p_values <= FAMILY_ERROR).tolist():
         operator = operators[column]
         time = float(np.median(before[:, column]))
         added = float(np.median(after[:, column] - before[:, column]))

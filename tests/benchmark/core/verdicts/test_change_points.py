@@ -34,7 +34,7 @@ def test_too_few_points_or_too_small_a_step_is_no_change(values):
 
 def test_independent_noise_is_seldom_nominated():
     rng = random.Random(2)
-    # At one in a thousand, more than 10 of 3,000 would happen less than once in a thousand runs of this test.
+    # At one in a thousand, more than 10 of 3,000 would happen in fewer than one run in a thousand.
     assert sum(find_change_point(noisy(rng, 30, noise=0.05)) is not None for _ in range(3000)) <= 10
 
 

@@ -17,7 +17,8 @@ from tests.rig.lab import SAMPLE, is_running, wait_for, write_spec
 
 
 def line(value, unit="us", metric="latency"):
-    return f"""echo 'Caffe2Observer {{"type": "NET", "metric": "{metric}", "unit": "{unit}", "value": {value}}}'"""
+    fields = f'"type": "NET", "metric": "{metric}", "unit": "{unit}", "value": {value}'
+    return f"echo 'Caffe2Observer {{{fields}}}'"
 
 
 @pytest.fixture
