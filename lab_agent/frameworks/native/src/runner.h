@@ -1,0 +1,164 @@
+// What the runner's parts share. README.md gives its command line and its files.
+#pragma once
+
+#include "system.h"
+
+#define MOST_UNITS 8
+#define UNCOUNTED (-1)
+
+typedef struct {
+    size_t rank;
+    int64_t *sizes;
+} Shape;
+
+typedef struct {
+    Shape shape;
+    const char *path;
+} InputFile;
+
+typedef struct {
+    size_t position;
+    const char *path;
+} OutputFile;
+
+typedef struct {
+    size_t count;
+    const char **keys;
+    const char **values;
+} Settings;
+
+typedef struct {
+    const char *runtime;
+    const char *library;
+    const char *model;
+    const char *report;
+    bool describe;
+    InputFile *inputs;
+    size_t input_count;
+    OutputFile *outputs;
+    size_t output_count;
+    size_t warmup;
+    size_t runs;
+    double seconds;
+    size_t fewest_runs;
+    bool later_load;
+    bool takes_turns;
+    int threads;
+    bool bind_threads;
+    const char *profile;
+    int64_t profile_memory;
+    const char *provider;
+    Settings provider_options;
+    Settings session_options;
+    const char *optimized_model;
+    const char *accelerator;
+} Options;
+
+typedef struct {
+    const char *name;
+    // Of one value. It is 0 where values have no fixed, whole number of bytes.
+    size_t bytes;
+} Type;
+
+// An input or an output.
+typedef struct {
+    const char *name;
+    Type type;
+    // As the model declares them. A free dimension is negative, and may have a name.
+    Shape dims;
+    const char **dim_names;
+    float scale;
+    int64_t zero_point;
+    // Of an output, after the last run.
+    bool has_shape;
+    Shape shape;
+} Tensor;
+
+typedef struct {
+    size_t count;
+    Tensor *items;
+} Tensors;
+
+typedef struct {
+    const char *name;
+    long operators;
+} Unit;
+
+typedef struct {
+    const char *version;
+    int threads;
+    Tensors inputs;
+    Tensors outputs;
+    Unit units[MOST_UNITS];
+    size_t unit_count;
+} Model;
+
+// A process holds one model, so a runtime keeps its state to itself. Any failure ends the process.
+typedef struct {
+    const char *name;
+    const char *title;
+    // Loads the library.
+    void (*start)(const Options *options, Model *model);
+    // What this takes is the load time.
+    void (*load)(const Options *options);
+    void (*describe)(Model *model);
+    void (*bind)(const Options *options, const Model *model);
+    // What this takes is the latency, so it does as little else as it can.
+    void (*run)(void);
+    // After each profiled run, where it is given. Returns the bytes that are written so far.
+    int64_t (*save_run_profile)(void);
+    void (*end_profile)(const char *path);
+    void (*find_output_shapes)(Tensors *outputs);
+    void (*write_output)(size_t position, const Tensor *output, FILE *file);
+    void (*unload)(void);
+} Runtime;
+
+extern const Runtime onnxruntime;
+extern const Runtime litert;
+
+// In microseconds.
+typedef struct {
+    size_t count;
+    size_t capacity;
+    double *times;
+} Samples;
+
+typedef struct {
+    bool reached;
+    bool timed;
+    double time;
+    Memory memory;
+} Phase;
+
+typedef struct {
+    Phase start;
+    Phase library;
+    Phase first_load;
+    Phase first_inference;
+    Phase steady;
+    Phase later_load;
+    Samples warmup;
+    Samples latency;
+} Measurements;
+
+// options.c
+Options read_options(int count, char **arguments);
+
+// model.c
+Type type_of(const Type *types, size_t count, int number);
+bool is_string(Type type);
+size_t value_count(Shape shape);
+size_t tensor_bytes(Type type, Shape shape);
+void check_files(const Options *options, const Model *model);
+void count_operators(Model *model, const char *unit, long operators);
+
+// timing.c
+Phase phase_reached(void);
+Phase phase_timed(double time);
+// Gives the turn's number of runs, or false if there are no more turns.
+bool wait_for_turn(size_t *runs);
+void measure(const Runtime *runtime, const Options *options, Measurements *measured);
+
+// report.c
+void write_string(FILE *file, const char *text);
+void write_report(const Options *options, const Model *model, const Measurements *measured);
