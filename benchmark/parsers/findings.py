@@ -1,4 +1,4 @@
-"""What a parser has found so far, and how that becomes one measurement for each thing measured."""
+"""What a parser has found so far, and how that becomes one measurement of each thing."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -29,7 +29,8 @@ Pairs = tuple[tuple[str, Scalar], ...]
 class Case(NamedTuple):
     """Which of a log's tests a number belongs to.
 
-    A setting becomes a parameter where it tells the log's tests apart, and a condition where they all share it.
+    A setting becomes a parameter where it tells the log's tests apart, and a condition where they
+    all share it.
     """
 
     identifier: str = ""
@@ -62,7 +63,11 @@ class _Series:
 
 
 class Findings:
-    """Samples of one thing are pooled. A second summary of it starts another run, which the parameter `run` names."""
+    """What one parser has found in one log.
+
+    Samples of one thing are pooled. A second summary of it starts another run, which the parameter
+    `run` names.
+    """
 
     def __init__(self, warmup: int = 0) -> None:
         self.warmup = warmup
@@ -125,7 +130,8 @@ class Findings:
         series.last_run = run
         if run <= RUNS_KEPT_APART or not series.summaries:
             series.summaries[run] = statistics
-        if (typical := as_sample(statistics)) is not None:
+        typical = as_sample(statistics)
+        if typical is not None:
             series.typicals.append(typical)
         if run > limits.SAMPLES_PER_RESULT:
             raise _too_many_samples(part, metric)
@@ -144,24 +150,21 @@ class Findings:
         series.text = series.text or text[: limits.TEXT_LENGTH]
 
     def measurements(self) -> list[Measurement]:
-        """In the order found. One that is not valid, such as a time of 1e999, counts as a broken line."""
+        """In the order found.
+
+        One that is not valid, such as a time of 1e999, counts as a broken line.
+        """
         measurements = []
         shared = _shared_settings({case for case, _, _ in self._series})
         self.conditions |= shared
         for (case, part, metric), series in self._series.items():
-            subject = (
-                case._asdict()
-                | part._asdict()
-                | {"metric": metric, "unit": series.unit, "calls": series.calls}
-            )
-            params = dict(case.params) | {
-                name: value for name, value in case.settings if name not in shared
-            }
+            subject = case._asdict() | part._asdict()
+            subject |= {"metric": metric, "unit": series.unit, "calls": series.calls}
+            params = dict(case.params + _own_settings(case, shared))
             for run, content in self._contents(case, series):
+                fields = subject | content | {"params": params | run}
                 try:
-                    measurement = Measurement.model_validate(
-                        subject | content | {"params": params | run}
-                    )
+                    measurement = Measurement.model_validate(fields)
                 except ValidationError:
                     self.skipped += 1
                 else:
@@ -172,6 +175,7 @@ class Findings:
     def _contents(
         self, case: Case, series: _Series
     ) -> Iterator[tuple[dict[str, Scalar], dict[str, object]]]:
+        """For each measurement of a series: the parameter that names its run, and its figures."""
         runs = self._runs.get(case, 1)
         if series.values or not series.summaries:
             yield {}, {"values": series.values, "info_string": series.text}
@@ -197,7 +201,8 @@ class Findings:
             _check_results(len(self._series))
         elif series.unit != unit and stored_unit(series.unit) != stored_unit(unit):
             raise ParseError(
-                f'The unit of {part.type:.80} {metric:.80} changes from "{series.unit:.40}" to "{unit:.40}". '
+                f'The unit of {part.type:.80} {metric:.80} changes from "{series.unit:.40}" to '
+                f'"{unit:.40}". '
                 "Report a metric in one unit throughout."
             )
         return series
@@ -214,11 +219,8 @@ class Format(NamedTuple):
 
 def pairs(values: Mapping[str, Scalar | None]) -> Pairs:
     """The values that are known, in the form that a `Case` holds."""
-    return tuple(
-        sorted(
-            [(name, value) for name, value in values.items() if value is not None and value != ""]
-        )
-    )
+    known = [(name, value) for name, value in values.items() if value is not None and value != ""]
+    return tuple(sorted(known))
 
 
 @lru_cache(maxsize=1024)
@@ -240,14 +242,20 @@ def _printable(message: str) -> str:
 
 
 def _shared_settings(cases: set[Case]) -> dict[str, Scalar]:
+    """The settings that all tests which state any have alike."""
     stated = [set(case.settings) for case in cases if case.settings]
-    shared = dict(sorted(set.intersection(*stated))) if stated else {}
+    if not stated:
+        return {}
+    shared = dict(sorted(set.intersection(*stated)))
     # They may be all that tells a test from one that states no settings.
-    rest = {
-        case._replace(settings=tuple(pair for pair in case.settings if pair[0] not in shared))
-        for case in cases
-    }
-    return shared if len(rest) == len(cases) else {}
+    without_shared = {case._replace(settings=_own_settings(case, shared)) for case in cases}
+    if len(without_shared) < len(cases):
+        return {}
+    return shared
+
+
+def _own_settings(case: Case, shared: dict[str, Scalar]) -> Pairs:
+    return tuple((name, value) for name, value in case.settings if name not in shared)
 
 
 def _check_results(count: int) -> None:

@@ -8,7 +8,8 @@ from benchmark.parsers.cleaning.streams import untangled
 # A log is held in pieces of about this many characters, so that no step copies the whole of it.
 PIECE = 2**20
 
-# Repeats are bounded or possessive, here and in every parser, so that the time to read a line is linear in its length.
+# Repeats are bounded or possessive, here and in every parser, so that the time to read a line is
+# linear in its length.
 NUMBER = r"[-+]?+(?:\d{1,30}+(?:\.\d{0,30}+)?|\.\d{1,30}+)(?:[eE][-+]?\d{1,3}+)?"
 COUNT = r"\d{1,18}+"
 
@@ -36,6 +37,7 @@ class Log:
     def lines(self) -> Iterator[str]:
         """Every line that is not blank, stripped."""
         for piece in self._pieces:
+            # map and filter keep this, the hottest loop of all, out of the interpreter.
             yield from filter(None, map(str.strip, piece.split("\n")))
 
     def lines_with(self, mark: str) -> Iterator[tuple[int, str]]:
@@ -43,16 +45,15 @@ class Log:
         first = 1
         for piece in self._pieces:
             if mark in piece:
-                yield from (
-                    (number, line)
-                    for number, line in enumerate(piece.split("\n"), first)
-                    if mark in line
-                )
+                for number, line in enumerate(piece.split("\n"), first):
+                    if mark in line:
+                        yield number, line
             first += piece.count("\n")
 
     def last_line(self) -> str:
         for piece in reversed(self._pieces):
-            if text := piece.rstrip():
+            text = piece.rstrip()
+            if text:
                 return text.rpartition("\n")[2].strip()
         return ""
 
@@ -72,8 +73,11 @@ def _outline(piece: str) -> bytes | None:
 
     A long log repeats a few lines with other figures, so this is a quick place to rule a mark out.
     """
-    outline = b"\n".join(set(_without_digits(piece).split(b"\n")))
-    return outline if len(outline) < len(piece) / 8 else None
+    different_lines = set(_without_digits(piece).split(b"\n"))
+    outline = b"\n".join(different_lines)
+    if len(outline) >= len(piece) / 8:
+        return None
+    return outline
 
 
 def _without_digits(text: str) -> bytes:

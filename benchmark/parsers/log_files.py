@@ -10,12 +10,18 @@ from benchmark.parsers import Parsed, ParseError
 from benchmark.parsers.log import PIECE, Log
 from benchmark.parsers.reading import parse_log
 
-_TOO_LARGE = f"The log is larger than {limits.OUTPUT_BYTES // 2**20} MiB. Split it, or keep only the tool's lines."
+_TOO_LARGE = (
+    f"The log is larger than {limits.OUTPUT_BYTES // 2**20} MiB. "
+    "Split it, or keep only the tool's lines."
+)
 _PACKED = (".gz", ".zip", ".xz", ".bz2", ".zst")
 
 
 def read_log(path: Path | str, *, format: str | None = None, warmup: int = 0) -> Parsed:
-    """What the log at `path` says, or the one on standard input for `-`. An error names the file."""
+    """What the log at `path` says, or the one on standard input for `-`.
+
+    An error names the file.
+    """
     piped = str(path) == "-"
     name = "standard input" if piped else path
     try:

@@ -1,6 +1,7 @@
 """Runs the parsers that a log calls for, and joins what they find."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from pydantic import TypeAdapter, ValidationError
@@ -29,7 +30,10 @@ class Parsed:
 
 
 def parse(text: str, format: str | None = None, warmup: int = 0) -> Parsed:
-    """Reads a tool's output, less its first `warmup` runs. Observer lines are read whatever the format."""
+    """Reads a tool's output, less its first `warmup` runs.
+
+    Observer lines are read whatever the format.
+    """
     return parse_log(Log.of(text), format, warmup)
 
 
@@ -41,29 +45,31 @@ def parse_log(log: Log, format: str | None = None, warmup: int = 0) -> Parsed:
         raise UnknownFormat(f"The log is empty. {_known()}")
     if warmup < 0:
         raise ParseError(f"The warm-up count is {warmup}. Give 0 or more.")
-    wanted = [
-        parser
-        for parser in PARSERS.values()
-        if format in (None, parser.name) or parser is observer.FORMAT
-    ]
     try:
-        readings = [
-            _read(parser, log, warmup)
-            for parser in wanted
-            if parser.name == format or log.holds(*parser.marks)
-        ]
+        readings = []
+        for parser in _parsers_for(log, format):
+            readings.append(_read(parser, log, warmup))
         if not any(reading.measurements or reading.failures for reading in readings):
             raise _nothing_found(readings, format)
-        # A tool's parser that found nothing was misled by a mark, but an observer line is never an accident.
-        return _join(
-            [r for r in readings if r.measurements or r.failures or r.format == "observer"], warmup
-        )
+        return _join([reading for reading in readings if _is_meant(reading)], warmup)
     except ParseError:
         raise
-    except (
-        UserError
-    ) as error:  # A value that leaves the range of a number when it is scaled or added up.
+    except UserError as error:
+        # A value that leaves the range of a number when it is scaled or added up.
         raise ParseError(str(error)) from None
+
+
+def _parsers_for(log: Log, format: str | None) -> Iterator[Format]:
+    """The parser that was named, and those whose marks the log holds where they are allowed."""
+    for parser in PARSERS.values():
+        is_allowed = format is None or parser is observer.FORMAT
+        if parser.name == format or (is_allowed and log.holds(*parser.marks)):
+            yield parser
+
+
+def _is_meant(reading: Parsed) -> bool:
+    """A tool's parser that found nothing was misled by a mark. An observer line is no accident."""
+    return bool(reading.measurements or reading.failures) or reading.format == "observer"
 
 
 def _read(parser: Format, log: Log, warmup: int) -> Parsed:
@@ -74,12 +80,12 @@ def _read(parser: Format, log: Log, warmup: int) -> Parsed:
         found.fail("The output stops within a result. Check that the tool ran to its end.")
     conditions = _valid_conditions(found)
     return Parsed(
-        parser.name,
-        measurements,
-        list(found.notes),
-        found.skipped,
-        list(found.failures),
-        conditions,
+        format=parser.name,
+        measurements=measurements,
+        notes=list(found.notes),
+        skipped=found.skipped,
+        failures=list(found.failures),
+        conditions=conditions,
     )
 
 
@@ -98,41 +104,50 @@ def _valid_conditions(found: Findings) -> dict[str, Scalar]:
 
 
 def _join(readings: list[Parsed], warmup: int) -> Parsed:
-    notes = [note for reading in readings for note in reading.notes]
     readings = _told_apart(readings)
+    notes: list[str] = []
+    failures: list[str] = []
+    for reading in readings:
+        notes += reading.notes
+        failures += reading.failures
+    # Where two parsers give one condition, the earlier counts.
+    conditions: dict[str, Scalar] = {}
+    for reading in reversed(readings):
+        conditions |= reading.conditions
     measurements: list[Measurement] = []
     for reading in readings:
         measurements = _merge(measurements, reading.measurements, notes)
-    if (
-        warmup
-        and measurements
-        and not any(PARSERS[reading.format].drops_warmup for reading in readings)
-    ):
+    already_dropped = any(PARSERS[reading.format].drops_warmup for reading in readings)
+    if warmup and measurements and not already_dropped:
         measurements = _without_warmup(measurements, warmup, notes)
-    tools = [r.format for r in readings if r.format != "observer"]
     return Parsed(
-        format=tools[0] if tools else "observer",
+        format=_main_format(readings),
         measurements=with_op_types(measurements),
         notes=notes,
         skipped=sum(reading.skipped for reading in readings),
-        failures=[failure for reading in readings for failure in reading.failures],
-        conditions={
-            name: value
-            for reading in reversed(readings)
-            for name, value in reading.conditions.items()
-        },
+        failures=failures,
+        conditions=conditions,
     )
+
+
+def _main_format(readings: list[Parsed]) -> str:
+    for reading in readings:
+        if reading.format != "observer":
+            return reading.format
+    return "observer"
 
 
 def _told_apart(readings: list[Parsed]) -> list[Parsed]:
     """In a log of several runtimes' tools, each one's conditions are its parameters."""
-    tools = [reading for reading in readings if reading.measurements and _runtime(reading)]
-    if len(set(map(_runtime, tools))) < 2:
+    runtimes = {_runtime(reading) for reading in readings if reading.measurements}
+    if len([runtime for runtime in runtimes if runtime]) < 2:
         return readings
     apart = []
     for reading in readings:
         if _runtime(reading):
-            own = [m.replace(params=reading.conditions | m.params) for m in reading.measurements]
+            own = []
+            for measurement in reading.measurements:
+                own.append(measurement.replace(params=reading.conditions | measurement.params))
             reading = replace(reading, measurements=own, conditions={})
         apart.append(reading)
     return apart
@@ -140,31 +155,41 @@ def _told_apart(readings: list[Parsed]) -> list[Parsed]:
 
 def _runtime(reading: Parsed) -> Scalar | None:
     # Observer lines come from within another tool, whatever they call it.
-    return None if reading.format == "observer" else reading.conditions.get("framework")
+    if reading.format == "observer":
+        return None
+    return reading.conditions.get("framework")
 
 
 def _merge(
     earlier: list[Measurement], later: list[Measurement], notes: list[str]
 ) -> list[Measurement]:
-    """Both lists, with a metric that both give kept once. A metric of several named tests is never a double."""
+    """Both lists, with a metric that both give kept once.
+
+    A metric of several named tests is never a double.
+    """
     if not earlier:
         return later
-    merged = {m.key: m for m in earlier}
-    by_metric = {(m.scope, m.type, m.metric): m for m in earlier}
-    tests = Counter((m.scope, m.type, m.metric) for m in later)
-    for m in later:
-        metric = m.scope, m.type, m.metric
-        twin = merged.get(m.key) or (
-            by_metric.get(metric) if tests[metric] == 1 and not m.identifier else None
-        )
-        if twin is None or _of_other_runtimes(twin, m):
-            merged[m.key] = m
-        elif _mislabelled(twin, m):
+    merged = {measurement.key: measurement for measurement in earlier}
+    by_metric = {_metric_of(measurement): measurement for measurement in earlier}
+    tests_per_metric = Counter(_metric_of(measurement) for measurement in later)
+    for measurement in later:
+        metric = _metric_of(measurement)
+        twin = merged.get(measurement.key)
+        if twin is None and tests_per_metric[metric] == 1 and not measurement.identifier:
+            twin = by_metric.get(metric)
+        if twin is None or _of_other_runtimes(twin, measurement):
+            merged[measurement.key] = measurement
+        elif _mislabelled(twin, measurement):
             notes.append(
-                f"The samples of {m.type} {m.metric} are in ms but labelled us. The tool's mean is used."
+                f"The samples of {measurement.type} {measurement.metric} are in ms but labelled "
+                "us. The tool's mean is used."
             )
-            merged[twin.key] = twin.replace(values=[], summary=m.summary)
+            merged[twin.key] = twin.replace(values=[], summary=measurement.summary)
     return list(merged.values())
+
+
+def _metric_of(measurement: Measurement) -> tuple[str, str, str]:
+    return measurement.scope, measurement.type, measurement.metric
 
 
 def _of_other_runtimes(first: Measurement, second: Measurement) -> bool:
@@ -177,16 +202,14 @@ def _mislabelled(samples: Measurement, summary: Measurement) -> bool:
     mean = summary.summary.mean if summary.summary else None
     if not (mean and samples.values and samples.unit == summary.unit == "us"):
         return False
-    return (
-        all(value.is_integer() for value in samples.values)
-        and 0.5 < samples.values[-1] * 1000 / mean < 2
-    )
+    ratio = samples.values[-1] * 1000 / mean
+    return 0.5 < ratio < 2 and all(value.is_integer() for value in samples.values)
 
 
 def _without_warmup(
     measurements: list[Measurement], warmup: int, notes: list[str]
 ) -> list[Measurement]:
-    most = max(len(m.values) for m in measurements)
+    most = max(len(measurement.values) for measurement in measurements)
     if not most:
         notes.append("No warm-up was dropped: the log holds summaries, not samples.")
         return measurements
@@ -195,22 +218,31 @@ def _without_warmup(
             f"A warm-up of {warmup} leaves none of the {most} samples. Give at most {most - 1}."
         )
     notes.append(f"Samples: {most} read, {warmup} dropped as warm-up, {most - warmup} kept.")
-    if short := [m for m in measurements if m.is_numeric and len(m.values) <= warmup]:
-        names = ", ".join(dict.fromkeys(m.metric for m in short))
+    kept = []
+    whole_metrics = []
+    for measurement in measurements:
+        if len(measurement.values) > warmup:
+            measurement = measurement.replace(values=measurement.values[warmup:])
+        elif measurement.is_numeric:
+            whole_metrics.append(measurement.metric)
+        kept.append(measurement)
+    if whole_metrics:
+        names = ", ".join(dict.fromkeys(whole_metrics))
         notes.append(f"Results with too few samples to drop a warm-up are whole: {names:.300}.")
-    return [
-        m.replace(values=m.values[warmup:]) if len(m.values) > warmup else m for m in measurements
-    ]
+    return kept
 
 
 def _nothing_found(readings: list[Parsed], format: str | None) -> ParseError:
-    if broken := [reading for reading in readings if reading.skipped]:
-        return ParseError(
-            f"The log looks like {broken[0].format} output, but its lines with results are broken "
-            f"({broken[0].skipped:,} skipped). Check that it is whole and as the tool printed it."
-        )
-    if notes := [note for reading in readings for note in reading.notes]:
-        return ParseError(f"The log holds no results. {notes[0]}")
+    for reading in readings:
+        if reading.skipped:
+            return ParseError(
+                f"The log looks like {reading.format} output, but its lines with results are "
+                f"broken ({reading.skipped:,} skipped). "
+                "Check that it is whole and as the tool printed it."
+            )
+    for reading in readings:
+        if reading.notes:
+            return ParseError(f"The log holds no results. {reading.notes[0]}")
     if format:
         return UnknownFormat(f"The log holds no {format} results. {_known()}")
     return UnknownFormat(f"The log holds no results in a known format. {_known()}")

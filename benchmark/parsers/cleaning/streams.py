@@ -1,8 +1,9 @@
-"""Lines that a CI service or a container runtime has split, wrapped or mixed, put back together."""
+"""Puts together the lines that a CI service or a container runtime split, wrapped or mixed."""
 
 import json
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 # GitLab marks a line that continues the last one of its stream with "+".
 _GITLAB = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]{8,20}+Z ([0-9a-f]{2}[OE])([+ ])")
@@ -11,7 +12,8 @@ _KUBERNETES = re.compile(r"\d{4}-\d\d-\d\dT[\d:.+Z-]{8,30}+ (stdout|stderr) ([PF
 _DOCKER_RECORD = re.compile(r'^\{"log":("(?>(?:[^"\\\n]++|\\.)*)"),"stream":.*+\n?', re.MULTILINE)
 # How docker compose and kubectl name the container of a line. The first may be in colour.
 _CONTAINER = re.compile(
-    r"\n(?>(?:\x1b\[[\d;]{0,20}+m){0,3})(\w[\w.-]{0,100}+(?<=[-_]\d)(?= ++\|)|\[pod/[\w./-]{1,400}+\])"
+    r"\n(?>(?:\x1b\[[\d;]{0,20}+m){0,3})"
+    r"(\w[\w.-]{0,100}+(?<=[-_]\d)(?= ++\|)|\[pod/[\w./-]{1,400}+\])"
 )
 
 
@@ -20,15 +22,16 @@ def untangled(pieces: Iterable[str], clean: Callable[[str], str]) -> list[str]:
     by_container: dict[str, list[str]] = {}
     container = ""
     for piece in _rejoined(pieces):
-        may_have_names = "|" in piece or "[pod/" in piece
-        names = set(_CONTAINER.findall("\n" + piece)) if may_have_names else set()
+        names = set()
+        if "|" in piece or "[pod/" in piece:
+            names = set(_CONTAINER.findall("\n" + piece))
         if len(names) > 1:
             for name, text in _by_container(piece).items():
                 by_container.setdefault(name, []).append(clean(text))
             continue
         container = next(iter(names), container)
         by_container.setdefault(container, []).append(clean(piece))
-    return [piece for own in by_container.values() for piece in own]
+    return list(chain.from_iterable(by_container.values()))
 
 
 def _rejoined(pieces: Iterable[str]) -> Iterable[str]:
@@ -73,12 +76,13 @@ def _join_parts(piece: str) -> str:
             parts = earlier
         if flag != "F":
             unfinished[stream] = parts
-    return "\n".join(map("".join, lines))
+    return "\n".join(["".join(parts) for parts in lines])
 
 
 def _by_container(piece: str) -> dict[str, str]:
     lines: dict[str, list[str]] = {}
     for line in piece.split("\n"):
         container = _CONTAINER.match("\n" + line)
-        lines.setdefault(container[1] if container else "", []).append(line + "\n")
+        name = container[1] if container else ""
+        lines.setdefault(name, []).append(line + "\n")
     return {name: "".join(own) for name, own in lines.items()}

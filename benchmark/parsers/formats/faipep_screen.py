@@ -14,13 +14,17 @@ Lines = dict[tuple[str, str], Statistics]
 
 
 def read(log: Log, found: Findings) -> None:
-    case, previous = ONLY_CASE, ""
+    case = ONLY_CASE
+    previous = ""
     lines: Lines = {}
     open_line = log.open_line()
     for line in log.lines():
         if heading := _HEADING.match(line):
             _report(lines, case, found)
-            case, lines, previous = Case(heading[2], heading[1]), {}, ""
+            net_name, identifier = heading.groups()
+            case = Case(identifier, net_name)
+            lines = {}
+            previous = ""
             continue
         key, mark, rest = line.partition(": value ")
         if not mark:
@@ -36,24 +40,32 @@ def read(log: Log, found: Findings) -> None:
             if (name, metric) in lines:
                 _report(lines, case, found)
                 lines = {}
-            lines[name, metric] = {"p50" if figures[1] == "median" else "mean": float(figures[2])}
-            if figures[3]:
-                lines[name, metric][figures[3]] = float(figures[4])
+            lines[name, metric] = _statistics(figures)
         previous = key
     _report(lines, case, found)
 
 
+def _statistics(figures: re.Match[str]) -> Statistics:
+    centre_name, centre, spread_name, spread = figures.groups()
+    statistic = "p50" if centre_name == "median" else "mean"
+    statistics: Statistics = {statistic: float(centre)}
+    if spread_name:
+        statistics[spread_name] = float(spread)
+    return statistics
+
+
 def _report(lines: Lines, case: Case, found: Findings) -> None:
-    for name, metric in sorted(lines, key=lambda key: _position(key[0])):
+    for name, metric in sorted(lines, key=_position):
+        unit = ""
         if metric in _TIMES:
+            unit = "us"
             found.note("FAI-PEP prints no unit. Latency is read as us, which is Caffe2's.")
-        found.summary(
-            metric, "us" if metric in _TIMES else "", lines[name, metric], case, part_named(name)
-        )
+        found.summary(metric, unit, lines[name, metric], case, part_named(name))
 
 
-def _position(name: str) -> int:
+def _position(key: tuple[str, str]) -> int:
     """The screen sorts operators as text, with ID_100 before ID_2."""
+    name, _ = key
     operator = CAFFE2_OPERATOR.match(name)
     return int(operator[1]) if operator else -1
 

@@ -69,8 +69,10 @@ def _exported(log: Log, found: Findings) -> Iterator[object]:
     if log.holds('"stddev"') and log.holds('"command"'):
         for record in objects(log, found):
             results = record.get("results")
-            # A file that is cut gives its whole results singly.
-            for result in results if isinstance(results, list) else [record]:
+            if not isinstance(results, list):
+                # A file that is cut gives its whole results singly.
+                results = [record]
+            for result in results:
                 if isinstance(result, dict) and "command" in result:
                     yield result
     if log.holds(*_CSV_MARKS):
@@ -92,8 +94,14 @@ def _report_exported(result: _Exported, found: Findings) -> None:
     if result.times:
         found.samples("latency", "s", result.times, case)
     else:
-        spread: Statistics = {"stdev": result.stddev, "p0": result.min, "p100": result.max}
-        found.summary("latency", "s", spread | {"mean": result.mean, "p50": result.median}, case)
+        statistics: Statistics = {
+            "mean": result.mean,
+            "stdev": result.stddev,
+            "p0": result.min,
+            "p50": result.median,
+            "p100": result.max,
+        }
+        found.summary("latency", "s", statistics, case)
     for metric, seconds in (("user_time", result.user), ("system_time", result.system)):
         if seconds is not None:
             found.value(metric, "s", seconds, case)
@@ -149,14 +157,21 @@ def _is_header(columns: list[str]) -> bool:
 
 def _read_table(log: Log, found: Findings) -> None:
     for row in markdown.rows(log, found, _is_header):
-        command, mean, fastest, slowest, *_ = (*row.values(), "", "", "")
-        figures = [markdown.mean_and_stdev(cell) for cell in (mean, fastest, slowest)]
-        if not (figures[0] and figures[1] and figures[2]):
+        # Columns that have one title count once, which may leave the row short.
+        if len(row) < 4:
             found.skipped += 1
             continue
-        statistics = figures[0] | {"p0": figures[1]["mean"], "p100": figures[2]["mean"]}
-        unit = list(row)[1].removeprefix("Mean [").removesuffix("]")
-        found.summary("latency", _unit(unit), statistics, Case(command[: limits.NAME_LENGTH]))
+        command_column, mean_column, min_column, max_column, *_ = row
+        mean = markdown.mean_and_stdev(row[mean_column])
+        fastest = markdown.mean_and_stdev(row[min_column])
+        slowest = markdown.mean_and_stdev(row[max_column])
+        if not (mean and fastest and slowest):
+            found.skipped += 1
+            continue
+        statistics = mean | {"p0": fastest["mean"], "p100": slowest["mean"]}
+        unit = mean_column.removeprefix("Mean [").removesuffix("]")
+        case = Case(row[command_column][: limits.NAME_LENGTH])
+        found.summary("latency", _unit(unit), statistics, case)
 
 
 def _fail(command: str, found: Findings) -> None:
@@ -164,7 +179,12 @@ def _fail(command: str, found: Findings) -> None:
 
 
 def _times(text: str) -> list[float]:
-    return [float(figure) * stored_unit(_unit(unit))[1] for figure, unit in _TIME.findall(text)]
+    """The times in a text, in us."""
+    times = []
+    for figure, unit in _TIME.findall(text):
+        _, factor = stored_unit(_unit(unit))
+        times.append(float(figure) * factor)
+    return times
 
 
 def _unit(printed: str) -> str:

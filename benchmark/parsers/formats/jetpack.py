@@ -38,6 +38,11 @@ class _Benchmark(Message):
     sampled: dict[str, _SampledMetric] = Field(default_factory=dict, alias="sampledMetrics")
     slept: Number | None = Field(None, alias="thermalThrottleSleepSeconds")
 
+    def full_name(self) -> str:
+        if self.class_name and self.name:
+            return f"{self.class_name}.{self.name}"
+        return self.class_name or self.name
+
 
 class _Context(Message):
     device: str = Field("", validation_alias=AliasPath("build", "model"))
@@ -49,16 +54,18 @@ class _Context(Message):
 def read(log: Log, found: Findings) -> None:
     for records, settings in _files(log, found):
         for benchmark in validated(_Benchmark, records, found):
-            name = ".".join(filter(None, [benchmark.class_name, benchmark.name]))
-            _report(benchmark, Case(name, params=pairs(benchmark.params), settings=settings), found)
+            case = Case(benchmark.full_name(), params=pairs(benchmark.params), settings=settings)
+            _report(benchmark, case, found)
 
 
 def _files(log: Log, found: Findings) -> Iterator[tuple[list[object], Pairs]]:
     for record in objects(log, found):
         benchmarks = record.get("benchmarks")
         if isinstance(benchmarks, list):
-            context = next(validated(_Context, [record.get("context", {})], found), None)
-            yield benchmarks, pairs(dict(context)) if context else ()
+            settings: Pairs = ()
+            for context in validated(_Context, [record.get("context", {})], found):
+                settings = pairs(dict(context))
+            yield benchmarks, settings
         elif "className" in record:
             yield [record], ()
 
@@ -80,10 +87,14 @@ def _meaning(name: str) -> tuple[str, str]:
     """The metric and its unit: `timeToInitialDisplayMs` is `time_to_initial_display` in ms."""
     if name == "timeNs":
         return "latency", "ns"
-    if not (match := _NAME.fullmatch(name)):
+    match = _NAME.fullmatch(name)
+    if not match:
         return name, ""
-    unit = "count" if name.endswith("Count") else _UNITS.get(match[2], "")
-    return snake_case(_WORD_START.sub("_", match[1])), unit
+    stem, suffix = match.groups()
+    metric = snake_case(_WORD_START.sub("_", stem))
+    if name.endswith("Count"):
+        return metric, "count"
+    return metric, _UNITS.get(suffix, "")
 
 
 FORMAT = Format("jetpack", ('"totalRunTimeNs"', '"timeNs"'), read)

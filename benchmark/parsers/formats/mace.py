@@ -1,4 +1,4 @@
-"""MACE: the summary of `mace_run`, and the tables of its `--benchmark` and of `benchmark_model`."""
+"""MACE: the summary of `mace_run`, and the tables of its `--benchmark` and `benchmark_model`."""
 
 import re
 from dataclasses import dataclass, field
@@ -33,7 +33,10 @@ _RUN_TABLES = {
 
 @dataclass
 class _Run:
-    """One start of the tool. Each list has an item a round. Times are logged to stderr, and tabled again on stdout."""
+    """One start of the tool.
+
+    Each list has an item a round. Times are logged to stderr, and tabled again on stdout.
+    """
 
     began: bool = False
     settings: dict[str, str] = field(default_factory=dict)
@@ -48,33 +51,50 @@ class _Run:
         return Case(net_name=self.settings.get("model name", ""), settings=pairs(settings))
 
     def report(self, found: Findings) -> None:
-        case, rounds = self.case(), self.settings.get("round", "")
+        case = self.case()
         if self.began and "latency" not in self.logged | self.tabled | self.statistics:
             found.cut_short(case.net_name)
-        runs = int(rounds) if rounds.isdecimal() else None
-        summaries: dict[str, list[Statistics]] = {
-            metric: [
-                {"mean": ms, "num_runs": runs if metric == "latency" else None}
-                for ms in max(self.tabled.get(metric, []), self.logged.get(metric, []), key=len)
-            ]
-            for metric in self.tabled | self.logged
-        }
-        for metric, tables in self.statistics.items():
-            summaries.setdefault(metric, []).extend(tables)
+        summaries = self._summaries()
+        rounds = len(self.operators)
+        for by_round in summaries.values():
+            rounds = max(rounds, len(by_round))
         # Round by round, so that the results of one round get one run number.
-        for number in range(max([len(self.operators), *map(len, summaries.values())])):
-            for metric, each in summaries.items():
+        for number in range(rounds):
+            for metric, by_round in summaries.items():
                 # A step that did not run shows as -1 or 0.
-                if number < len(each) and (each[number]["mean"] or 0) > 0:
-                    found.summary(metric, "ms", each[number], case)
+                if number < len(by_round) and (by_round[number]["mean"] or 0) > 0:
+                    found.summary(metric, "ms", by_round[number], case)
             if number < len(self.operators):
                 self.operators[number].report(found, case)
+
+    def _summaries(self) -> dict[str, list[Statistics]]:
+        """Each metric's statistics in each round, from whichever stream has more rounds."""
+        stated_runs = self.settings.get("round", "")
+        summaries: dict[str, list[Statistics]] = {}
+        for metric in self.tabled | self.logged:
+            runs = None
+            if metric == "latency" and stated_runs.isdecimal():
+                runs = int(stated_runs)
+            times = max(self.tabled.get(metric, []), self.logged.get(metric, []), key=len)
+            summaries[metric] = [{"mean": ms, "num_runs": runs} for ms in times]
+        for metric, tables in self.statistics.items():
+            summaries.setdefault(metric, []).extend(tables)
+        return summaries
+
+    def begin_table(self, title: str) -> None:
+        """A table of operators that the round has already had belongs to the next round."""
+        if not title.startswith(("Sort by", "Stat by Op")):
+            return
+        last = self.operators[-1]
+        if last.types or ("Run Order" in title and last.in_order):
+            self.operators.append(OperatorTables())
 
 
 def read(log: Log, found: Findings) -> None:
     # Restart rounds repeat one test, but summaries pasted together may be of different ones.
     found.pools_runs = log.holds("restart round 1")
-    run, title = _Run(), ""
+    run = _Run()
+    title = ""
     open_line = log.open_line()
     summary_columns: list[str] = []
     columns: list[str] = []
@@ -83,16 +103,12 @@ def read(log: Log, found: Findings) -> None:
             found.skip(line)
         elif line.startswith("|"):
             cells = [cell.strip() for cell in line.removeprefix("|").removesuffix("|").split("|")]
-            if any(cell.lower() in ("avg(ms)", "avg(g/s)") for cell in cells):
-                columns = [cell.lower() for cell in cells]
+            lowered = [cell.lower() for cell in cells]
+            if "avg(ms)" in lowered or "avg(g/s)" in lowered:
+                columns = lowered
                 continue
             try:
-                if (
-                    not columns and len(cells) > 10
-                ):  # An excerpt that begins within a table of operators.
-                    run.operators[-1].slowest.append(Row(cells[-1], cells[0], float(cells[3]), 1))
-                elif "avg(ms)" in columns:
-                    _read_row(title, dict(zip(columns, cells, strict=True)), run)
+                _read_cells(title, columns, cells, run)
             except (ValueError, KeyError):
                 found.skip(line)
         elif line.endswith("run_avg"):
@@ -105,17 +121,15 @@ def read(log: Log, found: Findings) -> None:
             run.began = True
             run.logged.setdefault(_METRICS[logged[1]], []).append(float(logged[2]))
         elif setting := _SETTING.match(line):
-            if setting[1].lower() == "model name":
+            name = setting[1].lower()
+            if name == "model name":
                 run.report(found)
                 run = _Run()
-            run.settings[setting[1].lower()] = setting[2]
+            run.settings[name] = setting[2]
         elif line in _RUN_TABLES or line.startswith(("Sort by", "Stat by")):
-            title, columns = line, []
-            last = run.operators[-1]
-            if title.startswith(("Sort by", "Stat by Op")) and (
-                last.types or ("Run Order" in title and last.in_order)
-            ):
-                run.operators.append(OperatorTables())
+            title = line
+            columns = []
+            run.begin_table(title)
         elif _CRASH.search(line):
             found.fail(f"The run failed: {line}")
     run.report(found)
@@ -128,7 +142,8 @@ def _is_cut(line: str) -> bool:
 
 def _read_summary(columns: list[str], cells: list[str], run: _Run, found: Findings) -> None:
     try:
-        times = dict(zip(columns, map(float, cells), strict=True))
+        figures = [float(cell) for cell in cells]
+        times = dict(zip(columns, figures, strict=True))
     except ValueError:
         found.skipped += 1
         return
@@ -137,16 +152,25 @@ def _read_summary(columns: list[str], cells: list[str], run: _Run, found: Findin
             run.tabled.setdefault(_METRICS[column], []).append(ms)
 
 
+def _read_cells(title: str, columns: list[str], cells: list[str], run: _Run) -> None:
+    if "avg(ms)" in columns:
+        _read_row(title, dict(zip(columns, cells, strict=True)), run)
+    elif not columns and len(cells) > 10:
+        # An excerpt that begins within a table of operators.
+        op_type, _start, _first, mean, *_, name = cells
+        run.operators[-1].slowest.append(Row(name, op_type, float(mean), 1))
+
+
 def _read_row(title: str, row: dict[str, str], run: _Run) -> None:
-    mean, operators = float(row["avg(ms)"]), run.operators[-1]
+    mean = float(row["avg(ms)"])
+    operators = run.operators[-1]
     op_type = row.get("op type") or row.get("node type", "")
     if "name" in row:
         table = operators.slowest if "Computation Time" in title else operators.in_order
         table.append(Row(row["name"], op_type, mean, 1))
     elif op_type:
-        operators.types.append(
-            Row(op_type, op_type, mean, int(row.get("called times") or row["count"]))
-        )
+        calls = int(row.get("called times") or row["count"])
+        operators.types.append(Row(op_type, op_type, mean, calls))
     elif title in _RUN_TABLES:
         statistics: Statistics = {
             "num_runs": int(row["round"]),

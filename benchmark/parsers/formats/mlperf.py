@@ -12,7 +12,7 @@ _TIME = re.compile(
 )
 _NUMBER = re.compile(NUMBER)
 _STATISTICS = {"min": "p0", "max": "p100", "mean": "mean"}
-_STATISTICS |= {percent: f"p{percent}" for percent in ("50", "90", "95", "99")}
+_STATISTICS |= {"50": "p50", "90": "p90", "95": "p95", "99": "p99"}
 _TIMES = {"latency": "latency", "first token latency": "time_to_first_token"}
 # The rates of tokens are over the whole time, prompts included, and so are not those of decoding.
 _RATES = {
@@ -44,10 +44,13 @@ def read(log: Log, found: Findings) -> None:
 
 def _is_cut(label: str, value: str, fields: dict[str, str]) -> bool:
     """The least time is never a whole log's last line, and no other time has fewer digits."""
-    if not (time := _TIME.fullmatch(label)):
+    time = _TIME.fullmatch(label)
+    if not time:
         return False
-    least = fields.get(f"min {time[3].replace(' to ', ' per ')} (ns)", "")
-    return time[1] == "min" or len(value) < len(least)
+    statistic, _, subject = time.groups()
+    subject = subject.replace(" to ", " per ")
+    least = fields.get(f"min {subject} (ns)", "")
+    return statistic == "min" or len(value) < len(least)
 
 
 def _report(fields: dict[str, str], found: Findings) -> None:
@@ -59,11 +62,7 @@ def _report(fields: dict[str, str], found: Findings) -> None:
         labels = [label for label, value in fields.items() if value == "NO"]
         unmet = ", ".join(labels).replace(" satisfied", "")
         found.fail(f"LoadGen calls the {scenario} run INVALID. Not satisfied: {unmet}.")
-    times: dict[str, Statistics] = {}
-    for label, figure in figures.items():
-        time = _TIME.fullmatch(label)
-        if time and (name := _STATISTICS.get(time[1] or time[2])):
-            times.setdefault(_TIMES.get(time[3], "time_per_output_token"), {})[name] = figure
+    times = _times(figures)
     for metric, statistics in times.items():
         found.summary(metric, "ns", statistics, case)
     rates = {_RATES[label]: figure for label, figure in figures.items() if label in _RATES}
@@ -71,6 +70,20 @@ def _report(fields: dict[str, str], found: Findings) -> None:
         found.value(metric, "1/s", rate, case)
     if scenario and "sut name" in fields and not (times or rates):
         found.cut_short(scenario)
+
+
+def _times(figures: dict[str, float]) -> dict[str, Statistics]:
+    times: dict[str, Statistics] = {}
+    for label, figure in figures.items():
+        time = _TIME.fullmatch(label)
+        if not time:
+            continue
+        word, percent, subject = time.groups()
+        statistic = _STATISTICS.get(word or percent)
+        if statistic:
+            metric = _TIMES.get(subject, "time_per_output_token")
+            times.setdefault(metric, {})[statistic] = figure
+    return times
 
 
 FORMAT = Format("mlperf", (_TITLE, "percentile latency (ns)"), read)

@@ -29,15 +29,20 @@ class _Run:
 
     def report(self, row: re.Match[str], found: Findings) -> None:
         self.has_rows = True
-        model = row[1]
-        if fault := self.faults.of_result():
+        model, fastest, slowest, mean = row.groups()
+        fault = self.faults.of_result()
+        if fault:
             found.fail(f"The GPU failed while {model} ran: {fault}")
-        elif not float(row[3]):
+        elif not float(slowest):
             found.fail(f"{model} did not run: its times are 0.")
         else:
-            times: Statistics = {"p0": float(row[2]), "p100": float(row[3]), "mean": float(row[4])}
-            case = Case(net_name=model, settings=self.settings)
-            found.summary("latency", "ms", times | {"num_runs": self.loops}, case)
+            times: Statistics = {
+                "p0": float(fastest),
+                "p100": float(slowest),
+                "mean": float(mean),
+                "num_runs": self.loops,
+            }
+            found.summary("latency", "ms", times, Case(net_name=model, settings=self.settings))
 
     def end(self, found: Findings) -> None:
         if "gpu_device" in self.given and not self.has_rows:
@@ -57,7 +62,8 @@ def read(log: Log, found: Findings) -> None:
             elif _ROW_START.match(line):
                 found.skip(line)
         elif setting := _SETTING.match(line):
-            name, value = setting[1], int(setting[2])
+            name = setting[1]
+            value = int(setting[2])
             if name == "loop_count":
                 run.end(found)
                 run = _Run(value)
@@ -74,7 +80,13 @@ def read(log: Log, found: Findings) -> None:
 
 def _is_cut(row: re.Match[str]) -> bool:
     """Whether the mean has lost some of the decimals that the other figures have."""
-    return len(row[4].partition(".")[2]) < len(row[3].partition(".")[2])
+    _, _, slowest, mean = row.groups()
+    return _decimals(mean) < _decimals(slowest)
+
+
+def _decimals(figure: str) -> int:
+    _, _, fraction = figure.partition(".")
+    return len(fraction)
 
 
 FORMAT = Format("ncnn", (" avg =", "gpu_device = "), read)

@@ -1,4 +1,7 @@
-"""Observer lines: a marker and a JSON object, as Caffe2, PyTorch, our runners and users' scripts print them."""
+"""Observer lines: a marker and a JSON object.
+
+Caffe2, PyTorch, the built-in runners and users' scripts print them.
+"""
 
 import json
 import math
@@ -12,7 +15,7 @@ from benchmark.core.results.measurement import NET
 from benchmark.core.results.statistics import STATISTICS
 from benchmark.core.results.validation import is_unsigned, negative_refusal
 from benchmark.parsers.errors import ParseError
-from benchmark.parsers.findings import WHOLE, Findings, Format, Part
+from benchmark.parsers.findings import WHOLE, Findings, Format, Part, Statistics
 from benchmark.parsers.log import Log
 
 _MARKER = re.compile(
@@ -55,14 +58,18 @@ def part_named(name: str, op_type: str = "", scope: str = "") -> Part:
     if scope not in ("", "operator"):
         raise ValueError(scope)
     caffe2 = CAFFE2_OPERATOR.match(name)
-    return Part("operator", name, op_type or (caffe2[2] if caffe2 else ""))
+    if caffe2 and not op_type:
+        op_type = caffe2[2]
+    return Part("operator", name, op_type)
 
 
 def _record(line: str, start: int) -> tuple[Record, int]:
+    """The object that begins at `start`, and where it ends."""
     try:
         return _decode(line, start)
     except json.JSONDecodeError:
-        return _decode(_BARE_NAN.sub(r'"\1"', line[start:]))[0], len(line)
+        record, _ = _decode(_BARE_NAN.sub(r'"\1"', line[start:]))
+        return record, len(line)
 
 
 def _read_record(record: Record, found: Findings) -> None:
@@ -73,40 +80,36 @@ def _read_record(record: Record, found: Findings) -> None:
     elif "custom_output" in record:
         output = record["custom_output"]
         name = _text(record.get("table_name") or "Custom Output")
-        found.text(name, "", output if isinstance(output, str) else json.dumps(output))
+        if not isinstance(output, str):
+            output = json.dumps(output)
+        found.text(name, "", output)
     elif "prompt_tokens" not in record:  # The line of ExecuTorch's LLM runner has its own parser.
         for flat in _unnest(record):
             _read_metric(flat, found)
 
 
 def _read_metric(record: Record, found: Findings) -> None:
-    name, metric, unit = record.get("type", NET), record["metric"], record.get("unit") or ""
-    op_type, calls = record.get("op_type") or "", record.get("calls")
+    name = record.get("type", NET)
+    metric = record["metric"]
+    unit = record.get("unit") or ""
+    op_type = record.get("op_type") or ""
+    calls = record.get("calls")
     if not (type(name) is type(metric) is type(unit) is type(op_type) is str):
         raise TypeError(record)
     part = part_named(name, op_type, record.get("scope") or "")
     if "value" in record:
-        found.samples(
-            metric, unit, (_number(record["value"], part, metric, unit),), part=part, calls=calls
-        )
-    elif isinstance(values := record.get("values"), list) and values:
-        found.samples(
-            metric,
-            unit,
-            [_number(value, part, metric, unit) for value in values],
-            part=part,
-            calls=calls,
-        )
+        sample = _number(record["value"], part, metric, unit)
+        found.samples(metric, unit, (sample,), part=part, calls=calls)
+    elif isinstance(record.get("values"), list) and record["values"]:
+        samples = [_number(value, part, metric, unit) for value in record["values"]]
+        found.samples(metric, unit, samples, part=part, calls=calls)
     elif "summary" in record:
         given = dict(record["summary"]) | {"num_runs": record.get("num_runs")}
-        known = [name for name in STATISTICS if given.get(name) is not None]
-        found.summary(
-            metric,
-            unit,
-            {name: _number(given[name], part, metric, unit) for name in known},
-            part=part,
-            calls=calls,
-        )
+        statistics: Statistics = {}
+        for statistic in STATISTICS:
+            if given.get(statistic) is not None:
+                statistics[statistic] = _number(given[statistic], part, metric, unit)
+        found.summary(metric, unit, statistics, part=part, calls=calls)
     else:
         found.text(metric, unit, _text(record["info_string"]), part=part)
 
@@ -118,7 +121,11 @@ def _read_condition(name: str, value: object, found: Findings) -> None:
 
 
 def _unnest(record: Record) -> Iterator[Record]:
-    """`{"NET": {"latency": {"value": V, "unit": U}}}`, and the still older `{"NET": {"latency": V}}`."""
+    """The flat records of an older form.
+
+    That is `{"NET": {"latency": {"value": V, "unit": U}}}`, or the oldest `{"NET": {"latency":
+    V}}`.
+    """
     if not record or not all(isinstance(metrics, dict) for metrics in record.values()):
         raise TypeError(record)
     for name, metrics in record.items():
@@ -140,11 +147,9 @@ def _number(value: Any, part: Part, metric: str, unit: str) -> float:
         raise TypeError(value)
     number = float(value)
     if not abs(number) <= limits.MAGNITUDE:
-        fault = (
-            "is too large to be a measurement"
-            if math.isfinite(number)
-            else "is not a finite number"
-        )
+        fault = "is not a finite number"
+        if math.isfinite(number):
+            fault = "is too large to be a measurement"
         raise ParseError(
             f"{part.type:.80} {metric:.80} has the value {number}, which {fault}. "
             "Have the program print a real value, or leave the line out."

@@ -24,7 +24,7 @@ _LAYER = re.compile(
 
 _STATISTICS = {"latency": "p50", "median": "p50", "average": "mean", "avg": "mean"}
 _STATISTICS |= {"min": "p0", "max": "p100"}
-_STATISTICS |= {percent: f"p{percent}" for percent in ("10", "50", "90", "95", "99")}
+_STATISTICS |= {"10": "p10", "50": "p50", "90": "p90", "95": "p95", "99": "p99"}
 _STEPS = {"First": "first_inference_time", "Read": "read_time"}
 _SETTINGS = {
     "Execution Devices": "runtime",
@@ -56,11 +56,14 @@ class _Run:
         if figure := _FIGURE.match(line):
             self._take_figure(figure)
         elif step := _STEP.match(line):
-            self.steps[_STEPS.get(step[1].split()[0], "load_time")] = _us(step[2], step[3])
+            label, time, unit = step.groups()
+            metric = _STEPS.get(label.split()[0], "load_time")
+            self.steps[metric] = _us(time, unit)
         elif line.endswith("Dumping statistics report"):
             self.began = True
         elif count := _COUNT.match(line):
-            self.began, self.count = True, int(count[1])
+            self.began = True
+            self.count = int(count[1])
         elif setting := _SETTING.match(line):
             value = setting[2].strip("[] ").replace("'", "")
             self.settings[_SETTINGS[setting[1]]] = value.removeprefix("PerformanceMode.")
@@ -80,14 +83,19 @@ class _Run:
             self._group = line
 
     def _take_figure(self, figure: re.Match[str]) -> None:
-        if name := _STATISTICS.get(figure[1] or figure[2].lower()):
-            self.latencies.setdefault(self._group, {})[name] = _us(figure[3], figure[4])
+        percent, word, time, unit = figure.groups()
+        name = _STATISTICS.get(percent or word.lower())
+        if name:
+            self.latencies.setdefault(self._group, {})[name] = _us(time, unit)
 
     def _take_layer(self, layer: re.Match[str]) -> None:
-        # Every request has the same layers. Older versions give their times in us, with no unit.
-        if self._requests_profiled < 2:
-            ms = float(layer[4]) if layer[3] else float(layer[4]) / 1000
-            self.layers.in_order.append(Row(layer[1], layer[2], ms, 1))
+        # Every request has the same layers.
+        if self._requests_profiled > 1:
+            return
+        name, op_type, says_ms, time = layer.groups()
+        # Older versions give their times in us, with no unit.
+        ms = float(time) if says_ms else float(time) / 1000
+        self.layers.in_order.append(Row(name, op_type, ms, 1))
 
     def report(self, found: Findings, throughput: float | None) -> None:
         if throughput is None:
@@ -126,7 +134,9 @@ def read(log: Log, found: Findings) -> None:
 
 
 def _us(figure: str, unit: str) -> float:
-    return float(figure) * (1000 if unit == "ms" else 1)
+    if unit == "ms":
+        return float(figure) * 1000
+    return float(figure)
 
 
 FORMAT = Format("openvino", (_FIRST_STEP, "Dumping statistics report", " FPS"), read)

@@ -6,7 +6,8 @@ from functools import lru_cache
 from benchmark.parsers.findings import Findings, Format, snake_case
 from benchmark.parsers.log import Log
 
-_TITLES = ("Performance counter stats for", " counts unit events")
+_TITLE = "Performance counter stats for"
+_INTERVAL_HEADING = " counts unit events"
 _MISSING = r"<not (?:supported|counted)>"
 _GROUPED = (
     rf"(?P<count>\d{{1,20}}+(?>(?:[.,'’]\d{{1,12}}+|[ \u202f]\d{{3}}(?!\d)){{0,8}})|{_MISSING})"
@@ -14,15 +15,20 @@ _GROUPED = (
 _PLAIN = rf"(?P<count>\d{{1,20}}+(?:[.,]\d{{1,12}}+)?|{_MISSING})"
 _EVENT = r"(?P<event>\w{1,40}+/[\w:.=,-]{1,150}+/\w{0,10}+|[A-Za-z][\w:./=@-]{0,150}+)"
 _UNIT = r"(?P<unit>msec|ns|us|Joules|MiB|Bytes)"
-# A row may be one part of a count: that of an interval, a CPU, or a socket, core or node with its number of CPUs.
-_PART = r"(?P<part>(?:\d++\.\d{9}[\s,;]++(?=[\d<CSN]))?(?:CPU\d++[\s,;]++|[SN]\d[\w-]*+[\s,;]++\d++[\s,;]++)?)"
+# A row may be one part of a count: that of an interval, a CPU, or a socket, core or node with its
+# number of CPUs.
+_PART = (
+    r"(?P<part>(?:\d++\.\d{9}[\s,;]++(?=[\d<CSN]))?"
+    r"(?:CPU\d++[\s,;]++|[SN]\d[\w-]*+[\s,;]++\d++[\s,;]++)?)"
+)
 _TEXT_ROW = re.compile(
     rf"{_PART}{_GROUPED}\s++(?:{_UNIT}\s++)?{_EVENT}(?: \(msec\))?\s*+(?:[#(\[]|$)"
 )
 _CSV_ROW = re.compile(rf"{_PART}{_PLAIN}[,;]{_UNIT}?[,;]{_EVENT}[,;](?:[\d.,]++%[,;]?)?\d")
 # Matched as text, since a locale with a decimal comma makes these lines invalid JSON.
 _JSON_ROW = re.compile(
-    rf'\{{(?P<part>.{{0,200}}?)"counter-value" ?: "{_PLAIN}", "unit" ?: "{_UNIT}?", "event" ?: "{_EVENT}"'
+    rf'\{{(?P<part>.{{0,200}}?)"counter-value" ?: "{_PLAIN}", '
+    rf'"unit" ?: "{_UNIT}?", "event" ?: "{_EVENT}"'
 )
 _USUAL_EVENT = re.compile(
     r"-clock|cycles|instructions|branch|cache-|-faults|-switches|-migrations|-loads|-misses"
@@ -39,17 +45,21 @@ _LONG_NAMES = {"cycles": "cpu-cycles", "cs": "context-switches", "faults": "page
 
 def read(log: Log, found: Findings) -> None:
     counts: dict[tuple[str, str], float] = {}
-    in_table, untitled = False, not log.holds(*_TITLES)
+    in_table = False
+    untitled = not log.holds(_TITLE, _INTERVAL_HEADING)
     for line in log.lines():
-        if _TITLES[0] in line or line.startswith("# started on"):
+        if _TITLE in line or line.startswith("# started on"):
             _report(counts, found)
-            counts, in_table = {}, _TITLES[0] in line
-        elif _TITLES[1] in line:  # The heading of intervals comes again on every screenful.
+            counts = {}
+            in_table = _TITLE in line
+        elif _INTERVAL_HEADING in line:
+            # It comes again on every screenful.
             in_table = True
         elif " seconds " in line and (seconds := _SECONDS.match(line)):
-            counts[_TIMES[seconds[2]], "s"] = float(seconds[1].replace(",", "."))
+            figure, label = seconds.groups()
+            counts[_TIMES[label], "s"] = float(figure.replace(",", "."))
             in_table = False
-        elif row := _TEXT_ROW.match(line) if in_table else _loose_row(line, untitled):
+        elif row := _match_row(line, in_table, untitled):
             if row["count"].startswith("<"):
                 found.note(f"{row['event']} was {row['count'].strip('<>')}.")
                 continue
@@ -65,22 +75,32 @@ def read(log: Log, found: Findings) -> None:
     _report(counts, found)
 
 
-def _loose_row(line: str, untitled: bool) -> re.Match[str] | None:
-    """A row outside a table. In an excerpt without the title, only its event tells a row from other output."""
-    if untitled and (row := _TEXT_ROW.match(line)) and _USUAL_EVENT.search(row["event"]):
-        return row
+def _match_row(line: str, in_table: bool, untitled: bool) -> re.Match[str] | None:
+    if in_table:
+        return _TEXT_ROW.match(line)
+    if untitled:
+        # In an excerpt without the title, only its event tells a row from other output.
+        row = _TEXT_ROW.match(line)
+        if row and _USUAL_EVENT.search(row["event"]):
+            return row
     return _CSV_ROW.match(line) or _JSON_ROW.match(line)
 
 
 def _count(event: str, unit: str | None, figure: str) -> tuple[str, str, float]:
-    """perf never prints three decimals, so a last group of three digits is thousands, whatever the locale."""
+    """The metric, the unit and the value of a row."""
+    # perf never prints three decimals, so a last group of three digits is thousands in any locale.
     decimals = _DECIMALS.search(figure)
-    value = int(figure.translate(_NO_SEPARATORS)) / 10 ** (len(decimals[1]) if decimals else 0)
+    places = len(decimals[1]) if decimals else 0
+    value = int(figure.translate(_NO_SEPARATORS)) / 10**places
     metric = _metric(event)
-    if not unit and metric.startswith(("task_clock", "cpu_clock")):
-        # The oldest versions print ms with no unit, and the newest ns.
-        unit, value = "ms", value if decimals else value / 1e6
-    return metric, unit or "count", value
+    if unit:
+        return metric, unit, value
+    if not metric.startswith(("task_clock", "cpu_clock")):
+        return metric, "count", value
+    # The oldest versions print ms with no unit, and the newest ns.
+    if decimals:
+        return metric, "ms", value
+    return metric, "ms", value / 1e6
 
 
 @lru_cache(maxsize=1024)
@@ -95,11 +115,6 @@ def _report(counts: dict[tuple[str, str], float], found: Findings) -> None:
         found.value(metric, unit, value)
 
 
-FORMAT = Format(
-    "perf-stat",
-    (
-        *(*_TITLES, "seconds time elapsed", "CPUs utilized", "insn per cycle", "# started on "),
-        *(",100.00,", ";100.00;", ",,cycles", ",,instructions", '"counter-value"'),
-    ),
-    read,
-)
+_TEXT_MARKS = (_TITLE, _INTERVAL_HEADING, "seconds time elapsed", "CPUs utilized", "insn per cycle")
+_CSV_MARKS = ("# started on ", ",100.00,", ";100.00;", ",,cycles", ",,instructions")
+FORMAT = Format("perf-stat", (*_TEXT_MARKS, *_CSV_MARKS, '"counter-value"'), read)

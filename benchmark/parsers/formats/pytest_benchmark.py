@@ -24,10 +24,22 @@ class _Stats(Message):
     data: Any = None
 
     def has_all_samples(self) -> bool:
-        complete = isinstance(self.data, list) and len(self.data) == self.rounds
-        return complete and all(
-            type(value) in (int, float) and abs(value) < limits.MAGNITUDE for value in self.data
-        )
+        if not isinstance(self.data, list) or len(self.data) != self.rounds:
+            return False
+        for value in self.data:
+            if type(value) not in (int, float) or not abs(value) < limits.MAGNITUDE:
+                return False
+        return True
+
+    def summary(self) -> Statistics:
+        return {
+            "num_runs": self.rounds,
+            "mean": self.mean,
+            "stdev": self.stddev,
+            "p0": self.min,
+            "p50": self.median,
+            "p100": self.max,
+        }
 
 
 class _Benchmark(Message):
@@ -35,6 +47,14 @@ class _Benchmark(Message):
     fullname: str = ""
     params: dict[str, object] | None = None
     stats: _Stats
+
+    def stable_params(self) -> Pairs:
+        stable = {}
+        for name, value in (self.params or {}).items():
+            # An object's repr holds its address, which would make every run a new series.
+            if isinstance(value, str | int | float) and not str(value).startswith("UNSERIALIZABLE"):
+                stable[name] = value
+        return pairs(stable)
 
 
 class _Machine(Message):
@@ -51,37 +71,20 @@ class _Machine(Message):
 
 def read(log: Log, found: Findings) -> None:
     benchmarks = list(_benchmarks(log, found))
-    # A file with some of its samples cut keeps the tool's summaries throughout, so that its rows share one stdev.
+    # A file with some of its samples cut keeps the tool's summaries throughout, so that its rows
+    # share one stdev.
     whole = all(benchmark.stats.has_all_samples() for benchmark, _ in benchmarks)
     for benchmark, settings in benchmarks:
-        given = benchmark.params or {}
-        params = {
-            name: value for name, value in given.items() if isinstance(value, str | int | float)
-        }
-        # An object's repr holds its address, which would make every run a new series.
-        params = {
-            name: value
-            for name, value in params.items()
-            if not str(value).startswith("UNSERIALIZABLE")
-        }
-        case = Case(benchmark.fullname or benchmark.name, params=pairs(params), settings=settings)
+        name = benchmark.fullname or benchmark.name
+        case = Case(name, params=benchmark.stable_params(), settings=settings)
         stats = benchmark.stats
         if whole:
-            # Scaled and released one benchmark at a time, so that millions of samples are never held twice.
+            # Scaled and released one benchmark at a time, so that millions of samples are never
+            # held twice.
             found.samples("latency", "us", [seconds * 1e6 for seconds in stats.data], case)
             stats.data.clear()
-            continue
-        statistics: Statistics = {
-            "num_runs": stats.rounds,
-            "mean": stats.mean,
-            "stdev": stats.stddev,
-        }
-        found.summary(
-            "latency",
-            "s",
-            statistics | {"p0": stats.min, "p50": stats.median, "p100": stats.max},
-            case,
-        )
+        else:
+            found.summary("latency", "s", stats.summary(), case)
 
 
 def _benchmarks(log: Log, found: Findings) -> Iterator[tuple[_Benchmark, Pairs]]:

@@ -28,10 +28,12 @@ def read(log: Log, found: Findings) -> None:
     for line in log.lines():
         if untitled and pattern is None and "#" in line and _TEXT_ROW.match(line):
             _report(counts, found)
-            counts, pattern = {}, _TEXT_ROW
+            counts = {}
+            pattern = _TEXT_ROW
         if _TITLE in line:
             _report(counts, found)
-            counts, places = {}, []
+            counts = {}
+            places = []
             pattern = _CSV_ROW if line.endswith(",") else _TEXT_ROW
         elif (counts or not untitled) and (total := _TOTAL.match(line)):
             counts["total_time", "s", ()] = float(total[1])
@@ -41,29 +43,36 @@ def read(log: Log, found: Findings) -> None:
         elif pattern is None:
             continue
         elif "event_name" in line:
-            places = line.partition("count")[0].replace(",", " ").lstrip("#").split()
+            before_count, _, _ = line.partition("count")
+            places = before_count.replace(",", " ").lstrip("#").split()
         elif row := pattern.search(line):
-            place = _place(line[: row.start()], places, "," if pattern is _CSV_ROW else None)
-            # An event that stands in two groups is counted twice.
-            key = snake_case(row["event"]), "ms" if row["ms"] else "count", place
-            count = counts.setdefault(key, float(row["count"].replace(",", "")))
-            share = _SHARE.search(line[-8:])
-            if share and 0 < int(share[1]) < 100:
-                counts.setdefault((f"{key[0]}_scaled", *key[1:]), count * 100 / int(share[1]))
-                found.note(_PART_TIME)
+            _take_row(row, places, counts, found)
         elif line[0].isdigit():
             found.skip(line)
     _report(counts, found)
 
 
+def _take_row(row: re.Match[str], places: list[str], counts: Counts, found: Findings) -> None:
+    line = row.string
+    separator = "," if row.re is _CSV_ROW else None
+    place = _place(line[: row.start()], places, separator)
+    metric = snake_case(row["event"])
+    unit = "ms" if row["ms"] else "count"
+    # An event that stands in two groups is counted twice, and the first count is kept.
+    count = counts.setdefault((metric, unit, place), float(row["count"].replace(",", "")))
+    share = _SHARE.search(line[-8:])
+    if share and 0 < int(share[1]) < 100:
+        counts.setdefault((f"{metric}_scaled", unit, place), count * 100 / int(share[1]))
+        found.note(_PART_TIME)
+
+
 def _place(cells: str, columns: list[str], separator: str | None) -> Pairs:
-    """What stands before the count: `cpu`, or `thread_name pid tid`, where a name may hold spaces."""
+    """What stands before the count: `cpu`, or `thread_name pid tid`. A name may hold spaces."""
     if not cells.strip():
         return ()
     columns = columns or ["where"]
-    return pairs(
-        dict(zip(columns, cells.strip().rsplit(separator, len(columns) - 1), strict=False))
-    )
+    values = cells.strip().rsplit(separator, len(columns) - 1)
+    return pairs(dict(zip(columns, values, strict=False)))
 
 
 def _report(counts: Counts, found: Findings) -> None:

@@ -16,11 +16,12 @@ _TYPE = re.compile(rf"({NUMBER})(?: ms\. ++\S++ | (?=[A-Z]\w*+$))(\S++)(?: \(({C
 def read(log: Log, found: Findings) -> None:
     tables = OperatorTables()
     open_line = log.open_line()
-    in_types = unfinished = False
+    in_types = False
+    unfinished = False
     for line in log.lines():
-        if (line.startswith("Operator #0 ") and tables.in_order) or (
-            tables.types and "Time per operator" in line
-        ):
+        operators_again = tables.in_order and line.startswith("Operator #0 ")
+        types_again = tables.types and "Time per operator" in line
+        if operators_again or types_again:
             tables.report(found, ONLY_CASE)
             tables = OperatorTables()
         if line == "Main runs.":
@@ -30,23 +31,30 @@ def read(log: Log, found: Findings) -> None:
         elif line == open_line and "per iter" in line and "Iters per" not in line:
             found.skip(line)
         elif "per iter" in line or "Iters per" in line:
-            if time := _PER_ITERATION.search(line):
+            time = _PER_ITERATION.search(line)
+            if time:
                 tables.report(found, ONLY_CASE)
                 tables = OperatorTables()
                 unfinished = False
-                found.value("latency", time[1], float(time[2]))
-            if rate := _RATE.search(line):
+                unit, figure = time.groups()
+                found.value("latency", unit, float(figure))
+            rate = _RATE.search(line)
+            if rate:
                 found.value("throughput", "1/s", float(rate[1]))
-            found.skipped += not (time or rate)
+            if not (time or rate):
+                found.skipped += 1
         elif line.startswith("Operator #"):
             if row := _OPERATOR.match(line):
-                tables.in_order.append(Row(row[2] or f"#{row[1]}", row[3], float(row[4]), 1))
+                index, name, op_type, ms = row.groups()
+                tables.in_order.append(Row(name or f"#{index}", op_type, float(ms), 1))
             else:
                 found.skip(line)
         elif "per operator type" in line:
             in_types = "Time per" in line
         elif in_types and (row := _TYPE.match(line)):
-            tables.types.append(Row(row[2], row[2], float(row[1]), int(row[3]) if row[3] else None))
+            ms, op_type, count = row.groups()
+            calls = int(count) if count else None
+            tables.types.append(Row(op_type, op_type, float(ms), calls))
     tables.report(found, ONLY_CASE)
     # A program that prints observer lines may leave the closing line out.
     if unfinished and not log.holds("Observer"):

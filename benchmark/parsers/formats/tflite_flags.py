@@ -1,4 +1,4 @@
-"""What `benchmark_model` only warns of, although it then measures other work than was asked for."""
+"""What `benchmark_model` only warns of, although it then measures other work than was asked."""
 
 import re
 
@@ -17,7 +17,8 @@ def without_profiling(flags: str) -> str:
 def misread_flags(output: str) -> str | None:
     """What the tool did with its flags, to follow its name. None if it took them as meant."""
     for unconsumed in _UNCONSUMED.findall(output):
-        if ignored := without_profiling(unconsumed):
+        ignored = without_profiling(unconsumed)
+        if ignored:
             return f"ignored flags that it does not know: {ignored[:300]}"
     names = dict(_MISNAMED.findall(output))
     for tensor, called in names.items():

@@ -18,7 +18,7 @@ _METRICS = {
     "GPU Compute": "gpu_compute_time",
 }
 _STATISTICS = {"min": "p0", "max": "p100", "mean": "mean", "median": "p50"}
-_STATISTICS |= {percent: f"p{percent}" for percent in ("10", "50", "90", "95", "99")}
+_STATISTICS |= {"10": "p10", "50": "p50", "90": "p90", "95": "p95", "99": "p99"}
 
 _BANNER = re.compile(
     r"&&&& (RUNNING|PASSED|FAILED) TensorRT\.trtexec"
@@ -72,14 +72,17 @@ class _Run:
         elif line in _METRICS:
             self._heading = _METRICS[line]
         elif self._heading and (figure := _OWN_LINE.match(line)):
-            if name := _STATISTICS.get(figure[3] or figure[1]):
-                self.times.setdefault(self._heading, {})[name] = float(figure[2])
+            word, ms, percent = figure.groups()
+            name = _STATISTICS.get(percent or word)
+            if name:
+                self.times.setdefault(self._heading, {})[name] = float(ms)
         elif throughput := _THROUGHPUT.match(line):
             self.throughput = float(throughput[1])
         elif queries := _QUERIES.match(line):
             self.queries = int(queries[1])
         elif group := _GROUP.match(line):
-            self.groups.append((float(group[2]), float(group[3])))
+            _, gpu_ms, host_ms = group.groups()
+            self.groups.append((float(gpu_ms), float(host_ms)))
         elif label == "Selected Device":
             self.settings["gpu"] = rest
         elif banner := _BANNER.match(line):
@@ -147,7 +150,8 @@ def read(log: Log, found: Findings) -> None:
 def _statistics(figures: str) -> Statistics:
     statistics: Statistics = {}
     for word, percent, ms in _FIGURE.findall(figures):
-        if name := _STATISTICS.get(word or percent):
+        name = _STATISTICS.get(word or percent)
+        if name:
             statistics[name] = float(ms)
     return statistics
 

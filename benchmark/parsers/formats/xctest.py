@@ -12,17 +12,15 @@ _EVENT = re.compile(
 )
 _MEASURED = re.compile(r"\s++\[([^\]]{1,200}+)\]\s++average:[^\[]{0,200}+\[([^\]]*+)\]")
 _METHOD = r"(?P<test>test_(?P<method>load|forward|generate|prediction)_"
-_NAMES = (
-    # test_forward_models_llama2_iPhone_iPhone14,2_iOS_17.6.1
-    re.compile(
-        rf"{_METHOD}(?:[^_]++_)?(?P<model>.+?))_(?:iPhone|iPad|Mac)_"
-        r"(?P<device>[A-Za-z]++\d++,\d++|arm64|x86_64)_(?P<os>[A-Za-z]++)_(?P<version>[\d.]++)"
-    ),
-    # test_generate_llama2_pte_tokenizer_bin_iOS_17_2_1_iPhone15_4
-    re.compile(
-        rf"{_METHOD}(?P<model>.+?)(?:_(?:pte|mlpackage)(?:_.{{1,100}}?)??)?)_"
-        r"(?P<os>iOS|iPadOS|macOS)_(?P<version>\d++(?>(?:_\d++){0,2}))_(?P<device>\w++)"
-    ),
+# test_forward_models_llama2_iPhone_iPhone14,2_iOS_17.6.1
+_DEVICE_FIRST = re.compile(
+    rf"{_METHOD}(?:[^_]++_)?(?P<model>.+?))_(?:iPhone|iPad|Mac)_"
+    r"(?P<device>[A-Za-z]++\d++,\d++|arm64|x86_64)_(?P<os>[A-Za-z]++)_(?P<version>[\d.]++)"
+)
+# test_generate_llama2_pte_tokenizer_bin_iOS_17_2_1_iPhone15_4
+_SYSTEM_FIRST = re.compile(
+    rf"{_METHOD}(?P<model>.+?)(?:_(?:pte|mlpackage)(?:_.{{1,100}}?)??)?)_"
+    r"(?P<os>iOS|iPadOS|macOS)_(?P<version>\d++(?>(?:_\d++){0,2}))_(?P<device>\w++)"
 )
 _CLOCKS = ("Clock Monotonic Time", "Time")
 _CLOCK_MEANS = {"load": "load_time", "generate": "generate_time"}
@@ -47,7 +45,8 @@ def read(log: Log, found: Findings) -> None:
         event = "'" in line and _EVENT.search(line)
         if not event:
             continue
-        name, verb = event[1].removeprefix("-[").removesuffix("]"), event[2]
+        quoted_name, verb = event.groups()
+        name = quoted_name.removeprefix("-[").removesuffix("]")
         if verb == "started":
             waiting.setdefault(name, [])
             continue
@@ -62,8 +61,11 @@ def read(log: Log, found: Findings) -> None:
             found.fail(f"{name} failed.")
         elif verb == "skipped":
             found.note(f"{name} was skipped.")
-        # Swift on Linux fails a test for its spread after printing good values, so only zeros are dropped.
-        _report(name, [one for one in measured if verb == "passed" or any(one.values)], found)
+        if verb != "passed":
+            # Swift on Linux fails a test for its spread after printing good values, so only zeros
+            # are dropped.
+            measured = [metric for metric in measured if any(metric.values)]
+        _report(name, measured, found)
     for name, measured in waiting.items():
         if not measured:
             found.cut_short(name)
@@ -75,36 +77,41 @@ def _measured(line: str, start: int) -> _Measured:
     if not match:
         raise ValueError(line)
     label, _, unit = match[1].rpartition(",")
-    return _Measured(label.strip(), unit.strip(), [float(value) for value in match[2].split(",")])
+    values = [float(value) for value in match[2].split(",")]
+    return _Measured(label.strip(), unit.strip(), values)
 
 
 def _report(name: str, measured: list[_Measured], found: Findings) -> None:
     for label, unit, values in measured:
         case, method = _case(name)
-        clock = _CLOCK_MEANS.get(method, "latency")
-        metric = clock if label in _CLOCKS else _METRICS.get(label) or snake_case(label)
+        if label in _CLOCKS:
+            metric = _CLOCK_MEANS.get(method, "latency")
+        else:
+            metric = _METRICS.get(label) or snake_case(label)
         if unit in _THOUSANDS:
-            unit, values = "count", [value * 1000 for value in values]
+            unit = "count"
+            values = [value * 1000 for value in values]
         found.samples(metric, unit, values, case)
 
 
 @lru_cache(maxsize=1024)
 def _case(name: str) -> tuple[Case, str]:
     """The test, and the method that it calls if it is one of ExecuTorch's."""
-    own_name = name.rpartition(" ")[2]
-    match = next(filter(None, (pattern.fullmatch(own_name) for pattern in _NAMES)), None)
+    _, _, own_name = name.rpartition(" ")
+    match = _DEVICE_FIRST.fullmatch(own_name) or _SYSTEM_FIRST.fullmatch(own_name)
     if not match:
         return Case(name), ""
+    method = match["method"]
+    is_coreml = method == "prediction" or "_mlpackage" in own_name
+    version = match["version"].replace("_", ".")
     settings = {
+        # A test's name has iPhone15_4 for iPhone15,4.
         "device": re.sub(r"^((?:iPhone|iPad|Mac)[A-Za-z]*\d+)_", r"\1,", match["device"]),
-        "os": f"{match['os']} {match['version'].replace('_', '.')}",
-        "framework": "coreml"
-        if match["method"] == "prediction" or "_mlpackage" in own_name
-        else "executorch",
+        "os": f"{match['os']} {version}",
+        "framework": "coreml" if is_coreml else "executorch",
     }
-    return Case(
-        match["test"], match["model"], pairs({"method": match["method"]}), pairs(settings)
-    ), match["method"]
+    case = Case(match["test"], match["model"], pairs({"method": method}), pairs(settings))
+    return case, method
 
 
 FORMAT = Format("xctest", ("Test Case '", "Test case '", "' measured ["), read)

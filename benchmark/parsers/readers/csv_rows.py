@@ -14,7 +14,10 @@ def csv_rows(log: Log, found: Findings, column: str) -> Iterator[dict[str, str]]
     columns: list[str] = []
     separator = ","
     for line in log.lines():
-        is_header = header.search(line) if column in line and '": ' not in line else None
+        is_header = None
+        # JSON may name the column too, as a key.
+        if column in line and '": ' not in line:
+            is_header = header.search(line)
         if is_header:
             separator = is_header[1]
         elif not (columns and _looks_like_row(line, separator, len(columns))):

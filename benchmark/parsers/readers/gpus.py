@@ -56,7 +56,10 @@ class GgmlGpus:
     def take(self, line: str) -> bool:
         """Whether the line names a GPU, or says that none could be used."""
         may_be_gpu = "ggml_" in line or ":gpu:" in line or line.startswith(("Vulkan", "Device"))
-        if not (may_be_gpu and (gpu := _GGML_GPU.search(line))):
+        if not may_be_gpu:
+            return False
+        gpu = _GGML_GPU.search(line)
+        if not gpu:
             return False
         self.end_run()
         name = gpu[gpu.lastgroup].strip() if gpu.lastgroup else "none"
@@ -70,7 +73,8 @@ class GgmlGpus:
     def end_run(self) -> None:
         """The next start of the tool lists its own GPUs, or has none."""
         if self._has_results:
-            self._names, self._has_results = [], False
+            self._names = []
+            self._has_results = False
 
     def of_result(self) -> str:
         self._has_results = True

@@ -1,4 +1,4 @@
-"""The JSON objects in a log: a whole file, the items of a list, one a line, or any of these amid other output."""
+"""The JSON objects in a log: a whole file, a list's items or one a line, amid other output."""
 
 import json
 import re
@@ -19,7 +19,10 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def objects(log: Log, found: Findings) -> Iterator[dict[str, Any]]:
-    """A broken object is counted as skipped. The whole objects within it, as in a file cut short, are still given."""
+    """A broken object is counted as skipped.
+
+    The whole objects within it, as in a file cut short, are still given.
+    """
     text = log.text()
     broken_until = 0
     start = _START.search(text)
@@ -32,7 +35,8 @@ def objects(log: Log, found: Findings) -> Iterator[dict[str, Any]]:
             found.skip(log.last_line() if _is_cut(text, end) else "")
             broken_until = end
             start = _START.search(text, start.end() + 1)
-        else:  # Going only one level down keeps the cost linear.
+        else:
+            # Going only one level down keeps the cost linear.
             start = _START.search(text, end)
 
 
@@ -53,12 +57,18 @@ def _is_cut(text: str, position: int) -> bool:
 def _object_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
     """The object and its end, or None and the place where it breaks.
 
-    A decoding error counts the lines before it, so the decoder is shown a window that grows, not the whole log.
+    A decoding error counts the lines before it, so the decoder is shown a window that grows, not
+    the whole log.
     """
     size = 2048
     while True:
-        # A window of much of the log would only be a second copy of it.
-        offset, window = (0, text) if size * 16 > len(text) else (start, text[start : start + size])
+        if size * 16 > len(text):
+            # A window of much of the log would only be a second copy of it.
+            offset = 0
+            window = text
+        else:
+            offset = start
+            window = text[start : start + size]
         try:
             record, end = _decode(window, start - offset)
         except json.JSONDecodeError as error:
@@ -66,10 +76,8 @@ def _object_at(text: str, start: int) -> tuple[dict[str, Any] | None, int]:
             if not at_edge or offset + len(window) == len(text):
                 return None, max(offset + error.pos, start + 1)
             size *= 16
-        except (
-            ValueError,
-            RecursionError,
-        ):  # A number of thousands of digits, or lists nested as deep.
+        except (ValueError, RecursionError):
+            # A number of thousands of digits, or lists nested as deep.
             return None, start + size
         else:
             return record, offset + end

@@ -32,16 +32,19 @@ def is_cut(line: str) -> bool:
 
 def mean_and_stdev(cell: str) -> Statistics | None:
     """`12.5 ± 0.3`, or the mean alone."""
-    if not (match := _SPREAD.fullmatch(cell)):
+    match = _SPREAD.fullmatch(cell)
+    if not match:
         return None
-    return {"mean": float(match[1]), "stdev": float(match[2]) if match[2] else None}
+    mean, stdev = match.groups()
+    return {"mean": float(mean), "stdev": float(stdev) if stdev else None}
 
 
 def rows(log: Log, found: Findings, is_header: IsHeader) -> Iterator[dict[str, str]]:
     """The rows of one tool's tables, each by its columns."""
     table = Table(found, is_header)
     for line in log.lines():
-        if row := table.take(line):
+        row = table.take(line)
+        if row:
             yield row
     table.end()
 
@@ -61,7 +64,8 @@ class Table:
         if len(row) > 1 and not any(map(_has_figure, row)):
             if self._is_header(row):
                 self.end()
-                self._columns, self._is_empty = row, True
+                self._columns = row
+                self._is_empty = True
             elif line.startswith("|"):
                 self._columns = []
             return None

@@ -1,4 +1,4 @@
-"""The tables of a per-operator profile, gathered so that each operator is reported once and in run order."""
+"""The tables of a per-operator profile, gathered to report each operator once, in run order."""
 
 from collections import Counter
 from dataclasses import dataclass, field
@@ -14,7 +14,10 @@ class UniqueNames:
 
     def __call__(self, name: str) -> str:
         self._seen[name] += 1
-        return name if self._seen[name] == 1 else f"{name} #{self._seen[name]}"
+        count = self._seen[name]
+        if count == 1:
+            return name
+        return f"{name} #{count}"
 
 
 @dataclass(slots=True)
@@ -29,7 +32,10 @@ class Row:
 
 @dataclass
 class OperatorTables:
-    """One run's tables. The table of the slowest repeats rows, so it only fills in what an excerpt left out."""
+    """One run's tables.
+
+    The table of the slowest repeats rows, so it only fills in what an excerpt left out.
+    """
 
     in_order: list[Row] = field(default_factory=list)
     slowest: list[Row] = field(default_factory=list)
@@ -38,7 +44,8 @@ class OperatorTables:
     def report(self, found: Findings, case: Case) -> None:
         listed = {row.name for row in self.in_order}
         extra = [row for row in self.slowest if row.name not in listed]
-        # Without its type, an operator adds nothing to a total that would be short of the operators left out.
+        # Without its type, an operator adds nothing to a total that would be short of the operators
+        # left out.
         typed = bool(self.types) or not extra
         unique = UniqueNames()
         for row in self.in_order + extra:
@@ -49,11 +56,5 @@ class OperatorTables:
             totals.setdefault(row.op_type, []).append(row)
         for op_type, rows in totals.items():
             calls = sum(row.calls or 0 for row in rows) or None
-            found.summary(
-                "latency",
-                "ms",
-                {"mean": sum(row.ms for row in rows)},
-                case,
-                Part("op_type", op_type),
-                calls,
-            )
+            ms = sum(row.ms for row in rows)
+            found.summary("latency", "ms", {"mean": ms}, case, Part("op_type", op_type), calls)

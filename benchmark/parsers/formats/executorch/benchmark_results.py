@@ -1,4 +1,4 @@
-"""ExecuTorch's `benchmark_results.json`: the app's own list, and the v2 and v3 records made from it."""
+"""ExecuTorch's `benchmark_results.json`: the app's list, and the v2 and v3 records made of it."""
 
 import re
 
@@ -27,7 +27,9 @@ _NEVER_ZERO = ("latency", "generate_time", "tokens_per_second")
 
 
 def _at(*paths: str) -> AliasChoices:
-    return AliasChoices(*(AliasPath(*path.split(".")) for path in paths))
+    """A field that is read from the first of these dotted paths that a record has."""
+    aliases = [AliasPath(*path.split(".")) for path in paths]
+    return AliasChoices(*aliases)
 
 
 class _Runner(Message):
@@ -61,7 +63,10 @@ class _Record(Message):
     report: str = Field("", validation_alias=_at("benchmark.extra_info.job_report"))
 
     def place(self) -> tuple[str, str]:
-        """The device and its system. A top-level `arch` is the system in v2, and the phone in the app's first draft."""
+        """The device and its system.
+
+        A top-level `arch` is the system in v2, and the phone in the app's first draft.
+        """
         if self.runners:
             return self.runners[0].name, self.runners[0].type
         if self.job_id is not None or self.arch.startswith(("Android", "iOS")):
@@ -70,9 +75,11 @@ class _Record(Message):
 
     def case(self) -> Case:
         device, os = self.place()
-        params = {"method": "load" if self.metric == PEAK_AT_LOAD else self.method} | {
-            name: value for name, value in self.extra.items() if value != ""
-        }
+        method = "load" if self.metric == PEAK_AT_LOAD else self.method
+        params: dict[str, Scalar | None] = {"method": method}
+        for name, value in self.extra.items():
+            if value != "":
+                params[name] = value
         identifier = str(params.pop("identifier", ""))
         precision = None if self.precision == "unknown" else self.precision
         settings = {"backend": self.backend, "precision": precision, "device": device, "os": os}
@@ -83,15 +90,14 @@ def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "executorch"
     # The mean and the trimmed mean of one latency come as two records.
     summaries: dict[tuple[Case, str, str], Statistics] = {}
-    for record in validated(
-        _Record, (record for record in objects(log, found) if "metric" in record), found
-    ):
+    records = (record for record in objects(log, found) if "metric" in record)
+    for record in validated(_Record, records, found):
         values = record.value if isinstance(record.value, list) else [record.value]
         metric, unit, factor = _meaning(record.metric)
         if record.metric == FAILURE:
-            found.fail(
-                f"{record.model} failed on {record.place()[0]}. {record.report}".rstrip(" {}")
-            )
+            device, _ = record.place()
+            # An empty report is written as {}.
+            found.fail(f"{record.model} failed on {device}. {record.report}".rstrip(" {}"))
         elif record.metric == "load_status":
             if any(values):
                 found.fail(f"{record.model} did not load: status {max(values, key=abs):g}.")
@@ -100,23 +106,33 @@ def read(log: Log, found: Findings) -> None:
         elif len(values) > 1:
             found.samples(metric, unit, [value * factor for value in values], record.case())
         else:
-            key = record.case(), metric, unit
+            case = record.case()
+            key = case, metric, unit
             statistic = "trimmed_mean" if record.metric.startswith("trimmean") else "mean"
             if statistic in summaries.get(key, ()):
-                found.summary(metric, unit, summaries.pop(key), key[0])
+                found.summary(metric, unit, summaries.pop(key), case)
             summaries.setdefault(key, {})[statistic] = values[0] * factor
     for (case, metric, unit), statistics in summaries.items():
         found.summary(metric, unit, statistics, case)
 
 
 def _meaning(name: str) -> Meaning:
-    if known := METRICS.get(_SAME_AS.get(name, name)):
+    known = _known_meaning(name)
+    if known:
         return known
+    stem = name
+    unit = ""
     match = _WITH_UNIT.fullmatch(name)
-    stem, unit = match.groups() if match else (name, "")
+    if match:
+        stem, unit = match.groups()
     # For a short while the app gave its times in ns.
-    in_ms = METRICS.get(_SAME_AS.get(f"{stem}(ms)", f"{stem}(ms)"))
-    return Meaning(in_ms.metric if in_ms else stem, *stored_unit(unit))
+    in_ms = _known_meaning(f"{stem}(ms)")
+    metric = in_ms.metric if in_ms else stem
+    return Meaning(metric, *stored_unit(unit))
+
+
+def _known_meaning(name: str) -> Meaning | None:
+    return METRICS.get(_SAME_AS.get(name, name))
 
 
 FORMAT = Format("executorch", ('"benchmarkModel"', '"benchmark_values"', '"actual"'), read)

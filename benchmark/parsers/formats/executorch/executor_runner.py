@@ -56,7 +56,8 @@ class _Run:
             # The twins print a time before they look at the status.
             found.fail(f"{self.model or 'The model'} did not run: {self.failure}.")
             return
-        if not self.executed and (self.iterations or (self.model and expects_times)):
+        began = self.iterations or (self.model and expects_times)
+        if began and not self.executed:
             found.cut_short(self.model)
         runs = sum(count for count, _ in self.totals)
         if len(self.iterations) >= max(runs, 1):

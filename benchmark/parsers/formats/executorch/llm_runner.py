@@ -1,4 +1,4 @@
-"""What ExecuTorch's LLM runners print after each generation: a line of time stamps, and the same as text."""
+"""What ExecuTorch's LLM runners print after a generation: time stamps, and the same as text."""
 
 import re
 
@@ -9,7 +9,8 @@ from benchmark.parsers.findings import Findings, Format
 from benchmark.parsers.log import NUMBER, Log
 
 _TEXT = re.compile(
-    r"(Model Load Time|Total inference time|Prompt evaluation|Generated \d++ tokens|Time to first generated token):"
+    r"(Model Load Time|Total inference time|Prompt evaluation|Generated \d++ tokens"
+    r"|Time to first generated token):"
     rf"\s*+({NUMBER}) \(seconds\)(?:\s++Rate:\s*+({NUMBER}))?"
 )
 # By the label's first word: what its time is, and what its rate is.
@@ -31,7 +32,9 @@ class _Stamps(Message):
     per_second: int = Field(1000, gt=0, lt=2**63, alias="SCALING_FACTOR_UNITS_PER_SECOND")
 
     def seconds(self, start: int, end: int) -> float | None:
-        return (end - start) / self.per_second if 0 < start <= end else None
+        if not 0 < start <= end:
+            return None
+        return (end - start) / self.per_second
 
 
 def read(log: Log, found: Findings) -> None:
@@ -42,8 +45,9 @@ def read(log: Log, found: Findings) -> None:
         _, marker, rest = line.rpartition("Observer")
         if not marker:
             continue
+        document = rest[rest.find("{") : rest.rfind("}") + 1]
         try:
-            _report(_Stamps.model_validate_json(rest[rest.find("{") : rest.rfind("}") + 1]), found)
+            _report(_Stamps.model_validate_json(document), found)
             stamped = True
         except ValidationError:
             found.skipped += 1
@@ -60,13 +64,11 @@ def _report(stamps: _Stamps, found: Findings) -> None:
     for metric, seconds in times.items():
         if seconds is not None:
             found.samples(metric, "s", [seconds])
-    if stamps.generated_tokens and (
-        decode := stamps.seconds(stamps.prompt_eval_end_ms, stamps.inference_end_ms)
-    ):
+    decode = stamps.seconds(stamps.prompt_eval_end_ms, stamps.inference_end_ms)
+    if stamps.generated_tokens and decode:
         found.samples("tokens_per_second", "1/s", [stamps.generated_tokens / decode])
-    if stamps.prompt_tokens and (
-        prefill := stamps.seconds(stamps.inference_start_ms, stamps.prompt_eval_end_ms)
-    ):
+    prefill = stamps.seconds(stamps.inference_start_ms, stamps.prompt_eval_end_ms)
+    if stamps.prompt_tokens and prefill:
         found.samples("prefill_tokens_per_second", "1/s", [stamps.prompt_tokens / prefill])
     found.samples("prompt_tokens", "count", [stamps.prompt_tokens])
     found.samples("generated_tokens", "count", [stamps.generated_tokens])
@@ -74,12 +76,15 @@ def _report(stamps: _Stamps, found: Findings) -> None:
 
 def _read_text(log: Log, found: Findings) -> None:
     for _, line in log.lines_with("(seconds)"):
-        if match := _TEXT.search(line):
-            word = match[1].split()[0]
-            if word in _TIMES and float(match[2]):
-                found.samples(_TIMES[word], "s", [float(match[2])])
-            elif word in _RATES and float(match[3] or 0):
-                found.samples(_RATES[word], "1/s", [float(match[3])])
+        match = _TEXT.search(line)
+        if not match:
+            continue
+        label, seconds, rate = match.groups("0")
+        word = label.split()[0]
+        if word in _TIMES and float(seconds):
+            found.samples(_TIMES[word], "s", [float(seconds)])
+        elif word in _RATES and float(rate):
+            found.samples(_RATES[word], "1/s", [float(rate)])
 
 
 FORMAT = Format(

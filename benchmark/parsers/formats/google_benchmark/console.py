@@ -34,9 +34,7 @@ def entries(log: Log, found: Findings) -> Iterator[tuple[Entry, Entry]]:
             yield context, _entry(line, figures, columns)
         elif is_ours and (stopped := _STOPPED.search(line)):
             is_empty = False
-            outcome = {"skipped": True} if stopped[1] == "SKIPPED" else {"error_occurred": True}
-            messages = dict.fromkeys(("error_message", "skip_message"), stopped[2])
-            yield context, {"name": line[: stopped.start()], **outcome, **messages}
+            yield context, _stopped_entry(line, stopped)
         elif header := _HEADER.match(line):
             columns = header[1].replace("UserCounters...", "").split()
             is_headed = is_empty = True
@@ -49,16 +47,26 @@ def entries(log: Log, found: Findings) -> Iterator[tuple[Entry, Entry]]:
         found.cut_short()
 
 
+def _stopped_entry(line: str, stopped: re.Match[str]) -> Entry:
+    name = line[: stopped.start()]
+    outcome, message = stopped.groups()
+    if outcome == "SKIPPED":
+        return {"name": name, "skipped": True, "skip_message": message}
+    return {"name": name, "error_occurred": True, "error_message": message}
+
+
 def _entry(line: str, figures: re.Match[str], columns: list[str]) -> Entry:
-    name, unit = line[: figures.start()], figures[2]
-    divisor = 100 if unit == "%" else 1
-    real, cpu = float(figures[1]) / divisor, float(figures[3]) / divisor
-    entry: Entry = {"name": name, "real_time": real, "cpu_time": cpu}
-    if unit != "%":
-        entry["time_unit"] = unit
+    name = line[: figures.start()]
+    real, unit, cpu, iterations = figures.groups()
+    entry: Entry
+    if unit == "%":
+        entry = {"name": name, "real_time": float(real) / 100, "cpu_time": float(cpu) / 100}
+    else:
+        entry = {"name": name, "real_time": float(real), "cpu_time": float(cpu), "time_unit": unit}
     if name.endswith(_AGGREGATES):
+        _, _, entry["aggregate_name"] = name.rpartition("_")
         # An aggregate's "iterations" are its repetitions.
-        entry |= {"aggregate_name": name.rpartition("_")[2], "repetitions": int(figures[4])}
+        entry["repetitions"] = int(iterations)
     return _counters(line[figures.end() :], columns) | entry
 
 

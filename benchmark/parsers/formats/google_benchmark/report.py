@@ -60,11 +60,13 @@ class _Entry(Message):
     skip_message: str = ""
 
     def subject(self) -> tuple[str, str]:
-        """The benchmark and the aggregate. Old versions only put the aggregate at the end of the name."""
+        """The benchmark and the aggregate.
+
+        Old versions only put the aggregate at the end of the name.
+        """
         name, _, suffix = self.name.rpartition("_")
-        if self.run_type != "iteration" and (
-            self.aggregate_name or suffix in ("mean", "median", "stddev")
-        ):
+        names_aggregate = self.aggregate_name or suffix in ("mean", "median", "stddev")
+        if self.run_type != "iteration" and names_aggregate:
             return self.run_name or name, self.aggregate_name or suffix
         return self.run_name or self.name, ""
 
@@ -72,8 +74,10 @@ class _Entry(Message):
         times = {"latency": self.real_time, "cpu_time": self.cpu_time}
         for name, value in (times | (self.model_extra or {})).items():
             is_number = type(value) is int or (type(value) is float and math.isfinite(value))
-            if is_number and value is not None and name not in _NOT_COUNTERS:
-                yield name, self.time_unit if name in times else _UNITS.get(name, ""), value
+            if not is_number or value is None or name in _NOT_COUNTERS:
+                continue
+            unit = self.time_unit if name in times else _UNITS.get(name, "")
+            yield name, unit, value
 
 
 def read(log: Log, found: Findings) -> None:
@@ -93,8 +97,10 @@ def read(log: Log, found: Findings) -> None:
                 found.samples(metric, unit, [value], case)
         elif aggregate in _AGGREGATES:
             for metric, unit, value in entry.figures():
-                key, statistic = (case, metric), _AGGREGATES[aggregate]
-                if statistic in aggregates.get(key, ()):  # The program was run again.
+                key = case, metric
+                statistic = _AGGREGATES[aggregate]
+                if statistic in aggregates.get(key, ()):
+                    # The program was run again.
                     found.summary(metric, units.pop(key), aggregates.pop(key), case)
                 # The mean comes first. The row of the cv has no unit of time.
                 units.setdefault(key, unit)
@@ -112,7 +118,8 @@ def _entries(log: Log, found: Findings) -> Iterator[tuple[Pairs, _Entry]]:
     known: object = None
     for context, record in source(log, found):
         if context is not known:
-            known, settings = context, _settings(context)
+            known = context
+            settings = _settings(context)
         for entry in validated(_Entry, [record], found):
             yield settings, entry
 
@@ -121,7 +128,8 @@ def _json_entries(log: Log, found: Findings) -> Iterator[tuple[object, object]]:
     for record in objects(log, found):
         entries = record.get("benchmarks")
         if isinstance(entries, list):
-            yield from ((record.get("context"), entry) for entry in entries)
+            for entry in entries:
+                yield record.get("context"), entry
         elif "real_time" in record:
             yield None, record
 
@@ -129,8 +137,12 @@ def _json_entries(log: Log, found: Findings) -> Iterator[tuple[object, object]]:
 def _settings(context: object) -> Pairs:
     if not isinstance(context, dict):
         return ()
-    stated = {name: context.get(key) for key, name in _CONTEXT.items()}
-    return pairs({name: value for name, value in stated.items() if isinstance(value, str | int)})
+    stated = {}
+    for key, name in _CONTEXT.items():
+        value = context.get(key)
+        if isinstance(value, str | int):
+            stated[name] = value
+    return pairs(stated)
 
 
 _MARKS = (_JSON_MARK, " Iterations", "BM_", " ns    ", " us    ", " ms    ")

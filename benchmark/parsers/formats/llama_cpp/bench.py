@@ -43,13 +43,19 @@ class _Test(Message):
         return tokens > self.n_gen + self.n_prompt / 2
 
     def name(self) -> str:
-        prompt = f"pp{self.n_prompt}" if self.n_prompt else ""
-        generation = f"tg{self.n_gen}" if self.n_gen else ""
-        if self.times_prompt():
-            name = "+".join(filter(None, [prompt, generation]))
+        prompt = f"pp{self.n_prompt}"
+        generation = f"tg{self.n_gen}"
+        if self.n_prompt and self.n_gen:
+            name = f"{prompt}+{generation}" if self.times_prompt() else f"{generation}@{prompt}"
+        elif self.n_prompt:
+            name = prompt
+        elif self.n_gen:
+            name = generation
         else:
-            name = "@".join(filter(None, [generation, prompt]))
-        return f"{name} @ d{self.n_depth}" if self.n_depth else name
+            name = ""
+        if self.n_depth:
+            name += f" @ d{self.n_depth}"
+        return name
 
     def case(self) -> Case:
         extra = (self.model_extra or {}).items()
@@ -71,9 +77,10 @@ def read(log: Log, found: Findings) -> None:
 def _read_records(log: Log, found: Findings) -> None:
     # Records are buffered and errors are not, so a fault may have spoilt any of the tests.
     faults = GpuFaults()
-    if any(map(faults.take, log.lines())):
-        found.fail(f"The GPU failed while the tests ran: {faults.of_result()}")
-        return
+    for line in log.lines():
+        if faults.take(line):
+            found.fail(f"The GPU failed while the tests ran: {faults.of_result()}")
+            return
     if log.holds('"avg_ts"'):
         records = (record for record in objects(log, found) if "avg_ts" in record)
         for test in validated(_Test, records, found):
@@ -85,7 +92,9 @@ def _read_records(log: Log, found: Findings) -> None:
 
 def _report(test: _Test, found: Findings) -> None:
     case = test.case()
-    tokens = test.n_gen + (test.n_prompt if test.times_prompt() else 0)
+    tokens = test.n_gen
+    if test.times_prompt():
+        tokens += test.n_prompt
     for metric in rate_metrics(case.identifier):
         if test.samples_ns:
             # samples_ts holds the same rates, rounded to six digits.

@@ -67,7 +67,9 @@ class _Tables:
         elif build := _BUILD.match(line):
             self.end(build[1])
             self._gpus.end_run()
-            self._columns, self._is_ours, self._faults = [], True, GpuFaults()
+            self._columns = []
+            self._is_ours = True
+            self._faults = GpuFaults()
         elif any(cell.lower() == "test" or "t/s" in cell for cell in row):
             self._take_header(row)
         elif self._is_ours and self._columns and _is_broken_row(line, row):
@@ -80,7 +82,8 @@ class _Tables:
             case = _case_of_row(stated, gpu, build)
             for metric in rate_metrics(case.identifier):
                 self._found.summary(metric, "1/s", rate, case)
-        self._rows, self._is_empty = [], False
+        self._rows = []
+        self._is_empty = False
 
     def _take_header(self, columns: list[str]) -> None:
         if self._rows or self._is_empty:
@@ -90,7 +93,8 @@ class _Tables:
         named = set(columns)
         has_shape = columns[-1] == "t/s" or {"t/s", "size", "params"} <= named
         has_own_parser = bool(named & _OTHERS_COLUMNS)
-        self._is_ours = self._is_empty = has_shape and "test" in named and not has_own_parser
+        self._is_ours = has_shape and "test" in named and not has_own_parser
+        self._is_empty = self._is_ours
         if not (self._is_ours or has_own_parser):
             listed = ", ".join(columns)
             self._found.note(f"The table of {listed} is not llama-bench's, and is left out.")
@@ -131,4 +135,5 @@ def _unheaded(count: int) -> list[str]:
     """The columns of rows that were copied without their header."""
     fixed = ["model", "size", "params", "backend"]
     numbered = [f"column_{n + 1}" for n in range(len(fixed), count)]
-    return [*(fixed + numbered)[: count - 2], "test", "t/s"]
+    settings = (fixed + numbered)[: count - 2]
+    return [*settings, "test", "t/s"]

@@ -18,7 +18,7 @@ _THREADS = re.compile(r"^system_info: n_threads = (\d{1,9}+)")
 _OFFLOADED = re.compile(r"offloaded (\d{1,9}+)/\d++ layers to GPU")
 
 
-class Start:
+class Startup:
     """The set-up that holds at a line of the log, fed a line at a time."""
 
     def __init__(self) -> None:

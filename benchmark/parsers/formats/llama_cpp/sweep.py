@@ -7,7 +7,7 @@ from pydantic import AliasChoices, Field, ValidationError
 
 from benchmark.core.fields import Count, Message, Number
 from benchmark.parsers.findings import Case, Findings, Format, pairs
-from benchmark.parsers.formats.llama_cpp.startup import Start
+from benchmark.parsers.formats.llama_cpp.startup import Startup
 from benchmark.parsers.log import Log
 from benchmark.parsers.readers import markdown
 
@@ -31,7 +31,7 @@ class _Row(Message):
 
 
 def read(log: Log, found: Findings) -> None:
-    start = Start()
+    startup = Startup()
     table = markdown.Table(found, lambda columns: "S_TG t/s" in columns)
     settings: dict[str, int] = {}
     for line in log.lines():
@@ -39,22 +39,22 @@ def read(log: Log, found: Findings) -> None:
             settings = {name: int(value) for name, value in _SETTING.findall(line)}
         try:
             if '"speed_pp"' in line:
-                _report(_Row.model_validate_json(line), start, settings, found)
+                _report(_Row.model_validate_json(line), startup, settings, found)
             elif cells := table.take(line):
-                _report(_Row.model_validate(cells), start, settings, found)
+                _report(_Row.model_validate(cells), startup, settings, found)
             else:
-                start.take(line)
+                startup.take(line)
         except ValidationError:
             found.skip(line)
     table.end()
 
 
-def _report(row: _Row, start: Start, settings: dict[str, int], found: Findings) -> None:
+def _report(row: _Row, startup: Startup, settings: dict[str, int], found: Findings) -> None:
     name = f"pp{row.prompt}+tg{row.generated}"
-    if fault := start.faults.of_result():
+    if fault := startup.faults.of_result():
         found.fail(f"The GPU failed while {name} ran: {fault}")
         return
-    case = Case(name, start.model, pairs(row.params()), start.settings(**settings))
+    case = Case(name, startup.model, pairs(row.params()), startup.settings(**settings))
     rates = {"prefill_tokens_per_second": row.prefill, "tokens_per_second": row.decoding}
     for metric, rate in rates.items():
         if rate:

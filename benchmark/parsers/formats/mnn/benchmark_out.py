@@ -33,7 +33,8 @@ def read(log: Log, found: Findings) -> None:
         elif counted := _LOOPS.search(line):
             if awaits_rows:
                 found.cut_short()
-            loops, awaits_rows = int(counted[1]), True
+            loops = int(counted[1])
+            awaits_rows = True
         elif fallback := _FALLBACK.search(line):
             settings.setdefault("declined_backend", settings.get("backend", ""))
             settings["backend"] = "CPU" if fallback[1] == "0" else f"type {fallback[1]}"
@@ -44,14 +45,19 @@ def read(log: Log, found: Findings) -> None:
 
 
 def _report(row: re.Match[str], case: Case, loops: int | None, fault: str, found: Findings) -> None:
-    model = row[1].strip().removesuffix(".mnn")
-    slowest, fastest, mean = map(float, row.groups()[1:])
+    file_name, slowest, fastest, mean = row.groups()
+    model = file_name.strip().removesuffix(".mnn")
     if fault:
         found.fail(f"The GPU failed while {model} ran: {fault}")
-    elif not mean:
+    elif not float(mean):
         found.fail(f"{model} did not run: its times are 0.")
     else:
-        times: Statistics = {"p0": fastest, "p100": slowest, "mean": mean, "num_runs": loops}
+        times: Statistics = {
+            "p0": float(fastest),
+            "p100": float(slowest),
+            "mean": float(mean),
+            "num_runs": loops,
+        }
         found.summary("latency", "ms", times, case._replace(net_name=model))
 
 

@@ -6,7 +6,8 @@ from benchmark.parsers.findings import Case, Findings, Format, pairs
 from benchmark.parsers.log import NUMBER, Log
 from benchmark.parsers.readers import markdown
 
-_PREFILL, _DECODING = "prefill_tokens_per_second", "tokens_per_second"
+_PREFILL = "prefill_tokens_per_second"
+_DECODING = "tokens_per_second"
 _RATE_COLUMNS = ("t/s", "speed(tok/s)")
 _NOT_SETTINGS = {"model", "modelSize", "test", "llm_demo", "loadingTime(s)", *_RATE_COLUMNS}
 _LENGTHS = re.compile(r"prompt=(\d++)(?>(?:<br>|\s)*)decode=(\d++)")
@@ -18,7 +19,8 @@ def read(log: Log, found: Findings) -> None:
     for row in markdown.rows(log, found, lambda columns: "modelSize" in columns):
         _report(row, found)
     for _, line in log.lines_with(" speed = "):
-        if (speed := _SPEED.search(line)) and float(speed[2]):
+        speed = _SPEED.search(line)
+        if speed and float(speed[2]):
             metric = _PREFILL if speed[1] == "prefill" else _DECODING
             found.samples(metric, "1/s", [float(speed[2])])
 
@@ -35,7 +37,8 @@ def _report(row: dict[str, str], found: Findings) -> None:
             found.skipped += 1
         elif rate["mean"]:
             found.summary(metric, "1/s", rate, case)
-    if loading := markdown.mean_and_stdev(row.get("loadingTime(s)", "")):
+    loading = markdown.mean_and_stdev(row.get("loadingTime(s)", ""))
+    if loading:
         found.summary("load_time", "s", loading, case)
 
 
@@ -43,7 +46,9 @@ def _metric_of(test: str) -> str:
     """What a lone rate is. That of a test with both steps counts the tokens of both."""
     if "+" in test:
         return "combined_tokens_per_second"
-    return _PREFILL if test.startswith("pp") else _DECODING
+    if test.startswith("pp"):
+        return _PREFILL
+    return _DECODING
 
 
 FORMAT = Format("mnn-llm", ("modelSize", "decode speed = "), read)

@@ -17,23 +17,32 @@ def read(log: Log, found: Findings) -> None:
     columns = ["data_ctx", "label_ctx", "data_size", "batch_size", "output_dim"]
     for line in log.lines():
         if line.startswith("Metric") and line.endswith("Elapsed Time"):
-            columns = [snake_case(column) for column in _COLUMN.findall(line)][1:-1]
+            # The first column is the name, and the last the time.
+            titles = _COLUMN.findall(line)[1:-1]
+            columns = [snake_case(title) for title in titles]
         elif row := _ROW.match(line):
             # A name as wide as its column runs into the next.
-            name, cells = row[1], line[row.end(1) :].split()
-            if len(cells) != len(columns) + 1:
-                found.skipped += 1
-            elif cells[-1] == "FAILED":
-                found.fail(f"{name} {' '.join(cells[:-1])} failed.")
-            elif _SECONDS.fullmatch(cells[-1]):
-                params = tuple(zip(columns, map(_scalar, cells), strict=False))
-                found.value("latency", "s", float(cells[-1]), Case(name, "", params))
-            else:
-                found.skipped += 1
+            _read_row(row[1], line[row.end(1) :].split(), columns, found)
+
+
+def _read_row(name: str, cells: list[str], columns: list[str], found: Findings) -> None:
+    *settings, elapsed = cells
+    if len(settings) != len(columns):
+        found.skipped += 1
+    elif elapsed == "FAILED":
+        found.fail(f"{name} {' '.join(settings)} failed.")
+    elif _SECONDS.fullmatch(elapsed):
+        values = [_scalar(setting) for setting in settings]
+        params = tuple(zip(columns, values, strict=True))
+        found.value("latency", "s", float(elapsed), Case(name, params=params))
+    else:
+        found.skipped += 1
 
 
 def _scalar(cell: str) -> Scalar:
-    return int(cell) if cell.isdecimal() and len(cell) < 19 else cell
+    if cell.isdecimal() and len(cell) < 19:
+        return int(cell)
+    return cell
 
 
 FORMAT = Format("mxnet-metrics", ("Output Dim", "pu(0)    "), read)

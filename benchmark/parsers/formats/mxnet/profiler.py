@@ -11,19 +11,17 @@ _STORAGE = "Memory: "
 
 def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "mxnet"
-    section = previous = ""
+    section = ""
+    previous = ""
     columns: list[str] = []
     peaks: list[tuple[str, float]] = []
     for line in log.lines():
         if line.startswith("====="):
-            section, columns = previous, []
+            section = previous
+            columns = []
         elif line.startswith("Name ") and "Total Count" in line:
             columns = [column.split()[0] for column in _COLUMN.findall(line)]
-        elif (
-            columns
-            and line[-1].isdigit()
-            and (line.startswith(_STORAGE) or _holds_operators(section))
-        ):
+        elif columns and line[-1].isdigit() and _is_wanted(line, section):
             name, *cells = line.rsplit(None, len(columns))
             try:
                 row = dict(zip(columns, map(float, cells), strict=True))
@@ -34,15 +32,20 @@ def read(log: Log, found: Findings) -> None:
             except (ValueError, KeyError):
                 found.skip(line)
         previous = line
+    _report_peaks(peaks, found)
+
+
+def _report_peaks(peaks: list[tuple[str, float]], found: Findings) -> None:
     several = len({storage for storage, _ in peaks}) > 1
     for storage, peak in peaks:
+        case = Case(params=pairs({"storage": storage})) if several else Case()
         # Storage is in kB, even where old versions head the columns "ms".
-        case = Case(params=pairs({"storage": storage if several else None}))
         found.summary("peak_memory", "kB", {"mean": peak, "p100": peak}, case)
 
 
-def _holds_operators(section: str) -> bool:
-    return section.lower() in ("", "operator", "custom operator")
+def _is_wanted(row: str, section: str) -> bool:
+    """Whether a row is of storage or of an operator."""
+    return row.startswith(_STORAGE) or section.lower() in ("", "operator", "custom operator")
 
 
 def _report_operator(name: str, row: dict[str, float], found: Findings) -> None:
@@ -53,7 +56,8 @@ def _report_operator(name: str, row: dict[str, float], found: Findings) -> None:
         "p100": row["Max"],
     }
     found.note(
-        "MXNet does not count passes: latency is that of one call, and total_time that of all the calls."
+        "MXNet does not count passes: latency is that of one call, "
+        "and total_time that of all the calls."
     )
     found.summary("latency", "ms", statistics, part=Part("operator", name))
     found.value("total_time", "ms", row["Time"], part=Part("operator", name))

@@ -30,10 +30,16 @@ class _Run:
     broken_lines: int = 0
     ends_with_after: bool = False
 
+    def first_node(self) -> Node:
+        return next(iter(self.calls))
+
+    def last_node(self) -> Node:
+        return next(reversed(self.calls))
+
 
 @dataclass(slots=True)
 class _Series:
-    """A node's mean time for one call in each run that is kept, and its calls in the first run that has it."""
+    """A node's calls in the first run that has it, and its mean time a call in each kept run."""
 
     calls: int
     seconds: list[float] = field(default_factory=list)
@@ -61,7 +67,9 @@ class _Model:
             self._totals.append(sum(run.seconds.values()))
 
     def report(self, case: Case) -> None:
-        found, whole, kept = self._found, self._whole, len(self._totals)
+        found = self._found
+        whole = self._whole
+        kept = len(self._totals)
         if not kept:
             fault = f"A warm-up of {found.warmup} leaves none of the log's whole runs ({whole})."
             raise ParseError(f"{fault} Give at most {whole - 1}.")
@@ -86,7 +94,8 @@ def read(log: Log, found: Findings) -> None:
     models: list[_Model] = []
     by_edge: dict[tuple[str, Node], _Model] = {}
     for run in _whole_runs(log, found):
-        first, last = ("first", next(iter(run.calls))), ("last", next(reversed(run.calls)))
+        first = ("first", run.first_node())
+        last = ("last", run.last_node())
         model = by_edge.get(first) or by_edge.get(last)
         if not model:
             model = _Model(found)
@@ -95,27 +104,33 @@ def read(log: Log, found: Findings) -> None:
         model.add(run)
     for number, model in enumerate(models, 1):
         found.conditions["framework"] = "onnx-mlir"
-        model.report(Case(params=pairs({"model": number if len(models) > 1 else None})))
+        case = Case()
+        if len(models) > 1:
+            case = Case(params=pairs({"model": number}))
+        model.report(case)
 
 
 def _whole_runs(log: Log, found: Findings) -> Iterator[_Run]:
     previous: _Run | None = None
-    for number, (run, following) in enumerate(pairwise(chain(_runs(log, found), [None])), 1):
+    # The None after the runs tells which is the last.
+    with_following = pairwise(chain(_runs(log, found), [None]))
+    for number, (run, following) in enumerate(with_following, 1):
         assert run is not None
+        is_unfinished = not run.ends_with_after or run.open > run.broken_lines
         # A model with a branch may skip nodes, but every run ends with the same one.
-        short = previous and _is_start_of(run, previous)
-        if not run.ends_with_after or run.open > run.broken_lines or (short and not following):
-            found.note(
-                f"Run {number}{'' if following else ', the last,'} is cut off and was dropped."
-            )
+        is_short = previous and _is_start_of(run, previous)
+        if following is None and (is_unfinished or is_short):
+            found.note(f"Run {number}, the last, is cut off and was dropped.")
+        elif is_unfinished:
+            found.note(f"Run {number} is cut off and was dropped.")
         else:
             yield run
             previous = run
 
 
 def _is_start_of(run: _Run, whole: _Run) -> bool:
-    is_same_model = next(iter(whole.calls)) in run.calls
-    has_end = next(reversed(whole.calls)) in run.calls
+    is_same_model = whole.first_node() in run.calls
+    has_end = whole.last_node() in run.calls
     return is_same_model and len(run.calls) < len(whole.calls) and not has_end
 
 
@@ -138,7 +153,8 @@ def _runs(log: Log, found: Findings) -> Iterator[_Run]:
             continue
         op_type, name, edge, delta = match.groups()
         if not has_starts:
-            # Older logs do not mark their runs: one begins wherever the log's first line comes round again.
+            # Older logs do not mark their runs: one begins wherever the log's first line comes
+            # round again.
             first = first or (op_type, name, edge)
             if first == (op_type, name, edge):
                 if run:

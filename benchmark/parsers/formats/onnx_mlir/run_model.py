@@ -13,14 +13,14 @@ _NAMES = {"min": "p0", "max": "p100", "mean": "mean", "stdev": "stdev"}
 def read(log: Log, found: Findings) -> None:
     for line in log.lines():
         if time := _TIME.match(line):
-            found.samples(
-                "warmup_time" if time[1] == "warmup" else "latency", "s", [float(time[2])]
-            )
+            kind, seconds = time.groups()
+            metric = "warmup_time" if kind == "warmup" else "latency"
+            found.samples(metric, "s", [float(seconds)])
         elif line.startswith("Statistics") and "(excluding warmup)" in line:
             # It stands only in an excerpt that has no iterations.
-            statistics: Statistics = {
-                _NAMES[name]: float(value) for name, value in _STATISTIC.findall(line)
-            }
+            statistics: Statistics = {}
+            for name, value in _STATISTIC.findall(line):
+                statistics[_NAMES[name]] = float(value)
             found.summary("latency", "s", statistics)
 
 

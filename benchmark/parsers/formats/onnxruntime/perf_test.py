@@ -16,15 +16,22 @@ _VALUES = {
 }
 _COUNTS = ("Total inference requests", "Total iterations", "Runs")
 _MEANS = ("Average inference time cost total", "Average inference time cost", "Average time cost")
-_PERCENTILES = {f"{name} Latency": name.lower() for name in ("P50", "P90", "P95", "P99")}
-_PERCENTILES |= {"Min Latency": "p0", "Max Latency": "p100"}
+_PERCENTILES = {
+    "P50 Latency": "p50",
+    "P90 Latency": "p90",
+    "P95 Latency": "p95",
+    "P99 Latency": "p99",
+    "Min Latency": "p0",
+    "Max Latency": "p100",
+}
 _LABELS = "|".join([*_VALUES, *_COUNTS, *_MEANS, *_PERCENTILES])
 _LINE = re.compile(rf"({_LABELS})(?::| is) *+({NUMBER})?(.?)")
 # A time has its unit after it, unless the line is cut.
 _TIMES = (*_MEANS, *_PERCENTILES, "Session creation time cost", "First inference time cost")
 # With no result file, these come a second time in the same run.
 _REPEATED = ("Avg CPU usage", "Peak working set size")
-# A row of the result file: the model's folder, seconds, peak memory, CPU usage and the run's number.
+# A row of the result file: the model's folder, seconds, peak memory, CPU usage and the run's
+# number.
 _ROW = re.compile(rf",({NUMBER}),\d{{1,20}}+,-?\d{{1,6}}+,(\d{{1,12}}+)$")
 
 
@@ -34,17 +41,19 @@ def read(log: Log, found: Findings) -> None:
     rows: list[tuple[int, float]] = []
     for line in log.lines():
         if "," in line and (row := _ROW.search(line[-100:])):
-            rows.append((int(row[2]), float(row[1])))
+            seconds, number = row.groups()
+            rows.append((int(number), float(seconds)))
         elif match := _LINE.match(line):
-            if rows and match[1] in _PERCENTILES:
+            label, figure, next_character = match.groups()
+            if rows and label in _PERCENTILES:
                 continue
-            if match[2] is None or (match[1] in _TIMES and not match[3]):
+            if figure is None or (label in _TIMES and not next_character):
                 found.skip(line)
                 continue
-            if match[1] in run and match[1] not in _REPEATED:
+            if label in run and label not in _REPEATED:
                 _report(run, found)
                 run = {}
-            run.setdefault(match[1], float(match[2]))
+            run.setdefault(label, float(figure))
         elif line.startswith("Run failed"):
             found.fail(line)
     _report(run, found)
@@ -65,18 +74,28 @@ def _report_rows(rows: list[tuple[int, float]], found: Findings) -> None:
 
 
 def _report(run: dict[str, float], found: Findings) -> None:
-    latency: Statistics = {
-        name: run[label] * 1000 for label, name in _PERCENTILES.items() if label in run
-    }
-    latency["mean"] = next((run[label] for label in _MEANS if label in run), None)
+    latency: Statistics = {}
+    for label, name in _PERCENTILES.items():
+        if label in run:
+            # These are printed in s, and the mean in ms.
+            latency[name] = run[label] * 1000
+    latency["mean"] = _first_of(_MEANS, run)
     if any(latency.values()):
-        latency["num_runs"] = next((run[label] for label in _COUNTS if label in run), None)
+        latency["num_runs"] = _first_of(_COUNTS, run)
         found.summary("latency", "ms", latency)
     elif "Session creation time cost" in run:
         found.cut_short()
     for label, (metric, unit) in _VALUES.items():
         if label in run:
             found.value(metric, unit, run[label])
+
+
+def _first_of(labels: tuple[str, ...], run: dict[str, float]) -> float | None:
+    """A figure that versions of the tool label differently."""
+    for label in labels:
+        if label in run:
+            return run[label]
+    return None
 
 
 FORMAT = Format("onnxruntime", (" time cost", "P50 Latency"), read, drops_warmup=True)

@@ -13,6 +13,7 @@ from benchmark.parsers.log import Log
 from benchmark.parsers.readers.json_objects import objects, validated
 
 _SUFFIX = "_kernel_time"
+_LOADING = ("model_loading", "session_initialization")
 _WITH_SUBGRAPHS = {"Loop", "If", "Scan", "SequenceMap"}
 _WITH_SUBGRAPHS |= {"BeamSearch", "GreedySearch", "Sampling", "WhisperBeamSearch"}
 # A node of these providers ends when its work is queued, not when it is done.
@@ -54,12 +55,14 @@ class _Session:
             self._take_node(event)
         elif event.cat == "Kernel" and (call := self._latest.get(event.parent)):
             # The GPU's own times follow their node, where the build can trace them.
-            call.us = event.dur if call.only_queued else call.us + event.dur
-            call.only_queued = False
+            if call.only_queued:
+                call.us = 0
+                call.only_queued = False
+            call.us += event.dur
         elif event.name == "model_run":
             self.runs.append(event.dur)
             self._end = max(self._end, event.ts + event.dur)
-        elif event.name.startswith(("model_loading", "session_initialization")):
+        elif event.name.startswith(_LOADING):
             self.load_time += event.dur
 
     def _take_node(self, event: _Event) -> None:
@@ -98,12 +101,14 @@ class _Session:
 
 def read(log: Log, found: Findings) -> None:
     found.conditions["framework"] = "onnxruntime"
-    session, number = _Session(), 1
+    session = _Session()
+    number = 1
     records = (record for record in objects(log, found) if "cat" in record and "dur" in record)
     for event in validated(_Event, records, found):
-        if session.runs and event.name.startswith(("model_loading", "session_initialization")):
+        if session.runs and event.name.startswith(_LOADING):
             session.report(found, number)
-            session, number = _Session(), number + 1
+            session = _Session()
+            number += 1
         session.take(event)
     session.report(found, number if number > 1 else None)
 

@@ -57,4 +57,6 @@ class Delegates:
 
 def _name(printed: str) -> str:
     """`TfLiteXNNPackDelegate` is `XNNPACK`. The delegate "for select TF ops" is Flex."""
-    return _FLEX if printed == "select" else _DECORATION.sub("", printed.upper())
+    if printed == "select":
+        return _FLEX
+    return _DECORATION.sub("", printed.upper())

@@ -1,6 +1,7 @@
-"""The operator tables that TFLite's and LiteRT's `benchmark_model` print when asked to profile, as text or CSV."""
+"""The operator tables that `benchmark_model` prints when asked to profile, as text or CSV."""
 
 import re
+from functools import lru_cache
 
 from benchmark.parsers.findings import Case, Findings
 from benchmark.parsers.log import COUNT, NUMBER
@@ -12,7 +13,10 @@ _SOME_FIGURES = re.compile(r"\d%[\s,]++\d")
 
 
 class Profile:
-    """One run's tables, fed a line at a time. Cells are found by the header, as tabs may have become spaces."""
+    """One run's tables, fed a line at a time.
+
+    Cells are found by the header, as tabs may have become spaces.
+    """
 
     def __init__(self, found: Findings) -> None:
         self._found = found
@@ -21,40 +25,31 @@ class Profile:
         self._row: re.Pattern[str] | None = None
         self._at_start_up = False
         self._titled = False
-        # "times called" is rounded down, so 0 may be one pass in a thousand or nearly every pass. The percent tells.
+        # "times called" is rounded down, so 0 may be one pass in a thousand or nearly every pass.
+        # The percent tells.
         self._uncounted: list[tuple[Row, float]] = []
-        self._counted_ms = self._counted_percent = 0.0
+        self._counted_ms = 0.0
+        self._counted_percent = 0.0
 
     def take(self, line: str) -> bool:
         """Whether the line was part of the profile."""
         if self._row and (row := self._row.search(line)):
             if not self._at_start_up:
-                self._add(_row(line, row), float(row.groupdict().get("percent") or 0))
+                cells = row.groupdict()
+                self._add(_row(row, cells), float(cells.get("percent") or 0))
         elif "Profiling Info for" in line:
-            self._at_start_up, self._row = "Initialization" in line, None
+            self._at_start_up = "Initialization" in line
+            self._row = None
         elif "= Run Order =" in line or "= Top by " in line or "= Summary by " in line:
-            self._table, self._row = (
-                self._tables.slowest if "Top by" in line else self._tables.in_order,
-                None,
-            )
+            self._table = self._tables.slowest if "Top by" in line else self._tables.in_order
+            self._row = None
             self._titled = True
         elif line.startswith(("[node type]", "[Node type]", "node type,")):
-            is_csv = not line.startswith("[")
-            titles = line.replace("_", " ").split(",") if is_csv else _COLUMN.findall(line)
-            columns = [title.strip().lower() for title in titles]
-            self._row = _row_pattern(columns, r", *+" if is_csv else r"\s++")
-            if "count" in columns:
-                self._table = self._tables.types
-            elif (
-                not self._titled
-            ):  # Markdown swallows the titles. The slowest follow the run order.
-                self._table = (
-                    self._tables.slowest if self._tables.in_order else self._tables.in_order
-                )
-            self._titled = False
+            self._take_header(line)
         elif line.startswith(("Subgraph (", "Delegate internal")):
             self._found.note(
-                "Operators of a subgraph or a delegate are also within the time of the node that calls it."
+                "Operators of a subgraph or a delegate are also within the time of the node "
+                "that calls it."
             )
         elif self._row and _SOME_FIGURES.search(line):
             self._found.skip(line)
@@ -64,6 +59,16 @@ class Profile:
 
     def has_rows(self) -> bool:
         return bool(self._tables.in_order or self._tables.slowest or self._tables.types)
+
+    def _take_header(self, line: str) -> None:
+        columns, self._row = _read_header(line)
+        tables = self._tables
+        if "count" in columns:
+            self._table = tables.types
+        elif not self._titled:
+            # Markdown swallows the titles. The slowest follow the run order.
+            self._table = tables.slowest if tables.in_order else tables.in_order
+        self._titled = False
 
     def _add(self, row: Row, percent: float) -> None:
         self._table.append(row)
@@ -75,19 +80,35 @@ class Profile:
             self._counted_percent += percent
 
     def report(self, case: Case) -> None:
-        tables = self._tables
         if self._uncounted and self._counted_percent:
-            ms_per_percent = self._counted_ms / self._counted_percent
-            rare = {
-                id(row)
-                for row, percent in self._uncounted
-                if not 0 < row.ms < 2 * percent * ms_per_percent
-            }
-            for rows in (tables.in_order, tables.slowest, tables.types):
-                rows[:] = [row for row in rows if id(row) not in rare]
-            if rare:
-                self._found.note("Steps that ran in few of the passes are left out.")
-        tables.report(self._found, case)
+            self._drop_rare_steps()
+        self._tables.report(self._found, case)
+
+    def _drop_rare_steps(self) -> None:
+        """A step ran in few passes if its time is far more than its percent stands for."""
+        ms_per_percent = self._counted_ms / self._counted_percent
+        rare = set()
+        for row, percent in self._uncounted:
+            if not 0 < row.ms < 2 * percent * ms_per_percent:
+                rare.add(id(row))
+        if not rare:
+            return
+        for rows in (self._tables.in_order, self._tables.slowest, self._tables.types):
+            rows[:] = [row for row in rows if id(row) not in rare]
+        self._found.note("Steps that ran in few of the passes are left out.")
+
+
+@lru_cache(maxsize=16)
+def _read_header(line: str) -> tuple[list[str], re.Pattern[str] | None]:
+    """The columns, and the pattern of their rows. Every run of a log repeats the same headers."""
+    if line.startswith("["):
+        titles = _COLUMN.findall(line)
+        gap = r"\s++"
+    else:
+        titles = line.replace("_", " ").split(",")
+        gap = r", *+"
+    columns = [title.strip().lower() for title in titles]
+    return columns, _row_pattern(columns, gap)
 
 
 def _row_pattern(columns: list[str], gap: str) -> re.Pattern[str] | None:
@@ -95,25 +116,32 @@ def _row_pattern(columns: list[str], gap: str) -> re.Pattern[str] | None:
     if len(columns) > 12 or "avg ms" not in columns or len(set(columns)) < len(columns):
         return None
     named = {"avg ms": f"(?P<ms>{NUMBER})", "times called": f"(?P<calls>{COUNT})"}
-    named["%" if "%" in columns else "avg %"] = f"(?:(?P<percent>{NUMBER})|-?nan)%"
-    cells = [
-        named.get(column) or (r"[-\w.+]{1,30}+%" if "%" in column else r"[-\d.e+]{1,30}+")
-        for column in columns[1:]
-        if column != "name"
-    ]
-    return re.compile(
-        rf"(?<=\S){gap}" + gap.join(cells) + (f"{gap}(?P<name>.+)" if "name" in columns else "$")
-    )
+    percent_column = "%" if "%" in columns else "avg %"
+    named[percent_column] = f"(?:(?P<percent>{NUMBER})|-?nan)%"
+    cells = []
+    for column in columns[1:]:
+        if column in named:
+            cells.append(named[column])
+        elif "%" in column:
+            cells.append(r"[-\w.+]{1,30}+%")
+        elif column != "name":
+            cells.append(r"[-\d.e+]{1,30}+")
+    ending = f"{gap}(?P<name>.+)" if "name" in columns else "$"
+    return re.compile(rf"(?<=\S){gap}" + gap.join(cells) + ending)
 
 
-def _row(line: str, match: re.Match[str]) -> Row:
-    cells = match.groupdict()
-    op_type, ms = line[: match.start()], float(cells["ms"])
+def _row(match: re.Match[str], cells: dict[str, str]) -> Row:
+    op_type = match.string[: match.start()]
+    ms = float(cells["ms"])
     calls = int(cells["calls"]) if "calls" in cells else None
     if "name" not in cells:
         return Row(op_type, op_type, ms, calls)
-    # The CSV has a tab for each comma of a name.
-    name = cells["name"].replace("\t", ",") if match[0].startswith(",") else cells["name"]
+    name = cells["name"]
+    if match[0].startswith(","):
+        # The CSV has a tab for each comma of a name.
+        name = name.replace("\t", ",")
     bracketed = _BRACKETED.fullmatch(name)
+    if bracketed:
+        name = bracketed[1]
     # An operator's [avg ms] is for one call, and a type's for all the calls of a pass.
-    return Row((bracketed[1] if bracketed else name) or op_type, op_type, ms * (calls or 1), calls)
+    return Row(name or op_type, op_type, ms * (calls or 1), calls)
