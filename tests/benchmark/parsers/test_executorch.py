@@ -71,7 +71,9 @@ def test_tests_on_different_devices_are_told_apart():
 def test_a_failed_test_keeps_real_values_but_never_gives_a_zero():
     parsed = parse(
         measured("Suite.spread") + "Test Case 'Suite.spread' failed (1.0 seconds)\n"
-        + measured("Suite.broken", values="0.000000, 0.000000") + "Test Case 'Suite.broken' failed (0.1 seconds)\n"
+        + measured("Suite.broken", values="0.000000, 0.000000") + (
+"Test Case 'Suite.broken' failed (0.1 seconds)\n"
+)
         + "Test Case 'Suite.later' skipped (0.0 seconds)\n"
     )  # fmt: skip
     assert [(m.identifier, m.values) for m in parsed.measurements] == [
@@ -166,5 +168,8 @@ def test_generated_code_before_the_runners_line_changes_nothing():
 
 
 def test_a_measured_line_is_read_from_the_tests_name_on():
-    line = "'-[Tests testLoad]' measured [Time, seconds] average: 0.5, relative standard deviation: 0%, values: [0.5]"
+    line = (
+        "'-[Tests testLoad]' measured [Time, seconds] average: 0.5, relative standard deviation: "
+        "0%, values: [0.5]"
+    )
     assert one(parse(line), identifier="Tests testLoad").values == [500_000]

@@ -34,9 +34,18 @@ def test_hyperfine_s_json_has_the_samples_and_outranks_its_console():
 @pytest.mark.parametrize(
     "log",
     [
-        'command,mean,stddev,median,user,system,min,max\n"./infer a,b",0.002,0.0005,0.002,0,0,0.001,0.003\n',
-        '"max"; "command"; "mean"; "stddev"; "min"; "notes"\n;;;;;\n0.003; "./infer a,b"; 0.002; 0.0005; 0.001; x\n',
-        "| Command | Mean [ms] | Min [ms] | Max [ms] | Relative |\n| `./infer a,b` | 2.0 ± 0.5 | 1.0 | 3.0 | 1.00 |\n",
+        (
+            "command,mean,stddev,median,user,system,min,max\n"
+            '"./infer a,b",0.002,0.0005,0.002,0,0,0.001,0.003\n'
+        ),
+        (
+            '"max"; "command"; "mean"; "stddev"; "min"; "notes"\n;;;;;\n'
+            '0.003; "./infer a,b"; 0.002; 0.0005; 0.001; x\n'
+        ),
+        (
+            "| Command | Mean [ms] | Min [ms] | Max [ms] | Relative |\n"
+            "| `./infer a,b` | 2.0 ± 0.5 | 1.0 | 3.0 | 1.00 |\n"
+        ),
     ],
 )
 def test_hyperfine_s_tables_are_read(log):
@@ -48,7 +57,10 @@ def test_hyperfine_s_tables_are_read(log):
     "log",
     [
         json.dumps({"results": [EXPORTED | {"exit_codes": [0, None]}]}),
-        "Benchmark #1: ./infer\n Time (mean ± σ): 1.0 ms ± 0.1 ms\n Warning: Ignoring non-zero exit code.",
+        (
+            "Benchmark #1: ./infer\n Time (mean ± σ): 1.0 ms ± 0.1 ms\n"
+            " Warning: Ignoring non-zero exit code."
+        ),
         "Benchmark 1: ./infer\nError: Command terminated with non-zero exit code: 1.",
     ],
 )
@@ -103,7 +115,10 @@ def test_google_benchmark_s_console_gives_repetitions_and_failures():
 
 
 def test_google_benchmark_s_aggregates_stand_alone_and_for_each_run():
-    rows = "BM_a_mean   {} us   3.00 us   5\nBM_a_stddev   0.300 us   0.100 us   5\nBM_a_cv   10.00 %   3.33 %   5\n"
+    rows = (
+        "BM_a_mean   {} us   3.00 us   5\nBM_a_stddev   0.300 us   0.100 us   5\n"
+        "BM_a_cv   10.00 %   3.33 %   5\n"
+    )
     found = [
         (r.mean, r.stdev, r.cv, r.num_runs) for r in results(parse(rows.format(3) + rows.format(4)))
     ]

@@ -159,7 +159,10 @@ def test_a_rate_that_follows_a_fault_of_the_gpu_is_no_result():
 @pytest.mark.parametrize(
     "log",
     [
-        "| model | backend | test | t/s | ms/t | concurrency |\n| a | CUDA | tg 128 | 50.0±0.1 | 20.0±0.1 | 1 |",
+        (
+            "| model | backend | test | t/s | ms/t | concurrency |\n"
+            "| a | CUDA | tg 128 | 50.0±0.1 | 20.0±0.1 | 1 |"
+        ),
         "| Model | Test | t/s master | t/s new | Speedup |\n| a | tg128 | 50.0 | 55.0 | 1.10 |",
     ],
 )
@@ -183,7 +186,8 @@ def test_llama_benchy_s_columns_are_results():
 
 def test_llama_benchy_s_rate_is_that_of_one_client():
     parsed = parse(
-        "| model | test | t/s (total) | t/s (req) | ttfr (ms) |\n| a | tg32 (c4) | 160 ± 1 | 41 ± 1 | |"
+        "| model | test | t/s (total) | t/s (req) | ttfr (ms) |\n"
+        "| a | tg32 (c4) | 160 ± 1 | 41 ± 1 | |"
     )
     assert (rates(parsed), rates(parsed, "total_tokens_per_second")) == ([({}, 41)], [({}, 160)])
 
@@ -262,15 +266,24 @@ def test_generations_are_pooled_only_within_one_build_and_model():
     ("line", "values"),
     [
         (
-            "eval time =       0.00 ms /     1 runs   (    0.00 ms per token,      inf tokens per second)",
+            (
+                "eval time =       0.00 ms /     1 runs   (    0.00 ms per token, "
+                "     inf tokens per second)"
+            ),
             None,
         ),
         (
-            "eval time =    1000.00 ms /    11 tokens (  100.00 ms per token,    10.00 tokens per second)",
+            (
+                "eval time =    1000.00 ms /    11 tokens (  100.00 ms per token, "
+                "   10.00 tokens per second)"
+            ),
             [10],
         ),
         (
-            "llama_print_timings:        eval time =  1000.00 ms /    20 runs   (   50.00 ms per run)",
+            (
+                "llama_print_timings: "
+                "       eval time =  1000.00 ms /    20 runs   (   50.00 ms per run)"
+            ),
             [20],
         ),
     ],

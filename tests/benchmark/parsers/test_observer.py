@@ -60,7 +60,8 @@ def test_a_scope_may_be_given():
 
 def test_the_old_nested_forms_are_read():
     parsed = parse(
-        'Caffe2Observer {"NET": {"latency": {"value": "5", "unit": "ms"}}, "conv": {"flops": -1, "n": 2}}'
+        'Caffe2Observer {"NET": {"latency": {"value": "5", "unit": "ms"}}, "conv": '
+        '{"flops": -1, "n": 2}}'
     )
     assert [(m.type, m.metric, m.values) for m in parsed.measurements] == [
         ("NET", "latency", [5000]),

@@ -1,4 +1,4 @@
-"""Public logs of each tool, and logs in the forms that users have posted, against the facts listed beside them."""
+"""Each tool's public logs, and the forms that users post, against the facts beside them."""
 
 import json
 import os

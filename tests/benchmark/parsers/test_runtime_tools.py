@@ -101,7 +101,10 @@ def test_openvino_s_older_forms_and_percentiles_are_read(lines, expected):
 
 
 def test_openvino_s_groups_of_shapes_do_not_replace_the_whole():
-    groups = "Latency for each data shape group:\n1. x: [1,8]\nMedian: 1.00 ms\n2. x: [1,64]\nMedian: 9.00 ms\n"
+    groups = (
+        "Latency for each data shape group:\n1. x: [1,8]\nMedian: 1.00 ms\n2. x: [1,64]\n"
+        "Median: 9.00 ms\n"
+    )
     parsed = parse(LOGS["openvino"].replace("Throughput:", groups + "Throughput:"))
     assert [(r.identifier, r.p50) for r in results(parsed)] == [
         ("", 700),
@@ -191,13 +194,19 @@ def test_executor_runner_s_iterations_are_the_samples():
 
 @pytest.mark.parametrize("word", ["Total ", ""])
 def test_the_qnn_runner_s_closing_line_does_not_count(word):
-    log = "10 inference took 20.000000 ms, avg 2.000000 ms\n10 inference took 40.000000 ms, avg 4.000000 ms\n"
+    log = (
+        "10 inference took 20.000000 ms, avg 2.000000 ms\n"
+        "10 inference took 40.000000 ms, avg 4.000000 ms\n"
+    )
     result = one(parse(log + f"{word}2 inference took 60.000000 ms, avg 30.000000 ms\n"))
     assert (result.mean, result.num_runs) == (3000, 20)
 
 
 def test_the_time_of_an_execution_that_failed_is_no_result():
-    log = "5 inferences took 0.100000 ms, avg 0.020000 ms\nassert failed: Execution of method forward failed with "
+    log = (
+        "5 inferences took 0.100000 ms, avg 0.020000 ms\n"
+        "assert failed: Execution of method forward failed with "
+    )
     parsed = parse(log + "status 0x1")
     assert (parsed.measurements, len(parsed.failures)) == ([], 1)
 

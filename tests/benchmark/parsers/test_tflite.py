@@ -4,7 +4,10 @@ from benchmark.parsers import parse
 from tests.benchmark.parsers.reading import LOGS, one, results
 
 LOG = LOGS["tflite"]
-BLOCK = "Model initialization: 4.50 ms\nInference (avg):      0.46 ms (200 runs)\nInference (min):      0.44 ms\n"
+BLOCK = (
+    "Model initialization: 4.50 ms\nInference (avg):      0.46 ms (200 runs)\n"
+    "Inference (min):      0.44 ms\n"
+)
 
 
 def test_latency_is_the_second_count_line():
@@ -50,7 +53,10 @@ def test_operators_are_those_of_inference_and_cover_all_their_calls():
         ),
         ("count=9 first=1 curr=2 min=1 max=3 avg=2.5 std=1", 2.5, 9),
         (
-            "count=1 curr=80\ncount=1 curr=95\nAverage inference timings in us: no stats: 80, with stats: 95",
+            (
+                "count=1 curr=80\ncount=1 curr=95\n"
+                "Average inference timings in us: no stats: 80, with stats: 95"
+            ),
             80,
             1,
         ),
@@ -121,7 +127,10 @@ def test_runs_are_told_apart_by_their_settings():
 
 def test_a_delegate_that_declined_is_reported():
     parsed = parse(
-        "Though GPU delegate is explicitly applied, the model graph will not be executed by the delegate.\n"
+        (
+            "Though GPU delegate is explicitly applied, "
+            "the model graph will not be executed by the delegate.\n"
+        )
         + BLOCK
     )
     assert parsed.conditions["delegate"] == "declined"
@@ -144,8 +153,14 @@ def test_an_operator_called_0_times_is_kept_only_if_it_ran_in_most_passes():
 def test_the_delegate_is_the_one_that_took_the_graph():
     lines = [
         "Created TensorFlow Lite delegate for NNAPI.\n",
-        "Though NNAPI delegate is explicitly applied, the model graph will not be executed by the delegate.\n",
-        "Explicitly applied GPU delegate, and the model graph will be completely executed by the delegate.\n",
+        (
+            "Though NNAPI delegate is explicitly applied, "
+            "the model graph will not be executed by the delegate.\n"
+        ),
+        (
+            "Explicitly applied GPU delegate, "
+            "and the model graph will be completely executed by the delegate.\n"
+        ),
     ]
     for order in (lines, lines[::-1]):
         assert parse("".join(order) + BLOCK).conditions["delegate"] == "GPU"
@@ -156,9 +171,18 @@ FLEX = "Created TensorFlow Lite delegate for select TF ops.\n"
 TAKES = (
     "Replacing 3 out of 9 node(s) with delegate ({}) node, yielding 2 partitions for subgraph 0.\n"
 )
-EXPLICIT = "Explicitly applied {} delegate, and the model graph will be partially executed by the delegate.\n"
-UNUSED = "Though NNAPI delegate is explicitly applied, the model graph will not be executed by the delegate.\n"
-DYNAMIC = "Attempting to use a delegate that only supports static-sized tensors with a graph that has others.\n"
+EXPLICIT = (
+    "Explicitly applied {} delegate, "
+    "and the model graph will be partially executed by the delegate.\n"
+)
+UNUSED = (
+    "Though NNAPI delegate is explicitly applied, "
+    "the model graph will not be executed by the delegate.\n"
+)
+DYNAMIC = (
+    "Attempting to use a delegate that only supports static-sized tensors with a graph that "
+    "has others.\n"
+)
 RESTORED = "Restored original execution plan after delegate application failure.\n"
 
 

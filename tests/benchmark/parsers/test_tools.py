@@ -241,7 +241,10 @@ def test_a_long_json_document_is_found_amid_other_output(lines_before):
 
 
 def test_the_results_of_each_pasted_mace_run_share_its_number():
-    run = "init warmup run_avg\ntime {} 50 {}\nStat by Op Type\n| Op Type | Count | Avg(ms) |\n| Conv2D | 3 | {} |\n"
+    run = (
+        "init warmup run_avg\ntime {} 50 {}\nStat by Op Type\n| Op Type | Count | Avg(ms) |\n"
+        "| Conv2D | 3 | {} |\n"
+    )
     parsed = parse(run.format(100, 10, 9) + run.format(200, 5, 4))
     for number, expected in ((1, [100_000, 10_000, 9000]), (2, [200_000, 5000, 4000])):
         subjects = (("load_time", "NET"), ("latency", "NET"), ("latency", "Conv2D"))
@@ -267,10 +270,19 @@ def test_two_excerpts_of_a_profile_are_two_runs(excerpt, name):
 @pytest.mark.parametrize(
     "log",
     [
-        "Performance counter stats for 'x':\nS0-D0-C0  2  1,000  cycles\nS0-D0-C1  2  2,000  cycles",
-        "# time counts unit events\n1.000100200 1,000 cycles\n# time counts unit events\n2.000100200 2,000 cycles",
+        (
+            "Performance counter stats for 'x':\nS0-D0-C0  2  1,000  cycles\n"
+            "S0-D0-C1  2  2,000  cycles"
+        ),
+        (
+            "# time counts unit events\n1.000100200 1,000 cycles\n# time counts unit events\n"
+            "2.000100200 2,000 cycles"
+        ),
         "1.000100200,1000,,cycles,5,100.00,,\n2.000100200,2000,,cycles,5,100.00,,",
-        '{"counter-value" : "3000,000000", "unit" : "", "event" : "cycles", "pcnt-running" : 100,00}',
+        (
+            '{"counter-value" : "3000,000000", "unit" : "", "event" : "cycles", '
+            '"pcnt-running" : 100,00}'
+        ),
         "12 files\n 3,000  cycles\n 0.5 +- 0.1  seconds time elapsed",
         "12 files\n 3,000  cpu-cycles  # 1 GHz\nTotal test time: 0.5 seconds.",
     ],
