@@ -1,4 +1,7 @@
-"""The long chaos run: `python -m tests.load.bench_chaos [--jobs N] [--seed N] [--database sqlite]`, as root."""
+"""The long chaos run, which needs root.
+
+Usage: python -m tests.load.bench_chaos [--jobs N] [--seed N] [--database sqlite]
+"""
 
 import argparse
 import shutil

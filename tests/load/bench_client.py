@@ -1,4 +1,4 @@
-"""How long the whole `ailab` process takes for an empty job, and the memory that a 2 GB model costs on its way."""
+"""The whole `ailab` process's time for an empty job, and the memory that a 2 GB model costs."""
 
 import json
 import os
@@ -35,7 +35,8 @@ def main():
         client.returncode = os.waitstatus_to_exitcode(status)
         assert client.returncode == 0, lab.log("client")
         workers = psutil.Process(lab.server.pid).children()
-        # The kernel counts this script's own size towards its child's peak, so the client's figure is an upper bound.
+        # The kernel counts this script's own size towards its child's peak, so the client's figure
+        # is an upper bound.
         report("2 GB model, client's peak memory", usage.ru_maxrss * 1024 / 1e6, "MB", 200)
         report(
             "2 GB model, largest server worker's",

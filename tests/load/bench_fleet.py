@@ -25,7 +25,7 @@ PAGES = ("visualize", "queue", "devices")
 
 
 def submit_all(nodes, kinds):
-    """When each job's submission was sent, at random times whether or not earlier ones have been answered.
+    """When each job was submitted: at random times, without waiting for earlier answers.
 
     One job in five is for a single device, which no other job can be using: see `start_agents`.
     """
@@ -50,7 +50,10 @@ def submit_all(nodes, kinds):
 
 
 def start_agents(nodes, kinds, given, finished):
-    """Every rack has every kind, so that each job is news to all agents. Its first device is only asked for by hash."""
+    """Every rack has every kind, so that each job is news to all agents.
+
+    Its first device is only asked for by hash.
+    """
     agents = []
     for n in range(AGENTS):
         rack = ["reserved", *(f"kind{(n + place) % kinds}" for place in range(1, DEVICES_EACH))]

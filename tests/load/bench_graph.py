@@ -1,4 +1,4 @@
-"""How long a graph of 1,000 nodes takes from its file to the screen, and what a model of 2 GB costs to read.
+"""The time from file to screen of a graph of 1,000 nodes, and the cost of reading a 2 GB model.
 
 Run from the project's root: python -m tests.load.bench_graph
 """
@@ -31,7 +31,10 @@ def sized_field(number, size):
 
 
 def add_weight(path):
-    """Protobuf merges a second graph into the first. The weight is a hole in the file, so it takes no disk."""
+    """Protobuf merges a second graph into the first.
+
+    The weight is a hole in the file, so it takes no disk.
+    """
     header = b""
     for number in (
         onnx.TensorProto.RAW_DATA_FIELD_NUMBER,
@@ -66,7 +69,8 @@ def main():
         read_graph(path, "onnx")
         grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
         print(
-            f"Reading a model of {path.stat().st_size / 1e9:.1f} GB raised peak memory by {grown / 1000:.1f} MB"
+            f"Reading a model of {path.stat().st_size / 1e9:.1f} GB raised peak memory by "
+            f"{grown / 1000:.1f} MB"
         )
 
         rounds = []
@@ -84,7 +88,8 @@ def main():
     server, screen = (statistics.median(seconds) for seconds in zip(*rounds, strict=True))
     verdict = "met" if server + screen <= TARGET_SECONDS else "MISSED"
     print(
-        f"{len(operators):,} nodes: server {server:.2f} s, browser {screen:.2f} s, page {size / 1000:.0f} kB"
+        f"{len(operators):,} nodes: server {server:.2f} s, browser {screen:.2f} s, "
+        f"page {size / 1000:.0f} kB"
     )
     print(f"From file to screen: {server + screen:.2f} s (target {TARGET_SECONDS} s, {verdict})")
 

@@ -1,4 +1,4 @@
-"""Times `ailab import` on a dump of FAI-PEP's results, and shows that its memory does not grow with the dump."""
+"""Times `ailab import` on a dump of FAI-PEP's results, whose size must not raise its memory."""
 
 import json
 import random
@@ -54,7 +54,8 @@ def main():
             assert process.returncode == 0
             seconds, rows = time.monotonic() - started, reports * SERIES
             print(
-                f"{rows:,} rows, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, {rows / seconds:,.0f} rows/s, "
+                f"{rows:,} rows, {path.stat().st_size / 1e6:.0f} MB: {seconds:.1f} s, "
+                f"{rows / seconds:,.0f} rows/s, "
                 f"client peak {peak / 1e6:.0f} MB (target: the same at any size)"
             )
 

@@ -16,7 +16,8 @@ from tests.load.traffic import Caller, cpu_seconds
 from tests.rig.lab import Lab, wait_for
 
 ROWS, SAMPLES, BATCHES = 200, 50, 61
-# What a batch holds: how many of its rows are a whole model's, whether its series are new, and how many send at once.
+# What a batch holds: how many of its rows are a whole model's, whether its series are new, and how
+# many send at once.
 CASES = {
     "1 whole-model and 199 operator rows, known series, one sender": (1, False, 1),
     "1 whole-model and 199 operator rows, known series, four senders": (1, False, 4),

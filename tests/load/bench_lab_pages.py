@@ -1,7 +1,7 @@
 """The server's time for the pages of jobs, devices and comparisons in a large lab, and their sizes.
 
-The lab has a million results, 100,000 queued jobs, a submission of 5,000, a log of 16 MiB and 1,000 devices.
-Run from the project's root: python -m tests.load.bench_lab_pages [--cpu]
+The lab has a million results, 100,000 queued jobs, a submission of 5,000, a log of 16 MiB and 1,000
+devices. Run from the project's root: python -m tests.load.bench_lab_pages [--cpu]
 """
 
 import argparse
@@ -49,7 +49,9 @@ def fill(client):
         "a result": f"results/{result.pk}",
         "its 199 operators": f"results/{result.pk}/graph",
         "recent comparisons": "compare",
-        "two runs": f"compare?control={seeded.user_identifier}&treatment={result.batch.user_identifier}",
+        "two runs": (
+            f"compare?control={seeded.user_identifier}&treatment={result.batch.user_identifier}"
+        ),
         "two devices": "compare?control_device=rpi5&treatment_device=Pixel-8-14-34",
     }
 

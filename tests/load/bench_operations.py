@@ -1,4 +1,6 @@
-"""A scrape of /metrics with 100,000 jobs queued, and backup and restore of many results, on both databases.
+"""A scrape of /metrics with 100,000 jobs queued, and a large backup and restore.
+
+Each runs on both databases.
 
 python -m tests.load.bench_operations [RESULTS]
 """
@@ -62,7 +64,8 @@ def seed(results):
             )
             cursor.execute(
                 "INSERT INTO benchmark_samples (result_id, packed)"
-                f" SELECT result_id + {count}, randomblob(400) FROM benchmark_samples WHERE result_id <= {more}"
+                f" SELECT result_id + {count}, "
+                f"randomblob(400) FROM benchmark_samples WHERE result_id <= {more}"
             )
 
 

@@ -1,4 +1,4 @@
-"""The server's time for the visualize page over a million results, against its time over ten thousand.
+"""The server's time for the visualize page over a million results, and over ten thousand.
 
 Run from the project's root: python -m tests.load.bench_pages [--keep FOLDER] [--postgres]
 """
@@ -91,7 +91,10 @@ CHARTS = [
 
 
 def measure(results, operators):
-    """In a process of its own, whose settings name the database. Prints each query's milliseconds and bytes."""
+    """In a process of its own, whose settings name the database.
+
+    Prints each query's milliseconds and bytes.
+    """
     import django
 
     django.setup()

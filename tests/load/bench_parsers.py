@@ -1,4 +1,4 @@
-"""Time and memory of `ailab report --json` on a 100 MB log of each format, or of those named as arguments."""
+"""Time and memory of `ailab report --json` on a 100 MB log of each format, or of those named."""
 
 import json
 import os
@@ -17,7 +17,7 @@ FIXTURES = LOGS
 
 
 def repeated(text):
-    """A log as a loop would write it, in pieces, so that this process stays small beside the one it measures."""
+    """A log as a loop would write it. It comes in pieces, so that this process stays small."""
     piece = text * (1_000_000 // len(text) + 1)
     return (piece for _ in range(round(SIZE / len(piece.encode()))))
 
@@ -52,9 +52,9 @@ def onnxruntime_profile(text):
 def logs():
     fixtures = {path.stem: path.read_text(encoding="utf-8") for path in sorted(FIXTURES.iterdir())}
     noise = (
-        "05-30 15:16:44.857  3380  3380 D ActivityManager: Start proc 4242 for a service of org.example\n"
-        * 5000
-    )
+        "05-30 15:16:44.857  3380  3380 D ActivityManager: "
+        "Start proc 4242 for a service of org.example\n"
+    ) * 5000
     return {name: repeated(text) for name, text in fixtures.items()} | {
         "observer": repeated(observer_lines()),
         "onnxruntime-profile": onnxruntime_profile(fixtures["onnxruntime-profile"]),
@@ -103,7 +103,8 @@ def main():
             )
             missed |= verdict != "ok"
             print(
-                f"{name:18} {path.stat().st_size / 1e6:4.0f} MB  {seconds:5.1f} s (CPU {cpu:4.1f} s, "
+                f"{name:18} {path.stat().st_size / 1e6:4.0f} MB  {seconds:5.1f} s (CPU "
+                f"{cpu:4.1f} s, "
                 f"target {TARGET_SECONDS} s)  {peak:4.0f} MB (target {TARGET_MB} MB)  {verdict}",
                 flush=True,
             )

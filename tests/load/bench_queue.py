@@ -1,4 +1,4 @@
-"""Jobs claimed and finished a second, the server's cost of one job, and a claim's time behind a long line.
+"""Jobs claimed and finished a second, the server's cost of a job, and a claim in a long line.
 
 Run from the project's root: python -m tests.load.bench_queue [sqlite] [postgresql]
 """
@@ -80,11 +80,14 @@ def one_device(lab, servers, rounds=5, jobs=20):
 def lengthen(sql, job, length):
     """Copy a waiting job, in its place in the line, far faster than submitting would."""
     columns = (
-        'submission_id, name, "user", "commit", branch, plan, time_limit, kind, narrowed, device_set, queue, priority,'
+        'submission_id, name, "user", "commit", branch, plan, time_limit, kind, narrowed, '
+        "device_set, queue, priority,"
         " turn, status, attempt_count, device_hash, error, queued_at"
     )
     sql(f"""
-        WITH RECURSIVE copies (n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < {length})
+        WITH RECURSIVE copies (n) AS (
+            SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < {length}
+        )
         INSERT INTO benchmark_job (digest, {columns})
         SELECT n, {columns} FROM copies, benchmark_job WHERE id = {job}""")
     sql(f"""
@@ -93,7 +96,7 @@ def lengthen(sql, job, length):
 
 
 def claim_times(lab, sql, narrowed):
-    """The median claim behind a short line and behind a long one, which take turns so that they share the noise."""
+    """The median claim behind a short line and a long one. They take turns, to share the noise."""
     agent, client, taken = Caller(lab, "agent"), Caller(lab), {}
     for length in (SHORT, LONG):
         kind = f"line-{length}-{narrowed}"

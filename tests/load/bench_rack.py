@@ -1,4 +1,7 @@
-"""What the lab adds to a job on a phone, and the memory of an agent that drives 16 phones. It needs root."""
+"""What the lab adds to a job on a phone, and the memory of an agent that drives 16 phones.
+
+It needs root.
+"""
 
 import random
 import statistics

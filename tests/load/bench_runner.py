@@ -68,7 +68,8 @@ def main():
     }
     for way, label in ((bare, "Bare runner"), (through_lab, "Through the lab")):
         print(
-            f"{label}: {statistics.median(medians[way]) / 1000:.3f} ms, noise {noise[way]:.1%} over {pairs} launches"
+            f"{label}: {statistics.median(medians[way]) / 1000:.3f} ms, "
+            f"noise {noise[way]:.1%} over {pairs} launches"
         )
     changes = [
         lab / alone - 1 for alone, lab in zip(medians[bare], medians[through_lab], strict=True)
@@ -76,7 +77,8 @@ def main():
     change, error = statistics.mean(changes), statistics.stdev(changes) / pairs**0.5
     verdict = "met" if abs(change) <= noise[bare] else "MISSED"
     print(
-        f"Difference: {change:+.1%}, standard error {error:.1%} (target: within the bare runner's noise, {verdict})"
+        f"Difference: {change:+.1%}, standard error {error:.1%} (target: "
+        f"within the bare runner's noise, {verdict})"
     )
 
 

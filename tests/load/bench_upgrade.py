@@ -1,4 +1,4 @@
-"""The migration, on both databases, of an archive whose model was new every day and ran at two lengths.
+"""The migration, on both databases, of an archive with a new model a day, run at two lengths.
 
 python -m tests.load.bench_upgrade [RESULTS]
 """
@@ -30,7 +30,10 @@ def seed(results):
     old = first_release.make_tables()
     batches = results // OPERATORS
     series = batches // RUNS_OF_EACH_FILE * OPERATORS
-    numbers = "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n + 1 < %s)"
+    numbers = (
+        "WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers "
+        "WHERE n + 1 < %s)"
+    )
     with transaction.atomic(), connection.cursor() as cursor:
         lengths = [
             {"settings": f"tokens={size}", "inputs": f"ids [1, {size}]"} for size in (16, 128)
@@ -42,15 +45,19 @@ def seed(results):
         )
         old["Batch"].objects.bulk_create(rows)
         cursor.execute(
-            f"""{numbers} INSERT INTO benchmark_series (id, digest, type, model_hash, net_name, identifier, params,
-                scope, metric, unit, op_type, framework, "group", device, device_hash)
-            SELECT n + 1, 'old' || n, 'op' || (n %% {OPERATORS}), 'hash' || (n / {OPERATORS}), 'net', 'net',
-                '{{"batch": 1}}', 'operator', 'latency', 'us', '', '', '', '', '' FROM numbers""",
+            f"""{numbers} INSERT INTO benchmark_series (id, digest, type, model_hash, net_name,
+                identifier, params, scope, metric, unit, op_type, framework, "group", device,
+                device_hash)
+            SELECT n + 1, 'old' || n, 'op' || (n %% {OPERATORS}), 'hash' || (n / {OPERATORS}),
+                'net', 'net', '{{"batch": 1}}', 'operator', 'latency', 'us', '', '', '', '', ''
+            FROM numbers""",
             [series],
         )
         cursor.execute(
-            f"""{numbers} INSERT INTO benchmark_result (id, batch_id, series_id, scope, p50, mean, info_string)
-            SELECT n + 1, n / {OPERATORS} + 1, n %% {series} + 1, 'operator', n, n, '' FROM numbers""",
+            f"""{numbers} INSERT INTO benchmark_result
+                (id, batch_id, series_id, scope, p50, mean, info_string)
+            SELECT n + 1, n / {OPERATORS} + 1, n %% {series} + 1, 'operator', n, n, ''
+            FROM numbers""",
             [batches * OPERATORS],
         )
 

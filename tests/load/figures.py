@@ -10,7 +10,10 @@ def report(what, value, unit, target=None, at_least=False):
     verdict = ""
     if target is not None:
         met = value >= target if at_least else value <= target
-        verdict = f"  (target {'≥' if at_least else '≤'} {target:,g} {unit}: {'met' if met else 'MISSED'})"
+        verdict = (
+            f"  (target {'≥' if at_least else '≤'} {target:,g} {unit}: "
+            f"{'met' if met else 'MISSED'})"
+        )
     print(f"{what}: {value:,.{0 if value >= 100 else 2}f} {unit}{verdict}", flush=True)
 
 

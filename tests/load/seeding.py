@@ -1,4 +1,7 @@
-"""Fills an empty database with a year of made-up results, far faster than ingest would. SQLite or PostgreSQL."""
+"""Fills an empty database with a year of made-up results, far faster than ingest would.
+
+SQLite or PostgreSQL.
+"""
 
 import hashlib
 import itertools
@@ -66,9 +69,12 @@ class Seeded:
 
 
 def seed(results, operators=0, metrics=1):
-    """Store about `results` rows, in batches of `metrics` whole-model rows and `operators` operator rows.
+    """Store about `results` rows.
 
-    Every series steps up at two thirds of the year and has rare spikes. The OS build changes at one third.
+    Each batch has `metrics` whole-model rows and `operators` operator rows.
+
+    Every series steps up at two thirds of the year and has rare spikes. The OS build changes at one
+    third.
     """
     count = results // (metrics + operators)
     cells = list(itertools.product(MODELS, DEVICES, THREADS))
@@ -101,7 +107,8 @@ def seed(results, operators=0, metrics=1):
             ):
                 cursor.execute(statement)
             if connection.vendor == "postgresql":
-                # Autovacuum would, in time. Nothing does so for SQLite, so the pages must do without there.
+                # Autovacuum would, in time.
+                # Nothing does so for SQLite, so the pages must do without there.
                 cursor.execute("ANALYZE")
     return middle()
 
@@ -144,7 +151,10 @@ def _batches(times):
             "branch": "main",
             "commit_time": stored_time,
             "time": stored_time,
-            "command": "./benchmark_model --graph=model.tflite --num_threads=4 --warmup_runs=5 --num_runs=50",
+            "command": (
+                "./benchmark_model --graph=model.tflite --num_threads=4 --warmup_runs=5 "
+                "--num_runs=50"
+            ),
             "conditions": conditions[n > len(times) / 3],
             "scanned": True,
         }

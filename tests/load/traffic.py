@@ -1,4 +1,4 @@
-"""Callers that make a real agent's and a real client's requests, at little cost to the cores that they share."""
+"""Callers that make a real agent's and client's requests, at little cost to the shared cores."""
 
 import json
 import socket
@@ -31,7 +31,10 @@ class Caller:
         self._socket = socket.create_connection(("127.0.0.1", lab.port), timeout=120)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._answers = self._socket.makefile("rb")
-        self._headers = f"Host: 127.0.0.1\r\nAuthorization: Bearer {lab.token(role)}\r\nContent-Type: application/json"
+        self._headers = (
+            f"Host: 127.0.0.1\r\nAuthorization: Bearer {lab.token(role)}\r\n"
+            "Content-Type: application/json"
+        )
 
     def send(self, method, path, body=b""):
         head = f"{method} {path} HTTP/1.1\r\n{self._headers}\r\nContent-Length: {len(body)}\r\n\r\n"
@@ -63,8 +66,9 @@ class Caller:
 class SimulatedAgent:
     """Calls as lab_agent.service.agent does, for devices whose jobs take `job_seconds`.
 
-    It has a report every third of a lease, one long poll, and for each job a thread with a connection of its own.
-    `given` gains a job's id and the time whenever one arrives, and `finished` once its end has been stored.
+    It has a report every third of a lease, one long poll, and for each job a thread with a
+    connection of its own. `given` gains a job's id and the time whenever one arrives, and
+    `finished` once its end has been stored.
     """
 
     def __init__(self, lab, name, kinds, given, finished, results=False, job_seconds=0):
@@ -78,7 +82,7 @@ class SimulatedAgent:
         self._reporter.post("agent/report", **self._me, devices=self._devices, first=True)
 
     def start(self, phase=0):
-        """`phase`, from 0 to 1, spreads the reports and polls of many agents as starting at odd times would."""
+        """`phase`, from 0 to 1, spreads many agents' reports and polls, as odd starts would."""
         for loop in (self._report, self._claim):
             threading.Thread(target=self._until_stopped, args=[loop, phase], daemon=True).start()
 

@@ -23,7 +23,7 @@ def latency(*values, **fields):
 
 
 class Api:
-    """A caller is named by its role, with any suffix for a second one: "user", "user-2", "agent"."""
+    """A caller is named by its role, with a suffix for a second: "user", "user-2", "agent"."""
 
     def __init__(self, client):
         self.client = client

@@ -26,7 +26,10 @@ def open_chromium():
 
 @contextmanager
 def watched_page(chromium, **options):
-    """A Playwright page. A test that expects an error, such as a 404, takes it out of `page.faults`."""
+    """A Playwright page.
+
+    A test that expects an error, such as a 404, takes it out of `page.faults`.
+    """
     with chromium.new_context(**{"viewport": {"width": 1360, "height": 900}} | options) as context:
         context.set_default_timeout(30_000)
         page = context.new_page()
@@ -44,12 +47,14 @@ def watched_page(chromium, **options):
     assert not faults, faults
 
 
-# Not for the whole session: while Playwright runs, its event loop forbids a second one in this thread.
+# Not for the whole session: while Playwright runs, its event loop forbids a second one in this
+# thread.
 @pytest.fixture(scope="module")
 def chromium():
     need(CHROMIUM, "Chromium is not installed")
     with pytest.MonkeyPatch.context() as patch, open_chromium() as opened:
-        # Django takes that loop for a sign of asynchronous code, and would refuse the test's own queries.
+        # Django takes that loop for a sign of asynchronous code, and would refuse the test's own
+        # queries.
         patch.setenv("DJANGO_ALLOW_ASYNC_UNSAFE", "1")
         yield opened
 

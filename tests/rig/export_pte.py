@@ -1,4 +1,7 @@
-"""Writes an ExecuTorch program for the tests: relu(x) * 2 + counts, with a batch of up to 4. Needs ExecuTorch."""
+"""Writes an ExecuTorch program for the tests: relu(x) * 2 + counts, with a batch of up to 4.
+
+It needs ExecuTorch.
+"""
 
 import sys
 from pathlib import Path

@@ -1,7 +1,8 @@
 #!/bin/sh
-# Unpacks Debian 12's backported adb and adbd, and Android's shell and tools (mksh and toybox), into .rig/adb
-# without installing them: the adbd package would enable a system service. It takes the mirror from apt's own
-# sources and keeps its package lists apart, so the system's apt set-up stays as it is.
+# Unpacks Debian 12's backported adb and adbd, and Android's shell and tools (mksh and toybox), into
+# .rig/adb without installing them: the adbd package would enable a system service. It takes the
+# mirror from apt's own sources and keeps its package lists apart, so the system's apt set-up stays
+# as it is.
 # Needs `apt-get update` to have run, and gcc.
 set -eu
 here=$(dirname "$(realpath "$0")")
@@ -17,7 +18,8 @@ apt() {
 apt update
 cd "$root/debs"
 apt download -t bookworm-backports adb adbd android-liblog android-libbase \
-  android-libboringssl android-libcutils android-libziparchive libprotobuf32 libusb-1.0-0 mksh toybox
+  android-libboringssl android-libcutils android-libziparchive libprotobuf32 libusb-1.0-0 \
+  mksh toybox
 for deb in *.deb; do dpkg -x "$deb" "$root"; done
 gcc -O -o "$root/novsock" "$here/novsock.c"
 rm -r "$root/apt" "$root/debs"

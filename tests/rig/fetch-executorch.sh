@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs ExecuTorch into .rig/executorch, and exports the tests' model with it. With PyTorch it takes 1.5 GB, so it
-# stays out of the project's environment.
+# Installs ExecuTorch into .rig/executorch, and exports the tests' model with it.
+# With PyTorch it takes 1.5 GB, so it stays out of the project's environment.
 set -eu
 here=$(dirname "$(realpath "$0")")
 root=$(realpath -m "$here/../../.rig/executorch")

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs SeaweedFS, the S3 server that the tests store files in, into .rig/seaweedfs. Needs micromamba.
+# Installs SeaweedFS, the S3 server that the tests store files in, into .rig/seaweedfs.
+# Needs micromamba.
 set -eu
 root=$(realpath -m "$(dirname "$(realpath "$0")")/../../.rig/seaweedfs")
 [ -x "$root/bin/weed" ] && exit

@@ -57,7 +57,10 @@ def write_spec(folder, *commands, name="tiny", model=None, **test):
 
 @cache
 def _empty_database():
-    """Making the tables is a third of a server's first start. The tests of the demo and of the docs start from none."""
+    """Making the tables is a third of a server's first start.
+
+    The tests of the demo and of the docs start from none.
+    """
     with tempfile.TemporaryDirectory() as home:
         env = os.environ | {"AILAB_HOME": home, "DJANGO_SETTINGS_MODULE": "ailab.settings"}
         env.pop("DATABASE_URL", None)
@@ -70,7 +73,10 @@ def _empty_database():
 
 
 class Lab:
-    """`prefix` goes before every command, as `nsenter ...` would. Its `with` block ends all that it started."""
+    """`prefix` goes before every command, as `nsenter ...` would.
+
+    Its `with` block ends all that it started.
+    """
 
     def __init__(self, folder, prefix=(), **env):
         self.folder = Path(folder)

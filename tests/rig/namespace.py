@@ -1,4 +1,4 @@
-"""Private network and process namespaces, for services that must not be reachable from outside a test."""
+"""Private network and process namespaces, for services that only a test may reach."""
 
 import ctypes
 import os
@@ -72,7 +72,7 @@ class Service:
 
 
 class Namespace:
-    """Its first process waits on a pipe from this one, so everything in it ends even if the tests are killed."""
+    """Its first process waits on a pipe from this one, so all ends even if the tests are killed."""
 
     def __init__(self):
         self._unshare = subprocess.Popen(
@@ -90,7 +90,7 @@ class Namespace:
 
     @contextmanager
     def joined(self):
-        """Move the calling thread, and the threads and processes that it starts, into the private network."""
+        """Move the calling thread, and whatever it starts, into the private network."""
         with (
             open("/proc/thread-self/ns/net") as outside,
             open(f"/proc/{self._holder}/ns/net") as inside,

@@ -6,7 +6,7 @@ import pytest
 
 
 def need(present, reason):
-    """Go on if `present`; else skip with the reason, or fail where AILAB_REQUIRE_SERVICES is set."""
+    """Unless `present`, skip with the reason, or fail where AILAB_REQUIRE_SERVICES is set."""
     if present:
         return
     if os.environ.get("AILAB_REQUIRE_SERVICES"):

@@ -1,4 +1,7 @@
-"""A real nginx on loopback that runs docs/deploy/nginx.conf, with only its addresses and its certificate changed."""
+"""A real nginx on loopback that runs docs/deploy/nginx.conf.
+
+Only its addresses and its certificate are changed.
+"""
 
 import os
 import re
@@ -16,7 +19,10 @@ NGINX = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
 
 
 class Nginx:
-    """Use it in a `with`. `url` is the nodes' AILAB_PUBLIC_URL, and `client_env` sends an agent or a command there."""
+    """Use it in a `with`.
+
+    `url` is the nodes' AILAB_PUBLIC_URL, and `client_env` sends an agent or a command there.
+    """
 
     def __init__(self, folder, node_ports):
         need(NGINX and shutil.which("openssl"), "nginx and openssl are not both installed")
@@ -29,7 +35,10 @@ class Nginx:
 
     def __enter__(self):
         self.folder.mkdir(parents=True, exist_ok=True)
-        request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=lab"
+        request = (
+            "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 "
+            "-subj /CN=lab"
+        )
         request += " -addext subjectAltName=IP:127.0.0.1 -keyout privkey.pem -out fullchain.pem"
         subprocess.run(request.split(), cwd=self.folder, check=True, capture_output=True)
         (self.folder / "nginx.conf").write_text(self._configuration())
@@ -44,7 +53,7 @@ class Nginx:
         self.process.wait()
 
     def requests(self):
-        """Each request so far, as (the ports of the nodes that were tried, the status, the path)."""
+        """Each request so far, as (the ports of the nodes tried, the status, the path)."""
         lines = (line.split("|") for line in (self.folder / "access.log").read_text().splitlines())
         return [
             (list(map(int, re.findall(r":(\d+)", nodes))), int(status), path)
@@ -70,8 +79,9 @@ class Nginx:
             f"{kind}_temp_path {kind};"
             for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
         )
+        user = "user root;" if os.geteuid() == 0 else ""
         return f"""
-            daemon off; pid nginx.pid; error_log error.log warn; {"user root;" if os.geteuid() == 0 else ""}
+            daemon off; pid nginx.pid; error_log error.log warn; {user}
             events {{ worker_connections 4096; }}
             http {{
                 log_format nodes '$upstream_addr|$status|$uri'; access_log access.log nodes;

@@ -1,7 +1,8 @@
 """Simulated devices, and what the verdict makes of them.
 
-launches.txt holds 400 consecutive launches of one unchanged ShuffleNet on a shared host: 20 latencies in us a line.
-turns.txt holds pairs of one unchanged model that took turns beside a busy neighbour, as bench_turns records them.
+launches.txt holds 400 consecutive launches of one unchanged ShuffleNet on a shared host: 20
+latencies in us a line. turns.txt holds pairs of one unchanged model that took turns beside a busy
+neighbour, as bench_turns records them.
 """
 
 import math
@@ -40,7 +41,7 @@ def quiet(random, count):
 
 
 def heating(random, count):
-    """Slows by up to 30% as it warms, and the second launch of a pair finds it 3% slower than the first did."""
+    """Slows by up to 30% as it warms, and by 3% from a pair's first launch to its second."""
     launch = np.arange(count)
     return quiet(random, count) * (1.3 - 0.3 * np.exp(-launch / 20)) * (1 + 0.03 * (launch % 2))
 
@@ -97,7 +98,7 @@ def _recorded_turns():
 
 
 def replayed_verdicts(trials, margin):
-    """Of up to 40 consecutive pairs, in each of which a new coin says which side is the treatment."""
+    """Of up to 40 consecutive pairs. In each, a new coin says which side is the treatment."""
     random, recorded_pairs, counts = np.random.default_rng(0), _recorded_turns(), Counter()
     for _ in range(trials):
         start = random.integers(len(recorded_pairs) - PAIRS + 1)
@@ -113,7 +114,10 @@ def replayed_verdicts(trials, margin):
 
 
 def profiles(random, pairs, count=300, slowed=None):
-    """Both sides' operators, whose times move together within a launch. `slowed` gives factors by number."""
+    """Both sides' operators, whose times move together within a launch.
+
+    `slowed` gives factors by number.
+    """
     operators = [Operator(f"op{number}", "Conv") for number in range(count)]
     times = random.lognormal(4, 1.5, count) * random.lognormal(0, 0.05, (2, pairs, count))
     times *= random.lognormal(0, 0.03, (2, pairs, 1))
@@ -125,7 +129,7 @@ def profiles(random, pairs, count=300, slowed=None):
 
 
 def most_allowed(trials, rate):
-    """The count that a true `rate` exceeds once in a thousand times, so that no seed needs choosing."""
+    """The count that a true `rate` exceeds once in a thousand times, so that any seed will do."""
     log_chance, below = trials * math.log1p(-rate), 0.0
     for count in range(trials):
         if (below := below + math.exp(log_chance)) >= 0.999:

@@ -1,6 +1,7 @@
 #!/bin/sh
 # phone.sh DIR PORT: one real adbd with its own root, pids, /data and /sys. rack.py fills DIR.
-# Needs root, ADBROOT (from fetch-adb.sh) and a private network namespace: adbd has no authentication.
+# Needs root, ADBROOT (from fetch-adb.sh) and a private network namespace:
+# adbd has no authentication.
 # SIGKILL to this pid powers the phone off.
 set -eu
 if [ "$$" != 1 ]; then

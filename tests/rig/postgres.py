@@ -1,6 +1,7 @@
 """A real PostgreSQL on loopback, whose data is thrown away.
 
-`python -m tests.rig.postgres COMMAND...` runs a command with AILAB_TEST_DATABASE_URL pointing at one.
+`python -m tests.rig.postgres COMMAND...` runs a command with AILAB_TEST_DATABASE_URL pointing at
+one.
 """
 
 import os
@@ -115,7 +116,8 @@ class Postgres:
 
 def main():
     with Postgres() as postgres:
-        # The test database goes with the server. Django could not drop it while wake-ups are being listened for.
+        # The test database goes with the server.
+        # Django could not drop it while wake-ups are being listened for.
         options = f"{os.environ.get('PYTEST_ADDOPTS', '')} --reuse-db"
         env = os.environ | {"AILAB_TEST_DATABASE_URL": postgres.url, "PYTEST_ADDOPTS": options}
         return subprocess.run(sys.argv[1:], env=env).returncode

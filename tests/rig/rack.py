@@ -1,4 +1,4 @@
-"""A rack on one machine: a real adb server, real adbd phones and real sshd boards, in private namespaces."""
+"""A rack on one machine, in private namespaces: real adb, adbd phones and sshd boards."""
 
 import os
 import shutil
@@ -26,7 +26,10 @@ ADB_PORT = 18200
 SSHD = "/usr/sbin/sshd"
 # Android has these, and Debian's build of toybox does not.
 BORROWED_TOOLS = ["awk", "dd", "diff", "expr", "gzip", "tr"]
-BATTERY = "Current Battery Service state:\n  USB powered: true\n  level: 87\n  scale: 100\n  temperature: 291\n"
+BATTERY = (
+    "Current Battery Service state:\n  USB powered: true\n  level: 87\n  scale: 100\n"
+    "  temperature: 291\n"
+)
 GETPROP = r"""[ $# = 0 ] && exec cat /props
 value=$(grep -F "[$1]: " /props | sed 's/^[^ ]* \[\(.*\)\]$/\1/')
 echo "${value:-${2:-}}"
@@ -76,7 +79,10 @@ class Machine:
 
 
 class Phone(Machine):
-    """Its shell is mksh and its tools are toybox's. `root` is its /, and files there may be changed while it runs."""
+    """Its shell is mksh and its tools are toybox's.
+
+    `root` is its /, and files there may be changed while it runs.
+    """
 
     daemon = "adbd"
 
@@ -137,7 +143,10 @@ class Phone(Machine):
 
 
 class Board(Machine):
-    """It has its own processes and the host's files. `root` is the home folder of whoever logs in."""
+    """It has its own processes and the host's files.
+
+    `root` is the home folder of whoever logs in.
+    """
 
     daemon = "sshd"
 
@@ -154,13 +163,19 @@ class Board(Machine):
         )
         self.write(
             "sshd_config",
-            f"ListenAddress 127.0.0.1:{port}\nHostKey {root}/host\nAuthorizedKeysFile {root}/client.pub\n"
-            f"SetEnv HOME={root}\nPidFile none\nStrictModes no\nUsePAM no\nPasswordAuthentication no\n"
-            "KbdInteractiveAuthentication no\nPermitRootLogin prohibit-password\nDisableForwarding yes\n",
+            f"ListenAddress 127.0.0.1:{port}\nHostKey {root}/host\n"
+            f"AuthorizedKeysFile {root}/client.pub\n"
+            f"SetEnv HOME={root}\nPidFile none\nStrictModes no\nUsePAM no\n"
+            "PasswordAuthentication no\n"
+            "KbdInteractiveAuthentication no\nPermitRootLogin prohibit-password\n"
+            "DisableForwarding yes\n",
         )
 
     def plug(self):
-        script = f"mount -t tmpfs tmpfs /run; mkdir /run/sshd; {SSHD} -D -e -f {self.root}/sshd_config & wait"
+        script = (
+            "mount -t tmpfs tmpfs /run; mkdir /run/sshd; "
+            f"{SSHD} -D -e -f {self.root}/sshd_config & wait"
+        )
         self.service = self.rack.namespace.start(
             [*UNSHARE, "sh", "-c", script], self.root / "sshd.log"
         )
@@ -231,7 +246,7 @@ class Rack:
 
 @contextmanager
 def open_rack(folder):
-    """Until it is left, the caller and whatever it starts see only the rack's network, and find its adb server."""
+    """Inside it, the caller and what it starts see only the rack's network and adb server."""
     need((ADB_ROOT / "bin/toybox").exists(), "adb is not unpacked: run tests/rig/fetch-adb.sh")
     need(can_unshare(), "private namespaces need root")
     variables = {
@@ -250,6 +265,6 @@ def open_rack(folder):
 
 @pytest.fixture
 def rack(tmp_path_factory):
-    """List it before any fixture that starts a server or an agent, so that those start inside its network."""
+    """List it before any fixture that starts a server or an agent, so they start in its network."""
     with open_rack(tmp_path_factory.mktemp("rack")) as opened:
         yield opened

@@ -22,7 +22,10 @@ _PORTS = [
 
 
 class S3:
-    """Use it in a `with`. For 15 s after a start it may hold an upload up, while it waits for other volume servers."""
+    """Use it in a `with`.
+
+    For 15 s after a start it may hold an upload up, while it waits for other volume servers.
+    """
 
     def __init__(self):
         need(

@@ -1,4 +1,4 @@
-"""Programs that print seeded numbers, so that no verdict in a test depends on the machine's timing."""
+"""Programs that print seeded numbers, so that no test's verdict depends on timing."""
 
 import json
 import random
@@ -17,7 +17,10 @@ def script(level=1000, noise=0.002, seed=0, metric="latency", unit="us", then=""
     """Prints the sample of the launch whose number is its first argument."""
     rng = random.Random(f"{seed} {level}")
     values = " ".join(f"{level * rng.lognormvariate(0, noise):.6g}" for _ in range(60))
-    return f'#!/bin/sh\nlaunch=$1\nset -- {values}\nshift "$launch"\n{report("$1", metric, unit)}\n{then}\n'
+    return (
+        f'#!/bin/sh\nlaunch=$1\nset -- {values}\nshift "$launch"\n'
+        f"{report('$1', metric, unit)}\n{then}\n"
+    )
 
 
 def write_program(path, *arguments, **options):

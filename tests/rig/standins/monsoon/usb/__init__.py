@@ -1,1 +1,1 @@
-"""Stands in for pyusb with one Monsoon HVPM attached, so that the makers' real library can be run."""
+"""Stands in for pyusb with one Monsoon HVPM attached, so that the makers' library can run."""

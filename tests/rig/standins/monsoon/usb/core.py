@@ -1,8 +1,9 @@
 """A Monsoon HVPM with the serial 12345, as it answers over USB.
 
-STANDIN_MONSOON names a folder. The main channel carries 500 mA while the file `busy` is there and 100 mA otherwise,
-and the USB channel a fifth of that at 5 V while `usb` is there and the passthrough is On: as on the real
-monitor, it starts as Auto, which cuts USB during sampling. Each voltage that is set is added to `volts`.
+STANDIN_MONSOON names a folder. The main channel carries 500 mA while the file `busy` is there and
+100 mA otherwise, and the USB channel a fifth of that at 5 V while `usb` is there and the
+passthrough is On: as on the real monitor, it starts as Auto, which cuts USB during sampling. Each
+voltage that is set is added to `volts`.
 """
 
 import os
