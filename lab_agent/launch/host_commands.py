@@ -1,14 +1,14 @@
 """Runs a spec's preprocess and postprocess commands, on the agent's host."""
 
 from benchmark.core.results.measurement import Measurement
-from benchmark.core.spec.sections import PlatformArgs, Steps
+from benchmark.core.spec.sections import HostCommands, PlatformArgs
 from lab_agent.devices.base import Command
 from lab_agent.launch.parse import parse_text
 from lab_agent.launch.run import run_command
 from lab_agent.launch.setup import Setup
 
 
-def run_on_host(setup: Setup, section: Steps | None, name: str) -> list[Measurement]:
+def run_on_host(setup: Setup, section: HostCommands | None, name: str) -> list[Measurement]:
     """Gives what the commands reported. `name` is the section's place in the spec."""
     if not section:
         return []

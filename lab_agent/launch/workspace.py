@@ -79,7 +79,7 @@ class Workspace:
 
     def stage_host(self) -> None:
         files = []
-        if self.cell.host_steps:
+        if self.cell.host_commands:
             files = self._uploaded_files(self.entries.values())
         self.host.stage(files, self.context.deadline(TRANSFER_SECONDS))
 

@@ -132,7 +132,7 @@ def _longest_launch(cell: Cell) -> float:
     """In seconds, with two commands and an hour to spare."""
     args = cell.platform_args
     commands = len(cell.commands) + 2
-    for section in cell.host_steps:
+    for section in cell.host_commands:
         commands += len(section.own_commands)
     tries = commands * args.retry
     return tries * (cell.timeout + args.retry_sleep) + args.sleep_before_run + _HOUR

@@ -65,7 +65,7 @@ def match_plans(
 
 def _is_demanding(plan: Plan) -> bool:
     """Whether a device that is attached later might be unable to run it."""
-    return any(cell.test.requires or cell.host_steps for cell in plan.cells + plan.control)
+    return any(cell.test.requires or cell.host_commands for cell in plan.cells + plan.control)
 
 
 def _selects_kind(selectors: Sequence[str], info: DeviceInfo) -> bool:

@@ -12,7 +12,7 @@ from benchmark.core.results.measurement import Params
 from benchmark.core.spec.files import FileEntry, is_url
 from benchmark.core.spec.node import Location, Node, as_text, walk
 from benchmark.core.spec.requires import lacks_abi
-from benchmark.core.spec.sections import ANY_ABI, Model, PlatformArgs, Steps, Test
+from benchmark.core.spec.sections import ANY_ABI, HostCommands, Model, PlatformArgs, Test
 
 
 class Cell(Message):
@@ -58,14 +58,15 @@ class Cell(Message):
         return self.test.own_commands
 
     @property
-    def host_steps(self) -> list[Steps]:
-        steps = (
+    def host_commands(self) -> list[HostCommands]:
+        """The `preprocess` and `postprocess` sections that have commands, in running order."""
+        sections = (
             self.model.preprocess,
             self.test.preprocess,
             self.test.postprocess,
             self.model.postprocess,
         )
-        return [step for step in steps if step and step.own_commands]
+        return [section for section in sections if section and section.own_commands]
 
     def with_extra_args(self, templates: Sequence[str]) -> list[str]:
         """`command_args` follows each command with {program}, and `pep_extra_args` a lone one."""
@@ -102,7 +103,7 @@ class Cell(Message):
             return lacks_abi(self.program, device)
         if not device.host_commands:
             cure = "on the agent's host: start it with --host-commands"
-            if self.host_steps:
+            if self.host_commands:
                 return f"needs preprocess or postprocess commands {cure}"
             if any(is_url(entry.location) for _, entry in self.files()):
                 return f"needs a URL to be downloaded {cure}"

@@ -71,7 +71,7 @@ class _Commands(Node):
         return [command.replace("\r\n", "\n") for command in commands]
 
 
-class Steps(_Commands):
+class HostCommands(_Commands):
     """Commands that run on the agent's host, around a launch."""
 
     files: Files = Field(default_factory=dict)
@@ -100,8 +100,8 @@ class Model(Node):
     timeout: Timeout = 300
     command_args: Text = ""
     converter: Converter | None = None
-    preprocess: Steps | None = None
-    postprocess: Steps | None = None
+    preprocess: HostCommands | None = None
+    postprocess: HostCommands | None = None
     platform_args: PlatformArgs | None = None
     platform: Name = ""
     app: App | None = None
@@ -128,8 +128,8 @@ class Test(_Commands, ProbeFields, BudgetFields, GoldenFields):
     input_files: Files = Field(default_factory=dict)
     output_files: Outputs = Field(default_factory=dict)
     inputs: dict[Label, Input] = Field(default_factory=dict)
-    preprocess: Steps | None = None
-    postprocess: Steps | None = None
+    preprocess: HostCommands | None = None
+    postprocess: HostCommands | None = None
     platform_args: PlatformArgs | None = None
     env: Environment = Field(default_factory=dict)
     log_output: bool = True
