@@ -1,10 +1,10 @@
 """Raises, lists and acknowledges alerts."""
 
 import logging
-from urllib.parse import urlencode
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.urls import reverse
 from django.utils import timezone
 
 from benchmark.accounts.access import Actor
@@ -36,36 +36,36 @@ def acknowledge(alert: int, actor: Actor) -> None:
 
 
 def describe(alerts: QuerySet[Alert]) -> list[AlertView]:
-    same = (
-        "id",
-        "kind",
-        "cause",
-        "title",
-        "detail",
-        "worse",
-        "created_at",
-        "acknowledged_at",
-        "acknowledged_by",
+    return [_view(alert) for alert in alerts]
+
+
+def _view(alert: Alert) -> AlertView:
+    return AlertView(
+        id=alert.pk,
+        kind=alert.kind,
+        cause=alert.cause,
+        title=alert.title,
+        detail=alert.detail,
+        worse=alert.worse,
+        series=alert.series_id,
+        job=alert.job_id,
+        confirmation=alert.confirmation_id,
+        branch=alert.branch,
+        last_good_commit=alert.last_good_commit,
+        path=_path(alert),
+        comparison_path=_comparison_path(alert),
+        created_at=alert.created_at,
+        acknowledged_at=alert.acknowledged_at,
+        acknowledged_by=alert.acknowledged_by,
     )
-    return [
-        AlertView(
-            **{name: getattr(alert, name) for name in same},
-            series=alert.series_id,
-            job=alert.job_id,
-            confirmation=alert.confirmation_id,
-            branch=alert.branch,
-            last_good_commit=alert.last_good_commit,
-            path=_path(alert),
-            comparison_path=_comparison_path(alert),
-        )
-        for alert in alerts
-    ]
 
 
 def _path(alert: Alert) -> str:
     if alert.series_id:
-        return f"/benchmark/visualize?{urlencode({'series': alert.series_id, 'chart': 'history'})}"
-    return f"/benchmark/jobs/{alert.job_id}" if alert.job_id else "/benchmark/alerts"
+        return reverse("visualize", query={"series": alert.series_id, "chart": "history"})
+    if alert.job_id:
+        return reverse("job", args=[alert.job_id])
+    return reverse("alerts")
 
 
 def _comparison_path(alert: Alert) -> str | None:
@@ -73,5 +73,5 @@ def _comparison_path(alert: Alert) -> str | None:
         return None
     # These may have no verdict to show, and the job's page says why.
     if alert.cause in (Alert.Cause.CONFIRMING, Alert.Cause.UNCONFIRMED):
-        return f"/benchmark/jobs/{alert.confirmation_id}"
-    return f"/benchmark/compare?job={alert.confirmation_id}"
+        return reverse("job", args=[alert.confirmation_id])
+    return reverse("compare", query={"job": alert.confirmation_id})

@@ -33,8 +33,9 @@ class Notice:
 
     @property
     def comparison_url(self) -> str | None:
-        path = self.alert.comparison_path
-        return path and self.site + path
+        if not self.alert.comparison_path:
+            return None
+        return self.site + self.alert.comparison_path
 
     @property
     def words(self) -> str:

@@ -68,21 +68,27 @@ def scan_new_results() -> None:
     waiting = Batch.objects.filter(scanned=False).exclude(job__status__in=UNFINISHED).order_by("pk")
     while batches := list(waiting.values_list("pk", flat=True)[:_BATCHES_AT_ONCE]):
         for series, branch in _grown(batches):
-            try:
-                while _scan(series, branch):
-                    pass
-            except Exception as error:
-                if outages.is_outage(error):
-                    raise
-                # Else these batches would come first at every turn, and no later one would ever be looked at.
-                logger.exception("Series %d could not be scanned for a change.", series)
+            _scan_to_the_end(series, branch)
         Batch.objects.filter(pk__in=batches).update(scanned=True)
 
 
+def _scan_to_the_end(series: int, branch: str) -> None:
+    try:
+        while _scan(series, branch):
+            pass
+    except Exception as error:
+        if outages.is_outage(error):
+            raise
+        # If it were raised, these batches would come first at every turn, and no later one would
+        # ever be looked at.
+        logger.exception("Series %d could not be scanned for a change.", series)
+
+
 def _grown(batches: Sequence[int]) -> set[tuple[int, str]]:
-    """The series and branch of each new point, but for series that are too short to have changed."""
+    """The series and branch of each new point, but for series too short to have changed."""
     news = Result.objects.filter(batch__in=batches, batch__side="").filter(_recent())
-    # Asked as "not the others": given the chance, SQLite would start from all whole-model series of the archive.
+    # The scope is asked for by excluding the others. Otherwise SQLite would start from all the
+    # whole-model series of the archive.
     points = news.exclude(scope__in=("operator", "op_type")).exclude(series__metric__in=WARM_UPS)
     long_enough = Exists(Result.objects.filter(series=OuterRef("series"))[_FEWEST_POINTS - 1 :])
     return set(points.filter(long_enough).values_list("series", "batch__branch").distinct())
@@ -95,14 +101,10 @@ def _recent() -> Q:
 def _scan(series: int, branch: str) -> bool:
     """Whether it raised an alert, after which the later points may hold another change."""
     segment = _segment(series, branch)
-    changes = [
-        index
-        for index, point in enumerate(segment)
-        if point.cause not in (None, Alert.Cause.DISMISSED)
-    ]
-    start = max(changes, default=0)
+    start = _last_change(segment)
     points = segment[start:]
-    if not (step := _step(segment[:start], points)):
+    change = _new_change(segment[:start], points)
+    if not change:
         return False
     with transaction.atomic():
         locked = Series.objects.select_for_update(no_key=True).get(pk=series)
@@ -112,34 +114,47 @@ def _scan(series: int, branch: str) -> bool:
             )
             return False
         # What comes during a confirmation is scanned again once that has said which level holds.
-        waits = Q(cause=Alert.Cause.CONFIRMING, branch=branch)
-        if locked.alerts.filter(waits | Q(result=points[step.index].id)).exists():
+        confirming = Q(cause=Alert.Cause.CONFIRMING, branch=branch)
+        already_raised = Q(result=points[change.index].id)
+        if locked.alerts.filter(confirming | already_raised).exists():
             return False
-        confirmation.begin(_nominate(locked, branch, points, step))
+        confirmation.begin(_nominate(locked, branch, points, change))
     return True
 
 
-def _step(earlier: Sequence[Point], points: Sequence[Point]) -> ChangePoint | None:
+def _last_change(points: Sequence[Point]) -> int:
+    """The index of the last point whose alert stands, or 0."""
+    last = 0
+    for index, point in enumerate(points):
+        if point.cause not in (None, Alert.Cause.DISMISSED):
+            last = index
+    return last
+
+
+def _new_change(earlier: Sequence[Point], points: Sequence[Point]) -> ChangePoint | None:
     """Among the points since the last change."""
     values = [point.value for point in points]
     # Points that came together are each judged as the last, or two slow ones would hide each other.
-    ends = {len(points)} | {end for end, point in enumerate(points, start=1) if point.is_news}
-    for end in sorted(ends, reverse=True):
-        step = find_change_point(values[:end]) or _early_jump(earlier, points[:end])
-        if step and not points[step.index].cause:
-            return step
+    for end in range(len(points), 0, -1):
+        if end < len(points) and not points[end - 1].is_news:
+            continue
+        change = find_change_point(values[:end]) or _early_jump(earlier, points[:end])
+        if change and not points[change.index].cause:
+            return change
     return None
 
 
 def _early_jump(earlier: Sequence[Point], points: Sequence[Point]) -> ChangePoint | None:
     if not earlier:
         return None
-    step = find_early_jump([point.value for point in earlier], [point.value for point in points])
-    if not step or points[0].cause != Alert.Cause.UNCONFIRMED:
-        return step
-    # That may have been a spike, whose end is no news.
-    goes_back = (step.after > step.before) == (earlier[-1].value > step.before)
-    return None if goes_back else step
+    jump = find_early_jump([point.value for point in earlier], [point.value for point in points])
+    if not jump or points[0].cause != Alert.Cause.UNCONFIRMED:
+        return jump
+    # An unconfirmed change may have been a spike, whose end is no news.
+    goes_back = (jump.after > jump.before) == (earlier[-1].value > jump.before)
+    if goes_back:
+        return None
+    return jump
 
 
 def _segment(series: int, branch: str) -> list[Point]:
@@ -152,13 +167,15 @@ def _segment(series: int, branch: str) -> list[Point]:
         .order_by("-pk")
         .values_list(*_POINT_FIELDS)
     )
-    points = [Point(*row) for row in rows[: 4 * WINDOW]]
-    points = [point for point in points if not point.conditions.get("incomplete")]
-    alike = [
-        point
-        for point in points
-        if segment_of(point.conditions) == segment_of(points[0].conditions)
-    ]
+    points = []
+    for row in rows[: 4 * WINDOW]:
+        point = Point(*row)
+        if not point.conditions.get("incomplete"):
+            points.append(point)
+    if not points:
+        return []
+    newest_segment = segment_of(points[0].conditions)
+    alike = [point for point in points if segment_of(point.conditions) == newest_segment]
     return _in_commit_order(alike, history)
 
 
@@ -175,24 +192,37 @@ def _in_commit_order(points: Sequence[Point], history: QuerySet[Result]) -> list
     return sorted(points, key=place)
 
 
-def _nominate(series: Series, branch: str, points: Sequence[Point], step: ChangePoint) -> Alert:
-    earlier, first = points[step.index - 1 : step.index + 1]
-    levels = " → ".join(format_quantity(value, series.unit) for value in (step.before, step.after))
-    change = f" {percent(step.after / step.before - 1)}" if step.before > 0 else ""
-    test = label(Subject.model_validate(series, from_attributes=True))
-    name = test if test.startswith(series.net_name) else f"{series.net_name} {test}"
-    commit = f" at {first.commit[:12]}" if first.commit else ""
+def _nominate(series: Series, branch: str, points: Sequence[Point], change: ChangePoint) -> Alert:
+    last_good = points[change.index - 1]
+    first_changed = points[change.index]
+    has_risen = change.after > change.before
     return Alert.objects.create(
         kind=Alert.Kind.CHANGE,
         cause=Alert.Cause.CONFIRMING,
-        title=f"{name.strip()} on {series.device or 'an unnamed device'}: {series.metric}{change} ({levels}){commit}",
+        title=_title(series, change, first_changed.commit),
         series=series,
-        result_id=first.id,
-        job_id=first.job,
-        earlier_job_id=earlier.job,
+        result_id=first_changed.id,
+        job_id=first_changed.job,
+        earlier_job_id=last_good.job,
         branch=branch,
-        last_good_commit=earlier.commit,
-        before=step.before,
-        after=step.after,
-        worse=(step.after > step.before) == (series.direction == "lower"),
+        last_good_commit=last_good.commit,
+        before=change.before,
+        after=change.after,
+        worse=has_risen == (series.direction == "lower"),
     )
+
+
+def _title(series: Series, change: ChangePoint, commit: str) -> str:
+    name = label(Subject.model_validate(series, from_attributes=True))
+    if not name.startswith(series.net_name):
+        name = f"{series.net_name} {name}"
+    device = series.device or "an unnamed device"
+    title = f"{name.strip()} on {device}: {series.metric}"
+    if change.before > 0:
+        title += f" {percent(change.after / change.before - 1)}"
+    before = format_quantity(change.before, series.unit)
+    after = format_quantity(change.after, series.unit)
+    title += f" ({before} → {after})"
+    if commit:
+        title += f" at {commit[:12]}"
+    return title

@@ -1,4 +1,4 @@
-"""Alerts when a test that is expected to keep reporting starts to fail, loses a metric or falls silent."""
+"""Alerts when a test that should keep reporting starts to fail, loses a metric or falls silent."""
 
 import hashlib
 import json
@@ -42,22 +42,33 @@ def _digest(job: Job) -> str:
 
 
 def check() -> None:
-    ended = Watch.pending.through.objects.exclude(job__status__in=UNFINISHED).order_by("job")
-    for link, watch_id, job in ended.values_list("pk", "watch", "job"):
+    _take_in_ended_jobs()
+    _alert_on_silence()
+
+
+def _take_in_ended_jobs() -> None:
+    pending = Watch.pending.through.objects
+    ended = pending.exclude(job__status__in=UNFINISHED).order_by("job")
+    for link_id, watch_id, job_id in ended.values_list("pk", "watch", "job"):
         with transaction.atomic():
             watch = Watch.objects.select_for_update().get(pk=watch_id)
-            if Watch.pending.through.objects.filter(pk=link).delete()[0]:
-                _take_in(watch, Job.objects.defer("plan", "outcome").get(pk=job))
+            # Of several servers, the one that deletes the link takes the job in.
+            deleted, _ = pending.filter(pk=link_id).delete()
+            if deleted:
+                _take_in(watch, Job.objects.defer("plan", "outcome").get(pk=job_id))
+
+
+def _alert_on_silence() -> None:
     for watch in Watch.objects.filter(due_at__lte=timezone.now()):
         with transaction.atomic():
-            # One that is failing has had its alert.
-            if (
-                Watch.objects.filter(pk=watch.pk, due_at=watch.due_at).update(due_at=None)
-                and not watch.failing
-            ):
-                title = f"{watch} has stopped reporting"
-                detail = f"No job of it has ended well for {format_duration(watch.seconds)}."
-                _announce(watch, Alert.Kind.SILENT, title, detail, watch.last_done)
+            # Of several servers, the one that clears the time raises the alert.
+            cleared = Watch.objects.filter(pk=watch.pk, due_at=watch.due_at).update(due_at=None)
+            # A watch that is failing has had its alert.
+            if not cleared or watch.failing:
+                continue
+            title = f"{watch} has stopped reporting"
+            detail = f"No job of it has ended well for {format_duration(watch.seconds)}."
+            _announce(watch, Alert.Kind.SILENT, title, detail, watch.last_done)
 
 
 def _take_in(watch: Watch, job: Job) -> None:
@@ -68,15 +79,22 @@ def _take_in(watch: Watch, job: Job) -> None:
         watch.failing = False
         watch.due_at = timezone.now() + timedelta(seconds=watch.seconds)
     elif job.status != Status.KILLED and not watch.failing:
-        verb = "times out" if job.status == Status.TIMEOUT else "fails"
-        title = f"{watch} {verb}" + (f" at {job.commit[:12]}" if job.commit else "")
-        _announce(watch, Alert.Kind.FAILING, title, job.error.partition("\n")[0], job)
+        _announce_failure(watch, job)
         watch.failing = True
     watch.save()
 
 
+def _announce_failure(watch: Watch, job: Job) -> None:
+    verb = "times out" if job.status == Status.TIMEOUT else "fails"
+    title = f"{watch} {verb}"
+    if job.commit:
+        title += f" at {job.commit[:12]}"
+    first_line, _, _ = job.error.partition("\n")
+    _announce(watch, Alert.Kind.FAILING, title, first_line, job)
+
+
 def _is_outdated(job: Job, watch: Watch) -> bool:
-    """Whether it is a rerun of work from before the last good job, whose metrics it need not have."""
+    """Whether it reruns work from before the last good job, whose metrics it need not have."""
     if not (job.first_run_at and watch.last_done):
         return False
     return job.first_run_at < watch.last_done.work_time
@@ -85,7 +103,8 @@ def _is_outdated(job: Job, watch: Watch) -> bool:
 def _check_metrics(watch: Watch, job: Job) -> None:
     if not watch.last_done_id:
         return
-    if lost := sorted(_reported(watch.last_done_id) - _reported(job.pk)):
+    lost = sorted(_reported(watch.last_done_id) - _reported(job.pk))
+    if lost:
         title = f"{watch} has stopped reporting {', '.join(lost[:5])}"
         detail = f"Job {watch.last_done_id} reported it, and job {job.pk} did not."
         _announce(watch, Alert.Kind.SILENT, title, detail, job)
@@ -99,7 +118,5 @@ def _announce(watch: Watch, kind: Alert.Kind, title: str, detail: str, job: Job 
 
 def _reported(job: int) -> set[str]:
     rows = Result.objects.filter(batch__job=job, series__scope="net")
-    return {
-        f"{metric} of {test}"
-        for test, metric in rows.values_list("series__identifier", "series__metric")
-    }
+    names = rows.values_list("series__identifier", "series__metric")
+    return {f"{metric} of {test}" for test, metric in names}
