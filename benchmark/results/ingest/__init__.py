@@ -43,56 +43,71 @@ class Receipt:
 def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt:
     """Store a batch whole or not at all, and once however often it is sent.
 
-    A batch that names an attempt needs the token that holds its lease, and replaces what earlier attempts stored.
+    A batch that names an attempt needs the token that holds its lease, and replaces what earlier
+    attempts stored.
     """
     measurements = _measurements(batch)
     key = _key(batch, user)
-    if receipt := _already_stored(key):
+    receipt = _already_stored(key)
+    if receipt:
         return receipt
     if batch.graph:
         files.require([batch.graph])
     # All that takes time is done before the write lock is taken.
-    figures = [(*_result(m), *_statistics(m.statistics())) for m in measurements]
+    figures = [_figures(measurement) for measurement in measurements]
     try:
         with transaction.atomic():
-            row = models.Batch(
-                key=key, user=user, user_identifier=batch.user_identifier or identifier_of(key)
-            )
+            identifier = batch.user_identifier or identifier_of(key)
+            row = models.Batch(key=key, user=user, user_identifier=identifier)
             if batch.attempt is not None:
                 assert token
                 batch = _join_attempt(batch, row, queue.hold(batch.attempt, token))
             for name in _OWN_FIELDS:
                 setattr(row, name, getattr(batch, name))
-            row.time, row.graph_id = batch.time or timezone.now(), batch.graph
+            row.time = batch.time or timezone.now()
+            row.graph_id = batch.graph
             row.save()
             _insert(row, series.ids_for(batch, measurements), measurements, figures)
     except IntegrityError:
         # The same batch was being stored by another request.
-        if receipt := _already_stored(key):
+        receipt = _already_stored(key)
+        if receipt:
             return receipt
         raise
     return Receipt(row.user_identifier, duplicate=False)
 
 
+def _figures(measurement: Measurement) -> tuple[object, ...]:
+    """A result's values of _RESULT_FIELDS and STATISTICS."""
+    return _result(measurement) + _statistics(measurement.statistics())
+
+
 def _measurements(batch: Batch) -> list[Measurement]:
     # An attempt's results have been through a parser, and must fare as those of a local run do.
     results = admitted(batch) if batch.attempt is None else batch.results
-    groups = group_by_subject(measurement.normalized() for measurement in results)
-    for group in groups:
+    measurements = []
+    for group in group_by_subject(result.normalized() for result in results):
+        measurement = group[0]
         if len(group) > 1:
             raise UserError(
-                f"results: {group[0].type} {group[0].metric} is there twice. Put its values in one result."
+                f"results: {measurement.type} {measurement.metric} is there twice. "
+                "Put its values in one result."
             )
-    return _with_settings(batch, [group[0] for group in groups])
+        measurements.append(measurement)
+    return _with_settings(batch, measurements)
 
 
 def _with_settings(batch: Batch, measurements: list[Measurement]) -> list[Measurement]:
-    """A comparison's sides are left as they are, since its verdicts name them by their params."""
-    settings = params_among_settings(batch.conditions)
-    if batch.side or not settings:
+    """Add the params that the first release kept among a batch's conditions.
+
+    A comparison's sides are left as they are, since its verdicts name them by their params.
+    """
+    added = params_among_settings(batch.conditions)
+    if batch.side or not added:
         return measurements
-    named = {name for measurement in measurements for name in measurement.params}
-    added = {name: value for name, value in settings.items() if name not in named}
+    for measurement in measurements:
+        for name in measurement.params:
+            added.pop(name, None)
     return [measurement.replace(params=measurement.params | added) for measurement in measurements]
 
 
@@ -103,27 +118,24 @@ def _key(batch: Batch, user: str) -> str:
 
 
 def _already_stored(key: str) -> Receipt | None:
-    identifier = (
-        models.Batch.objects.filter(key=key).values_list("user_identifier", flat=True).first()
-    )
-    return None if identifier is None else Receipt(identifier, duplicate=True)
+    stored = models.Batch.objects.filter(key=key)
+    identifier = stored.values_list("user_identifier", flat=True).first()
+    if identifier is None:
+        return None
+    return Receipt(identifier, duplicate=True)
 
 
 def _join_attempt(batch: Batch, row: models.Batch, attempt: models.Attempt) -> Batch:
-    """File the batch under its job, and give it as the job's record and the server's clock describe it."""
-    job = (
-        models.Job.objects.select_related("submission")
-        .defer("plan", "outcome")
-        .get(pk=attempt.job_id)
-    )
+    """File the row under its job, and return the batch with the job's revision and device."""
+    jobs = models.Job.objects.select_related("submission").defer("plan", "outcome")
+    job = jobs.get(pk=attempt.job_id)
     if attempt.number > 1:
         job.batches.exclude(attempt=attempt).delete()
-    row.job, row.attempt, row.user, row.user_identifier = (
-        job,
-        attempt,
-        job.user,
-        job.submission.user_identifier,
-    )
+    row.job = job
+    row.attempt = attempt
+    row.user = job.user
+    row.user_identifier = job.submission.user_identifier
+    # With no time of its own, the batch gets that of the server's clock.
     origin = {"device": job.kind, "device_hash": job.device_hash, "time": None}
     return batch.model_copy(update=dict(_revision(job, batch.side)) | origin)
 
@@ -143,10 +155,11 @@ def _insert(
 ) -> None:
     rows = [(batch.pk, pk, *row) for pk, row in zip(series_ids, figures, strict=True)]
     raw_sql.insert(models.Result, ["batch", "series", *_RESULT_FIELDS, *STATISTICS], rows)
-    results = raw_sql.result_ids(batch)
-    samples = [
-        (results[pk], models.Samples.pack(m.values), m.launches or None)
-        for pk, m in zip(series_ids, measurements, strict=True)
-        if m.values
-    ]
+
+    result_ids = raw_sql.result_ids(batch)
+    samples = []
+    for series_id, measurement in zip(series_ids, measurements, strict=True):
+        if measurement.values:
+            packed = models.Samples.pack(measurement.values)
+            samples.append((result_ids[series_id], packed, measurement.launches or None))
     raw_sql.insert(models.Samples, ["result", "packed", "launches"], samples)

@@ -12,6 +12,7 @@ from benchmark.core.results.measurement import Measurement, Params, Subject
 from benchmark.db import raw_sql
 
 _FROM_BATCH = ("framework", "group", "device", "device_hash")
+_origin = attrgetter(*_FROM_BATCH)
 _subject = attrgetter(*Subject.model_fields)
 _SHAPE = re.compile(r"\[[\d, ]*\]")
 _DECLARED_SHAPE = re.compile(r"\[([^\[\]]*)\]")
@@ -20,68 +21,82 @@ _LISTED_SHAPES = 8
 
 
 def ids_for(batch: Batch, measurements: Sequence[Measurement]) -> list[int]:
+    """The id of each measurement's series."""
     digests = [_digest(batch, measurement) for measurement in measurements]
     ids = raw_sql.series_ids(digests)
-    if new := {
-        digest: m for digest, m in zip(digests, measurements, strict=True) if digest not in ids
-    }:
-        _carry_on(batch, new)
-        shared = [getattr(batch, name) for name in _FROM_BATCH]
-        # In one order, so that two batches with new series in common cannot deadlock.
-        rows = [(digest, *shared, *_subject(new[digest])) for digest in sorted(new)]
-        columns = ["digest", *_FROM_BATCH, *Subject.model_fields]
-        raw_sql.insert(models.Series, columns, rows, "ON CONFLICT DO NOTHING")
+    new = {}
+    for digest, measurement in zip(digests, measurements, strict=True):
+        if digest not in ids:
+            new[digest] = measurement
+    if new:
+        _name_dimensions(batch, new)
+        _create(batch, new)
         ids |= raw_sql.series_ids(new)
-    series = [ids[digest] for digest in digests]
-    _declare(series, measurements)
-    return series
+    series_ids = [ids[digest] for digest in digests]
+    _store_directions(series_ids, measurements)
+    return series_ids
 
 
 def _digest(batch: Batch, subject: Subject) -> str:
-    shared = [getattr(batch, name) for name in _FROM_BATCH]
-    return hashlib.sha256(json.dumps([*shared, *subject.key, subject.unit]).encode()).hexdigest()[
-        :32
-    ]
+    """Stored series are found by this, so it must stay the same for the same series."""
+    identity = json.dumps([*_origin(batch), *subject.key, subject.unit])
+    return hashlib.sha256(identity.encode()).hexdigest()[:32]
 
 
-def _declare(series: Sequence[int], measurements: Sequence[Measurement]) -> None:
+def _create(batch: Batch, new: Mapping[str, Measurement]) -> None:
+    origin = _origin(batch)
+    # In one order, so that two batches with new series in common cannot deadlock.
+    rows = [(digest, *origin, *_subject(new[digest])) for digest in sorted(new)]
+    columns = ["digest", *_FROM_BATCH, *Subject.model_fields]
+    raw_sql.insert(models.Series, columns, rows, "ON CONFLICT DO NOTHING")
+
+
+def _store_directions(series_ids: Sequence[int], measurements: Sequence[Measurement]) -> None:
     """The latest declaration of a direction holds for a series' whole past."""
-    declared = {pk: m.better for pk, m in zip(series, measurements, strict=True) if m.better}
+    declared = {}
+    for pk, measurement in zip(series_ids, measurements, strict=True):
+        if measurement.better:
+            declared[pk] = measurement.better
     stored = models.Series.objects.only("better").in_bulk(declared)
-    # In one order, as above.
+    # In one order, so that two batches cannot deadlock.
     for pk, row in sorted(stored.items()):
         if row.better != declared[pk]:
             raw_sql.update(row, better=declared[pk])
 
 
-def _carry_on(batch: Batch, new: Mapping[str, Measurement]) -> None:
+def _name_dimensions(batch: Batch, new: Mapping[str, Measurement]) -> None:
     """Give the names of its dimensions to a history that was stored with their sizes alone.
 
     Only a run of the model can tell those names, so no migration could.
     """
-    lead = next((measurement for measurement in new.values() if measurement.scope == "net"), None)
-    if not (lead and _axes(batch.conditions)):
+    of_whole_model = [measurement for measurement in new.values() if measurement.scope == "net"]
+    if not of_whole_model or not _axes(batch.conditions):
         return
+    lead = of_whole_model[0]
     params = _earlier_params(batch, lead)
     if params is None:
         return
-    renamed = {}
+    new_digests = {}
     for digest, measurement in new.items():
         if measurement.params == lead.params:
-            renamed[_digest(batch, measurement.model_copy(update={"params": params}))] = digest
-    for earlier in models.Series.objects.in_bulk(renamed, field_name="digest").values():
-        _rename(earlier, renamed[earlier.digest], lead.params)
+            as_stored = measurement.model_copy(update={"params": params})
+            new_digests[_digest(batch, as_stored)] = digest
+    for earlier in models.Series.objects.in_bulk(new_digests, field_name="digest").values():
+        _rename(earlier, new_digests[earlier.digest], lead.params)
 
 
 def _earlier_params(batch: Batch, lead: Measurement) -> Params | None:
     """Those of the series that last ran the same work, if it did not name its dimensions."""
-    names = {name: getattr(batch, name) for name in _FROM_BATCH}
+    names = batch.model_dump(include=set(_FROM_BATCH))
     names |= lead.model_dump(include=Subject.model_fields.keys() - {"params", "better"})
     for earlier in models.Series.objects.filter(**names).order_by("pk"):
+        known = dict(earlier.params)
         # The migration gave `inputs` to points whose shapes were all that told them apart.
-        known = {name: value for name, value in earlier.params.items() if name != "inputs"}
+        known.pop("inputs", None)
+        if not known.items() <= lead.params.items():
+            continue
         lacking = lead.params.keys() - known.keys()
-        if not (known.items() <= lead.params.items() and lacking <= _axes(batch.conditions)):
+        if not lacking <= _axes(batch.conditions):
             continue
         points = earlier.results.filter(batch__side="").order_by("-pk")
         last = points.values_list("batch__conditions", flat=True).first()
@@ -91,12 +106,14 @@ def _earlier_params(batch: Batch, lead: Measurement) -> Params | None:
 
 
 def _axes(conditions: Mapping[str, object]) -> set[str]:
-    """As the model declares them.
+    """The axes of the inputs, as the model declares them.
 
     A runner reports these where some are free, and the first release's never did.
     """
-    declared = _DECLARED_SHAPE.findall(str(conditions.get("model_inputs", "")))
-    return {axis for shape in declared for axis in shape.split(", ")}
+    axes: set[str] = set()
+    for shape in _DECLARED_SHAPE.findall(str(conditions.get("model_inputs", ""))):
+        axes.update(shape.split(", "))
+    return axes
 
 
 def _shapes(conditions: Mapping[str, object]) -> list[str]:

@@ -17,7 +17,8 @@ from benchmark.results.query.values import check_text
 
 _OF_SERIES = (*Subject.model_fields, "framework", "group", "device", "device_hash")
 _OF_BATCH = ("user_identifier", "user", "commit", "branch", "time", "side", "conditions")
-_PAGE_ROWS, _MOST_ROWS = 1000, 5000
+_PAGE_ROWS = 1000
+_MOST_ROWS = 5000
 # A page stops early rather than hold more samples than this.
 _PAGE_SAMPLES = 2_000_000
 
@@ -31,73 +32,87 @@ class Page:
 
 
 def read(parameters: Parameters) -> Query:
-    """A query string's query, in which a matrix parameter that some result has may go by its bare name."""
+    """A query string's query. A matrix parameter that some result has may go by its bare name."""
     check_size(rules=len(parameters.keys() - OPTIONS))
     named: dict[str, list[str]] = {}
     for name, values in parameters.items():
         check_text("a column's name", name)
-        is_bare = (
-            not (name in OPTIONS or is_column(name))
-            and models.Series.objects.filter(params__has_key=name).exists()
-        )
-        named.setdefault(PARAMETER + name if is_bare else name, []).extend(values)
+        if _is_bare_parameter(name):
+            name = PARAMETER + name
+        named.setdefault(name, []).extend(values)
     return Query.parse(named)
+
+
+def _is_bare_parameter(name: str) -> bool:
+    if name in OPTIONS or is_column(name):
+        return False
+    return models.Series.objects.filter(params__has_key=name).exists()
 
 
 def page(parameters: Parameters) -> Page:
     """Results of all scopes unless told, with their samples, newest first unless sorted."""
     query = read(parameters)
     size = min(query.limit or _PAGE_ROWS, _MOST_ROWS)
+    # One more than fits shows whether there is another page.
     ids = [found.id for found in first(query, size + 1)]
     results = next(in_parts(ids[:size]), [])
-    return Page(results, str(results[-1].id) if 0 < len(results) < len(ids) else None)
+    if results and len(results) < len(ids):
+        return Page(results, cursor=str(results[-1].id))
+    return Page(results, cursor=None)
 
 
 def in_parts(ids: Sequence[int], with_values: bool = True) -> Iterator[list[Result]]:
     """These results in this order, as many at a time as fit in memory."""
     while ids:
-        sizes = dict(
-            models.Result.objects.filter(pk__in=ids[:_MOST_ROWS]).values_list("id", "num_runs")
-        )
-        place: dict[int, int] = {}
-        samples = 0
-        for pk in ids[:_MOST_ROWS]:
-            if with_values and samples > _PAGE_SAMPLES:
-                break
-            place[pk] = len(place)
-            samples += sizes.get(pk) or 0
-        yield sorted(
-            load(models.Result.objects.filter(pk__in=place), with_values),
-            key=lambda result: place[result.id or 0],
-        )
-        ids = ids[len(place) :]
+        part = ids[:_MOST_ROWS]
+        if with_values:
+            part = _as_many_as_fit(part)
+        loaded = load(models.Result.objects.filter(pk__in=part), with_values)
+        by_id = {result.id: result for result in loaded}
+        yield [by_id[pk] for pk in part if pk in by_id]
+        ids = ids[len(part) :]
+
+
+def _as_many_as_fit(ids: Sequence[int]) -> Sequence[int]:
+    """The first of these results, up to the one with which their samples pass a page's worth."""
+    sizes = dict(models.Result.objects.filter(pk__in=ids).values_list("id", "num_runs"))
+    samples = 0
+    for count, pk in enumerate(ids, start=1):
+        samples += sizes.get(pk) or 0
+        if samples > _PAGE_SAMPLES:
+            return ids[:count]
+    return ids
 
 
 def load(rows: QuerySet[models.Result], with_values: bool = True) -> list[Result]:
     """Whole results, with their names, context and samples."""
     found = list(rows)
-    # Not prefetch_related: for a foreign key it writes a chain of ORs, and SQLite refuses one of 1,000.
+    # For a foreign key, prefetch_related writes a chain of ORs, and SQLite refuses one of 1,000.
     series = models.Series.objects.in_bulk({row.series_id for row in found})
     batches = models.Batch.objects.in_bulk({row.batch_id for row in found})
-    samples = models.Samples.objects.in_bulk([row.pk for row in found]) if with_values else {}
-    # A job that is tried again removes its earlier batches, perhaps since their rows were read.
-    kept = [row for row in found if row.batch_id in batches]
-    return [
-        _result(row, series[row.series_id], batches[row.batch_id], samples.get(row.pk))
-        for row in kept
-    ]
+    samples = {}
+    if with_values:
+        samples = models.Samples.objects.in_bulk([row.pk for row in found])
+    results = []
+    for row in found:
+        # A job that is tried again removes its earlier batches, perhaps since their rows were read.
+        batch = batches.get(row.batch_id)
+        if batch:
+            results.append(_result(row, series[row.series_id], batch, samples.get(row.pk)))
+    return results
 
 
 def _result(
     row: models.Result, series: models.Series, batch: models.Batch, samples: models.Samples | None
 ) -> Result:
-    return Result.model_validate(
-        _fields(series, _OF_SERIES)
-        | _fields(batch, _OF_BATCH)
-        | _fields(row, (*STATISTICS, "id", "calls"))
-        | {"job": batch.job_id, "info_string": row.info_string or None}
-        | (_fields(samples, ("values", "launches")) if samples else {})
-    )
+    fields = _fields(series, _OF_SERIES)
+    fields |= _fields(batch, _OF_BATCH)
+    fields |= _fields(row, (*STATISTICS, "id", "calls"))
+    fields["job"] = batch.job_id
+    fields["info_string"] = row.info_string or None
+    if samples:
+        fields |= _fields(samples, ("values", "launches"))
+    return Result.model_validate(fields)
 
 
 def _fields(row: object, names: Iterable[str]) -> dict[str, object]:

@@ -11,6 +11,8 @@ PARAMETER = "params."
 Table = Literal["result", "series", "batch"]
 # A quantity is in its result's unit.
 Kind = Literal["text", "integer", "number", "quantity", "time", "parameter", "parameters"]
+# The columns whose fields have other names.
+_FIELDS = {"model": "net_name", "series": "id"}
 
 
 @dataclass(frozen=True)
@@ -23,16 +25,16 @@ class Column:
     @property
     def field(self) -> str:
         """Its name in its table, and in the API."""
-        return (
-            "params"
-            if self.kind == "parameter"
-            else {"model": "net_name", "series": "id"}.get(self.name, self.name)
-        )
+        if self.kind == "parameter":
+            return "params"
+        return _FIELDS.get(self.name, self.name)
 
     @property
     def path(self) -> str:
         """Its name as seen from a result's row."""
-        return self.field if self.table == "result" else f"{self.table}__{self.field}"
+        if self.table == "result":
+            return self.field
+        return f"{self.table}__{self.field}"
 
 
 COLUMNS = {
@@ -89,16 +91,15 @@ def is_column(name: str) -> bool:
 
 def find_column(name: str) -> Column:
     if not is_column(name):
-        # People know a column by its title, and "median" is spelt more like "mean" than like "p50".
-        meant = next(
-            (column.name for column in COLUMNS.values() if column.title.lower() == name.lower()),
-            name[:50],
-        )
-        hint = (
-            did_you_mean(meant, [*COLUMNS, *ALIASES])
-            or f" The columns are {', '.join(COLUMNS)} and params.NAME."
-        )
-        raise UserError(f'"{name:.80}" is not a column.{hint}')
-    return COLUMNS.get(ALIASES.get(name, name)) or Column(
-        name, name.removeprefix(PARAMETER), "series", "parameter"
-    )
+        raise UserError(f'"{name:.80}" is not a column.{_hint(name)}')
+    if name.startswith(PARAMETER):
+        return Column(name, name.removeprefix(PARAMETER), "series", "parameter")
+    return COLUMNS[ALIASES.get(name, name)]
+
+
+def _hint(name: str) -> str:
+    # People know a column by its title, and "median" is spelt more like "mean" than like "p50".
+    by_title = {column.title.lower(): column.name for column in COLUMNS.values()}
+    meant = by_title.get(name.lower(), name[:50])
+    hint = did_you_mean(meant, [*COLUMNS, *ALIASES])
+    return hint or f" The columns are {', '.join(COLUMNS)} and params.NAME."

@@ -5,8 +5,8 @@ import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any
+from functools import partial, reduce
+from typing import Any, cast
 
 from django.db.models import F, Q, QuerySet, TextField
 from django.db.models.functions import Cast
@@ -30,8 +30,10 @@ _LOOKUPS = {
     "greater": "gt",
     "greater_or_equal": "gte",
     "equal": "exact",
+    "begins_with": "istartswith",
+    "contains": "icontains",
+    "ends_with": "iendswith",
 }
-_LOOKUPS |= {"begins_with": "istartswith", "contains": "icontains", "ends_with": "iendswith"}
 _SEARCHED = (
     "net_name",
     "identifier",
@@ -57,13 +59,9 @@ class Condition:
     def on_results(self) -> Q:
         if self.table == "result":
             return self.q
+        parents = PARENTS[self.table].objects.filter(self.q).values("pk")
         # Adding 0 keeps the database from starting at this index: ordering.py says where to start.
-        return Q(
-            In(
-                F(f"{self.table}_id") + 0,
-                PARENTS[self.table].objects.filter(self.q).values("pk").query,
-            )
-        )
+        return Q(In(F(f"{self.table}_id") + 0, parents.query))
 
 
 @dataclass(frozen=True)
@@ -76,7 +74,9 @@ class Selection:
     @classmethod
     def of(cls, query: Query) -> "Selection":
         scopes = query.filters.get("scope", ())
-        return cls(tuple(_conditions(query)), () if {"all", ""} & set(scopes) else scopes)
+        if "all" in scopes or "" in scopes:
+            scopes = ()
+        return cls(tuple(_conditions(query)), scopes)
 
     def narrowed(self, table: Table, q: Q) -> "Selection":
         return Selection((*self.conditions, Condition(table, q)), self.scopes)
@@ -87,21 +87,29 @@ class Selection:
     def parents(self, table: Table) -> QuerySet[Any]:
         """The series or batches that pass the conditions on their own table."""
         rows = PARENTS[table].objects.filter(*self.on(table))
-        return rows.filter(Q(scope__in=self.scopes)) if table == "series" and self.scopes else rows
+        if table == "series" and self.scopes:
+            return rows.filter(Q(scope__in=self.scopes))
+        return rows
 
     def results(self, through: Table = "result", scanning: bool = False) -> QuerySet[models.Result]:
-        """The same results whichever way: reached through their series, their batches, or one by one."""
+        """The results, which the database is to reach by their series, their batches or directly.
+
+        With `scanning`, it is to read every row, and not use the index on scope.
+        """
         rows = models.Result.objects.filter(*self.on("result"))
-        rows = rows.filter(
-            *(c.on_results() for c in self.conditions if c.table not in (through, "result"))
-        )
+        of_other_tables = []
+        for condition in self.conditions:
+            if condition.table not in (through, "result"):
+                of_other_tables.append(condition.on_results())
+        rows = rows.filter(*of_other_tables)
         if through != "result":
             rows = rows.filter(**{f"{through}__in": self.parents(through)})
         if not self.scopes or through == "series":
             return rows
-        # The cast hides the index on scope, which SQLite would otherwise prefer to any other way.
-        scope = Cast("scope", TextField()) if through == "batch" or scanning else F("scope")
-        return rows.filter(In(scope, self.scopes))
+        if through == "batch" or scanning:
+            # The cast hides the index on scope, which SQLite would prefer to any other way.
+            return rows.filter(In(Cast("scope", TextField()), self.scopes))
+        return rows.filter(In(F("scope"), self.scopes))
 
     def of_series(self, series: int) -> QuerySet[models.Result]:
         """The results of one series, which is known to pass the conditions on series."""
@@ -111,10 +119,13 @@ class Selection:
 
 def _through(table: Table, q: Q) -> Q:
     """A condition on a table as one on results, by a join."""
-    children = [
-        _through(table, c) if isinstance(c, Q) else (f"{table}__{c[0]}", c[1])  # type: ignore[index]
-        for c in q.children
-    ]
+    children: list[Any] = []
+    for child in q.children:
+        if isinstance(child, Q):
+            children.append(_through(table, child))
+        else:
+            lookup, value = cast(tuple[str, object], child)
+            children.append((f"{table}__{lookup}", value))
     return Q(*children, _connector=q.connector, _negated=q.negated)
 
 
@@ -122,12 +133,18 @@ def _conditions(query: Query) -> Iterator[Condition]:
     for name, values in query.filters.items():
         if name != "scope":
             yield _any_of(find_column(name), values)
-    if query.where:
-        yield from map(_compiled, query.where.rules if query.where.join == "and" else [query.where])
-    for time, comparison in ((query.since, "greater_or_equal"), (query.until, "less_or_equal")):
-        if time:
-            yield _compiled(Rule("time", comparison, (time,)))
-    yield from map(_search, query.q.split())
+    if query.where and query.where.join == "and":
+        # Kept apart, each rule stays on its own table.
+        for rule in query.where.rules:
+            yield _compiled(rule)
+    elif query.where:
+        yield _compiled(query.where)
+    if query.since:
+        yield _compiled(Rule("time", "greater_or_equal", (query.since,)))
+    if query.until:
+        yield _compiled(Rule("time", "less_or_equal", (query.until,)))
+    for word in query.q.split():
+        yield _search(word)
 
 
 def _any_of(column: Column, values: tuple[str, ...]) -> Condition:
@@ -135,12 +152,14 @@ def _any_of(column: Column, values: tuple[str, ...]) -> Condition:
         return _parameter(one_of(column.name, values))
     if column.kind in ("quantity", "number"):
         return _any_number(column, values)
+    # A commit may be abbreviated, so it takes a rule.
     if column.kind in ("text", "integer") and column.name != "commit":
-        return Condition(
-            column.table,
-            Q(**{f"{column.field}__in": [read_value(column, text) for text in values]}),
-        )
+        return _among(column, [read_value(column, text) for text in values])
     return _any_part([_compiled(Rule(column.name, "equal", (value,))) for value in values])
+
+
+def _among(column: Column, values: list[object]) -> Condition:
+    return Condition(column.table, Q(**{f"{column.field}__in": values}))
 
 
 def _any_number(column: Column, values: tuple[str, ...]) -> Condition:
@@ -153,27 +172,31 @@ def _any_number(column: Column, values: tuple[str, ...]) -> Condition:
             by_unit.setdefault("", []).append(value)
     parts = []
     for unit, numbers in by_unit.items():
-        part = Condition(column.table, Q(**{f"{column.field}__in": numbers}))
-        parts.append(_joined("and", [part, Condition("series", Q(unit=unit))]) if unit else part)
+        part = _among(column, numbers)
+        if unit:
+            part = _joined("and", [part, Condition("series", Q(unit=unit))])
+        parts.append(part)
     return _any_part(parts)
 
 
 def _any_part(parts: list[Condition]) -> Condition:
-    if len(parts) > _MOST_IN_A_CHAIN:
-        # SQLite limits how long a chain of ORs may be. A test that every row passes makes Django bracket each part.
-        chains = (
-            _joined("or", parts[at : at + _MOST_IN_A_CHAIN])
-            for at in range(0, len(parts), _MOST_IN_A_CHAIN)
-        )
-        parts = [Condition(chain.table, chain.q & Q(pk__isnull=False)) for chain in chains]
-    return _joined("or", parts)
+    if len(parts) <= _MOST_IN_A_CHAIN:
+        return _joined("or", parts)
+    # SQLite limits how long a chain of ORs may be, so the chain is cut into bracketed ones.
+    chains = []
+    for start in range(0, len(parts), _MOST_IN_A_CHAIN):
+        chain = _joined("or", parts[start : start + _MOST_IN_A_CHAIN])
+        # A test that every row passes keeps Django from dropping the brackets.
+        chains.append(Condition(chain.table, chain.q & Q(pk__isnull=False)))
+    return _joined("or", chains)
 
 
 def _joined(join: str, parts: list[Condition]) -> Condition:
     combine = operator.and_ if join == "and" else operator.or_
-    if len({part.table for part in parts}) == 1:
-        return Condition(parts[0].table, reduce(combine, (part.q for part in parts)))
-    return Condition("result", reduce(combine, (part.on_results() for part in parts)))
+    table = parts[0].table
+    if all(part.table == table for part in parts):
+        return Condition(table, reduce(combine, [part.q for part in parts]))
+    return Condition("result", reduce(combine, [part.on_results() for part in parts]))
 
 
 def _compiled(rule: Rule | Group) -> Condition:
@@ -181,42 +204,52 @@ def _compiled(rule: Rule | Group) -> Condition:
         return _joined(rule.join, [_compiled(part) for part in rule.rules])
     column = find_column(rule.column)
     if column.kind == "parameter":
-        return _parameter(lambda params: satisfies(params, rule))
+        return _parameter(partial(satisfies, rule=rule))
+
     values = [read_value(column, text) for text in rule.values]
-    operators = (
-        ("greater_or_equal", "less_or_equal") if rule.operator == "between" else (rule.operator,)
-    )
-    q = Q(
-        *(
-            _compared(column.field, _LOOKUPS[name], value)
-            for name, value in zip(operators, values, strict=True)
-        )
-    )
-    # 20 ms is neither more nor less than any number of bytes.
-    units = [value.unit for value in values if isinstance(value, Quantity) and value.unit]
-    own = Condition(column.table, ~q if rule.negated else q)
-    return _joined(
-        "and", [own, *(Condition("series", Q(unit=unit)) for unit in dict.fromkeys(units))]
-    )
+    if rule.operator == "between":
+        low, high = values
+        q = Q(_compared(column.field, "gte", low), _compared(column.field, "lte", high))
+    else:
+        q = Q(_compared(column.field, _LOOKUPS[rule.operator], values[0]))
+    if rule.negated:
+        q = ~q
+
+    parts = [Condition(column.table, q)]
+    for value in values:
+        if not isinstance(value, Quantity) or not value.unit:
+            continue
+        # 20 ms is neither more nor less than any number of bytes.
+        has_unit = Condition("series", Q(unit=value.unit))
+        if has_unit not in parts:
+            parts.append(has_unit)
+    return _joined("and", parts)
 
 
 def _compared(field: str, lookup: str, value: object) -> Q:
     if isinstance(value, Period):
-        if lookup == "exact":
-            return Q(**{f"{field}__gte": value.start, f"{field}__lt": value.end})
-        lookup, value = {"lte": ("lt", value.end), "gt": ("gte", value.end)}.get(
-            lookup, (lookup, value.start)
-        )
-    elif isinstance(value, Quantity):
+        return _compared_with_period(field, lookup, value)
+    if isinstance(value, Quantity):
         value = value.value
-    elif (field, lookup) == ("commit", "exact") and _SHORT_COMMIT.fullmatch(str(value)):
+    elif field == "commit" and lookup == "exact" and _SHORT_COMMIT.fullmatch(str(value)):
         # As in git, the start of a hash stands for it. Unlike LIKE, a range can use an index.
         return Q(commit__gte=value, commit__lt=f"{value}g")
     return Q(**{f"{field}__{lookup}": value})
 
 
+def _compared_with_period(field: str, lookup: str, period: Period) -> Q:
+    """A period counts whole: "up to a day" includes all of that day, and "after it" none."""
+    if lookup == "exact":
+        return Q(**{f"{field}__gte": period.start, f"{field}__lt": period.end})
+    if lookup == "lte":
+        return Q(**{f"{field}__lt": period.end})
+    if lookup == "gt":
+        return Q(**{f"{field}__gte": period.end})
+    return Q(**{f"{field}__{lookup}": period.start})
+
+
 def _parameter(fits: Callable[[Mapping[str, object]], bool]) -> Condition:
-    """A lab has few sets of parameters, so they are judged here, where databases' ideas of JSON do not differ."""
+    """Databases differ in how they compare JSON, so a lab's few sets of params are judged here."""
     text = Cast("params", TextField())
     known = models.Series.objects.values_list(text, flat=True).distinct()
     fitting = [params for params in known if fits(json.loads(params))]
@@ -225,13 +258,15 @@ def _parameter(fits: Callable[[Mapping[str, object]], bool]) -> Condition:
 
 def _search(word: str) -> Condition:
     """Any part of a name, or a whole identifier or user, or the start of a commit."""
-    names = Condition(
-        "series", Q(*((f"{field}__icontains", word) for field in _SEARCHED), _connector=Q.OR)
-    )
-    origin = Condition(
-        "batch", Q(user_identifier=word) | Q(user=word) | _compared("commit", "exact", word)
-    )
-    found = [
-        part for part in (names, origin) if PARENTS[part.table].objects.filter(part.q).exists()
-    ]
-    return _joined("or", found) if found else Condition("result", Q(pk__in=[]))
+    lookups = [(f"{field}__icontains", word) for field in _SEARCHED]
+    in_names = Q(*lookups, _connector=Q.OR)
+    in_origin = Q(user_identifier=word) | Q(user=word) | _compared("commit", "exact", word)
+    # Leaving out a table in which nothing matches keeps the condition on the other one alone.
+    parts = []
+    if models.Series.objects.filter(in_names).exists():
+        parts.append(Condition("series", in_names))
+    if models.Batch.objects.filter(in_origin).exists():
+        parts.append(Condition("batch", in_origin))
+    if not parts:
+        return Condition("result", Q(pk__in=[]))
+    return _joined("or", parts)

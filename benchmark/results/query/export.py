@@ -1,15 +1,14 @@
-"""All of a query's results as a file, in stored units, and in memory that does not grow with
-their number.
-"""
+"""All of a query's results as a file, in stored units and in bounded memory."""
 
 import tempfile
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice
 from types import SimpleNamespace
 from typing import IO, Any
 
 from benchmark import models
+from benchmark.core.results.result import Result
 from benchmark.core.results.spreadsheet import csv_lines
 from benchmark.db import connections
 from benchmark.results.query import in_parts
@@ -35,20 +34,33 @@ def as_csv(query: Query, most: int | None = None) -> Iterator[str]:
 
 def as_json(query: Query) -> Iterator[str]:
     results = _whole(_list_ids(query, None), with_values=True)
-    lines = (",\n" * bool(place) + result.model_dump_json() for place, result in enumerate(results))
-    return _in_pieces(chain(['{"results": ['], lines, ["]}\n"]))
+    return _in_pieces(_json_lines(results))
+
+
+def _json_lines(results: Iterable[Result]) -> Iterator[str]:
+    yield '{"results": ['
+    separator = ""
+    for result in results:
+        yield separator + result.model_dump_json()
+        separator = ",\n"
+    yield "]}\n"
 
 
 def value_of(result: models.Result, column: Column) -> Any:
-    row = result if column.table == "result" else getattr(result, column.table)
     if column.kind == "parameter":
         return result.series.params.get(column.name.removeprefix(PARAMETER))
-    return getattr(row, "job_id" if column.name == "job" else column.field)
+    if column.name == "job":
+        return result.batch.job_id
+    if column.table == "result":
+        return getattr(result, column.field)
+    return getattr(getattr(result, column.table), column.field)
 
 
 def _list_ids(query: Query, most: int | None) -> Iterator[list[int]]:
-    """Lists them at once, so that a query fails before its answer begins, and later results
-    shift no row.
+    """The ids of the query's results, a part at a time.
+
+    All are listed at once, so that a query fails before its answer begins, and so that results
+    which arrive later shift no row.
     """
     file = tempfile.SpooledTemporaryFile(2**20)  # noqa: SIM115
     ids = every(query, most)
@@ -64,19 +76,22 @@ def _read_ids(file: IO[bytes]) -> Iterator[list[int]]:
             yield array("q", part).tolist()
 
 
-def _whole(parts: Iterable[list[int]], with_values: bool) -> Iterator[Any]:
+def _whole(parts: Iterable[list[int]], with_values: bool) -> Iterator[Result]:
     for part in parts:
-        yield from chain.from_iterable(in_parts(part, with_values))
+        for results in in_parts(part, with_values):
+            yield from results
 
 
 def _chosen(parts: Iterable[list[int]], names: Sequence[str]) -> Iterator[Any]:
+    """For each result, an object that has only the named columns."""
     columns = [find_column(name) for name in names]
     for part in parts:
         found = models.Result.objects.select_related("series", "batch").in_bulk(part)
-        for pk in filter(found.__contains__, part):
-            yield SimpleNamespace(
-                **{column.name: value_of(found[pk], column) for column in columns}
-            )
+        for pk in part:
+            if pk not in found:
+                continue
+            values = {column.name: value_of(found[pk], column) for column in columns}
+            yield SimpleNamespace(**values)
 
 
 def _in_pieces(lines: Iterable[str]) -> Iterator[str]:

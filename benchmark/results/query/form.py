@@ -55,39 +55,43 @@ class Query:
     cursor: int | None = None
 
     def __post_init__(self) -> None:
-        sort = self.sort and "-" * self.descending + _single(self.sort.removeprefix("-")).name
-        named = {"filters": _checked(self.filters), "sort": sort}
-        named["columns"] = tuple(dict.fromkeys(find_column(name).name for name in self.columns))
-        named["x"] = self.x and find_column(self.x).name
-        for name, value in named.items():
-            object.__setattr__(self, name, value)
+        sort = _checked_sort(self.sort)
+        filters = _checked(self.filters)
+        columns = tuple(dict.fromkeys(find_column(name).name for name in self.columns))
+        # The class is frozen, so the names are set as dataclasses themselves set them.
+        object.__setattr__(self, "sort", sort)
+        object.__setattr__(self, "filters", filters)
+        object.__setattr__(self, "columns", columns)
+        if self.x:
+            object.__setattr__(self, "x", find_column(self.x).name)
+
         check_text("q", self.q)
         if len(self.q.split()) > MOST_WORDS or len(self.columns) > 2 * len(COLUMNS):
             raise UserError(
                 f"A search may have {MOST_WORDS} words, and a table {2 * len(COLUMNS)} columns."
             )
-        for time in filter(None, (self.since, self.until)):
-            read_value(COLUMNS["time"], time)
+        for time in (self.since, self.until):
+            if time:
+                read_value(COLUMNS["time"], time)
         _check_choice("chart", self.chart, CHARTS)
         _check_choice("stat", self.stat, QUANTITIES)
 
     @classmethod
     def parse(cls, parameters: Parameters) -> Self:
-        last = {name: parameters[name][-1].strip() for name in OPTIONS if parameters.get(name)}
-        options: dict[str, Any] = {name: text for name, text in last.items() if text}
-        for name in options.keys() & {"limit", "cursor"}:
-            if not (last[name].isdecimal() and len(last[name]) <= 18 and int(last[name])):
-                raise UserError(f'{name} must be a whole number above 0, not "{last[name]:.80}".')
-            options[name] = int(last[name])
-        if written := [text for text in parameters.get("where", ()) if text.strip()]:
-            groups = tuple(map(parse_where, written))
-            options["where"] = groups[0] if len(groups) == 1 else Group("and", groups)
-        options["columns"] = tuple(
-            ",".join(parameters.get("columns", ())).replace(",", " ").split()
-        )
-        filters = {
-            name: tuple(values) for name, values in parameters.items() if name not in OPTIONS
-        }
+        options: dict[str, Any] = {}
+        filters = {}
+        for name, values in parameters.items():
+            if name not in OPTIONS:
+                filters[name] = tuple(values)
+            elif values and values[-1].strip():
+                options[name] = values[-1].strip()
+        for name in ("limit", "cursor"):
+            if name in options:
+                options[name] = _positive_number(name, options[name])
+        # These two may be given several times, and all of them count.
+        options["where"] = _all_of(parameters.get("where", ()))
+        columns = " ".join(parameters.get("columns", ()))
+        options["columns"] = tuple(columns.replace(",", " ").split())
         _check_count(filters)
         return cls(filters, **options)
 
@@ -101,27 +105,34 @@ class Query:
 
     def only(self, name: str) -> str | None:
         """The one value to which a filter or a rule holds a column, if any does."""
-        rules = (
-            self.where.rules
-            if self.where and (self.where.join == "and" or len(self.where.rules) == 1)
-            else ()
-        )
-        for rule in rules:
-            if isinstance(rule, Rule) and (rule.column, rule.operator, rule.negated) == (
-                name,
-                "equal",
-                False,
-            ):
+        for rule in self._binding_rules():
+            if rule.column == name and rule.operator == "equal" and not rule.negated:
                 return rule.values[0]
         values = self.filters.get(name, ())
-        return values[0] if len(values) == 1 else None
+        if len(values) == 1:
+            return values[0]
+        return None
+
+    def _binding_rules(self) -> list[Rule]:
+        """The rules at the top of `where` that every result must pass."""
+        if not self.where:
+            return []
+        if self.where.join == "or" and len(self.where.rules) > 1:
+            return []
+        return [rule for rule in self.where.rules if isinstance(rule, Rule)]
 
     def pairs(self) -> list[tuple[str, str]]:
-        options = {name: getattr(self, name) for name in OPTIONS} | {
-            "columns": ",".join(self.columns)
-        }
-        filters = [(name, value) for name, values in self.filters.items() for value in values]
-        return filters + [(name, str(value)) for name, value in options.items() if value]
+        pairs = []
+        for name, values in self.filters.items():
+            for value in values:
+                pairs.append((name, value))
+        for name in OPTIONS:
+            option = getattr(self, name)
+            if name == "columns":
+                option = ",".join(option)
+            if option:
+                pairs.append((name, str(option)))
+        return pairs
 
     def query_string(self) -> str:
         return urlencode(self.pairs(), safe=",:/()@")
@@ -135,22 +146,41 @@ class Query:
 
     def without(self, name: str) -> Self:
         """Less one filter: a column's, or q, where, since or until."""
+        if name == "where":
+            return self.but(where=None)
         if name in OPTIONS:
-            return self.but(**{name: None if name == "where" else ""})
-        return self.but(
-            filters={other: values for other, values in self.filters.items() if other != name}
-        )
+            return self.but(**{name: ""})
+        filters = dict(self.filters)
+        filters.pop(name, None)
+        return self.but(filters=filters)
+
+
+def _positive_number(name: str, text: str) -> int:
+    # Eighteen digits always fit a database's integer.
+    if not text.isdecimal() or len(text) > 18 or int(text) == 0:
+        raise UserError(f'{name} must be a whole number above 0, not "{text:.80}".')
+    return int(text)
+
+
+def _all_of(texts: Sequence[str]) -> Group | None:
+    groups = tuple(parse_where(text) for text in texts if text.strip())
+    if not groups:
+        return None
+    if len(groups) == 1:
+        return groups[0]
+    return Group("and", groups)
 
 
 def _check_count(filters: Mapping[str, tuple[str, ...]]) -> None:
-    """Only what was asked for counts. Pages and commands add a scope, and a page's links add more."""
+    """Only what was asked for counts. Pages and commands add a scope, and links add more."""
     asked = [values for name, values in filters.items() if name != "scope"]
     check_size(rules=len(asked))
-    if sum(map(len, asked)) > MOST_VALUES:
+    if sum(len(values) for values in asked) > MOST_VALUES:
         raise UserError(f"Filters may list {MOST_VALUES} values in all. Ask for fewer at a time.")
 
 
 def _checked(filters: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    """The filters under their columns' own names, with each value once."""
     checked: dict[str, tuple[str, ...]] = {}
     for name, values in filters.items():
         column = find_column(name)
@@ -159,17 +189,23 @@ def _checked(filters: Mapping[str, tuple[str, ...]]) -> dict[str, tuple[str, ...
             if column.name == "scope":
                 _check_choice("scope", value, SCOPES)
         if values:
-            checked[column.name] = tuple(dict.fromkeys((*checked.get(column.name, ()), *values)))
+            under_alias = checked.get(column.name, ())
+            checked[column.name] = tuple(dict.fromkeys([*under_alias, *values]))
     return checked
 
 
-def _single(name: str) -> Column:
-    column = find_column(name)
+def _checked_sort(sort: str) -> str:
+    if not sort:
+        return ""
+    column = find_column(sort.removeprefix("-"))
     if column.field == "params":
         raise UserError(
-            "Results cannot be sorted by matrix parameters. Filter by one, or see them in the heat map."
+            "Results cannot be sorted by matrix parameters. "
+            "Filter by one, or see them in the heat map."
         )
-    return column
+    if sort.startswith("-"):
+        return f"-{column.name}"
+    return column.name
 
 
 def _check_choice(name: str, value: str, choices: Sequence[str]) -> None:

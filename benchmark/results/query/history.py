@@ -26,7 +26,8 @@ _SEGMENT = {
     "counted_by": "Counters",
     "settings": "Settings",
 }
-# Of the settings that are no params, these can move a result. The others cannot, or show in a condition above.
+# Of the settings that are not params, these can move a result. The others cannot, or else show in
+# one of the conditions above.
 _MOVING_SETTINGS = ("iter", "warmup", "energy")
 # A result's one number: its median, or the nearest thing to it that the tool gave.
 TYPICAL = Coalesce(*TYPICAL_STATISTICS)
@@ -66,30 +67,48 @@ def history(
     most: int,
     keep: Collection[int] = (),
 ) -> History:
-    """About `most` of one series' results in order, and those in `keep`. The sides of comparisons are no history."""
+    """About `most` of one series' results in order, and those in `keep`.
+
+    The sides of comparisons are not part of a history.
+    """
     time = COMMIT_ORDER if by_commit else F("batch__time")
     rows = rows.filter(batch__side="").annotate(value=value).exclude(value=None)
     if by_commit:
         rows = rows.exclude(batch__commit="")
     past = _read(rows.order_by(time.desc(), "-id"))
-    turns = [(before, now) for before, now in pairwise(past) if before.segment != now.segment]
-    new_models = _new_models(past)
-    # A device that flips between two modes must not undo the thinning, nor a model that is new every day.
+
+    # Only the latest marks are kept for their own sake. Otherwise a device that flips between two
+    # modes, or a model that is new every day, would undo the thinning.
     most_marks = max(most // 4, 1)
-    changes = {now.id: _change(before.segment, now.segment) for before, now in turns[-most_marks:]}
-    kept = {*keep, *changes, *list(new_models)[-most_marks:]}
-    places = extremes([row.value for row in past], most)
-    shown = {
-        row.id: row.value for place, row in enumerate(past) if place in places or row.id in kept
+    changes = _changes(past, most_marks)
+    new_models = _new_models(past)
+    latest_new_models = list(new_models)[-most_marks:]
+    shown = _thinned(past, most, keep={*keep, *changes, *latest_new_models})
+
+    stored = models.Result.objects.filter(pk__in=[row.id for row in shown])
+    details = {
+        pk: (at, commit) for pk, at, commit in stored.values_list("id", time, "batch__commit")
     }
-    details = models.Result.objects.filter(pk__in=shown).values_list("id", time, "batch__commit")
-    known = {pk: (at, commit) for pk, at, commit in details}
-    moments = [
-        Moment(pk, number, *known[pk], changes.get(pk, ""), new_models.get(pk, ""))
-        for pk, number in shown.items()
-        if pk in known
-    ]
+    moments = []
+    for row in shown:
+        # A result may have been deleted since it was read.
+        if row.id not in details:
+            continue
+        at, commit = details[row.id]
+        change = changes.get(row.id, "")
+        moments.append(Moment(row.id, row.value, at, commit, change, new_models.get(row.id, "")))
     return History(moments, len(past))
+
+
+def _changes(past: Sequence[_Row], most: int) -> dict[int, str]:
+    """What is new in each of the last `most` results whose conditions differ from those before."""
+    turns = [(before, now) for before, now in pairwise(past) if before.segment != now.segment]
+    return {now.id: _change(before.segment, now.segment) for before, now in turns[-most:]}
+
+
+def _thinned(past: Sequence[_Row], most: int, keep: set[int]) -> list[_Row]:
+    places = extremes([row.value for row in past], most)
+    return [row for place, row in enumerate(past) if place in places or row.id in keep]
 
 
 def _read(newest_first: QuerySet[Any]) -> list[_Row]:
@@ -101,13 +120,13 @@ def _read(newest_first: QuerySet[Any]) -> list[_Row]:
 
 
 def _new_models(past: Sequence[_Row]) -> dict[int, str]:
-    """The hash of each result that ran a new model. One that was stored with no hash says nothing."""
+    """The hash of each result that ran a new model. A result with no hash says nothing."""
     hashed = [row for row in past if row.model_hash]
-    return {
-        now.id: now.model_hash
-        for before, now in pairwise(hashed)
-        if before.model_hash != now.model_hash
-    }
+    new_models = {}
+    for before, now in pairwise(hashed):
+        if before.model_hash != now.model_hash:
+            new_models[now.id] = now.model_hash
+    return new_models
 
 
 def extremes(values: Sequence[float], most: int) -> set[int]:
@@ -115,9 +134,12 @@ def extremes(values: Sequence[float], most: int) -> set[int]:
     if len(values) <= most:
         return set(range(len(values)))
     stretches = max(1, (most - 2) // 2)
+    edges = [number * len(values) // stretches for number in range(stretches + 1)]
     places = {0, len(values) - 1}
-    for start, end in pairwise(n * len(values) // stretches for n in range(stretches + 1)):
-        places |= {pick(range(start, end), key=values.__getitem__) for pick in (min, max)}
+    for start, end in pairwise(edges):
+        stretch = range(start, end)
+        places.add(min(stretch, key=values.__getitem__))
+        places.add(max(stretch, key=values.__getitem__))
     return places
 
 
@@ -125,7 +147,8 @@ def segment_of(conditions: Mapping[str, object]) -> tuple[object, ...]:
     """Equal for results that can be compared."""
     given = read_settings(conditions)
     moving = " ".join(f"{name}={given[name]}" for name in _MOVING_SETTINGS if name in given)
-    return tuple(map({**conditions, "settings": moving}.get, _SEGMENT))
+    conditions = {**conditions, "settings": moving}
+    return tuple([conditions.get(name) for name in _SEGMENT])
 
 
 @lru_cache(maxsize=16)
@@ -134,11 +157,11 @@ def _segment(conditions: str) -> tuple[object, ...]:
 
 
 def _change(before: Sequence[object], now: Sequence[object]) -> str:
-    differing = (
-        (words, new)
-        for words, old, new in zip(_SEGMENT.values(), before, now, strict=True)
-        if old != new
-    )
-    return "; ".join(
-        f"{words}: {'on' if new is True else new or 'none'}" for words, new in differing
-    )
+    changes = []
+    for title, old, new in zip(_SEGMENT.values(), before, now, strict=True):
+        if old == new:
+            continue
+        if new is True:
+            new = "on"
+        changes.append(f"{title}: {new or 'none'}")
+    return "; ".join(changes)

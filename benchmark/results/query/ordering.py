@@ -1,6 +1,7 @@
 """Finds the first results in a query's order, and reads little more than those.
 
-SQLite has no statistics here and PostgreSQL misjudges LIMIT, so each function chooses the index to start from.
+SQLite has no statistics here and PostgreSQL misjudges LIMIT, so each function chooses the index to
+start from.
 """
 
 from collections.abc import Iterator, Sequence
@@ -42,16 +43,21 @@ class _Key:
         return OrderBy(F(path), self.descending, nulls_last=self.is_nullable or None)
 
     def beyond(self, path: str, value: object) -> Q:
+        """The rows that come after those with this value."""
         if value is None:
             return Q(pk__in=[])
-        past = Q(**{f"{path}__{'lt' if self.descending else 'gt'}": value})
-        return past | Q(**{path: None}) if self.is_nullable else past
+        lookup = "lt" if self.descending else "gt"
+        past = Q(**{f"{path}__{lookup}": value})
+        if self.is_nullable:
+            return past | Q(**{path: None})
+        return past
 
 
 def first(query: Query, count: int, selection: Selection | None = None) -> list[Found]:
     """The first `count` results after the query's cursor.
 
-    Ties go newest first, but those of a statistic in the order stored, which spares the sort most of its work.
+    Ties go newest first. Those of a statistic go in the order stored, which spares the sort most
+    of its work.
     """
     selection = selection or Selection.of(query)
     keys = _keys(query, selection)
@@ -59,35 +65,42 @@ def first(query: Query, count: int, selection: Selection | None = None) -> list[
 
 
 def every(query: Query, most: int | None = None) -> Iterator[int]:
-    """The ids of all results in the same order, from one statement that is read a piece at a time."""
+    """The ids of all results in the same order, from one statement that is read in pieces."""
     selection = Selection.of(query)
     rows = _in_order(selection, _keys(query, selection))
     return rows.values_list("id", flat=True)[:most].iterator()
 
 
 def _keys(query: Query, selection: Selection) -> list[_Key]:
+    """The column that was asked for, and then those that break its ties."""
     column = query.sort_column
-    keys = [_Key(column, query.descending)] if query.sort else []
+    keys = []
+    if query.sort:
+        keys.append(_Key(column, query.descending))
     if not query.sort or column.table != "result":
-        by_batch = selection.on("batch") or column.table == "batch"
-        keys += [_Key(_BATCH, True)] * bool(by_batch) + [_Key(COLUMNS["id"], True)]
+        if selection.on("batch") or column.table == "batch":
+            keys.append(_Key(_BATCH, descending=True))
+        keys.append(_Key(COLUMNS["id"], descending=True))
     elif column != COLUMNS["id"]:
-        keys.append(_Key(COLUMNS["id"], False))
+        keys.append(_Key(COLUMNS["id"], descending=False))
     return keys
 
 
 def _position(keys: Sequence[_Key], cursor: int | None) -> Sequence[object]:
-    if cursor is None or len(keys) == 1:
-        return [cursor] if cursor else []
-    if (
-        found := models.Result.objects.filter(pk=cursor)
-        .values_list(*(key.column.path for key in keys))
-        .first()
-    ):
-        return list(found)
-    raise UserError(
-        f"Result {cursor}, after which this page starts, is gone. Leave out the cursor to start again."
-    )
+    """The cursor's value of each key."""
+    if cursor is None:
+        return []
+    # A lone key is the id.
+    if len(keys) == 1:
+        return [cursor]
+    paths = [key.column.path for key in keys]
+    values = models.Result.objects.filter(pk=cursor).values_list(*paths).first()
+    if not values:
+        raise UserError(
+            f"Result {cursor}, after which this page starts, is gone. "
+            "Leave out the cursor to start again."
+        )
+    return list(values)
 
 
 def _first(
@@ -107,54 +120,67 @@ def _first(
 
 def _nearby(selection: Selection, key: _Key, after: Sequence[object], count: int) -> list[Found]:
     """Those among the next few rows. A filter that many results pass is answered here."""
-    rows = models.Result.objects.order_by(key.order("id")).filter(_after([key], after))
+    remaining = _after([key], after)
+    rows = models.Result.objects.order_by(key.order("id")).filter(remaining)
     start = rows.values_list("id", flat=True).first() or 0
     reach = count * _SPARSE
-    near = selection.results().filter(
-        _after([key], after), id__range=(start - reach, start + reach)
-    )
+    near = selection.results().filter(remaining, id__range=(start - reach, start + reach))
     return _read(near.order_by(key.order("id")), count)
 
 
 def _promising(rows: QuerySet[Any], key: _Key, count: int) -> Q:
-    """Rules out the rows that `count` of the newest beat: a sort is slowest when later rows keep winning."""
+    """Rules out the rows that the newest `count` all beat.
+
+    A sort with a limit is slowest when later rows keep displacing those that it holds.
+    """
     field = key.column.field
     newest = rows.model.objects.filter(pk__in=rows.order_by("-pk").values("pk")[:count])
     values = list(newest.order_by(key.order(field)).values_list(field, flat=True))
     if len(values) < count or values[-1] is None:
         return Q()
-    return Q(**{f"{field}__{'gte' if key.descending else 'lte'}": values[-1]})
+    lookup = "gte" if key.descending else "lte"
+    return Q(**{f"{field}__{lookup}": values[-1]})
 
 
 def _by_parent(
     selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
 ) -> list[Found]:
     """Sort the series or batches, and only the results of the first of them."""
-    key, table, field = keys[0], keys[0].column.table, keys[0].column.field
-    parents = selection.parents(table).order_by(key.order(field))
+    key = keys[0]
+    table = key.column.table
+    field = key.column.field
+    leading = _leading_parents(selection, key, after, count + 1)
+    if len(leading) <= count:
+        of_all = selection.narrowed(table, Q(pk__in=[pk for pk, _ in leading]))
+        return _sorted(of_all, keys, after, count)
+
+    # More parents may have the last value, even all of them, so it is asked for on its own.
+    _, edge = leading[-1]
+    ids_before = [pk for pk, value in leading if value != edge]
+    before_edge = selection.narrowed(table, Q(pk__in=ids_before))
+    found = _sorted(before_edge, keys, after, count)
+    if len(found) < count:
+        at_edge = selection.narrowed(table, Q(**{field: edge}))
+        # The cursor counts here only if it has that value too.
+        within = after[1:] if after and after[0] == edge else []
+        found += _first(at_edge, keys[1:], within, count - len(found))
+    if len(found) < count:
+        past_edge = selection.narrowed(table, key.beyond(field, edge))
+        found += _sorted(past_edge, keys, [], count - len(found))
+    return found
+
+
+def _leading_parents(
+    selection: Selection, key: _Key, after: Sequence[object], count: int
+) -> list[tuple[int, object]]:
+    """The id and the key's value of the first series or batches, from the cursor's on."""
+    field = key.column.field
+    parents = selection.parents(key.column.table).order_by(key.order(field))
     if after:
         parents = parents.filter(Q(**{field: after[0]}) | key.beyond(field, after[0]))
     if key.column.name == "commit_time":
-        parents = parents.filter(_promising(parents, key, count + 1))
-    leading = list(parents.values_list("pk", field)[: count + 1])
-    if len(leading) <= count:
-        return _sorted(
-            selection.narrowed(table, Q(pk__in=[pk for pk, _ in leading])), keys, after, count
-        )
-    # More parents may have the last value, even all of them, so it is asked for on its own.
-    edge = leading[-1][1]
-    before = [pk for pk, value in leading if value != edge]
-    found = _sorted(selection.narrowed(table, Q(pk__in=before)), keys, after, count)
-    if len(found) < count:
-        within = after[1:] if after and after[0] == edge else []
-        found += _first(
-            selection.narrowed(table, Q(**{field: edge})), keys[1:], within, count - len(found)
-        )
-    if len(found) < count:
-        found += _sorted(
-            selection.narrowed(table, key.beyond(field, edge)), keys, [], count - len(found)
-        )
-    return found
+        parents = parents.filter(_promising(parents, key, count))
+    return list(parents.values_list("pk", field)[:count])
 
 
 def _sorted(
@@ -165,29 +191,35 @@ def _sorted(
 
 def _in_order(selection: Selection, keys: Sequence[_Key]) -> QuerySet[models.Result]:
     order = [key.order(key.column.path) for key in keys]
-    if selection.on("batch") or selection.on("series"):
-        rows = selection.results("batch" if selection.on("batch") else "series")
-        # Else the database would walk all results by id, in the hope of meeting these soon.
-        order[-1] = OrderBy(F("id") + 0, keys[-1].descending)
+    if selection.on("batch"):
+        rows = selection.results(through="batch")
+    elif selection.on("series"):
+        rows = selection.results(through="series")
     else:
-        rows = selection.results(
-            scanning=bool(selection.conditions) and _is_common(selection.scopes)
-        )
+        scanning = bool(selection.conditions) and _is_common(selection.scopes)
+        return selection.results(scanning=scanning).order_by(*order)
+    # Adding 0 keeps the database from walking all results by id, in the hope of meeting these soon.
+    order[-1] = OrderBy(F("id") + 0, keys[-1].descending)
     return rows.order_by(*order)
 
 
 def _is_common(scopes: Sequence[str]) -> bool:
-    """Whether so many results have these scopes that to read all is quicker than to use the index."""
+    """Whether so many results have these scopes that reading all is quicker than the index."""
     newest = models.Result.objects.order_by("-pk").values_list("scope", flat=True)[:_SCOPE_SAMPLE]
     return sum(scope in scopes for scope in newest) > _SCOPE_SAMPLE / 2
 
 
 def _after(keys: Sequence[_Key], values: Sequence[object]) -> Q:
+    """The rows that come after the one with these values of the keys."""
     if not values:
         return Q()
-    path = keys[0].column.path
-    beyond = keys[0].beyond(path, values[0])
-    return beyond | (Q(**{path: values[0]}) & _after(keys[1:], values[1:])) if keys[1:] else beyond
+    key, *later_keys = keys
+    value, *later_values = values
+    beyond = key.beyond(key.column.path, value)
+    if not later_keys:
+        return beyond
+    tied = Q(**{key.column.path: value})
+    return beyond | (tied & _after(later_keys, later_values))
 
 
 def _read(rows: QuerySet[models.Result], count: int) -> list[Found]:

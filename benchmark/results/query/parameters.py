@@ -8,13 +8,18 @@ from typing import Any
 from benchmark.results.query.columns import PARAMETER
 from benchmark.results.query.rules import Rule
 
+
+def _is_between(value: Any, low: Any, high: Any) -> Any:
+    return low <= value <= high
+
+
 _COMPARISONS: dict[str, Callable[..., Any]] = {
     "equal": operator.eq,
     "less": operator.lt,
     "less_or_equal": operator.le,
     "greater": operator.gt,
     "greater_or_equal": operator.ge,
-    "between": lambda value, low, high: low <= value <= high,
+    "between": _is_between,
 }
 _SEARCHES = {"begins_with": str.startswith, "contains": str.__contains__, "ends_with": str.endswith}
 
@@ -30,40 +35,54 @@ def describe(params: Mapping[str, object]) -> str:
 def natural(text: str) -> tuple[float, str]:
     """A sort key that puts 4 before 16, and numbers before words."""
     number = _number(text)
-    return float("inf") if number is None else number, text.casefold()
+    if number is None:
+        number = float("inf")
+    return number, text.casefold()
 
 
 def satisfies(params: Mapping[str, object], rule: Rule) -> bool:
-    """Numbers are compared as numbers. Results that lack the parameter pass only a negated rule."""
+    """Results that lack the parameter pass only a negated rule."""
     name = rule.column.removeprefix(PARAMETER)
-    if name not in params:
-        return rule.negated
-    texts = [as_text(params[name]), *rule.values]
+    holds = name in params and _holds(params[name], rule)
+    return holds != rule.negated
+
+
+def _holds(value: object, rule: Rule) -> bool:
+    text = as_text(value)
     if rule.operator in _SEARCHES:
-        return _SEARCHES[rule.operator](texts[0].casefold(), texts[1].casefold()) != rule.negated
-    numbers = [_number(text) for text in texts]
-    as_numbers = None not in numbers and not (
-        rule.operator == "equal" and isinstance(params[name], str)
-    )
-    return bool(_COMPARISONS[rule.operator](*(numbers if as_numbers else texts))) != rule.negated
+        search = _SEARCHES[rule.operator]
+        return search(text.casefold(), rule.values[0].casefold())
+
+    compare = _COMPARISONS[rule.operator]
+    numbers = [_number(operand) for operand in (text, *rule.values)]
+    # Numbers are compared as numbers, but the text "1.10" does not equal 1.1.
+    must_be_same_text = rule.operator == "equal" and isinstance(value, str)
+    if None in numbers or must_be_same_text:
+        return bool(compare(text, *rule.values))
+    return bool(compare(*numbers))
 
 
 def one_of(column: str, values: Collection[str]) -> Callable[[Mapping[str, object]], bool]:
     """As a rule of equality with each value would judge, in one step however many they are."""
-    name, texts = column.removeprefix(PARAMETER), set(values)
-    numbers = set(map(_number, texts)) - {None}
+    name = column.removeprefix(PARAMETER)
+    texts = set(values)
+    numbers = {_number(text) for text in texts} - {None}
 
     def fits(params: Mapping[str, object]) -> bool:
         if name not in params:
             return False
         text = as_text(params[name])
-        return text in texts or (not isinstance(params[name], str) and _number(text) in numbers)
+        if text in texts:
+            return True
+        return not isinstance(params[name], str) and _number(text) in numbers
 
     return fits
 
 
 def _number(text: str) -> float | None:
+    if text.lower() == "nan":
+        return None
     try:
-        return None if text.lower() == "nan" else float(text)
+        return float(text)
     except ValueError:
         return None

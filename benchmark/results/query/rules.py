@@ -32,7 +32,10 @@ _KEYWORDS = ("and", "or", "not")
 
 @dataclass(frozen=True)
 class Rule:
-    """`values` are as a person types them: two for `between`, else one. Raises UserError if it makes no sense."""
+    """`values` are as a person types them: two for `between`, else one.
+
+    Raises UserError if the rule makes no sense.
+    """
 
     column: str
     operator: str
@@ -43,23 +46,27 @@ class Rule:
         column = find_column(self.column)
         object.__setattr__(self, "column", column.name)
         if self.operator not in OPERATORS:
-            raise UserError(
-                f'"{self.operator:.80}" is not an operator. Use one of: {" ".join(OPERATORS.values())}.'
-            )
-        if len(self.values) != (2 if self.operator == "between" else 1):
+            known = " ".join(OPERATORS.values())
+            raise UserError(f'"{self.operator:.80}" is not an operator. Use one of: {known}.')
+        needed = 2 if self.operator == "between" else 1
+        if len(self.values) != needed:
             raise UserError(f'A rule on {column.name} needs one value, or two with "between".')
         if self.operator in TEXT_OPERATORS and column.kind not in ("text", "parameter"):
             raise UserError(
-                f'"{self.operator}" is for text, which {column.name} is not. Use =, <, > or between.'
+                f'"{self.operator}" is for text, which {column.name} is not. '
+                "Use =, <, > or between."
             )
         for value in self.values:
             read_value(column, value)
 
     def __str__(self) -> str:
-        values = " and ".join(map(_quoted, self.values))
+        written = OPERATORS[self.operator]
         if self.negated and self.operator == "equal":
-            return f"{_quoted(self.column)} != {values}"
-        return f"{_quoted(self.column)} {'not ' * self.negated}{OPERATORS[self.operator]} {values}"
+            written = "!="
+        elif self.negated:
+            written = f"not {written}"
+        values = " and ".join(_quoted(value) for value in self.values)
+        return f"{_quoted(self.column)} {written} {values}"
 
 
 @dataclass(frozen=True)
@@ -72,29 +79,39 @@ class Group:
     def __post_init__(self) -> None:
         if not self.rules:
             raise UserError("A group needs at least one rule.")
-        check_size(sum(1 for _ in self.leaves()), self.depth)
+        check_size(rules=len(list(self.leaves())), depth=self.depth)
 
     @property
     def depth(self) -> int:
-        return 1 + max((rule.depth for rule in self.rules if isinstance(rule, Group)), default=0)
+        inner_depths = [rule.depth for rule in self.rules if isinstance(rule, Group)]
+        return 1 + max(inner_depths, default=0)
 
     def leaves(self) -> Iterator[Rule]:
         for rule in self.rules:
-            yield from rule.leaves() if isinstance(rule, Group) else [rule]
+            if isinstance(rule, Group):
+                yield from rule.leaves()
+            else:
+                yield rule
 
     def __str__(self) -> str:
-        return f" {self.join} ".join(
-            f"({rule})" if isinstance(rule, Group) else str(rule) for rule in self.rules
-        )
+        parts = []
+        for rule in self.rules:
+            if isinstance(rule, Group):
+                parts.append(f"({rule})")
+            else:
+                parts.append(str(rule))
+        return f" {self.join} ".join(parts)
 
 
 def check_size(rules: int = 0, depth: int = 0) -> None:
     if rules > MOST_RULES or depth > MOST_DEPTH:
         raise UserError(
-            f"A filter may have {MOST_RULES} rules, in groups nested {MOST_DEPTH} deep. Simplify this one."
+            f"A filter may have {MOST_RULES} rules, in groups nested {MOST_DEPTH} deep. "
+            "Simplify this one."
         )
 
 
 def _quoted(text: str) -> str:
-    is_bare = re.fullmatch(BARE_WORD, text) and text.lower() not in _KEYWORDS
-    return text if is_bare else json.dumps(text, ensure_ascii=False)
+    if re.fullmatch(BARE_WORD, text) and text.lower() not in _KEYWORDS:
+        return text
+    return json.dumps(text, ensure_ascii=False)

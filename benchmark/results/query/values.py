@@ -11,7 +11,7 @@ from benchmark.core.results.metrics import metric_name
 from benchmark.core.units import parse_quantity, stored_unit
 from benchmark.results.query.columns import Column
 
-_SPANS = {"h": "hours", "d": "days", "w": "weeks"}
+_SPANS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,19 @@ def read_value(column: Column, text: str) -> Value:
         case "parameters":
             raise UserError("Filter by one matrix parameter at a time, as in params.batch=16.")
     if column.name == "unit":
-        return stored_unit(text)[0]
-    return metric_name(text) if column.name == "metric" else text
+        unit, _ = stored_unit(text)
+        return unit
+    if column.name == "metric":
+        return metric_name(text)
+    return text
 
 
 def check_text(name: str, text: str) -> None:
     """Refuse what a database would not take."""
     if len(text) > limits.NAME_LENGTH or re.search("[\0\ud800-\udfff]", text):
         raise UserError(
-            f"A value for {name:.80} must be text of at most {limits.NAME_LENGTH:,} characters, without NUL."
+            f"A value for {name:.80} must be text of at most {limits.NAME_LENGTH:,} characters, "
+            "without NUL."
         )
 
 
@@ -65,25 +69,39 @@ def _number(column: Column, text: str) -> float | Quantity:
         raise UserError(f'"{text:.80}" is too large for {column.name}.')
     if column.kind == "quantity":
         return Quantity(value, unit)
-    if unit not in ("", "%"):
+    if unit == "%":
+        return value / 100
+    if unit:
         raise UserError(
-            f'{column.name} has no unit. Write a fraction or a percentage, as in 0.05 or 5%, not "{text}".'
+            f"{column.name} has no unit. "
+            f'Write a fraction or a percentage, as in 0.05 or 5%, not "{text}".'
         )
-    return value / 100 if unit else value
+    return value
 
 
 def _period(text: str) -> Period:
+    length = timedelta(seconds=1)
+    if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{8}", text):
+        length = timedelta(days=1)
     try:
-        if span := re.fullmatch(r"([0-9]{1,5}) ?([hdw])", text):
-            start = datetime.now(UTC) - timedelta(**{_SPANS[span[2]]: int(span[1])})
-        elif text.isdecimal() and len(text) != len("20260131"):
-            start = datetime.fromtimestamp(int(text), UTC)
-        else:
-            start = datetime.fromisoformat(text)
-            start = start.astimezone(UTC) if start.tzinfo else start.replace(tzinfo=UTC)
-        is_date = re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}|[0-9]{8}", text)
-        return Period(start, start + (timedelta(days=1) if is_date else timedelta(seconds=1)))
+        start = _time(text)
+        return Period(start, start + length)
     except (ValueError, OverflowError, OSError):
         raise UserError(
-            f'"{text:.80}" is not a time. Write 2026-01-31, 2026-01-31T14:00 (UTC), or an age such as 12h, 7d or 4w.'
+            f'"{text:.80}" is not a time. '
+            "Write 2026-01-31, 2026-01-31T14:00 (UTC), or an age such as 12h, 7d or 4w."
         ) from None
+
+
+def _time(text: str) -> datetime:
+    """An age, a Unix time or an ISO date, in UTC."""
+    age = re.fullmatch(r"([0-9]{1,5}) ?([hdw])", text)
+    if age:
+        count, letter = age.groups()
+        return datetime.now(UTC) - int(count) * _SPANS[letter]
+    if text.isdecimal() and len(text) != len("20260131"):
+        return datetime.fromtimestamp(int(text), UTC)
+    time = datetime.fromisoformat(text)
+    if not time.tzinfo:
+        return time.replace(tzinfo=UTC)
+    return time.astimezone(UTC)

@@ -23,51 +23,67 @@ def parse_where(text: str) -> Group:
             f"The rules are longer than {_MOST_CHARACTERS:,} characters. Simplify them."
         )
     tokens = deque(_TOKEN.findall(text))
-    found = _group(tokens, "or", depth=1)
+    found = _any_of(tokens, depth=1)
     if tokens:
         raise _expected('"and" or "or"', tokens, " Put a value that has spaces in quotes.")
-    return found if isinstance(found, Group) else Group("and", (found,))
+    if isinstance(found, Group):
+        return found
+    return Group("and", (found,))
 
 
-def _group(tokens: deque[str], join: Literal["and", "or"], depth: int) -> Rule | Group:
+def _any_of(tokens: deque[str], depth: int) -> Rule | Group:
     check_size(depth=depth)
-    parts: list[Rule | Group] = []
-    while not parts or _take(tokens, join):
-        parts.append(_group(tokens, "and", depth) if join == "or" else _term(tokens, depth))
-    return parts[0] if len(parts) == 1 else Group(join, tuple(parts))
+    parts = [_all_of(tokens, depth)]
+    while _take(tokens, "or"):
+        parts.append(_all_of(tokens, depth))
+    return _joined("or", parts)
+
+
+def _all_of(tokens: deque[str], depth: int) -> Rule | Group:
+    parts = [_term(tokens, depth)]
+    while _take(tokens, "and"):
+        parts.append(_term(tokens, depth))
+    return _joined("and", parts)
+
+
+def _joined(join: Literal["and", "or"], parts: list[Rule | Group]) -> Rule | Group:
+    if len(parts) == 1:
+        return parts[0]
+    return Group(join, tuple(parts))
 
 
 def _term(tokens: deque[str], depth: int) -> Rule | Group:
-    if _take(tokens, "("):
-        inner = _group(tokens, "or", depth + 1)
-        if not _take(tokens, ")"):
-            raise _expected('")"', tokens)
-        return inner
+    if not _take(tokens, "("):
+        return _rule(tokens)
+    inner = _any_of(tokens, depth + 1)
+    if not _take(tokens, ")"):
+        raise _expected('")"', tokens)
+    return inner
+
+
+def _rule(tokens: deque[str]) -> Rule:
     column = find_column(_word(tokens, "a column"))
     negated = _take(tokens, "not")
     if not tokens or tokens[0].lower() not in _WRITTEN:
-        raise _expected(
-            f"an operator after {column.name}",
-            tokens,
-            f" Use one of: != {' '.join(OPERATORS.values())}.",
-        )
+        advice = f" Use one of: != {' '.join(OPERATORS.values())}."
+        raise _expected(f"an operator after {column.name}", tokens, advice)
     written = tokens.popleft().lower()
-    values = [_value(tokens, column.kind == "quantity")]
+    if written == "!=":
+        negated = not negated
+
+    may_have_unit = column.kind == "quantity"
+    values = [_value(tokens, may_have_unit)]
     if written == "between":
         if not _take(tokens, "and"):
             raise _expected('"and" and a second value', tokens)
-        values.append(_value(tokens, column.kind == "quantity"))
-    return Rule(column.name, _WRITTEN[written], tuple(values), negated != (written == "!="))
+        values.append(_value(tokens, may_have_unit))
+    return Rule(column.name, _WRITTEN[written], tuple(values), negated)
 
 
 def _value(tokens: deque[str], may_have_unit: bool) -> str:
     value = _word(tokens, "a value")
-    if (
-        may_have_unit
-        and value[-1:].isdigit()
-        and tokens
-        and tokens[0].lower() not in ("and", "or", ")")
-    ):
+    is_last_word = not tokens or tokens[0].lower() in ("and", "or", ")")
+    if may_have_unit and value[-1:].isdigit() and not is_last_word:
         return f"{value} {_word(tokens, 'a unit')}"
     return value
 
