@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import ValidationError
 
+from ailab.planning import hub
 from ailab.planning.arguments import Settings, settings_as_text
 from ailab.planning.file_names import changed_cell, with_same_names
 from ailab.planning.folders import Unmatched, match_folders
@@ -58,6 +59,9 @@ def plan_comparison(
     limits = {"max_pairs": max_pairs, "max_time": max_time, "min_similarity": min_similarity}
     options = _options(margin, undecided, seed, measure_identical, limits)
     target = _path(target)
+    if target and hub.is_hub_address(target):
+        # Both sides must get the same file, even if the branch moves meanwhile.
+        target = hub.pinned(target)
     program = _path(program)
     control = _path(control)
     treatment = _path(treatment)

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ailab.planning.hub import is_hub_address
 from ailab.planning.targets import SpecFile, read_target
 from ailab.planning.variants import is_bare_model, with_model_file
 from benchmark.core import limits
@@ -204,7 +205,7 @@ class _Folder:
     def find(self, file: SpecFile, entry: FileEntry) -> Path | None:
         """The longest end of the file's own path that exists in this folder, or else its name."""
         location = entry.location
-        if not location or is_url(location):
+        if not location or is_url(location) or is_hub_address(location):
             location = entry.filename
         wanted = Path(os.path.abspath(file.path.parent / location))
         ends = [Path(*wanted.parts[start:]) for start in range(1, len(wanted.parts))]

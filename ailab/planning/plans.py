@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ailab.planning import hub
 from ailab.planning.arguments import Settings, settings_as_text
 from ailab.planning.cell_files import CellFiles
 from ailab.planning.cells import RunnableCell, checked_cells
@@ -78,6 +79,9 @@ def check(
 ) -> list[str]:
     """Validate a target with no download and no run. Gives notes on what a run would still need."""
     _require_program(program)
+    if hub.is_hub_address(target):
+        hub.HubFile.parse(target).require_model()
+        return ["needs a download"]
     sources = Sources(root)
     notes = []
     for file in read_target(Path(target)):

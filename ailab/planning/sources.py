@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from ailab.planning import downloads
+from ailab.planning import downloads, hub
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.spec.files import FileEntry, is_url
@@ -23,12 +23,15 @@ class Sources:
     notes: list[str] = field(default_factory=list)
     _digests: dict[tuple[Path, str], str] = field(default_factory=dict)
     _downloads: set[Path] = field(default_factory=set)
+    _hub: hub.Downloads = field(default_factory=hub.Downloads)
 
     def locate(self, entry: FileEntry, folder: Path) -> Path:
         """Where an entry's file lies on this machine, once a URL has been downloaded."""
         location = entry.location or entry.filename
         if is_url(location):
             return self._download(entry)
+        if hub.is_hub_address(location):
+            return self._hub.fetch(hub.HubFile.parse(location))
         if location.startswith("//"):
             if not self.root:
                 raise UserError(
@@ -51,6 +54,10 @@ class Sources:
         else:
             fields["sha256"] = self._add_file(path)
             verify(entry, entry.location or path, partial(self._digest, path))
+        # The address with its commit is the name by which results know the file.
+        hub_file = hub.HubFile.of_copy(path)
+        if hub_file:
+            fields["given_as"] = str(hub_file)
         return FileEntry.model_validate(fields)
 
     def _add_folder(self, folder: Path) -> dict[str, str]:

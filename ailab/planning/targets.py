@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pydantic import Field, JsonValue, ValidationError
 
+from ailab.planning import hub
 from ailab.planning.documents import read_document
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean, explain, field_path
@@ -50,6 +51,8 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 def read_target(path: Path) -> list[SpecFile]:
+    if hub.is_hub_address(path):
+        return [_hub_model(hub.HubFile.parse(path))]
     specs = []
     for spec in _read(path, {}, ()):
         specs.append(spec)
@@ -58,6 +61,15 @@ def read_target(path: Path) -> list[SpecFile]:
                 f"{path}: lists more than {limits.JOBS_PER_SUBMISSION:,} specs. Split the suite."
             )
     return specs
+
+
+def _hub_model(file: hub.HubFile) -> SpecFile:
+    """It is named after its whole address, since most repositories call their file "model"."""
+    file.require_model()
+    (model_file,) = read_target(hub.fetch_model(file))
+    spec = model_file.spec
+    model = spec.model.model_copy(update={"name": file.model_name})
+    return SpecFile(model_file.path, spec.model_copy(update={"model": model}))
 
 
 def _read(

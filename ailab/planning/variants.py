@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from ailab.planning import hub
 from ailab.planning.cells import RunnableCell, with_program
 from ailab.planning.plans import Work, plan, plan_specs
 from ailab.planning.targets import SPEC_SUFFIXES, SpecFile, blaming, read_target
@@ -29,11 +30,14 @@ def plan_variant(
         if not target:
             raise UserError("Name a spec or a model file, or give a model for each side.")
         return plan(target, program=program, settings=settings, root=root)
+    address = file
+    if hub.is_hub_address(address):
+        file = hub.fetch_model(hub.HubFile.parse(address))
     if not file.exists():
         raise UserError(f"{file} does not exist.")
     if not target or (is_bare_model(target) and is_bare_model(file)):
         _require_runnable_alone(file)
-        return plan(file, program=program, settings=settings, root=root)
+        return plan(address, program=program, settings=settings, root=root)
 
     specs = read_target(target)
     if all(_is_program(file, spec_file, program, settings) for spec_file in specs):
@@ -50,6 +54,8 @@ def plan_variant(
 
 
 def is_bare_model(path: Path) -> bool:
+    if hub.is_hub_address(path):
+        return hub.HubFile.parse(path).is_model
     with blaming(path):
         return spec_for_model(path) is not None
 
