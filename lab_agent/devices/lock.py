@@ -1,4 +1,4 @@
-"""The locks that agents and local runs share: on a device, and on a file of the cache."""
+"""The lock that agents and local runs share on a device."""
 
 import errno
 import fcntl
@@ -11,8 +11,6 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-
-from filelock import FileLock, Timeout
 
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
@@ -64,21 +62,6 @@ def holding(
         deadline.sleep(_RETRY_SECONDS)
     with locks:
         yield
-
-
-@contextmanager
-def acquired(lock: FileLock, deadline: Deadline) -> Iterator[None]:
-    """Wait for the lock unless it is ours already, and release it afterwards.
-
-    A stop ends the wait.
-    """
-    while not lock.is_locked:
-        with suppress(Timeout):
-            lock.acquire(timeout=min(0.1, deadline.remaining()), poll_interval=0.01)
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _digest(name: str) -> str:
