@@ -30,7 +30,7 @@ def ask(
     url: str, headers: Mapping[str, str], cure: str = "Check it, or name a local copy."
 ) -> Iterator["Response"]:
     """An answer whose body has not been read yet."""
-    # Importing it takes 60 ms, which a local run does not need to spend.
+    # Importing it takes 100 ms, which a local run does not need to spend.
     import requests
 
     shown = without_password(url)

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from ailab.planning.cells import RunnableCell, in_field
+from ailab.planning.hub import is_hub_address
 from ailab.planning.sources import Sources
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
@@ -41,7 +42,7 @@ class CellFiles:
             notes.append("needs --program")
         for at, entry in self._cell.files():
             location = Placeholders(self._cell, {}).text(entry.location)
-            if entry.is_generated or is_url(location):
+            if entry.is_generated or _is_remote(location):
                 continue
             if unfilled := PLACEHOLDER.findall(location):
                 notes += [f"needs --set {name}=..." for name in unfilled]
@@ -59,8 +60,12 @@ class CellFiles:
             location = self._filled(entry.location, folder)
             entry = entry.model_copy(update={"location": location})
             path = self._sources.locate(entry, folder)
-            if at[0] == "program" and not is_url(location):
+            if at[0] == "program" and not _is_remote(location):
                 self._require_executable(path)
+            if at[0] == "runtime_library" and path.is_dir():
+                raise UserError(
+                    f"{path} is a folder. Name the library, the AAR or the wheel in it."
+                )
             return self._sources.resolve(entry, path)
 
     def _place_in_spec(self, at: Location) -> Location:
@@ -93,3 +98,7 @@ class CellFiles:
         is_started = any(_STARTS_PROGRAM.search(command) for command in commands)
         if is_started and not program.stat().st_mode & 0o111:
             raise UserError(f"{program} is not executable. Run: chmod +x {program}")
+
+
+def _is_remote(location: str) -> bool:
+    return is_url(location) or is_hub_address(location)

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ailab.planning.inputs import with_inputs
+from ailab.planning.runtime_library import with_runtime_library
 from benchmark.core.errors import UserError, did_you_mean, field_path
 from benchmark.core.jobs.budgets import refuse_unclear_budgets
 from benchmark.core.spec.cell import Cell
@@ -105,6 +106,8 @@ def _checked(cell: Cell) -> RunnableCell:
         for command in runnable.recipe.commands:
             # Filling a command refuses a placeholder that cannot stand where it does.
             Placeholders(cell, {}).shell(command)
+        if runnable.recipe.reads("runtime_library"):
+            runnable = replace(runnable, cell=with_runtime_library(cell))
     return runnable
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline
 from lab_agent.runtimes.archives import from_file
 from lab_agent.runtimes.catalog import RUNTIMES, Unpublished, parse_version
@@ -36,10 +35,6 @@ class Request:
     file: Library | None = None
     # LiteRT loads any GPU accelerator that it finds, which would count towards a CPU's figures.
     gpu: bool = False
-
-    def __post_init__(self) -> None:
-        if self.version and self.file:
-            raise UserError("Both runtime_version and runtime_library are given. Keep one.")
 
 
 def provide(

@@ -18,8 +18,9 @@ from lab_agent.runtimes.library import ANDROID_ABIS, Library, Runtime, Target
 # Room for a wheel with CUDA's provider, which is the largest that there is.
 UNPACKED_BYTES = 2 * 2**30
 LIBRARIES_PER_ARCHIVE = 64
-# An encrypted member is a RuntimeError, and so is an unknown compression method.
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeDecodeError)
+_COMPRESSIONS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+# An encrypted member is a RuntimeError, and a name that cannot be decoded a ValueError.
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 class Damaged(UserError):
@@ -136,6 +137,9 @@ def _lacks_library(name: str, members: list[str], product: Product, target: Targ
 def _extract(
     archive: zipfile.ZipFile, member: zipfile.ZipInfo, path: Path, deadline: Deadline
 ) -> Library:
+    # zipfile would raise an OSError for these, which could not be told from a full disk.
+    if member.header_offset < 0 or member.compress_type not in _COMPRESSIONS:
+        raise zipfile.BadZipFile
     digest = hashlib.sha256()
     path.unlink(missing_ok=True)
     with archive.open(member) as source, path.open("wb") as copy:

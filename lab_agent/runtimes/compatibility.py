@@ -51,7 +51,7 @@ def _mismatch(name: str, built_for: str, target: Target) -> UserError:
 
 
 def _needed_libraries(name: str, path: Path) -> set[str]:
-    # Only a job that unpacks a library needs the reader.
+    # Importing it takes 30 ms, which only a job that unpacks a library needs to spend.
     from elftools.common.exceptions import ELFError
     from elftools.elf.elffile import ELFFile
 

@@ -25,6 +25,7 @@ _OF_MEASURING = (
     "fixed_clocks",
     "python",
     "program",
+    "runtime_library",
 )
 # A runner reports the size of each named dimension as a condition that begins so.
 DIMENSION = "dimension."

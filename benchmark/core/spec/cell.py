@@ -23,6 +23,7 @@ class Cell(Message):
     settings: dict[Label, Text] = Field(default_factory=dict, description="From --set")
     program: dict[Label, FileEntry] = Field(default_factory=dict, description="By ABI")
     programs: dict[Label, FileEntry] = Field(default_factory=dict)
+    runtime_library: FileEntry | None = Field(None, description="The file that the option names")
 
     @property
     def label(self) -> str:

@@ -8,7 +8,7 @@ from pydantic import Field
 from benchmark.core.fields import Count, Message, Name, Scalar, Text
 from benchmark.core.units import format_quantity
 
-Role = Literal["program", "model"]
+Role = Literal["program", "model", "runtime"]
 ROLES: tuple[Role, ...] = get_args(Role)
 _SHORT_HASH = 8
 

@@ -65,8 +65,8 @@ def _asks_for_its_side(context: JobContext, cell: Cell) -> bool:
     """One build can hold both variants, and choose by the variable that names its side."""
     if SIDE_VARIABLE in cell.model_dump_json(exclude_unset=True):
         return True
-    # A built-in runner is the only code that runs a bare model.
-    if cell.model.kind == BARE and not cell.program:
+    # A built-in runner is the only code that runs a bare model, unless the user gives some.
+    if cell.model.kind == BARE and not cell.program and not cell.runtime_library:
         return False
     for _, entry in cell.files():
         if any(_mentions_side(context, sha256) for sha256 in entry.contents.values()):

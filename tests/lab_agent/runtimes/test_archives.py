@@ -6,7 +6,7 @@ import pytest
 
 from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline
-from lab_agent.runtimes import Library, Request, Target, archives, from_file
+from lab_agent.runtimes import Library, Target, archives, from_file
 from tests.rig.releases import onnxruntime_aar, onnxruntime_wheel, shared_library, write_zip
 
 PHONE = Target("Android", "arm64-v8a")
@@ -106,8 +106,3 @@ def test_an_archive_past_the_limit_is_refused_before_it_is_unpacked(tmp_path, mo
         with pytest.raises(UserError, match="holds more than 64 libraries, or more than"):
             load(path, PHONE)
     assert not list(tmp_path.rglob("*.so"))
-
-
-def test_a_version_and_a_file_exclude_each_other(tmp_path):
-    with pytest.raises(UserError, match="Keep one"):
-        Request("onnxruntime", "1.30.0", Library("mine.so", tmp_path, "0" * 64))
