@@ -18,7 +18,7 @@ from benchmark.core.spec.expand import SETTABLE
 from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
 from benchmark.core.spec.unhonoured import unhonoured
-from lab_agent.frameworks.onnx_perf_test_sizes import with_sizes
+from lab_agent.frameworks.binaries.onnx_perf_test_sizes import with_sizes
 
 
 @dataclass

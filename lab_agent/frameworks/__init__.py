@@ -8,19 +8,10 @@ from pydantic import JsonValue
 
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.spec.cell import Cell
-from lab_agent.frameworks import (
-    caffe,
-    caffe2,
-    executorch,
-    llama,
-    mace,
-    onnx,
-    onnx_mlir,
-    pytorch,
-    tflite,
-    xctest,
-)
-from lab_agent.frameworks.android_app import App, app_recipe
+from lab_agent.frameworks import caffe, executorch, onnx, tflite
+from lab_agent.frameworks.apps import xctest
+from lab_agent.frameworks.apps.android_app import App, app_recipe
+from lab_agent.frameworks.binaries import caffe2, llama, mace, onnx_mlir, pytorch
 from lab_agent.frameworks.builtin import BARE
 from lab_agent.frameworks.graph import model_graph
 from lab_agent.frameworks.recipe import Framework, Recipe

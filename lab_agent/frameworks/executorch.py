@@ -2,8 +2,8 @@
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
-from lab_agent.frameworks import xctest
-from lab_agent.frameworks.android_app import App, app_recipe
+from lab_agent.frameworks.apps import xctest
+from lab_agent.frameworks.apps.android_app import App, app_recipe
 from lab_agent.frameworks.builtin import runner_recipe
 from lab_agent.frameworks.command_line import flags, words
 from lab_agent.frameworks.dropped import refuse_fields

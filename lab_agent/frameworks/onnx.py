@@ -5,10 +5,10 @@ from pathlib import Path
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import inside_folder
+from lab_agent.frameworks.binaries.onnx_perf_test import perf_test_recipe
 from lab_agent.frameworks.builtin import GRAPH, runner_recipe
 from lab_agent.frameworks.command_line import flags
 from lab_agent.frameworks.graph import KEYS
-from lab_agent.frameworks.onnx_perf_test import perf_test_recipe
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 from lab_agent.frameworks.runners.onnx_file import external_files

@@ -52,7 +52,7 @@ def app_recipe(cell: Cell, app: App, plain: Recipe, as_extras: bool = False) -> 
         plain,
         commands=commands,
         profile_commands=(),
-        files={_SCRIPT: Path(__file__).with_name("launchers") / "android_app.sh"},
+        files={_SCRIPT: Path(__file__).with_name("android_app.sh")},
         result_files=["_app/results"],
         platforms=("android",),
         app=app.package,

@@ -3,10 +3,10 @@
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.sections import Test
+from lab_agent.frameworks.binaries.pthreadpool import pool_size_on_android
 from lab_agent.frameworks.command_line import flags, path_of, spaced_flags, words
 from lab_agent.frameworks.graph import KEYS
 from lab_agent.frameworks.options import Options
-from lab_agent.frameworks.pthreadpool import pool_size_on_android
 from lab_agent.frameworks.recipe import Recipe
 
 

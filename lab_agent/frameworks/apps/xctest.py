@@ -9,7 +9,7 @@ from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
-_LAUNCHER = Path(__file__).with_name("launchers") / "ios_bundle.py"
+_LAUNCHER = Path(__file__).with_name("ios_bundle.py")
 
 
 def recipe(cell: Cell, framework: str = "xctest") -> Recipe:

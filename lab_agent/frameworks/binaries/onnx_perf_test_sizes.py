@@ -11,9 +11,9 @@ from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Input as GivenInput
+from lab_agent.frameworks.binaries.onnx_perf_test import flagged_sizes, typed_sizes
 from lab_agent.frameworks.command_line import path_of
 from lab_agent.frameworks.graph import KEYS
-from lab_agent.frameworks.onnx_perf_test import flagged_sizes, typed_sizes
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 from lab_agent.frameworks.runners.onnx_file import graph_of, mapped

@@ -1,0 +1,1 @@
+"""Benchmarks that are apps on a phone: their recipes, and the scripts that start them."""

@@ -1,1 +1,0 @@
-"""Scripts that start an app on a phone and wait for it."""
