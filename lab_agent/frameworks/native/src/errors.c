@@ -8,7 +8,7 @@ static int log_reader = -1;
 
 // A runtime says where in its own source it failed, which tells the user nothing.
 static bool is_source_line(const char *word) {
-    return word[0] == '/' && (strstr(word, ".cc:") || strstr(word, ".h:"));
+    return strchr(word, '/') && (strstr(word, ".cc:") || strstr(word, ".h:"));
 }
 
 void fail(Failure failure, const char *format, ...) {
@@ -45,7 +45,7 @@ void begin_stage(Failure failure, const char *what) {
 }
 
 // Neither runtime has a status that it keeps for this.
-bool tells_of_memory(const char *cause) {
+static bool tells_of_memory(const char *cause) {
     const char *signs[] = {"bad_alloc", "Failed to allocate memory", "Cannot allocate memory"};
     for (size_t i = 0; i < COUNT(signs); i++) {
         if (strstr(cause, signs[i])) {
@@ -63,9 +63,22 @@ void fail_stage(const char *cause) {
     fail(stage_failure, "%s: %s", stage_text, cause);
 }
 
+// What the runtime has written just before it aborts would be lost with the pipe.
+static void fail_on_abort(int number) {
+    (void)number;
+    const char *log = release_log();
+    const char *last_line = log;
+    for (const char *letter = log; *letter; letter++) {
+        if (letter[0] == '\n' && letter[1]) {
+            last_line = letter + 1;
+        }
+    }
+    fail_stage(*last_line ? last_line : "the runtime aborted");
+}
+
 void capture_log(void) {
     int ends[2];
-    if (pipe(ends) != 0) {
+    if (log_reader >= 0 || pipe(ends) != 0) {
         return;
     }
     // Nothing reads the pipe meanwhile, so a runtime that fills it must not be made to wait.
@@ -75,6 +88,8 @@ void capture_log(void) {
     real_stderr = dup(STDERR_FILENO);
     dup2(ends[1], STDERR_FILENO);
     close(ends[1]);
+    signal(SIGABRT, fail_on_abort);
+    errno = 0;
 }
 
 const char *release_log(void) {
@@ -82,11 +97,14 @@ const char *release_log(void) {
     if (log_reader < 0) {
         return "";
     }
+    int runtimes_errno = errno;
+    signal(SIGABRT, SIG_DFL);
     dup2(real_stderr, STDERR_FILENO);
     close(real_stderr);
     ssize_t length = read(log_reader, log, sizeof log - 1);
     close(log_reader);
     log_reader = -1;
     log[length > 0 ? length : 0] = '\0';
+    errno = runtimes_errno;
     return log;
 }

@@ -15,20 +15,8 @@ static const Type TYPES[] = {
     [19] = {"bfloat16", 2}, [21] = {"uint4", 0},
 };
 
-// A model's inputs or its outputs, as RunCompiledModel takes them.
-typedef struct {
-    size_t count;
-    RankedType *types;
-    void **buffers;
-} Ports;
-
-static int hardware;
-static void *env;
+static Session session;
 static void *file_model;
-static void *compiled;
-static size_t signature;
-static Ports inputs;
-static Ports outputs;
 
 static const char *unit_name(int hardware_set) {
     if (hardware_set & HARDWARE_NPU) {
@@ -49,22 +37,22 @@ static int find_hardware(const char *name) {
 
 static void start(const Options *options, Model *model) {
     (void)model;
-    hardware = find_hardware(options->accelerator);
+    session.hardware = find_hardware(options->accelerator);
     find_litert_functions(options->library);
     int folder_length = (int)(file_name(options->library) - options->library);
     const char *folder = folder_length ? format_text("%.*s", folder_length, options->library) : ".";
     const EnvOption settings[] = {
         {SEVERITY, {ANY_NUMBER, .number = LOG_ERRORS}},
         // By default it loads every accelerator, whose memory would count as the model's.
-        {REGISTER, {ANY_NUMBER, .number = hardware | HARDWARE_CPU}},
+        {REGISTER, {ANY_NUMBER, .number = session.hardware | HARDWARE_CPU}},
         {LIBRARY_FOLDER, {ANY_TEXT, .text = folder}},
         {PLUGIN_FOLDER, {ANY_TEXT, .text = folder}},
         {DISPATCH_FOLDER, {ANY_TEXT, .text = folder}},
     };
     // The last two are for an NPU. With them, each load would search the folder.
-    int count = (int)COUNT(settings) - (hardware == HARDWARE_NPU ? 0 : 2);
+    int count = (int)COUNT(settings) - (session.hardware == HARDWARE_NPU ? 0 : 2);
     capture_log();
-    check_litert(lrt.CreateEnvironment(count, settings, &env));
+    check_litert(lrt.CreateEnvironment(count, settings, &session.env));
     release_log();
 }
 
@@ -77,59 +65,37 @@ static void add_options(void *options, const char *name, char *text) {
 
 static void load(const Options *options) {
     capture_log();
-    check_litert(lrt.CreateModelFromFile(env, options->model, &file_model));
+    check_litert(lrt.CreateModelFromFile(session.env, options->model, &file_model));
     void *settings;
     check_litert(lrt.CreateOptions(&settings));
     // The CPU takes what an accelerator leaves, but only where the library tells how much that is.
     int fallback = lrt.counts_operators ? HARDWARE_CPU : 0;
-    check_litert(lrt.SetOptionsHardwareAccelerators(settings, hardware | fallback));
+    check_litert(lrt.SetOptionsHardwareAccelerators(settings, session.hardware | fallback));
     if (options->threads) {
         add_options(settings, "xnnpack", format_text("num_threads = %d\n", options->threads));
     }
     if (options->profile) {
         add_options(settings, "runtime_options_string", format_text("enable_profiling = true\n"));
     }
-    check_litert(lrt.CreateCompiledModel(env, file_model, settings, &compiled));
+    check_litert(lrt.CreateCompiledModel(session.env, file_model, settings, &session.compiled));
     lrt.DestroyOptions(settings);
     release_log();
 }
 
-// Sets `signature` to that of the main subgraph, or else to the first, and returns its subgraph.
+// The main subgraph's signature, or else the first. Returns its subgraph.
 static void *choose_signature(void) {
     size_t main_position;
     void *main_subgraph;
     check_litert(lrt.GetMainModelSubgraphIndex(file_model, &main_position));
     check_litert(lrt.GetModelSubgraph(file_model, main_position, &main_subgraph));
-    check_litert(lrt.GetNumModelSignatures(file_model, &signature));
+    check_litert(lrt.GetNumModelSignatures(file_model, &session.signature));
     void *subgraph = NULL;
-    while (signature > 0 && subgraph != main_subgraph) {
+    while (session.signature > 0 && subgraph != main_subgraph) {
         void *candidate;
-        check_litert(lrt.GetModelSignature(file_model, --signature, &candidate));
+        check_litert(lrt.GetModelSignature(file_model, --session.signature, &candidate));
         check_litert(lrt.GetSignatureSubgraph(candidate, &subgraph));
     }
     return subgraph;
-}
-
-static Shape shape_of(Layout layout) {
-    if (layout.rank > MOST_AXES) {
-        fail_stage("a tensor has more than 8 axes");
-    }
-    Shape shape = {layout.rank, allocate(layout.rank, sizeof(int64_t))};
-    for (size_t axis = 0; axis < shape.rank; axis++) {
-        shape.sizes[axis] = layout.dimensions[axis];
-    }
-    return shape;
-}
-
-static Layout layout_of(Shape shape) {
-    if (shape.rank > MOST_AXES) {
-        fail_stage("a tensor has more than 8 axes");
-    }
-    Layout layout = {.rank = shape.rank & 0x7f};
-    for (size_t axis = 0; axis < shape.rank; axis++) {
-        layout.dimensions[axis] = (int32_t)shape.sizes[axis];
-    }
-    return layout;
 }
 
 static Tensor describe_tensor(void *handle, RankedType *type) {
@@ -166,7 +132,7 @@ static void count_by_accelerator(Model *model) {
     void *metrics;
     int left_to_cpu;
     size_t count;
-    check_litert(lrt.CompiledModelGetDelegationMetrics(compiled, &metrics));
+    check_litert(lrt.CompiledModelGetDelegationMetrics(session.compiled, &metrics));
     check_litert(lrt.GetDelegationMetricsTotalNodeCount(metrics, &left_to_cpu));
     check_litert(lrt.GetNumDelegationMetricsAccelerators(metrics, &count));
     for (size_t i = 0; i < count; i++) {
@@ -193,7 +159,7 @@ static void count_all_as_taken(Model *model) {
         size_t operators;
         check_litert(lrt.GetModelSubgraph(file_model, i, &subgraph));
         check_litert(lrt.GetNumSubgraphOps(subgraph, &operators));
-        count_operators(model, unit_name(hardware), (long)operators);
+        count_operators(model, unit_name(session.hardware), (long)operators);
     }
 }
 
@@ -201,9 +167,9 @@ static void describe(Model *model) {
     capture_log();
     void *subgraph = choose_signature();
     model->inputs =
-        describe_ports(&inputs, subgraph, lrt.GetNumSubgraphInputs, lrt.GetSubgraphInput);
-    model->outputs =
-        describe_ports(&outputs, subgraph, lrt.GetNumSubgraphOutputs, lrt.GetSubgraphOutput);
+        describe_ports(&session.inputs, subgraph, lrt.GetNumSubgraphInputs, lrt.GetSubgraphInput);
+    model->outputs = describe_ports(&session.outputs, subgraph, lrt.GetNumSubgraphOutputs,
+                                    lrt.GetSubgraphOutput);
     if (lrt.counts_operators) {
         count_by_accelerator(model);
     } else {
@@ -212,119 +178,13 @@ static void describe(Model *model) {
     release_log();
 }
 
-static void create_buffers(Ports *ports, Status (*get_needs)(void *, size_t, size_t, void **)) {
-    for (size_t i = 0; i < ports->count; i++) {
-        void *needs;
-        check_litert(get_needs(compiled, signature, i, &needs));
-        check_litert(lrt.CreateManagedTensorBufferFromRequirements(env, &ports->types[i], needs,
-                                                                   &ports->buffers[i]));
-    }
-}
-
-static void *lock_buffer(void *buffer, int mode, size_t bytes) {
-    size_t size;
-    check_litert(lrt.GetTensorBufferPackedSize(buffer, &size));
-    if (size < bytes) {
-        fail_stage("a tensor's buffer is smaller than its shape");
-    }
-    void *data;
-    check_litert(lrt.LockTensorBuffer(buffer, &data, mode));
-    return data;
-}
-
-static void resize(const Options *options) {
-    for (size_t i = 0; i < inputs.count; i++) {
-        Layout layout = layout_of(options->inputs[i].shape);
-        inputs.types[i].layout = layout;
-        if (layout.rank) {
-            check_litert(lrt.CompiledModelResizeInputTensorNonStrict(
-                compiled, signature, i, layout.dimensions, layout.rank));
-        }
-    }
-    Layout *layouts = allocate(outputs.count, sizeof(Layout));
-    check_litert(
-        lrt.GetCompiledModelOutputTensorLayouts(compiled, signature, outputs.count, layouts, true));
-    for (size_t i = 0; i < outputs.count; i++) {
-        outputs.types[i].layout = layouts[i];
-    }
-}
-
-static void refuse_strings(Tensors tensors) {
-    for (size_t i = 0; i < tensors.count; i++) {
-        if (is_string(tensors.items[i].type)) {
-            fail(CANNOT_RUN,
-                 "%s holds strings, which the built-in runner cannot pass to or from LiteRT",
-                 tensors.items[i].name);
-        }
-    }
-}
-
 static void bind(const Options *options, const Model *model) {
-    refuse_strings(model->inputs);
-    refuse_strings(model->outputs);
-    capture_log();
-    resize(options);
-    create_buffers(&inputs, lrt.GetCompiledModelInputBufferRequirements);
-    create_buffers(&outputs, lrt.GetCompiledModelOutputBufferRequirements);
-    for (size_t i = 0; i < inputs.count; i++) {
-        const InputFile *file = &options->inputs[i];
-        size_t bytes = tensor_bytes(model->inputs.items[i].type, file->shape);
-        read_file(file->path, lock_buffer(inputs.buffers[i], TO_WRITE, bytes), bytes);
-        check_litert(lrt.UnlockTensorBuffer(inputs.buffers[i]));
-    }
-    if (options->profile) {
-        start_litert_profile(compiled, options->profile);
-    }
-    release_log();
-}
-
-static Status invoke(void) {
-    return lrt.RunCompiledModel(compiled, signature, inputs.count, inputs.buffers, outputs.count,
-                                outputs.buffers);
-}
-
-static void run(void) {
-    Status status = invoke();
-    if (status) {
-        // Capturing the log would slow every run, so the run is repeated to learn the cause.
-        capture_log();
-        invoke();
-        check_litert(status);
-    }
-    if (hardware == HARDWARE_CPU) {
-        return;
-    }
-    // An accelerator may only have queued the work. It is done once its outputs can be read.
-    for (size_t i = 0; i < outputs.count; i++) {
-        lock_buffer(outputs.buffers[i], TO_READ, 0);
-        check_litert(lrt.UnlockTensorBuffer(outputs.buffers[i]));
-    }
-}
-
-static void find_output_shapes(Tensors *tensors) {
-    for (size_t i = 0; i < outputs.count; i++) {
-        tensors->items[i].shape = shape_of(outputs.types[i].layout);
-        tensors->items[i].has_shape = true;
-    }
-}
-
-static void write_output(size_t position, const Tensor *output, FILE *file) {
-    void *buffer = outputs.buffers[position];
-    size_t bytes = tensor_bytes(output->type, output->shape);
-    fwrite(lock_buffer(buffer, TO_READ, bytes), 1, bytes, file);
-    check_litert(lrt.UnlockTensorBuffer(buffer));
-}
-
-static void destroy_buffers(const Ports *ports) {
-    for (size_t i = 0; i < ports->count; i++) {
-        lrt.DestroyTensorBuffer(ports->buffers[i]);
-    }
+    bind_litert_buffers(&session, options, model);
 }
 
 static void unload(void) {
-    destroy_buffers(&inputs);
-    destroy_buffers(&outputs);
-    lrt.DestroyCompiledModel(compiled);
+    destroy_litert_buffers();
+    lrt.DestroyCompiledModel(session.compiled);
     lrt.DestroyModel(file_model);
 }
 
@@ -335,10 +195,10 @@ const Runtime litert = {
     .load = load,
     .describe = describe,
     .bind = bind,
-    .run = run,
-    .save_run_profile = save_litert_run_profile,
+    .run = run_litert,
+    .after_run = after_litert_run,
     .end_profile = end_litert_profile,
-    .find_output_shapes = find_output_shapes,
-    .write_output = write_output,
+    .find_output_shapes = find_litert_output_shapes,
+    .write_output = write_litert_output,
     .unload = unload,
 };

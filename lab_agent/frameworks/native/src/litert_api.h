@@ -12,6 +12,7 @@
 typedef int Status;
 
 enum { HARDWARE_CPU = 1, HARDWARE_GPU = 2, HARDWARE_NPU = 4 };
+enum { HOST_MEMORY = 1 };
 enum { TO_READ = 0, TO_WRITE = 1 };
 
 typedef struct {
@@ -88,6 +89,8 @@ typedef struct {
     F(Status, GetCompiledModelOutputBufferRequirements, void *, size_t signature, size_t, void **) \
     F(Status, CreateManagedTensorBufferFromRequirements, void *env, const RankedType *type,        \
       void *requirements, void **buffer)                                                           \
+    F(Status, CreateManagedTensorBuffer, void *env, int kind, const RankedType *type, size_t bytes,\
+      void **buffer)                                                                               \
     F(void, DestroyTensorBuffer, void *buffer)                                                     \
     F(Status, GetTensorBufferPackedSize, void *buffer, size_t *bytes)                              \
     F(Status, LockTensorBuffer, void *buffer, void **data, int mode)                               \
@@ -96,7 +99,6 @@ typedef struct {
       void **inputs, size_t output_count, void **outputs)                                          \
     F(Status, CompiledModelGetProfiler, void *compiled, void **profiler)                           \
     F(Status, StartProfiler, void *profiler)                                                       \
-    F(Status, ResetProfiler, void *profiler)                                                       \
     F(Status, GetNumProfilerEvents, void *profiler, int *count)                                    \
     F(Status, GetProfilerEvents, void *profiler, int count, ProfileEvent *events)
 
@@ -119,12 +121,42 @@ typedef struct {
 
 extern LiteRtApi lrt;
 
+// A model's inputs or its outputs, as RunCompiledModel takes them.
+typedef struct {
+    size_t count;
+    RankedType *types;
+    void **buffers;
+} Ports;
+
+typedef struct {
+    int hardware;
+    void *env;
+    void *compiled;
+    size_t signature;
+    Ports inputs;
+    Ports outputs;
+} Session;
+
 // litert_api.c
 void find_litert_functions(const char *path);
 // A failure's cause is only in the log, so call this between capture_log and release_log.
 void check_litert(Status status);
+_Noreturn void fail_litert(Status status, const char *log);
+Shape shape_of(Layout layout);
+Layout layout_of(Shape shape);
+
+// litert_run.c
+void bind_litert_buffers(Session *loaded, const Options *options, const Model *model);
+void run_litert(void);
+int64_t after_litert_run(void);
+void find_litert_output_shapes(Tensors *tensors);
+void write_litert_output(size_t position, const Tensor *output, FILE *file);
+void destroy_litert_buffers(void);
 
 // litert_profile.c
 void start_litert_profile(void *compiled, const char *path);
+// Forgets the events so far.
+void restart_litert_profile(void);
+// Returns the bytes that are written so far.
 int64_t save_litert_run_profile(void);
 void end_litert_profile(const char *path);

@@ -10,6 +10,13 @@ void start_litert_profile(void *compiled, const char *path) {
     file = open_file(path, "w");
 }
 
+void restart_litert_profile(void) {
+    if (profiler) {
+        // LiteRtResetProfiler would stop the recording too.
+        check_litert(lrt.StartProfiler(profiler));
+    }
+}
+
 // By LiteRtProfilerEventType. Null for an event that is no operator's.
 static const char *kind_of(int type) {
     switch (type) {
@@ -25,6 +32,9 @@ static const char *kind_of(int type) {
 }
 
 int64_t save_litert_run_profile(void) {
+    if (!profiler) {
+        return 0;
+    }
     int count;
     check_litert(lrt.GetNumProfilerEvents(profiler, &count));
     ProfileEvent *events = allocate((size_t)count, sizeof(ProfileEvent));
@@ -46,7 +56,7 @@ int64_t save_litert_run_profile(void) {
     }
     fputs("]\n", file);
     free(events);
-    check_litert(lrt.ResetProfiler(profiler));
+    restart_litert_profile();
     return ftell(file);
 }
 

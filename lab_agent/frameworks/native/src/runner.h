@@ -105,8 +105,8 @@ typedef struct {
     void (*bind)(const Options *options, const Model *model);
     // What this takes is the latency, so it does as little else as it can.
     void (*run)(void);
-    // After each profiled run, where it is given. Returns the bytes that are written so far.
-    int64_t (*save_run_profile)(void);
+    // May be null. It is not timed, and returns the bytes of profile that are written so far.
+    int64_t (*after_run)(void);
     void (*end_profile)(const char *path);
     void (*find_output_shapes)(Tensors *outputs);
     void (*write_output)(size_t position, const Tensor *output, FILE *file);

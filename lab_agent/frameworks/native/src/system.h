@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,8 +41,8 @@ _Noreturn void fail(Failure failure, const char *format, ...) LIKE_PRINTF(2);
 // `what` begins the line of any failure within the runtime: "LiteRT cannot load a.tflite".
 void begin_stage(Failure failure, const char *what);
 _Noreturn void fail_stage(const char *cause);
-bool tells_of_memory(const char *cause);
-// Between these two, whatever the runtime writes to the standard error is held back.
+// Between these two, whatever the runtime writes to the standard error is held back. `errno` starts
+// at 0, and is left as the runtime has set it.
 void capture_log(void);
 const char *release_log(void);
 

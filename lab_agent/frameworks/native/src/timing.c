@@ -39,8 +39,8 @@ static void time_run(Timer *timer, Samples *samples) {
     if (!timer->measured->first_inference.reached) {
         timer->measured->first_inference = phase_timed(time);
     }
-    if (timer->options->profile && timer->runtime->save_run_profile) {
-        timer->saved_profile_bytes = timer->runtime->save_run_profile();
+    if (timer->runtime->after_run) {
+        timer->saved_profile_bytes = timer->runtime->after_run();
     }
 }
 

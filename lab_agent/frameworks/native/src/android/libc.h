@@ -38,6 +38,9 @@ typedef struct {
 #define CLOCK_REALTIME 0
 #define CLOCK_MONOTONIC 1
 #define CLOCK_PROCESS_CPUTIME_ID 2
+#define ENOMEM 12
+#define SIGABRT 6
+#define SIG_DFL NULL
 #define F_SETFL 4
 #define O_NONBLOCK 04000
 #define SEEK_END 2
@@ -86,6 +89,7 @@ int rename(const char *from, const char *to);
 int sched_getaffinity(pid_t thread, size_t size, cpu_set_t *set);
 int sched_setaffinity(pid_t thread, size_t size, const cpu_set_t *set);
 int setenv(const char *name, const char *value, int overwrite);
+void *signal(int number, void (*handler)(int));
 int snprintf(char *text, size_t size, const char *format, ...);
 int strcasecmp(const char *left, const char *right);
 char *strchr(const char *text, int letter);
