@@ -45,6 +45,8 @@ def perf_test_recipe(options: Options, model: str) -> Recipe:
     return Recipe(
         framework="onnxruntime",
         commands=["\n".join(steps)],
+        # Else the makers' builds report their use over the network, during the timing too.
+        env={"ORT_DISABLE_TELEMETRY": "1"},
         parser="onnxruntime",
         warmup=further_warmups,
         result_files=[_TIMES],

@@ -33,6 +33,7 @@ def test_the_tool_gets_its_one_letter_flags_and_gives_every_run(tmp_path, tool):
     done = run(tmp_path, EXAMPLE, tool)
     wanted = {"r": "100", "x": "2", "e": "cpu", "o": "99", "I": True}
     assert done.given[0]["flags"].items() >= wanted.items()
+    assert done.given[0]["env"]["ORT_DISABLE_TELEMETRY"] == "1"
     assert done.net["latency"].values == pytest.approx([50_000] * 2 + [2000] * 98)
 
 

@@ -75,6 +75,8 @@ ON_ANDROID = {"format": "executorch", "platform": "android", "files": {"model": 
         (ON_ANDROID, {"threads": 4}, '"threads" would not reach the program'),
         ({"format": "xctest"}, {"iter": 5}, '"iter" would not reach the program'),
         ({"format": "tflite", "provider": "cuda"}, {}, '"provider" would not reach the program'),
+        ({"format": "tflite"}, {"accelerator": "gpu"}, '"accelerator" would not reach'),
+        ({"format": "onnx"}, {"runtime_library": "model"}, '"runtime_library" would not reach'),
         ({"format": "gguf"}, {"operators": True}, '"operators" would not reach the program'),
         ({"format": "gguf"}, {"matrix": {"batch": [1, 8]}}, '"batch" would not reach the program'),
         (APP, {"warmup": 0}, '"warmup" would not reach the program'),
