@@ -12,7 +12,7 @@ OF_THE_CLIENT = ("add", "kill", "get", "list_devices", "status")
 
 
 class Replay:
-    """Sends recorded requests, with our own answers in place of the uploads' URLs and the jobs' ids."""
+    """Sends recorded requests, with our own uploads' URLs and jobs' ids in place of theirs."""
 
     def __init__(self, pep):
         self.pep = pep

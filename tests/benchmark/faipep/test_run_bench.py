@@ -19,7 +19,7 @@ from tests.rig.rack import rack  # noqa: F401
 
 @pytest.fixture
 def bench(home, tmp_path):
-    """Runs the command in a folder that has a spec and a program, which reports its first argument."""
+    """Runs the command in a folder with a spec and a program that reports its first argument."""
     write_script(tmp_path / "caffe2_benchmark", observer('"${SLOW:-$1}"'))
     test = {"identifier": "{ID}", "metric": "delay", "iter": 50, "commands": ["{program} {iter}"]}
     write_json(
@@ -180,7 +180,8 @@ def test_a_submission_is_followed_fetched_and_authenticated_by_netrc(bench, lab,
 def test_a_run_here_is_stored_where_remote_reporter_says(bench, lab):
     reporter = f"{lab.url}/benchmark/store-result|oss"
     printed = bench(
-        f"{HERE} -p host --user_identifier 4402 --remote_reporter {reporter} --remote_access_token {lab.token()}"
+        f"{HERE} -p host --user_identifier 4402 --remote_reporter {reporter} "
+        f"--remote_access_token {lab.token()}"
     )
     assert "Result URL => " in printed
     assert [
@@ -224,7 +225,10 @@ def test_its_three_documented_commands_work_on_a_phone(rack, own_lab, bench, tmp
     assert f"Job status for {kind} is changed to DONE" in bench(f"{HERE} --hashes {phone.serial}")
 
     own_lab.start_server()
-    line = f"--lab --claimer_id 1 --server_addr {own_lab.url} --platform android --devices {kind} --status_file status"
+    line = (
+        f"--lab --claimer_id 1 --server_addr {own_lab.url} --platform android "
+        f"--devices {kind} --status_file status"
+    )
     command = [sys.executable, "-m", "ailab.cli.run_bench", *line.split()]
     with subprocess.Popen(
         [*command, "--remote_reporter", f"{own_lab.url}/benchmark/store-result|oss"],
@@ -235,7 +239,8 @@ def test_its_three_documented_commands_work_on_a_phone(rack, own_lab, bench, tmp
                 lambda: [device for device in own_lab.client.devices() if device.status == "idle"]
             )
             printed = bench(
-                f"{HERE} --remote --devices {kind} --server_addr {own_lab.url} --remote_access_token {own_lab.token()}"
+                f"{HERE} --remote --devices {kind} --server_addr {own_lab.url} "
+                f"--remote_access_token {own_lab.token()}"
             )
             assert "ID:0\tNET latency: 50.0\n" in printed
             assert spare.serial not in [device.hash for device in own_lab.client.devices()]

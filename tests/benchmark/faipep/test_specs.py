@@ -97,7 +97,8 @@ def test_every_placeholder_is_filled(spec, tmp_path, monkeypatch):
         },
         "commands": [
             "{program} {files.net} {input_files.in} {output_files.out}",
-            "test -f {TGTDIR}out.txt -a -x {BUILDDIR}/bench && echo ON {DEVICEHASH} {warmup} {iter} $FROM_ENV",
+            "test -f {TGTDIR}out.txt -a -x {BUILDDIR}/bench "
+            "&& echo ON {DEVICEHASH} {warmup} {iter} $FROM_ENV",
         ],
         "postprocess": {"commands": ["test -f {TEMPDIR}/made", "cat {output_files.out}"]},
         "input_files": {"in": {"filename": "in.bin", "location": "input"}},

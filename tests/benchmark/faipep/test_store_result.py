@@ -83,8 +83,8 @@ def test_a_labs_two_reports_of_a_job_leave_one_copy_at_full_precision(pep, order
     pep.add(spec=benchmarks(identifier="big cores"))
     job = pep.running()
     rows = [
-        one | {"normal": one["normal"] | {"identifier": "big cores"}}
-        for one in (NET, CONV, UNTYPED)
+        row | {"normal": row["normal"] | {"identifier": "big cores"}}
+        for row in (NET, CONV, UNTYPED)
     ]
     result = {
         "big-cores": series(values=[0.16, 0.17, 0.15]) | series("ID_0_Conv_y", summary={"p50": 2.9})

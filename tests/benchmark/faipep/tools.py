@@ -50,13 +50,13 @@ def row(name="NET", numbers=None, values=None, control_values=None, **normal):
 
 def logs(*rows, **more):
     entries = [
-        {"category": "oss", "line_escape": False, "message": json.dumps(one)} for one in rows
+        {"category": "oss", "line_escape": False, "message": json.dumps(row)} for row in rows
     ]
     return {"access_token": "", "logs": json.dumps(entries), **more}
 
 
 class Pep(Api):
-    """Its tools send the token as the password of HTTP Basic. A lab's claimer is its caller's name."""
+    """FAI-PEP sends the token as HTTP Basic's password. A lab's claimer is its caller's name."""
 
     def login(self, who):
         basic = who and base64.b64encode(f"anyone:{self.token(who)}".encode()).decode()
@@ -115,7 +115,8 @@ class Pep(Api):
 
 def observer(value, name="NET", metric="latency", marker="Caffe2Observer "):
     """Shell text that prints a sample. `value` may be shell text too."""
-    return f"""echo '{marker}{{"type": "{name}", "metric": "{metric}", "unit": "us", "value": '{value}'}}'"""
+    names = f'"type": "{name}", "metric": "{metric}", "unit": "us"'
+    return f"""echo '{marker}{{{names}, "value": '{value}'}}'"""
 
 
 def write_script(path, *lines):

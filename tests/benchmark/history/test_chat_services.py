@@ -1,4 +1,7 @@
-"""Each chat service is sent a body that it takes. The stand-in refuses what the service is known to."""
+"""Each chat service is sent a body that it takes.
+
+The stand-in refuses what the service is known to refuse.
+"""
 
 import json
 import threading
@@ -13,7 +16,10 @@ pytestmark = pytest.mark.django_db
 
 SLACK = "/services/T0/B0/secret"
 MATTERMOST = "/hooks/secret"
-TEAMS = "/powerautomate/automations/direct/workflows/0/triggers/manual/paths/invoke?api-version=1&sig=secret"
+TEAMS = (
+    "/powerautomate/automations/direct/workflows/0/triggers/manual/paths/invoke"
+    "?api-version=1&sig=secret"
+)
 GOOGLE_CHAT = "/v1/spaces/AAAA/messages?key=secret&token=secret"
 DISCORD = "/api/webhooks/123456789012345678/secret"
 PAGE = "https://lab.example/benchmark/alerts"

@@ -135,3 +135,11 @@ def test_results_come_in_pages_that_miss_none(api):
         page = api.get(page["next"].removeprefix("http://testserver"))
         seen += [result["type"] for result in page["results"]]
     assert sorted(seen) == list("01234")
+
+
+def test_a_series_has_the_digest_by_which_stored_labs_know_it(api):
+    names = {"identifier": "t", "net_name": "né", "params": {"b": 2, "a": "x"}}
+    operator = {"scope": "operator", "type": "conv1", "op_type": "Conv"}
+    result = names | operator | {"metric": "latency", "unit": "us", "values": [1]}
+    api.store(result, device="Pixel-8", device_hash="A1", framework="onnx", group="g")
+    assert Series.objects.get().digest == "907edc4cffc740a49e7b71aa4f2626b5"

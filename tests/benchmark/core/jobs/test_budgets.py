@@ -161,8 +161,8 @@ def test_a_bad_budget_is_refused_by_its_field(test, message):
     ],
 )
 def test_a_failure_is_expected_only_where_every_field_matches(where, applies):
-    one = cell(matrix={"batch": [4]}, expected_failures=[{"reason": "known", **where}])
-    assert bool(expected_failures(one, PIXEL, "abc1234")) == applies
+    excused = cell(matrix={"batch": [4]}, expected_failures=[{"reason": "known", **where}])
+    assert bool(expected_failures(excused, PIXEL, "abc1234")) == applies
 
 
 def test_an_excuse_for_one_budget_covers_no_other():
