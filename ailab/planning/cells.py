@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchmark.core.spec.placeholder_typos import COUNTS, refuse_placeholder_typos
+
 from ailab.planning.inputs import with_inputs
 from ailab.planning.runtime_library import with_runtime_library
 from benchmark.core.errors import UserError, did_you_mean, field_path
@@ -13,7 +15,6 @@ from benchmark.core.jobs.budgets import refuse_unclear_budgets
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import expand
 from benchmark.core.spec.files import FileEntry
-from benchmark.core.spec.misspelt import COUNTS, refuse_misspelt
 from benchmark.core.spec.node import Location, walk
 from benchmark.core.spec.placeholders import PLACEHOLDER, Placeholders
 from benchmark.core.spec.sections import ANY_ABI, Spec
@@ -83,7 +84,7 @@ def checked_cells(
     if faults:
         raise faults[0]
 
-    _refuse_misspelt_options(spec, runnables, [*extra_keys, *settings, *COUNTS])
+    _refuse_placeholder_typos_options(spec, runnables, [*extra_keys, *settings, *COUNTS])
     _refuse_dropped_options(spec, runnables)
     return runnables
 
@@ -127,7 +128,7 @@ def _extra_keys(spec: Spec) -> set[str]:
     return keys
 
 
-def _refuse_misspelt_options(
+def _refuse_placeholder_typos_options(
     spec: Spec, runnables: Sequence[RunnableCell], offered: Sequence[str]
 ) -> None:
     taken_by_test: dict[int, set[str]] = {}
@@ -136,7 +137,7 @@ def _refuse_misspelt_options(
         taken.update(runnable.names_read([*offered, *runnable.cell.params]))
         taken.update(runnable.placeholders())
     cells = [runnable.cell for runnable in runnables]
-    refuse_misspelt(spec, cells, taken_by_test)
+    refuse_placeholder_typos(spec, cells, taken_by_test)
 
 
 def _refuse_dropped_options(spec: Spec, runnables: Sequence[RunnableCell]) -> None:

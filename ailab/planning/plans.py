@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmark.core.spec.unsupported import unsupported_notes
+
 from ailab.planning import hub
 from ailab.planning.arguments import Settings, settings_as_text
 from ailab.planning.cell_files import CellFiles
@@ -17,7 +19,6 @@ from benchmark.core.jobs.plan import Plan
 from benchmark.core.spec.expand import SETTABLE
 from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
-from benchmark.core.spec.unhonoured import unhonoured
 from lab_agent.frameworks.binaries.onnx_perf_test_sizes import with_sizes
 
 
@@ -115,7 +116,7 @@ def _doubts(file: SpecFile, runnables: Sequence[RunnableCell]) -> list[str]:
     """What will not be done as the spec's author may expect."""
     notes = list(file.notes)
     for runnable in runnables:
-        notes += [note.removesuffix(".") for note in unhonoured(runnable.cell)]
+        notes += [note.removesuffix(".") for note in unsupported_notes(runnable.cell)]
     if file.spec.default_args:
         notes.append('"default_args" holds flags of run_bench, which only that command reads')
     return list(dict.fromkeys(notes))

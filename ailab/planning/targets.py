@@ -119,11 +119,11 @@ def _spec(document: Mapping[str, JsonValue], meta: Mapping[str, JsonValue]) -> S
     try:
         return Spec.model_validate(with_meta(document, meta))
     except ValidationError as error:
-        _refuse_misspelt_field(error)
+        _refuse_placeholder_typos_field(error)
         raise
 
 
-def _refuse_misspelt_field(error: ValidationError) -> None:
+def _refuse_placeholder_typos_field(error: ValidationError) -> None:
     """A field that is missing has most often been misspelt."""
     fault = error.errors()[0]
     if fault["type"] != "missing":

@@ -2,6 +2,8 @@
 
 from itertools import zip_longest
 
+from benchmark.core.spec.unsupported import unsupported_notes
+
 from benchmark.core import limits
 from benchmark.core.errors import LabError, UserError
 from benchmark.core.jobs.budget_wording import budget_state, describe_budget
@@ -11,7 +13,6 @@ from benchmark.core.jobs.plan import CompareOptions, Plan
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import MaybeSide
 from benchmark.core.spec.cell import Cell
-from benchmark.core.spec.unhonoured import unhonoured
 from benchmark.core.status import Status, worst
 from benchmark.core.verdicts.comparison import Comparison
 from lab_agent.deadline import Expired, Stopped
@@ -70,7 +71,7 @@ class _CellRun:
         self.outcome: CellOutcome | None = None
 
     def execute(self) -> CellOutcome:
-        for note in unhonoured(self._cell):
+        for note in unsupported_notes(self._cell):
             self.context.say(f"Note: {note}")
         try:
             results = self._measure()

@@ -1,10 +1,10 @@
 import pytest
+from benchmark.core.spec.unsupported import unsupported_notes
 from pydantic import ValidationError
 
 from benchmark.core.errors import explain
 from benchmark.core.spec.expand import expand
 from benchmark.core.spec.sections import Spec
-from benchmark.core.spec.unhonoured import unhonoured
 
 
 def cells(settings=(), **test):
@@ -76,7 +76,7 @@ def test_fai_peps_power_tests_are_understood(test, meter, seconds, volts):
         volts,
     )
     assert cell.timeout > seconds
-    assert unhonoured(cell) == []
+    assert unsupported_notes(cell) == []
 
 
 def test_outside_a_power_test_method_is_the_authors_placeholder():
@@ -91,5 +91,5 @@ def test_fields_that_cannot_be_honoured_are_named():
         degrade={"cpu": {"count": 2}},
         monsoon={"disable_usb": "/sys/class/power_supply/usb/device"},
     )
-    named = [sentence.split('"')[1] for sentence in unhonoured(cell)]
+    named = [sentence.split('"')[1] for sentence in unsupported_notes(cell)]
     assert named == ["profiler", "enable_profiling", "degrade", "monsoon.disable_usb"]

@@ -39,7 +39,9 @@ _TEMPLATES = (
 _SHORTEST = 4
 
 
-def refuse_misspelt(spec: Spec, cells: Sequence[Cell], read: Mapping[int, Collection[str]]) -> None:
+def refuse_placeholder_typos(
+    spec: Spec, cells: Sequence[Cell], read: Mapping[int, Collection[str]]
+) -> None:
     """Refuse braces that are one letter away from a name that nothing uses.
 
     Any other braces may be another language's. `read` has the names that the recipes of each test

@@ -10,7 +10,7 @@ _TYPESET = re.compile("[\u201c\u201d\u2018\u00a0]|(?<!\\S)[\u2013\u2014]\\w")
 _CONVERTERS = ("json_converter", "json_with_identifier_converter")
 
 
-def unhonoured(cell: Cell) -> list[str]:
+def unsupported_notes(cell: Cell) -> list[str]:
     """A warning for each such thing in the cell."""
     return _of_probes(cell) + _of_readers(cell) + _of_launch(cell)
 
