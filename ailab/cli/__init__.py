@@ -7,52 +7,51 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
+from itertools import chain
+from keyword import iskeyword
 from typing import NoReturn
 
 import click
 
-# A command's module is imported only when it runs, which keeps `ailab --help` instant.
+# Each command has a module of its name, which is imported only when the command runs.
 COMMANDS = {
     "Run benchmarks": {
-        "demo": ("demo", "Start a lab on this machine and benchmark a real model"),
-        "run": ("run", "Benchmark a spec or a model file"),
-        "check": ("check", "Validate specs, with no download and no run"),
+        "demo": "Start a lab on this machine and benchmark a real model",
+        "run": "Benchmark a spec or a model file",
+        "check": "Validate specs, with no download and no run",
     },
     "Catch regressions": {
-        "compare": (
-            "compare",
-            "Say whether a program, a model or a setting is slower than another",
-        ),
-        "watch": ("watch", "Build and benchmark each new commit of a branch"),
-        "bisect": ("bisect", "Name the first slow commit"),
-        "alerts": ("alerts", "List and acknowledge alerts"),
+        "compare": "Say whether a program, a model or a setting is slower than another",
+        "watch": "Build and benchmark each new commit of a branch",
+        "bisect": "Name the first slow commit",
+        "alerts": "List and acknowledge alerts",
     },
     "Follow jobs and read results": {
-        "jobs": ("jobs", "List jobs"),
-        "follow": ("run", "Reattach to a submission"),
-        "logs": ("jobs", "Print a job's log"),
-        "cancel": ("jobs", "Cancel a submission or a job"),
-        "results": ("results", "Print stored results"),
-        "report": ("report", "Read a benchmark tool's log, with no server"),
-        "import": ("importing", "Store a log, a local run or FAI-PEP's old results on the server"),
+        "jobs": "List jobs",
+        "follow": "Reattach to a submission",
+        "logs": "Print a job's log",
+        "cancel": "Cancel a submission or a job",
+        "results": "Print stored results",
+        "report": "Read a benchmark tool's log, with no server",
+        "import": "Store a log, a local run or FAI-PEP's old results on the server",
     },
     "Keep a lab": {
-        "serve": ("serve", "Run the server"),
-        "agent": ("agent", "Run jobs on the devices attached to this machine"),
-        "devices": ("devices", "List devices, measure their noise, or take one out"),
-        "doctor": ("doctor", "Say what works here and what is missing"),
-        "token": ("accounts", "Create, list and revoke tokens"),
-        "user": ("accounts", "Create accounts that sign in to the pages"),
-        "backup": ("backup", "Write the whole lab to one archive, while it serves"),
-        "restore": ("backup", "Fill an empty lab from an archive"),
+        "serve": "Run the server",
+        "agent": "Run jobs on the devices attached to this machine",
+        "devices": "List devices, measure their noise, or take one out",
+        "doctor": "Say what works here and what is missing",
+        "token": "Create, list and revoke tokens",
+        "user": "Create accounts that sign in to the pages",
+        "backup": "Write the whole lab to one archive, while it serves",
+        "restore": "Fill an empty lab from an archive",
     },
 }
-_MODULES = {name: module for section in COMMANDS.values() for name, (module, _) in section.items()}
+_NAMES = list(chain.from_iterable(COMMANDS.values()))
 
 
 @contextmanager
 def loading() -> Iterator[None]:
-    """Imports make many objects and no garbage. Looking through them, now and later, is a tenth of a short run."""
+    """Imports make many objects and no garbage, so the collector is kept from looking at them."""
     gc.disable()
     try:
         yield
@@ -63,27 +62,25 @@ def loading() -> Iterator[None]:
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return list(_NAMES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _NAMES:
             from benchmark.core.errors import did_you_mean
 
-            ctx.fail(f'"{cmd_name}" is not a command.{did_you_mean(cmd_name, _MODULES)}')
+            ctx.fail(f'"{cmd_name}" is not a command.{did_you_mean(cmd_name, _NAMES)}')
+        name = f"{cmd_name}_" if iskeyword(cmd_name) else cmd_name
         with loading():
-            members = vars(import_module(f"ailab.cli.{_MODULES[cmd_name]}")).values()
-        return next(
-            member
-            for member in members
-            if isinstance(member, click.Command) and member.name == cmd_name
-        )
+            module = import_module(f"ailab.cli.{name}")
+        command: click.Command = getattr(module, name)
+        return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, section in COMMANDS.items():
+        for title, summaries in COMMANDS.items():
+            # The padding lines the sections' second columns up with each other.
+            rows = [(name.ljust(8), summary) for name, summary in summaries.items()]
             with formatter.section(title):
-                formatter.write_dl(
-                    [(name.ljust(8), summary) for name, (_, summary) in section.items()]
-                )
+                formatter.write_dl(rows)
 
 
 @click.group(
@@ -94,8 +91,8 @@ class _Commands(click.Group):
 def cli() -> None:
     """Benchmark ML inference on real devices.
 
-    Exit status: 0 fine, 1 a regression or a broken budget, 2 your error, 3 the lab's error, 130 interrupted,
-    141 a closed pipe.
+    Exit status: 0 fine, 1 a regression or a broken budget, 2 your error, 3 the lab's error,
+    130 interrupted, 141 a closed pipe.
     """
 
 
@@ -125,10 +122,12 @@ def main(command: click.Command = cli) -> NoReturn:
     try:
         run_command(command)
     except SystemExit as ending:
-        # Click answers a closed pipe by wrapping the streams and leaving with 1, which here means a regression.
+        # Click answers a closed pipe by wrapping the streams and leaving with 1, which here
+        # means a regression.
         if ending.code != 1 or sys.stdout is stdout:
             raise
     except BrokenPipeError:
-        # An error's own message met the closed pipe. Python would try it again at exit, and end with 120.
+        # An error's own message met the closed pipe. Python would try it again at exit, and end
+        # with 120.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stderr.fileno())
     sys.exit(141)

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from ailab.cli.display.output import say
-from ailab.cli.options.shared import config_option
+from ailab.cli.options.devices import config_option
 from ailab.client.credentials import connect
 from ailab.home import home, public_marker
 from benchmark.core.errors import UserError
@@ -52,13 +52,13 @@ def agent(
 ) -> None:
     """Run jobs on this machine's devices until stopped.
 
-    SIGTERM or Ctrl-C lets the jobs in hand finish. A second one ends them, and they run again elsewhere.
+    SIGTERM or Ctrl-C lets the jobs in hand finish. A second one ends them, and they run again
+    elsewhere.
     """
     rack = load_config(config) if config else RackConfig()
     given = {"name": name, "queue": queue, "host_commands": host_commands}
-    rack = RackConfig.model_validate(
-        dict(rack) | {key: value for key, value in given.items() if value}
-    )
+    overrides = {key: value for key, value in given.items() if value}
+    rack = RackConfig.model_validate(dict(rack) | overrides)
     serve_devices(connect("agent"), rack, platforms or rack.default_platforms(), share_home)
 
 
@@ -69,19 +69,23 @@ def serve_devices(
         rack = rack.model_copy(update={"host_commands": True})
     if rack.host_commands and public_marker().exists() and not share_home:
         raise UserError(
-            f"Jobs would run on this host and could read the secrets of the public server in {home()}. "
-            "Start the agent under another account with its own AILAB_HOME, or accept that with --share-home."
+            "Jobs would run on this host and could read the secrets of the public server in "
+            f"{home()}. Start the agent under another account with its own AILAB_HOME, "
+            "or accept that with --share-home."
         )
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("lab_agent").setLevel(logging.INFO)
     opened = {name: open_platform(name, rack, home()) for name in platforms}
     running = Agent(rack.name or socket.gethostname(), connection, rack, opened, home())
 
+    def abort(number: int, frame: object) -> None:
+        running.abort()
+
     def drain(number: int, frame: object) -> None:
         say("Stopping once the jobs in hand have ended. Stop it again to end them now.")
         running.drain()
-        signal.signal(signal.SIGTERM, lambda number, frame: running.abort())
-        signal.signal(signal.SIGINT, lambda number, frame: running.abort())
+        signal.signal(signal.SIGTERM, abort)
+        signal.signal(signal.SIGINT, abort)
 
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
         signal.signal(number, drain)

@@ -2,8 +2,9 @@
 
 import click
 
-from ailab.cli.display.output import json_option, say, show, show_json
-from ailab.cli.options.shared import Count
+from ailab.cli.display.output import say, show, show_json
+from ailab.cli.options.reports import json_option
+from ailab.cli.options.values import Count
 from ailab.client.remote import Client
 from benchmark.core.protocol.client_messages import AlertView
 
@@ -38,8 +39,10 @@ def _show(client: Client, found: list[AlertView], as_json: bool) -> None:
         say("No alerts.")
     for alert in found:
         show(f"Alert {alert.id}, {alert.created_at.astimezone():%F %R}: {alert.title}", bold=True)
-        seen = f" Acknowledged by {alert.acknowledged_by}." if alert.acknowledged_at else ""
-        show(f"  {alert.detail}{seen}")
+        detail = alert.detail
+        if alert.acknowledged_at:
+            detail += f" Acknowledged by {alert.acknowledged_by}."
+        show(f"  {detail}")
         if alert.origin:
             show(f"  {alert.origin}")
         show(f"  {client.server}{alert.path}")

@@ -1,4 +1,4 @@
-"""`ailab backup` and `ailab restore`. Both work on the database itself, so they run where the server does."""
+"""`ailab backup`. It works on the database itself, so it runs where the server does."""
 
 import os
 import sys
@@ -10,8 +10,8 @@ from typing import IO
 
 import click
 
-from ailab.cli.display.output import say
-from ailab.server.preparation import open_database, using_database
+from ailab.cli.display.output import first_and_more, say
+from ailab.server.preparation import using_database
 from benchmark.core.errors import LabError, UserError
 
 
@@ -23,34 +23,16 @@ def backup(archive: Path) -> None:
     Run this where the server runs, with its settings.
     """
     with using_database(), _new_archive(archive) as output:
+        # Django's models can be imported only once it is set up.
         from benchmark.operations.backup.writing import write_archive
 
         contents = write_archive(output)
     say(f"Backed up {contents.summary()}.")
     if lost := contents.lost_files:
         raise LabError(
-            f"The archive lacks {_name_files(lost)}, missing from storage or damaged there. All else is in it. "
-            "Check AILAB_STORAGE_URL."
+            f"The archive lacks the file {first_and_more(lost)}, "
+            "missing from storage or damaged there. All else is in it. Check AILAB_STORAGE_URL."
         )
-
-
-@click.command()
-@click.argument("archive", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def restore(archive: Path) -> None:
-    """Fill an empty lab from an ARCHIVE of `ailab backup`, whole or not at all.
-
-    Run this before the server starts, with its settings. They may name another kind of database or storage.
-    """
-    with using_database():
-        from benchmark.operations.backup.restoring import restore_archive
-
-        contents = restore_archive(archive)
-    open_database()
-    say(
-        f"Restored {contents.summary()} from {contents.time:%F %R} UTC. Tokens and accounts are as they were then."
-    )
-    if lost := contents.lost_files:
-        say(f"The archive lacks {_name_files(lost)}, already lost when it was made.")
 
 
 @contextmanager
@@ -67,7 +49,8 @@ def _new_archive(path: Path) -> Iterator[IO[bytes]]:
         raise UserError(f"{path} exists. Give the archive a new name.")
     if not os.access(path.parent, os.W_OK | os.X_OK):
         raise UserError(
-            f"{path} cannot be written: {path.parent} is not a folder that this account can write to."
+            f"{path} cannot be written: "
+            f"{path.parent} is not a folder that this account can write to."
         )
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".ailab-backup-")
     try:
@@ -78,7 +61,3 @@ def _new_archive(path: Path) -> Iterator[IO[bytes]]:
         os.rename(draft, path)
     finally:
         Path(draft).unlink(missing_ok=True)
-
-
-def _name_files(hashes: list[str]) -> str:
-    return f"the file {hashes[0]}" + (f" and {len(hashes) - 1:,} more" if hashes[1:] else "")

@@ -6,10 +6,12 @@ from typing import Any
 import click
 
 from ailab.cli.display.conclusion import show_sections
-from ailab.cli.display.output import json_option, say, show, show_json
-from ailab.cli.options.builds import build_options, without
+from ailab.cli.display.output import say, show, show_json
+from ailab.cli.options.builds import build_options
 from ailab.cli.options.destination import Destination
-from ailab.cli.options.shared import LongCommand, verdict_options
+from ailab.cli.options.headings import LongCommand, without
+from ailab.cli.options.reports import json_option
+from ailab.cli.options.verdict import verdict_options
 from ailab.client.verdicts import CompareReport
 from ailab.commits.bisecting import Bisection, Step, bisect_commits
 from ailab.commits.builds import Builder
@@ -41,12 +43,14 @@ def bisect(
 ) -> int:
     """Name the first commit after GOOD, up to BAD, that is slower than GOOD.
 
-    TARGET is the spec or the model that a built program runs. The exit status is 1 if BAD is slower,
-    and 4 if that can be neither shown nor ruled out.
+    TARGET is the spec or the model that a built program runs. The exit status is 1 if BAD is
+    slower, and 4 if that can be neither shown nor ruled out.
     """
-    destination, repository = Destination(**where), builder.repository
+    destination = Destination(**where)
+    repository = builder.repository
     start = repository.resolve(good)
-    if not (commits := repository.commits(start, repository.resolve(bad))):
+    commits = repository.commits(start, repository.resolve(bad))
+    if not commits:
         raise UserError(
             f'"{bad}" has no commits that "{good}" lacks. Give the older, good commit first.'
         )
@@ -62,14 +66,12 @@ def bisect(
             control_revision=repository.revision(control, destination.branch),
             **verdict,
         )
-        return CompareReport.of(
-            destination.run(work, repository.revision(treatment, destination.branch))
-        )
+        report = destination.run(work, repository.revision(treatment, destination.branch))
+        return CompareReport.of(report)
 
     def tell(step: Step) -> None:
-        say(
-            f"{repository.describe(step.commit)}: {step.mark}. Against {step.control[:10]}: {step.reason}"
-        )
+        commit = repository.describe(step.commit)
+        say(f"{commit}: {step.mark}. Against {step.control[:10]}: {step.reason}")
 
     found = bisect_commits(start, commits, compare, tell)
     if as_json:
@@ -86,7 +88,8 @@ def _show(found: Bisection, repository: Repository) -> None:
     show()
     if not found.suspects and found.steps[0].mark == "skipped":
         show(
-            "It is not known whether the bad commit is slower than the good one, so it was not bisected."
+            "It is not known whether the bad commit is slower than the good one, "
+            "so it was not bisected."
         )
     elif not found.suspects:
         show(
@@ -104,5 +107,6 @@ def _show(found: Bisection, repository: Repository) -> None:
             show(f"  {repository.describe(commit)}")
     if found.suspects and not found.confirmed:
         show(
-            "Note: Beside the commit before it, it is not clearly slower: the slowdown may have come in small steps."
+            "Note: Beside the commit before it, it is not clearly slower: "
+            "the slowdown may have come in small steps."
         )

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import click
 
-from ailab.cli.display.output import json_option, say, show, show_json
-from ailab.cli.options.shared import PATH, target_options
+from ailab.cli.display.output import say, show, show_json
+from ailab.cli.options.reports import json_option
+from ailab.cli.options.target import target_options
+from ailab.cli.options.values import PATH
 from ailab.planning import plans
 from benchmark.core.errors import UserError
 
@@ -22,17 +24,26 @@ def check(
     as_json: bool,
 ) -> int:
     """Validate specs and their local files, with no download and no run."""
-    checked = []
+    checked: list[dict[str, object]] = []
+    status = 0
     for path in specs:
-        notes, error = [], None
         try:
             notes = plans.check(path, program=program, settings=settings, root=root)
-        except UserError as fault:
-            error = str(fault)
+        except UserError as error:
             say(f"Error: {error}")
-        if not (error or as_json):
-            show(f"{path}: ok" + (f" ({'; '.join(notes)})" if notes else ""))
-        checked.append({"path": str(path), "ok": not error, "error": error, "notes": notes})
+            checked.append({"path": str(path), "ok": False, "error": str(error), "notes": []})
+            status = error.exit_status
+            continue
+        checked.append({"path": str(path), "ok": True, "error": None, "notes": notes})
+        if not as_json:
+            _show_valid(path, notes)
     if as_json:
         show_json({"specs": checked})
-    return 0 if all(spec["ok"] for spec in checked) else 2
+    return status
+
+
+def _show_valid(path: Path, notes: list[str]) -> None:
+    line = f"{path}: ok"
+    if notes:
+        line += f" ({'; '.join(notes)})"
+    show(line)

@@ -4,22 +4,24 @@ import os
 import shlex
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import sysconfig
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
 from ailab.cli.display.conclusion import conclude
-from ailab.cli.display.output import json_option, say
+from ailab.cli.display.output import say
+from ailab.cli.options.bind import bind_option, host_and_port, local_url, reserve
 from ailab.cli.options.destination import Destination
-from ailab.cli.options.shared import bind_option
-from ailab.cli.serve import local_url, reserve
+from ailab.cli.options.reports import json_option
 from ailab.client.credentials import DEFAULT_SERVER
 from ailab.client.remote import Client
 from ailab.examples import onnx_model
@@ -47,68 +49,90 @@ _EXIT_SECONDS = 38
 @click.pass_context
 def demo(context: click.Context, bind: tuple[str, int], leave: bool, as_json: bool) -> int:
     """Start a server and an agent on this machine, and benchmark ShuffleNet through them."""
-    started, (host, port) = time.monotonic(), bind
-    url = _free_address(
-        host, port, any_port=context.get_parameter_source("bind") == ParameterSource.DEFAULT
-    )
+    give_up = time.monotonic() + _EXIT_SECONDS
+    host, port = bind
+    any_port = context.get_parameter_source("bind") == ParameterSource.DEFAULT
+    with _reserve(host, port, any_port) as listener:
+        url = local_url(listener)
+        address = host_and_port(host, listener.getsockname()[1])
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, signal.default_int_handler)
-    with ExitStack() as running:
-        say(f"Starting a server at {url} and an agent for this host. Data and logs: {home()}")
-        address = f"{f'[{host}]' if ':' in host else host}:{url.rpartition(':')[2]}"
-        server = running.enter_context(_started("server", ["serve", "--bind", address], url))
-        _await("server", server, lambda: bool(Client(url, token_file("user").read_text()).whoami()))
-        client = Client(url, token_file("user").read_text())
-        # Whoever opens the demo to other machines has asked for both of its halves in one home.
-        shared = (
-            ["--share-home"] if not is_loopback(host) or os.environ.get("AILAB_PUBLIC_URL") else []
-        )
-        agent = running.enter_context(
-            _started("agent", ["agent", "--name", _AGENT, "--platform", "host", *shared], url)
-        )
 
-        def own_devices() -> list[str]:
-            return [
-                device.hash
-                for device in client.devices()
-                if device.agent == _AGENT and device.status == "idle"
-            ]
-
-        _await("agent", agent, lambda: bool(own_devices()))
+    say(f"Starting a server at {url} and an agent for this host. Data and logs: {home()}")
+    with _server(address, url) as server, _agent(host, url):
+        client = _client(url)
+        destination = Destination(devices=_own_devices(client) or ["host"])
         say(
-            "The model is ShuffleNet's real architecture with constant weights: good for timing, not for accuracy."
+            "The model is ShuffleNet's real architecture with constant weights: "
+            "good for timing, not for accuracy."
         )
-        destination = Destination(devices=own_devices() or ["host"])
-        status = conclude(
-            destination.run(plan(onnx_model("shufflenet")), Revision(), client), as_json
-        )
+        report = destination.run(plan(onnx_model("shufflenet")), Revision(), client)
+        status = conclude(report, as_json)
+
         say("\nSo that every page has something to show, two more models and a comparison follow.")
-        more = [
-            client.submit(work, devices=destination.devices, priority=-1) for work in _more_work()
-        ]
+        submissions = []
+        for work in _more_work():
+            submissions.append(client.submit(work, devices=destination.devices, priority=-1))
         if leave:
-            _finish_by(started + _EXIT_SECONDS, client, more)
+            _finish_by(give_up, client, submissions)
         else:
-            server_setting = "" if url == DEFAULT_SERVER else f"AILAB_SERVER={url} "
-            say(
-                "The lab stays up until Ctrl-C. Open the Result URL, or try your own model in another terminal:"
-            )
-            say(f"  {server_setting}{_command()} run MODEL.onnx")
-            with suppress(KeyboardInterrupt):
-                server.wait()
+            _stay_up(server, url)
     say(
-        f"The lab has stopped, and keeps its results. To see them again: {_command()} serve --bind {address}"
+        "The lab has stopped, and keeps its results. "
+        f"To see them again: {_command()} serve --bind {address}"
     )
     return status
 
 
+@contextmanager
+def _server(address: str, url: str) -> Iterator[subprocess.Popen[bytes]]:
+    with _started("server", ["serve", "--bind", address], url) as server:
+        _await("server", server, lambda: _client(url).whoami())
+        yield server
+
+
+@contextmanager
+def _agent(host: str, url: str) -> Iterator[None]:
+    arguments = ["agent", "--name", _AGENT, "--platform", "host"]
+    # Whoever opens the demo to other machines has asked for both of its halves in one home.
+    if not is_loopback(host) or os.environ.get("AILAB_PUBLIC_URL"):
+        arguments.append("--share-home")
+    with _started("agent", arguments, url) as agent:
+        _await("agent", agent, partial(_own_devices, _client(url)))
+        yield
+
+
+def _client(url: str) -> Client:
+    return Client(url, token_file("user").read_text())
+
+
+def _own_devices(client: Client) -> list[str]:
+    hashes = []
+    for device in client.devices():
+        if device.agent == _AGENT and device.status == "idle":
+            hashes.append(device.hash)
+    return hashes
+
+
+def _stay_up(server: subprocess.Popen[bytes], url: str) -> None:
+    example = f"{_command()} run MODEL.onnx"
+    if url != DEFAULT_SERVER:
+        example = f"AILAB_SERVER={url} {example}"
+    say(
+        "The lab stays up until Ctrl-C. "
+        "Open the Result URL, or try your own model in another terminal:"
+    )
+    say(f"  {example}")
+    with suppress(KeyboardInterrupt):
+        server.wait()
+
+
 def _command() -> str:
     """`make demo` starts this from an environment that is not on the PATH."""
-    return (
-        "ailab"
-        if shutil.which("ailab")
-        else shlex.quote(str(Path(sysconfig.get_path("scripts"), "ailab")))
-    )
+    if shutil.which("ailab"):
+        return "ailab"
+    script = Path(sysconfig.get_path("scripts"), "ailab")
+    return shlex.quote(str(script))
 
 
 def _more_work() -> list[Work]:
@@ -135,24 +159,26 @@ def _finish_by(deadline: float, client: Client, submissions: list[SubmissionView
         client.cancel(submission.user_identifier)
 
 
-def _free_address(host: str, port: int, any_port: bool) -> str:
+def _reserve(host: str, port: int, any_port: bool) -> socket.socket:
     try:
-        listener = reserve(host, port)
+        return reserve(host, port)
     except UserError:
         if not any_port:
             raise
-        listener = reserve(host, 0)
-    with listener:
-        return local_url(listener)
+        return reserve(host, 0)
+
+
+def _log_of(name: str) -> Path:
+    return home() / f"demo-{name}.log"
 
 
 @contextmanager
 def _started(name: str, arguments: list[str], url: str) -> Iterator[subprocess.Popen[bytes]]:
-    env = {key: value for key, value in os.environ.items() if key != "AILAB_TOKEN"} | {
-        "AILAB_SERVER": url
-    }
-    with (home() / f"demo-{name}.log").open("wb") as log:
-        # In a session of its own, so that Ctrl-C reaches only the demo, which stops the agent before the server.
+    env = dict(os.environ, AILAB_SERVER=url)
+    env.pop("AILAB_TOKEN", None)
+    with _log_of(name).open("wb") as log:
+        # In a session of its own, so that Ctrl-C reaches only the demo, which stops the agent
+        # before the server.
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "ailab", *arguments],
             env=env,
@@ -161,7 +187,8 @@ def _started(name: str, arguments: list[str], url: str) -> Iterator[subprocess.P
             stderr=log,
             start_new_session=True,
         )
-    # Ends it if the demo dies without a word, as when its terminal is closed. The server hears the agent out.
+    # Ends it if the demo dies without a word, as when its terminal is closed. The server
+    # stays a little longer, to hear the agent's last report.
     ending = 'sleep 3; kill "$0"' if name == "server" else 'kill "$0"; sleep 1; kill "$0"'
     on_death = ["sh", "-c", f"read _ || {{ {ending}; }}", str(process.pid)]
     quiet = subprocess.DEVNULL
@@ -179,13 +206,12 @@ def _started(name: str, arguments: list[str], url: str) -> Iterator[subprocess.P
         guard.communicate(b"\n")
 
 
-def _await(name: str, process: subprocess.Popen[bytes], is_ready: Callable[[], bool]) -> None:
+def _await(name: str, process: subprocess.Popen[bytes], is_ready: Callable[[], object]) -> None:
     give_up = time.monotonic() + _START_SECONDS
     while process.poll() is None and time.monotonic() < give_up:
         with suppress(AilabError, FileNotFoundError):
             if is_ready():
                 return
         time.sleep(0.05)
-    raise LabError(
-        f"The {name} did not start.{last_lines((home() / f'demo-{name}.log').read_text(errors='replace'))}"
-    )
+    log = _log_of(name).read_text(errors="replace")
+    raise LabError(f"The {name} did not start.{last_lines(log)}")

@@ -10,13 +10,15 @@ from typing import Literal, NamedTuple
 
 import click
 
-from ailab.cli.display.output import json_option, show_json, show_table
-from ailab.cli.options.shared import config_option
-from ailab.client.credentials import DEFAULT_SERVER
+from ailab.cli.display.layout import show_table
+from ailab.cli.display.output import show_json
+from ailab.cli.options.devices import config_option
+from ailab.cli.options.reports import json_option
+from ailab.client.credentials import is_lab_unset
 from ailab.client.remote import Client
-from ailab.home import home, token_file
+from ailab.home import home
 from benchmark.core.device import DeviceInfo
-from benchmark.core.errors import AilabError
+from benchmark.core.errors import AilabError, LabError
 from benchmark.core.units import format_quantity
 from lab_agent.config.files import load_config
 from lab_agent.config.platforms import PLATFORMS
@@ -33,13 +35,16 @@ _RUNTIMES = {
     ".pte": ("executorch", "'ailab[executorch]'"),
 }
 _LEAST_SPACE = 10**9
+_MOST_SKEW_SECONDS = 60
+
+State = Literal["ok", "missing", "error"]
 
 
 class Check(NamedTuple):
-    """`missing` is something that not every lab needs; `error` is something that this one does."""
+    """What is `missing` is not needed by every lab. An `error` is something that this one needs."""
 
     name: str
-    state: Literal["ok", "missing", "error"]
+    state: State
     detail: str
 
 
@@ -59,7 +64,9 @@ def doctor(platforms: tuple[str, ...], config: Path | None, as_json: bool) -> in
     Ends with 3 if something that was asked for or configured does not work.
     """
     rack = load_config(config) if config else RackConfig()
-    needed = platforms or [*rack.platforms, *(["ssh"] if rack.boards else [])]
+    needed = set(platforms or rack.platforms)
+    if rack.boards and not platforms:
+        needed.add("ssh")
     checks = [_home(), *_server(), *_runtimes()]
     for name in platforms or PLATFORMS:
         checks += _devices(name, rack, needed=name in needed)
@@ -67,69 +74,62 @@ def doctor(platforms: tuple[str, ...], config: Path | None, as_json: bool) -> in
         show_json({"checks": [check._asdict() for check in checks]})
     else:
         show_table(["Check", "State", "Detail"], checks)
-    return 3 if any(check.state == "error" for check in checks) else 0
+    if any(check.state == "error" for check in checks):
+        return LabError.exit_status
+    return 0
 
 
 def _home() -> Check:
     free = shutil.disk_usage(home()).free
-    return Check(
-        "home",
-        "ok" if free > _LEAST_SPACE else "error",
-        f"{home()}, {format_quantity(free, 'B')} free",
-    )
+    state: State = "ok" if free > _LEAST_SPACE else "error"
+    return Check("home", state, f"{home()}, {format_quantity(free, 'B')} free")
 
 
 def _server() -> Iterator[Check]:
     client = Client()
     try:
-        identity, devices = client.whoami(), client.devices()
+        identity = client.whoami()
+        devices = client.devices()
     except AilabError as error:
-        # With no server named and none ever started here, this may be a machine for local runs only.
-        unused = client.server == DEFAULT_SERVER and not token_file("user").exists()
-        yield Check(
-            "server",
-            "missing" if unused and isinstance(error, Unreachable) else "error",
-            str(error),
-        )
+        if isinstance(error, Unreachable) and is_lab_unset(client.server):
+            yield Check("server", "missing", str(error))
+        else:
+            yield Check("server", "error", str(error))
         return
-    online = sum(device.status in ("idle", "busy") for device in devices)
-    yield Check("server", "ok", f"{client.server}, {online} of {len(devices)} devices online")
+    online = [device for device in devices if device.status in ("idle", "busy")]
+    yield Check("server", "ok", f"{client.server}, {len(online)} of {len(devices)} devices online")
     if identity.name:
         yield Check("token", "ok", f"{identity.name}, role {identity.role}")
     else:
         yield Check("token", "missing", "Reading works, but submitting needs AILAB_TOKEN.")
-    if (skew := abs((identity.time - datetime.now(UTC)).total_seconds())) > 60:
-        yield Check(
-            "clock",
-            "missing",
-            f"{skew:.0f} s from the server's. Jobs do not mind, but logs will confuse.",
-        )
+    skew = abs(identity.time - datetime.now(UTC)).total_seconds()
+    if skew > _MOST_SKEW_SECONDS:
+        detail = f"{skew:.0f} s from the server's. Jobs do not mind, but logs will confuse."
+        yield Check("clock", "missing", detail)
 
 
 def _runtimes() -> Iterator[Check]:
     for suffix, (module, source) in _RUNTIMES.items():
-        found = find_spec(module)
-        yield Check(
-            f"{suffix} models",
-            "ok" if found else "missing",
-            module if found else f"Run: pip install {source}",
-        )
+        name = f"{suffix} models"
+        if find_spec(module):
+            yield Check(name, "ok", module)
+        else:
+            yield Check(name, "missing", f"Run: pip install {source}")
 
 
-def _devices(platform: str, rack: RackConfig, needed: bool) -> list[Check]:
-    lacking: Literal["missing", "error"] = "error" if needed else "missing"
+def _devices(platform: str, rack: RackConfig, needed: bool) -> Iterator[Check]:
+    lacking: State = "error" if needed else "missing"
     try:
         infos = _survey(platform, rack)
     except AilabError as error:
-        return [Check(platform, lacking, str(error))]
-    return [
-        Check(
-            platform,
-            "ok" if info.state == "ready" else "error",
-            f"{info.kind} ({info.hash}) is {info.state}. {info.advice}".strip(),
-        )
-        for info in infos
-    ] or [Check(platform, lacking, "No device is attached or configured.")]
+        yield Check(platform, lacking, str(error))
+        return
+    if not infos:
+        yield Check(platform, lacking, "No device is attached or configured.")
+    for info in infos:
+        state: State = "ok" if info.state == "ready" else "error"
+        detail = f"{info.kind} ({info.hash}) is {info.state}. {info.advice}"
+        yield Check(platform, state, detail.strip())
 
 
 def _survey(platform: str, rack: RackConfig) -> list[DeviceInfo]:

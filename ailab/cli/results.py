@@ -4,24 +4,27 @@ import codecs
 import csv
 import io
 import sys
-from collections.abc import Iterator, Mapping
-from itertools import chain, islice
+from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
-from ailab.cli.display.output import json_option, say, show_json, show_table
+from ailab.cli.display.jobs import explain_number
+from ailab.cli.display.layout import show_table
+from ailab.cli.display.output import say, show_json
 from ailab.cli.display.tables import show_results
-from ailab.cli.jobs import explain_number
-from ailab.cli.options.shared import Count
+from ailab.cli.options.reports import json_option
+from ailab.cli.options.values import Count
 from ailab.client.remote import Client
 from ailab.planning.arguments import whole_number
 from benchmark.core.results.executorch_records import FailedJob, v3_records
-from benchmark.core.results.result import Result
 from benchmark.core.results.spreadsheet import unguarded
 from benchmark.core.results.statistics import STATISTICS
 from benchmark.core.units import format_statistic
 
 _TABLE_ROWS = 50
+
+# The values that are asked of each column.
+Query = dict[str, list[str]]
 
 
 @click.command()
@@ -60,65 +63,121 @@ def results(
     as_json: bool,
     **named: object,
 ) -> None:
-    """Print stored results: those of a submission, or the newest that match the filters of the visualize page."""
-    form = "json" if as_json else "csv" if as_csv else form
-    asked = {column: [str(value)] for column, value in named.items() if value is not None}
-    words = [given for given in filters if "=" not in given]
-    if extra := words[0 if "user_identifier" in asked else 1 :]:
-        raise click.UsageError(
-            f"\"{extra[0]}\" would be a second ID. A filter is COLUMN=VALUE: metric=latency, or 'where=p50>500ms'.\n"
-            "For several submissions, repeat user_identifier=ID."
-        )
-    for given in filters:
-        column, equals, value = given.partition("=")
-        asked.setdefault(column if equals else "user_identifier", []).append(
-            value if equals else given
-        )
-    for text in asked.pop("limit", ()):
+    """Print stored results: those of a submission, or the newest that match the filters of the
+    visualize page.
+    """
+    if as_json:
+        form = "json"
+    elif as_csv:
+        form = "csv"
+    query, bare_id = _read_query(filters, named)
+    for text in query.pop("limit", ()):
         most = whole_number(text, "limit", least=1)
         limit = min(most, limit or most)
-    if of_one_run := bool(asked.keys() & {"user_identifier", "job"}):
-        asked.setdefault("sort", ["id"])
-    if capped := form == "table" and not (limit or of_one_run):
-        limit = _TABLE_ROWS
-    if form == "table" and not asked.keys() & {"scope", "type", "op_type"}:
-        asked["scope"] = ["net"]
+    if _is_of_one_run(query):
+        query.setdefault("sort", ["id"])
+
     client = Client()
-    is_exported = form == "csv" or (form == "table" and any(asked.get("columns", ())))
-    # The server writes those rows itself, so the first only shows whether there are any.
-    found = client.results(**asked, limit=1 if is_exported else limit)
-    first = list(islice(found, 1))
-    found = chain(first, found)
-    if form == "csv":
-        sys.stdout.writelines(_exported(client, asked, limit))
-    elif form == "json":
-        show_json({"results": list(found)})
-    elif form == "executorch-v3":
-        _show_records(client, list(found), asked)
-    elif first:
-        if is_exported:
-            count = _show_columns("".join(_exported(client, asked, limit)))
+    found_any = _FORMS[form](client, query, limit)
+    if not found_any:
+        _explain_no_match(query)
+        if bare_id is not None:
+            explain_number(client, bare_id, f"--job {bare_id}")
+
+
+def _read_query(filters: Sequence[str], named: Mapping[str, object]) -> tuple[Query, str | None]:
+    """The query, and the word among the filters that was taken for an ID."""
+    query: Query = {}
+    for column, given in named.items():
+        if given is not None:
+            query[column] = [str(given)]
+    bare_id = None
+    for word in filters:
+        column, equals, value = word.partition("=")
+        if equals:
+            query.setdefault(column, []).append(value)
+        elif bare_id is None and named["user_identifier"] is None:
+            bare_id = word
+            query.setdefault("user_identifier", []).append(word)
         else:
-            rows = list(found)
-            show_results(rows, always=["Model", "Device"])
-            count = len(rows)
-        if capped and count == limit:
-            say(f"These are the first {limit}. Raise --limit for any more.")
-    if not first:
-        wanted = " ".join(
-            f"{key}={value}" for key in asked if key != "sort" for value in asked[key]
-        )
-        say(
-            f"No results match {wanted}."
-            if wanted
-            else "No results are stored. Make some with `ailab run`."
-        )
-        if words:
-            explain_number(client, words[0], f"--job {words[0]}")
+            raise click.UsageError(
+                f'"{word}" would be a second ID. '
+                "A filter is COLUMN=VALUE: metric=latency, or 'where=p50>500ms'.\n"
+                "For several submissions, repeat user_identifier=ID."
+            )
+    return query, bare_id
 
 
-def _exported(client: Client, asked: Mapping[str, list[str]], limit: int | None) -> Iterator[str]:
-    pieces = client.connection.stream("/api/v1/results.csv", {**asked, "limit": limit})
+def _is_of_one_run(query: Query) -> bool:
+    return "user_identifier" in query or "job" in query
+
+
+def _explain_no_match(query: Query) -> None:
+    wanted = []
+    for column, values in query.items():
+        if column != "sort":
+            wanted += [f"{column}={value}" for value in values]
+    if wanted:
+        say(f"No results match {' '.join(wanted)}.")
+    else:
+        say("No results are stored. Make some with `ailab run`.")
+
+
+def _print_table(client: Client, query: Query, limit: int | None) -> bool:
+    is_capped = not (limit or _is_of_one_run(query))
+    if is_capped:
+        limit = _TABLE_ROWS
+    if query.keys().isdisjoint({"scope", "type", "op_type"}):
+        query["scope"] = ["net"]
+    if any(query.get("columns", ())):
+        if not _has_results(client, query):
+            return False
+        count = _show_columns("".join(_exported(client, query, limit)))
+    else:
+        found = list(client.results(**query, limit=limit))
+        if not found:
+            return False
+        show_results(found, always=["Model", "Device"])
+        count = len(found)
+    if is_capped and count == limit:
+        say(f"These are the first {limit}. Raise --limit for any more.")
+    return True
+
+
+def _print_json(client: Client, query: Query, limit: int | None) -> bool:
+    found = list(client.results(**query, limit=limit))
+    show_json({"results": found})
+    return bool(found)
+
+
+def _print_csv(client: Client, query: Query, limit: int | None) -> bool:
+    found_any = _has_results(client, query)
+    sys.stdout.writelines(_exported(client, query, limit))
+    return found_any
+
+
+def _print_executorch_records(client: Client, query: Query, limit: int | None) -> bool:
+    found = list(client.results(**query, limit=limit))
+    show_json(v3_records(found, _failed_jobs(client, query)))
+    return bool(found)
+
+
+# Each prints the results that match, and gives whether there were any.
+_FORMS = {
+    "table": _print_table,
+    "json": _print_json,
+    "csv": _print_csv,
+    "executorch-v3": _print_executorch_records,
+}
+
+
+def _has_results(client: Client, query: Query) -> bool:
+    return any(client.results(**query, limit=1))
+
+
+def _exported(client: Client, query: Query, limit: int | None) -> Iterator[str]:
+    """The server writes the CSV itself."""
+    pieces = client.connection.stream("/api/v1/results.csv", {**query, "limit": limit})
     return codecs.iterdecode(pieces, "utf-8")
 
 
@@ -126,8 +185,10 @@ def _show_columns(exported: str) -> int:
     """Print the columns that were asked for, and give the number of rows."""
     reader = csv.DictReader(io.StringIO(exported, newline=""))
     header = [name for name in reader.fieldnames or () if name != "unit"]
-    rows = [[_cell(name, row[name], row["unit"]) for name in header] for row in reader]
-    show_table(header, rows, right=[name for name in header if name in STATISTICS])
+    rows = []
+    for row in reader:
+        rows.append([_cell(name, row[name], row["unit"]) for name in header])
+    show_table(header, rows, right=STATISTICS)
     return len(rows)
 
 
@@ -137,22 +198,17 @@ def _cell(column: str, text: str, unit: str) -> str:
     return format_statistic(column, float(text), unit)
 
 
-def _show_records(client: Client, found: list[Result], asked: dict[str, list[str]]) -> None:
-    """A job that failed has a record too, so that its absence from a dashboard is not taken for success."""
-    jobs = [client.job(int(job)) for job in asked.get("job", ())]
-    jobs += [
-        job
-        for name in asked.get("user_identifier", ())
-        for job in client.jobs(user_identifier=name)
-    ]
-    failed = {job.id: job for job in jobs if job.status.exit_status}.values()
-    systems = {
-        device.kind: f"{device.facts.os} {device.facts.os_version}".strip()
-        for device in client.devices()
-    }
-    show_json(
-        v3_records(
-            found,
-            [FailedJob(j.name, j.device, systems.get(j.device, ""), j.error or "") for j in failed],
-        )
-    )
+def _failed_jobs(client: Client, query: Query) -> list[FailedJob]:
+    """Each gets a record too, so that its absence from a dashboard is not taken for success."""
+    jobs = [client.job(int(number)) for number in query.get("job", ())]
+    for identifier in query.get("user_identifier", ()):
+        jobs += client.jobs(user_identifier=identifier)
+    systems = {}
+    for device in client.devices():
+        systems[device.kind] = f"{device.facts.os} {device.facts.os_version}".strip()
+    failed = {}
+    for job in jobs:
+        if job.status.exit_status:
+            system = systems.get(job.device, "")
+            failed[job.id] = FailedJob(job.name, job.device, system, job.error or "")
+    return list(failed.values())

@@ -1,4 +1,4 @@
-"""`ailab run` and `ailab follow`."""
+"""`ailab run`."""
 
 from pathlib import Path
 from typing import Any
@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from ailab.cli.display.conclusion import conclude
-from ailab.cli.display.output import json_option
-from ailab.cli.options.destination import Destination, destination_options, follow_submission
-from ailab.cli.options.shared import PATH, LongCommand, summary_options, target_options
+from ailab.cli.options.destination import Destination, destination_options
+from ailab.cli.options.headings import LongCommand
+from ailab.cli.options.reports import json_option, summary_options
+from ailab.cli.options.target import target_options
+from ailab.cli.options.values import PATH
 from ailab.planning.plans import plan
 
 
@@ -30,19 +32,6 @@ def run(
 ) -> int:
     """Benchmark TARGET: a spec, a suite of specs, or a model file."""
     destination = Destination(**where)
-    report = destination.run(plan(target, program=program, settings=settings, root=root))
+    work = plan(target, program=program, settings=settings, root=root)
+    report = destination.run(work)
     return conclude(report, as_json, markdown, junit)
-
-
-@click.command()
-@click.argument("identifier", metavar="ID")
-@summary_options
-@json_option
-def follow(identifier: str, markdown: Path | None, junit: Path | None, as_json: bool) -> int:
-    """Reattach to the submission ID, wait for its jobs and print their results."""
-    from ailab.client.remote import Client
-
-    client = Client()
-    return conclude(
-        follow_submission(client, client.submission(identifier)), as_json, markdown, junit
-    )

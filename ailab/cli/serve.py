@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 from collections.abc import Callable
 from typing import Any
 
@@ -12,10 +11,10 @@ from gunicorn.app.base import BaseApplication
 
 from ailab.cli import loading
 from ailab.cli.display.output import say
-from ailab.cli.options.shared import Count, bind_option
+from ailab.cli.options.bind import bind_option, local_url, reserve
+from ailab.cli.options.values import Count
 from ailab.home import home
 from benchmark.core import limits
-from benchmark.core.errors import UserError
 from benchmark.core.protocol.addresses import is_loopback
 
 # The method and the protocol's name go with the address.
@@ -33,17 +32,17 @@ _REQUEST_LINE_BYTES = limits.ADDRESS_BYTES + 100
 )
 def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
     """Bring the database up to date, then serve the pages and the API."""
-    listener = reserve(*bind)
-    os.environ |= {
-        "AILAB_BOUND_TO_LOOPBACK": str(is_loopback(bind[0])),
-        "AILAB_THREADS": str(threads),
-    }
+    host, port = bind
+    listener = reserve(host, port)
+    os.environ["AILAB_BOUND_TO_LOOPBACK"] = str(is_loopback(host))
+    os.environ["AILAB_THREADS"] = str(threads)
     with loading():
         from ailab.server.preparation import open_database, prepare_to_fork
 
         open_database()
         prepare_to_fork()
-    say(f"Serving {os.environ.get('AILAB_PUBLIC_URL') or local_url(listener)} from {home()}")
+    url = os.environ.get("AILAB_PUBLIC_URL") or local_url(listener)
+    say(f"Serving {url} from {home()}")
     # gunicorn's own setting stops at 8,190 bytes, short of having no limit at all.
     gunicorn.http.message.MAX_REQUEST_LINE = _REQUEST_LINE_BYTES
     options = {
@@ -63,26 +62,6 @@ def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
     _Gunicorn(options).run()
 
 
-def reserve(host: str, port: int) -> socket.socket:
-    """Bound but not yet listening: an agent that starts with the server must not call before its token is written."""
-    reserved = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
-    try:
-        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        reserved.bind((host, port))
-    except OSError as error:
-        reserved.close()
-        raise UserError(
-            f"Cannot listen on {host}:{port}: {error.strerror}. Choose another --bind."
-        ) from None
-    return reserved
-
-
-def local_url(listener: socket.socket) -> str:
-    host, port = listener.getsockname()[:2]
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
-
-
 class _Gunicorn(BaseApplication):  # type: ignore[misc]
     def __init__(self, options: dict[str, Any]) -> None:
         self._options = options
@@ -93,6 +72,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Callable[..., object]:
+        # This needs Django to be set up.
         from ailab.wsgi import application
 
         return application

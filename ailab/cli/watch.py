@@ -11,10 +11,12 @@ from typing import Any
 import click
 
 from ailab.cli.display.conclusion import show_errors, show_report
-from ailab.cli.display.output import json_option, say, show, show_json
-from ailab.cli.options.builds import build_options, without
+from ailab.cli.display.output import say, show, show_json
+from ailab.cli.options.builds import build_options
 from ailab.cli.options.destination import Destination
-from ailab.cli.options.shared import Count, LongCommand, option
+from ailab.cli.options.headings import LongCommand, option, without
+from ailab.cli.options.reports import json_option
+from ailab.cli.options.values import Count
 from ailab.commits.builds import Builder, BuildFailed, digest
 from ailab.commits.repository import GitError
 from ailab.commits.watching import Watch
@@ -61,7 +63,8 @@ def watch(
     as_json: bool,
     **where: Any,
 ) -> int:
-    """Build and benchmark each new commit of BRANCH. A remote's branch, such as origin/main, is fetched.
+    """Build and benchmark each new commit of BRANCH. A remote's branch, such as origin/main, is
+    fetched.
 
     TARGET is the spec or the model that a built program runs.
     """
@@ -70,11 +73,10 @@ def watch(
     destination = Destination(**where)
     if not (destination.local or destination.expect_every):
         destination = replace(destination, expect_every=_QUIET_WEEK)
-    lab = (
-        destination.platform
-        if destination.local
-        else (os.environ.get("AILAB_SERVER"), destination.queue)
-    )
+    lab: object = destination.platform
+    if not destination.local:
+        lab = (os.environ.get("AILAB_SERVER"), destination.queue)
+    # Watches that differ in any of these each keep their own place in the branch.
     name = digest(
         builder.folder.name,
         watched,
@@ -88,7 +90,8 @@ def watch(
         branch.mark_done(builder.repository.resolve(since))
     plan = partial(plan_variant, target, program=program, settings=settings, root=root)
     runs = _Runs(branch, builder, plan, destination, name, as_json)
-    # At the start, trouble is most likely a mistake in the command; later it is most likely to pass.
+    # At the start, trouble is most likely a mistake in the command, so it ends the watch.
+    # Later it is most likely to pass.
     if not runs.catch_up():
         say(f"{watched} has no new commits.")
     if as_json:
@@ -104,6 +107,8 @@ def watch(
 
 @dataclass
 class _Runs:
+    """Benchmarks a branch's commits, and gathers what came of them."""
+
     branch: Watch
     builder: Builder
     plan: Callable[[Path], Work]
@@ -125,18 +130,19 @@ class _Runs:
         return len(commits)
 
     def _run(self, commit: str) -> None:
-        repository, product = self.builder.repository, self.builder.build(commit)
+        repository = self.builder.repository
+        product = self.builder.build(commit)
         try:
             work = self.plan(product)
         except UserError as fault:
             raise UserError(
                 f"{fault}\nIf the fault is this commit's, go past it with --since {commit[:10]}."
             ) from None
-        # A watch that was stopped between submitting and noting so sends the same name again, and makes no second job.
+        # A watch that was stopped between submitting and moving its bookmark sends the same
+        # identifier again, and makes no second job.
         destination = replace(self.destination, identifier=f"watch-{self.name[:6]}-{commit[:12]}")
-        report = destination.run(
-            work, repository.revision(commit, repository.split_remote(self.branch.branch)[1])
-        )
+        _, branch_name = repository.split_remote(self.branch.branch)
+        report = destination.run(work, repository.revision(commit, branch_name))
         if not self.as_json:
             show(f"Commit {repository.describe(commit)}", bold=True)
             show_report(report)

@@ -11,6 +11,8 @@ from benchmark.core.fields import Message
 from benchmark.core.verdicts.comparison import Comparison, Verdict
 from benchmark.core.verdicts.wording import describe
 
+_NO_VERDICT = "It gave no verdict."
+
 Mark = Literal["good", "slow", "skipped"]
 # Compares two commits, the control first. Raises UserError if one of them does not build.
 Compare = Callable[[str, str], CompareReport]
@@ -27,7 +29,10 @@ class Step(Message):
 
 
 class Bisection(Message):
-    """`suspects` is one commit, or several where skipped ones hide which; none if the bad commit is not slower."""
+    """`suspects` is one commit, or several where skipped ones hide which.
+
+    It is empty if the bad commit is not slower.
+    """
 
     first_slow: str | None = None
     suspects: list[str] = Field(default_factory=list)
@@ -48,10 +53,12 @@ def bisect_commits(
 ) -> Bisection:
     """`commits` are those after the good one, oldest first, and end with the bad one."""
     line = [good, *commits]
-    low, high = 0, len(commits)
+    low = 0
+    high = len(commits)
     ends = _checked(compare(good, line[high]))
     regressions = [comparison for comparison in ends.comparisons if comparison.is_regression]
-    if not regressions and (error := _error(ends)):
+    error = _first_error(ends)
+    if error and not regressions:
         raise UserError(f"The good and the bad commit cannot be compared: {error}")
     steps = [_marked(good, line[high], ends, regressions)]
     on_step(steps[0])
@@ -60,27 +67,33 @@ def bisect_commits(
 
     def step(control: str, commit: str) -> Step:
         try:
-            steps.append(_marked(control, commit, _checked(compare(control, commit)), regressions))
+            report = _checked(compare(control, commit))
+            taken = _marked(control, commit, report, regressions)
         except UserError as fault:
-            steps.append(Step(control=control, commit=commit, mark="skipped", reason=str(fault)))
-        on_step(steps[-1])
-        return steps[-1]
+            taken = Step(control=control, commit=commit, mark="skipped", reason=str(fault))
+        steps.append(taken)
+        on_step(taken)
+        return taken
 
-    slow, skipped = steps[0], set[int]()
-    while untried := [index for index in range(low + 1, high) if index not in skipped]:
+    slow = steps[0]
+    skipped: set[int] = set()
+    while untried := sorted(set(range(low + 1, high)) - skipped):
         middle = untried[len(untried) // 2]
         tried = step(good, line[middle])
         if tried.mark == "slow":
-            high, slow = middle, tried
+            high = middle
+            slow = tried
         elif tried.mark == "good":
             low = middle
         else:
             skipped.add(middle)
-    # Small changes can add up to the margin. Only its neighbour shows whether this commit is slow by itself.
+    # Small changes can add up to the margin, so only its neighbour shows whether this commit is
+    # slow by itself.
     last = step(line[low], line[high]) if low else slow
     suspects = line[low + 1 : high + 1]
+    first_slow = suspects[0] if len(suspects) == 1 else None
     return Bisection(
-        first_slow=suspects[0] if len(suspects) == 1 else None,
+        first_slow=first_slow,
         suspects=suspects,
         confirmed=last.mark == "slow",
         comparisons=last.comparisons,
@@ -96,30 +109,17 @@ def _checked(report: CompareReport) -> CompareReport:
     return report
 
 
-def _error(report: CompareReport) -> str:
-    return next((job.error for job in report.jobs if job.error), "")
+def _first_error(report: CompareReport) -> str:
+    for job in report.jobs:
+        if job.error:
+            return job.error
+    return ""
 
 
 def _marked(
     control: str, commit: str, report: CompareReport, regressions: Sequence[Comparison]
 ) -> Step:
-    """Only what is slower at the bad commit is followed."""
-    primaries = [comparison for comparison in report.comparisons if comparison.primary]
-    followed = [(_counterpart(whole, primaries), whole) for whole in regressions]
-    doubtful = [found for found, whole in followed if not (found and _is_clear_of(found, whole))]
-    mark: Mark
-    if slower := [found for found in doubtful if found and found.is_regression]:
-        mark, reason = "slow", describe(slower[0])
-    elif doubtful:
-        mark, reason = (
-            "skipped",
-            describe(doubtful[0]) if doubtful[0] else _error(report) or "It gave no verdict.",
-        )
-    elif undecided := [found for found in primaries if found.is_undecided and not regressions]:
-        mark, reason = "skipped", describe(undecided[0])
-    else:
-        shown = [found for found, _ in followed if found] or primaries
-        mark, reason = "good", describe(shown[0]) if shown else "It gave no verdict."
+    mark, reason = _judge(report, regressions)
     return Step(
         control=control,
         commit=commit,
@@ -131,12 +131,41 @@ def _marked(
     )
 
 
+def _judge(report: CompareReport, regressions: Sequence[Comparison]) -> tuple[Mark, str]:
+    """A commit's mark and its reason. Only what is slower at the bad commit is followed."""
+    primaries = [comparison for comparison in report.comparisons if comparison.primary]
+    cleared = []
+    doubts = []
+    for whole in regressions:
+        found = _counterpart(whole, primaries)
+        if not found:
+            doubts.append(_first_error(report) or _NO_VERDICT)
+        elif _is_clear_of(found, whole):
+            cleared.append(found)
+        elif found.is_regression:
+            return "slow", describe(found)
+        else:
+            doubts.append(describe(found))
+    if not regressions:
+        doubts = [describe(found) for found in primaries if found.is_undecided]
+    if doubts:
+        return "skipped", doubts[0]
+    shown = cleared or primaries
+    if not shown:
+        return "good", _NO_VERDICT
+    return "good", describe(shown[0])
+
+
 def _counterpart(whole: Comparison, primaries: Sequence[Comparison]) -> Comparison | None:
-    """The same test's verdict at another commit. Sides that were not run have no dimensions, and name no metric."""
+    """The same test's verdict at another commit.
+
+    Identical sides are not run, so they have no dimensions and name no metric.
+    """
     for found in primaries:
-        is_same_test = found.device == whole.device and _is_of_test(found, whole.identifier)
+        if found.device != whole.device or not _is_of_test(found, whole.identifier):
+            continue
         shared = found.params.keys() & whole.params.keys()
-        if not is_same_test or any(found.params[key] != whole.params[key] for key in shared):
+        if any(found.params[key] != whole.params[key] for key in shared):
             continue
         if found.identical or found.key.quantity == whole.key.quantity:
             return found
@@ -145,13 +174,16 @@ def _counterpart(whole: Comparison, primaries: Sequence[Comparison]) -> Comparis
 
 def _is_of_test(found: Comparison, identifier: str) -> bool:
     """A program's output may hold several benchmarks, each named after its test and itself."""
-    return found.identifier == identifier or (
-        found.identical and identifier.startswith(f"{found.identifier}/")
-    )
+    if found.identifier == identifier:
+        return True
+    return found.identical and identifier.startswith(f"{found.identifier}/")
 
 
 def _is_clear_of(found: Comparison, whole: Comparison) -> bool:
-    """On a noisy device unchanged code ends inconclusive. It is good if it cannot hold half of the whole slowdown."""
+    """On a noisy device unchanged code ends inconclusive.
+
+    Such a commit is good if it cannot hold half of the whole slowdown.
+    """
     if found.verdict != Verdict.INCONCLUSIVE:
         return found.verdict != Verdict.SLOWER
     return found.worst_change is not None and found.worst_change / whole.change < 0.5

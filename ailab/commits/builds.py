@@ -1,4 +1,4 @@
-"""Builds commits with the user's command, in a worktree of its own, and keeps what each build made."""
+"""Builds commits with the user's command, in a worktree of its own, and keeps what they make."""
 
 import hashlib
 import os
@@ -21,7 +21,7 @@ KEPT_BUILDS = 100
 
 
 class BuildFailed(UserError):
-    """A commit does not build. That is not remembered, since the cause may lie outside the commit."""
+    """A commit does not build. That is not remembered, since the cause may lie elsewhere."""
 
 
 class Builder:
@@ -63,8 +63,11 @@ class Builder:
             if not kept.exists():
                 self.say(f"Building {self.repository.describe(commit)}")
                 made = self._make(commit, log=kept.with_name(".build.log"))
-                # Under its own name only once it is whole, so an interrupted copy is never taken for a build.
-                Path(shutil.copy(made, kept.with_name(".partial"))).replace(kept)
+                # It gets its name once it is whole, so that an interrupted copy is never taken
+                # for a build.
+                draft = kept.with_name(".partial")
+                shutil.copy(made, draft)
+                draft.replace(kept)
         finally:
             lock.release()
         return kept
@@ -89,6 +92,7 @@ class Builder:
         return tree / self.product
 
     def _run(self, tree: Path, log: Path) -> str:
+        """How the build failed, or nothing if it ended well."""
         environment = undirected_environment()
         environment.pop("AILAB_TOKEN", None)
         with log.open("wb") as file:
@@ -110,16 +114,17 @@ class Builder:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-        return f"ended with exit status {status}" if status else ""
+        if status:
+            return f"ended with exit status {status}"
+        return ""
 
     def _evict(self) -> None:
-        by_use = sorted(
-            (self.folder / "commits").iterdir(), key=lambda folder: folder.stat().st_mtime
-        )
+        by_use = sorted((self.folder / "commits").iterdir(), key=os.path.getmtime)
         for folder in by_use[:-KEPT_BUILDS]:
             shutil.rmtree(folder)
 
 
 def digest(*parts: object) -> str:
     """A short name for these values, the same in every run."""
-    return hashlib.sha256(ascii([str(part) for part in parts]).encode()).hexdigest()[:16]
+    text = ascii([str(part) for part in parts])
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

@@ -28,14 +28,12 @@ class Repository:
     @classmethod
     def at(cls, folder: Path) -> Self:
         try:
-            return cls(
-                Path(_git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")),
-                folder,
-            )
+            git_dir = _git(folder, "rev-parse", "--path-format=absolute", "--git-common-dir")
         except GitError as error:
             raise GitError(
                 f"{folder.absolute()} cannot be used as a git repository: {error} Use --repo."
             ) from None
+        return cls(Path(git_dir), folder)
 
     def resolve(self, name: str) -> str:
         try:
@@ -46,10 +44,9 @@ class Repository:
             ) from None
 
     def commits(self, after: str, until: str) -> list[str]:
-        """Oldest first. A merge counts as one commit, since its branch's own never stood on this one."""
-        return self._git(
-            "rev-list", "--first-parent", "--reverse", f"{after}..{until}", "--"
-        ).split()
+        """Oldest first. A merge counts as one, since its branch's commits never stood on this."""
+        listed = self._git("rev-list", "--first-parent", "--reverse", f"{after}..{until}", "--")
+        return listed.split()
 
     def describe(self, commit: str) -> str:
         return self._git("log", "-1", "--no-show-signature", "--format=%h %s", commit, "--")
@@ -61,12 +58,15 @@ class Repository:
         )
 
     def is_merge(self, commit: str) -> bool:
-        return len(self._git("rev-parse", f"{commit}^@").split()) > 1
+        parents = self._git("rev-parse", f"{commit}^@").split()
+        return len(parents) > 1
 
     def split_remote(self, branch: str) -> tuple[str, str]:
         """`origin/main` as its remote and its name there. A local branch has the remote `""`."""
         remote, _, name = branch.partition("/")
-        return (remote, name) if name and remote in self._git("remote").split() else ("", branch)
+        if name and remote in self._git("remote").split():
+            return remote, name
+        return "", branch
 
     def fetch(self, remote: str, name: str) -> None:
         refspec = f"+refs/heads/{name}:refs/remotes/{remote}/{name}"
@@ -84,7 +84,8 @@ class Repository:
 
     def _moved(self, tree: Path, commit: str) -> bool:
         """False if the worktree is missing or damaged, as by a lock that a killed git left."""
-        # Without a link of its own, git would take the folder for a part of whatever checkout lies above it.
+        # Without a link of its own, git would take the folder for a part of whatever checkout
+        # lies above it.
         if not (tree / ".git").is_file():
             return False
         try:
@@ -118,7 +119,6 @@ def _git(folder: Path, *arguments: str) -> str:
     except subprocess.TimeoutExpired:
         raise GitError(f"git {arguments[0]} did not end within {_GIT_SECONDS} s.") from None
     if ended.returncode:
-        raise GitError(
-            f"git {arguments[0]} says: {' '.join(ended.stderr.split())[-500:].removesuffix('.')}."
-        )
+        complaint = " ".join(ended.stderr.split())[-500:].removesuffix(".")
+        raise GitError(f"git {arguments[0]} says: {complaint}.")
     return ended.stdout.strip()

@@ -15,7 +15,10 @@ class Watch:
     bookmark: Path
 
     def new_commits(self) -> list[str]:
-        """Oldest first. A watch begins at the branch's tip, and again there if its last commit has vanished."""
+        """Oldest first.
+
+        A watch begins at the branch's tip, and again there if its last commit has vanished.
+        """
         remote, name = self.repository.split_remote(self.branch)
         if remote:
             self.repository.fetch(remote, name)

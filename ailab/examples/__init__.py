@@ -9,16 +9,18 @@ FOLDER = Path(__file__).parent
 
 
 def onnx_model(name: str) -> Path:
-    """An architecture from the onnx package, such as "shufflenet". Its weights are constants: it is only for timing."""
+    """An architecture from the onnx package, such as "shufflenet".
+
+    Its weights are constants, so it is only for timing.
+    """
     package = find_spec("onnx")
     if not package or not package.origin:
         raise UserError("The example models come with the onnx package. Run: pip install onnx")
     folder = Path(package.origin).parent / "backend/test/data/light"
-    models = {
-        path.stem.removeprefix("light_"): path for path in sorted(folder.glob("light_*.onnx"))
-    }
+    models = {}
+    for path in sorted(folder.glob("light_*.onnx")):
+        models[path.stem.removeprefix("light_")] = path
     if name not in models:
-        raise UserError(
-            f'The onnx package has no model "{name}". It has: {", ".join(models) or "none"}.'
-        )
+        known = ", ".join(models) or "none"
+        raise UserError(f'The onnx package has no model "{name}". It has: {known}.')
     return models[name]

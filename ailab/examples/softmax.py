@@ -19,10 +19,8 @@ def main(dtype: str, iterations: int) -> None:
 
     softmax()
     seconds = timeit.repeat(softmax, number=1, repeat=iterations)
-    print(
-        "PyTorchObserver",
-        json.dumps({"type": "NET", "metric": "latency", "unit": "s", "values": seconds}),
-    )
+    samples = {"type": "NET", "metric": "latency", "unit": "s", "values": seconds}
+    print("PyTorchObserver", json.dumps(samples))
 
 
 if __name__ == "__main__":

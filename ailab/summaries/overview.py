@@ -31,9 +31,11 @@ class _Row(NamedTuple):
 
 def overview(report: CompareReport) -> Table:
     if not (report.comparisons or report.unmatched):
-        return Table("Overview", _OF_RUNS, [_of_run(job) for job in worst_first(report.jobs)])
+        cells = [_of_run(job) for job in worst_first(report.jobs)]
+        return Table("Overview", _OF_RUNS, cells)
     rows = [_of_job(job) for job in report.jobs] or _of_stored(report.comparisons)
-    cells = [row.cells for row in sorted(rows, key=lambda row: row.order)]
+    rows.sort(key=lambda row: row.order)
+    cells = [row.cells for row in rows]
     for model in report.unmatched:
         cells.append([model.name, "–", f"not compared: {model.reason}", "–", "–", "–", "–"])
     return Table("Overview", _OF_COMPARISONS, cells)
@@ -45,7 +47,11 @@ def worst_first(jobs: Sequence[JobReport]) -> list[JobReport]:
 
 def _of_job(job: JobReport) -> _Row:
     worst = _gravest_of(job)
-    states = filter(None, [_trouble(job), wording.headline(worst) if worst else ""])
+    states = []
+    if trouble := _trouble(job):
+        states.append(trouble)
+    if worst:
+        states.append(wording.headline(worst))
     cells = [job.name, job.device, "; ".join(states) or "no verdict", *_figures(worst)]
     return _Row(_order(job.exit_status, worst), cells)
 
@@ -67,27 +73,27 @@ def _of_run(job: JobReport) -> list[str]:
     leads = usual_primaries(job.results)
     if len(leads) != 1:
         return [job.name, job.device, state, "–", "–"]
-    return [
-        job.name,
-        job.device,
-        state,
-        title(leads[0]),
-        format_quantity(leads[0].typical, leads[0].unit),
-    ]
+    lead = leads[0]
+    return [job.name, job.device, state, title(lead), format_quantity(lead.typical, lead.unit)]
 
 
 def _trouble(job: JobReport) -> str:
     if job.status != Status.DONE:
         return job.status
-    budgets = job.outcome.budgets if job.outcome else []
-    return "a budget is broken" if any(check.fails for check in budgets) else ""
+    if job.outcome and any(check.fails for check in job.outcome.budgets):
+        return "a budget is broken"
+    return ""
 
 
 def _figures(comparison: Comparison | None) -> list[str]:
     if not comparison:
         return ["–"] * 4
-    builds = [str(build or "–") for build in (comparison.control_build, comparison.treatment_build)]
-    return [wording.change(comparison), wording.interval(comparison), *builds]
+    return [
+        wording.change(comparison),
+        wording.interval(comparison),
+        str(comparison.control_build or "–"),
+        str(comparison.treatment_build or "–"),
+    ]
 
 
 def _gravest_of(job: JobReport) -> Comparison | None:
@@ -95,4 +101,8 @@ def _gravest_of(job: JobReport) -> Comparison | None:
 
 
 def _order(exit_status: int, comparison: Comparison | None) -> tuple[object, ...]:
-    return -exit_rank(exit_status), *(gravity(comparison) if comparison else ())
+    """A key that sorts the worst first."""
+    rank = -exit_rank(exit_status)
+    if not comparison:
+        return (rank,)
+    return (rank, *gravity(comparison))

@@ -46,20 +46,10 @@ def comparison_sections(comparisons: Sequence[Comparison]) -> Iterator[Section]:
         return
     yield from _builds(primaries)
     yield _verdicts(f"Verdict, at a margin of {primaries[0].margin * 100:g}%", primaries)
-    remarks: dict[str, list[Comparison]] = {}
+    yield from _remarks(primaries)
     for comparison in primaries:
-        for remark in filter(None, [*wording.remarks(comparison), _dropped(comparison)]):
-            remarks.setdefault(remark, []).append(comparison)
-    for remark, about in remarks.items():
-        yield (
-            remark
-            if len(about) == len(primaries)
-            else f"{', '.join(map(wording.label, about))}: {remark}"
-        )
-    for comparison in primaries:
-        yield from _operators(
-            comparison, f" of {wording.label(comparison)}" if len(primaries) > 1 else ""
-        )
+        of_test = f" of {wording.label(comparison)}" if len(primaries) > 1 else ""
+        yield from _operators(comparison, of_test)
     if others:
         yield _verdicts("Other metrics, which do not gate", others)
 
@@ -68,15 +58,15 @@ def reuse_of(job: JobView) -> str:
     """A sentence for a job whose numbers this command did not measure."""
     if not (job.reused and job.ended_at):
         return ""
-    return f"These are stored numbers, from {job.ended_at.astimezone():%F %R %Z}. Give --again to measure anew."
+    ended = f"{job.ended_at.astimezone():%F %R %Z}"
+    return f"These are stored numbers, from {ended}. Give --again to measure anew."
 
 
 def outcome_sections(outcome: Outcome) -> Iterator[Section]:
     yield from comparison_sections(outcome.comparisons)
     if outcome.budgets:
-        rows = [
-            _budget(check) for check in sorted(outcome.budgets, key=lambda check: not check.fails)
-        ]
+        failing_first = sorted(outcome.budgets, key=lambda check: not check.fails)
+        rows = [_budget(check) for check in failing_first]
         yield Table("Budgets", ["Test", "Metric", "Statistic", "Result", "Budget", "State"], rows)
     for cell in outcome.cells:
         if cell.expected:
@@ -89,55 +79,61 @@ def _builds(primaries: Sequence[Comparison]) -> Iterator[Table]:
     """The tests of one job, or of one stored run, need not share their files."""
     rows: dict[tuple[str, str], None] = {}
     for comparison in primaries:
-        for side, build in (
-            ("control", comparison.control_build),
-            ("treatment", comparison.treatment_build),
-        ):
-            if build:
-                rows[side, str(build)] = None
+        if comparison.control_build:
+            rows["control", str(comparison.control_build)] = None
+        if comparison.treatment_build:
+            rows["treatment", str(comparison.treatment_build)] = None
     if any(build != "–" for _, build in rows):
         yield Table("Builds", ["Side", "Build"], list(rows))
 
 
 def _verdicts(caption: str, comparisons: Sequence[Comparison]) -> Table:
-    # A job's heading names its device; stored runs have no job.
-    device = [] if comparisons[0].interleaved else ["Device"]
-    count = "Pairs" if comparisons[0].interleaved else "Launches"
-    rows = [
-        [
-            wording.label(comparison),
-            *([comparison.device] if device else []),
-            title(comparison),
-            wording.headline(comparison),
-            wording.change(comparison),
-            wording.interval(comparison),
-            format_quantity(comparison.control, comparison.unit),
-            format_quantity(comparison.treatment, comparison.unit),
-            str(comparison.pairs),
-        ]
-        for comparison in comparisons
-    ]
-    header = [
-        "Test",
-        *device,
-        "Metric",
-        "Verdict",
-        "Change",
-        "Interval",
-        "Control",
-        "Treatment",
-        count,
-    ]
-    return Table(caption, header, rows)
+    rows = [_verdict_row(comparison, comparisons[0].interleaved) for comparison in comparisons]
+    cells = [list(row.values()) for row in rows]
+    return Table(caption, list(rows[0]), cells)
+
+
+def _verdict_row(comparison: Comparison, is_of_job: bool) -> dict[str, str]:
+    """Each cell under its column's title."""
+    row = {"Test": wording.label(comparison)}
+    # A job's heading names its device, but stored runs have no job.
+    if not is_of_job:
+        row["Device"] = comparison.device
+    row["Metric"] = title(comparison)
+    row["Verdict"] = wording.headline(comparison)
+    row["Change"] = wording.change(comparison)
+    row["Interval"] = wording.interval(comparison)
+    row["Control"] = format_quantity(comparison.control, comparison.unit)
+    row["Treatment"] = format_quantity(comparison.treatment, comparison.unit)
+    counted = "Pairs" if is_of_job else "Launches"
+    row[counted] = str(comparison.pairs)
+    return row
+
+
+def _remarks(primaries: Sequence[Comparison]) -> Iterator[str]:
+    """Each remark once. It names its tests, unless it is about all of them."""
+    tests_by_remark: dict[str, list[str]] = {}
+    for comparison in primaries:
+        for remark in [*wording.remarks(comparison), _dropped(comparison)]:
+            if remark:
+                tests_by_remark.setdefault(remark, []).append(wording.label(comparison))
+    for remark, tests in tests_by_remark.items():
+        if len(tests) == len(primaries):
+            yield remark
+        else:
+            yield f"{', '.join(tests)}: {remark}"
 
 
 def _dropped(comparison: Comparison) -> str:
     reasons = "; ".join(dict.fromkeys(pair.reason for pair in comparison.dropped))
-    return reasons and f"Pairs dropped: {len(comparison.dropped)} ({reasons})."
+    if not reasons:
+        return ""
+    return f"Pairs dropped: {len(comparison.dropped)} ({reasons})."
 
 
 def _operators(comparison: Comparison, of: str) -> Iterator[Section]:
-    if not (found := comparison.operators):
+    found = comparison.operators
+    if not found:
         return
     if found.changed:
         yield _changes(
@@ -155,27 +151,31 @@ def _operators(comparison: Comparison, of: str) -> Iterator[Section]:
 
 
 def _changes(caption: str, changes: Sequence[OperatorChange]) -> Table:
-    rows = [
-        [
-            change.name[:70],
-            change.op_type,
-            "+" * (change.added > 0) + format_quantity(change.added, "us"),
-            wording.percent(change.change),
-            format_quantity(change.control, "us"),
-            format_quantity(change.treatment, "us"),
-        ]
-        for change in changes[:_OPERATORS]
+    if len(changes) > _OPERATORS:
+        caption += f" (the {_OPERATORS} largest)"
+    rows = [_change_row(change) for change in changes[:_OPERATORS]]
+    return Table(caption, ["Operator", "Type", "Added", "Change", "Control", "Treatment"], rows)
+
+
+def _change_row(change: OperatorChange) -> list[str]:
+    added = format_quantity(change.added, "us")
+    if change.added > 0:
+        added = f"+{added}"
+    return [
+        change.name[:70],
+        change.op_type,
+        added,
+        wording.percent(change.change),
+        format_quantity(change.control, "us"),
+        format_quantity(change.treatment, "us"),
     ]
-    shown = f" (the {_OPERATORS} largest)" if len(changes) > _OPERATORS else ""
-    return Table(
-        caption + shown, ["Operator", "Type", "Added", "Change", "Control", "Treatment"], rows
-    )
 
 
 def _budget(check: BudgetCheck) -> list[str]:
-    reason = f": {check.expected}" if check.broken and check.expected else ""
     value = format_statistic(check.statistic, check.value, check.unit)
-    state = budget_wording.budget_state(check) + reason
+    state = budget_wording.budget_state(check)
+    if check.broken and check.expected:
+        state += f": {check.expected}"
     return [
         wording.label(check),
         title(check),

@@ -17,16 +17,23 @@ def tensor_sections(results: Sequence[Result]) -> Iterator[Section]:
     tests: dict[tuple[object, ...], list[Result]] = {}
     for result in results:
         if result.scope == "net" and result.conditions.get("inputs"):
-            shapes = tuple(result.conditions.get(name) for name in ("inputs", "outputs"))
+            shapes = (result.conditions["inputs"], result.conditions.get("outputs"))
             tests.setdefault(shapes, []).append(result)
-    for first, *others in list(tests.values())[:_MOST_TESTS]:
+    for alike in list(tests.values())[:_MOST_TESTS]:
         caption = "Inputs and outputs"
         if len(tests) > 1:
-            is_of_one_side = first.side and all(other.side == first.side for other in others)
-            caption += f" of the {first.side}" if is_of_one_side else f" of {label(first)}"
-        yield Table(caption, ["Tensor", "Name", "Shape", "Values"], _rows(first))
+            caption += f" of {_owner(alike)}"
+        yield Table(caption, ["Tensor", "Name", "Shape", "Values"], _rows(alike[0]))
     if len(tests) > _MOST_TESTS:
         yield f"{len(tests) - _MOST_TESTS} more tests have other shapes, which --json gives."
+
+
+def _owner(results: Sequence[Result]) -> str:
+    """The side that these results all belong to, or else the first one's test."""
+    first = results[0]
+    if first.side and all(result.side == first.side for result in results):
+        return f"the {first.side}"
+    return label(first)
 
 
 def _rows(result: Result) -> list[list[str]]:
@@ -44,7 +51,8 @@ def _rows(result: Result) -> list[list[str]]:
 def _origin(name: str, result: Result) -> str:
     if "made_up_inputs" not in result.conditions:
         return ""
-    made_up = re.search(
-        rf"(?:^|, ){re.escape(name)} \((.*?)\)", str(result.conditions["made_up_inputs"])
-    )
-    return f"made up: {made_up[1]}" if made_up else "given"
+    listed = str(result.conditions["made_up_inputs"])
+    made_up = re.search(rf"(?:^|, ){re.escape(name)} \((.*?)\)", listed)
+    if not made_up:
+        return "given"
+    return f"made up: {made_up[1]}"

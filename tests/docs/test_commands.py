@@ -25,7 +25,10 @@ OTHERS = {*SERVERS, *AGENTS, *WATCHES, *ON_A_RACK, *TOO_SLOW}
 TYPED = {page: [line for line in commands(page) if line not in OTHERS] for page in PAGES}
 STATUSES = {"bisect": 1}
 SETTINGS = {"DJANGO_SETTINGS_MODULE": "ailab.settings"}
-ALERT = "from benchmark.models import Alert; Alert.objects.create(pk=7, kind='silent', title='No results')"
+ALERT = (
+    "from benchmark.models import Alert; "
+    "Alert.objects.create(pk=7, kind='silent', title='No results')"
+)
 
 
 @pytest.fixture(scope="module")
@@ -60,7 +63,7 @@ def test_a_watch_runs_the_tip_of_its_branch(desk, line):
 
 @pytest.fixture
 def rack_lab(rack, own_lab):
-    """In the rack's private network, where the default port is free and 0.0.0.0 is only loopback."""
+    """In the rack's own network, where the default port is free and 0.0.0.0 is only loopback."""
     del own_lab.env["AILAB_SERVER"]
     own_lab.url = "http://127.0.0.1:8000"
     return own_lab

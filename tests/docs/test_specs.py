@@ -23,7 +23,8 @@ MEASURED = [
     ("NET", "tokens_per_second", "1/s", 20),
 ]
 PRINTED = "\n".join(
-    f"PyTorchObserver {json.dumps(dict(zip(('type', 'metric', 'unit', 'value'), row, strict=True)))}"
+    "PyTorchObserver "
+    + json.dumps(dict(zip(("type", "metric", "unit", "value"), row, strict=True)))
     for row in MEASURED * 2
 )
 

@@ -5,9 +5,12 @@ from pathlib import Path
 
 import click
 
-from ailab.cli.display.output import plain, say, show, show_json, show_table
+from ailab.cli.display.layout import show_table
+from ailab.cli.display.output import plain, say, show, show_json
 from ailab.cli.display.tables import show_summary
 from ailab.client.verdicts import CompareReport
+from ailab.summaries.junit import junit as as_junit
+from ailab.summaries.markdown import markdown as as_markdown
 from ailab.summaries.overview import overview, worst_first
 from ailab.summaries.sections import Section, comparison_sections, outcome_sections, reuse_of
 from ailab.summaries.tensors import tensor_sections
@@ -22,6 +25,8 @@ _COLOURS = {
 }
 # A stdev of this share of the mean is far more than a quiet device gives.
 _UNSTEADY = 0.25
+# The stdev of fewer says too little.
+_FEWEST_SAMPLES = 10
 
 
 def conclude(
@@ -40,36 +45,43 @@ def conclude(
 def show_report(report: RunReport) -> None:
     whole = CompareReport.of(report)
     jobs = report.jobs
-    if whole.comparisons and len((table := overview(whole)).rows) > 1:
-        show_sections([table])
-        # The overview says all there is to say of identical sides.
-        jobs = [job for job in worst_first(jobs) if job.results or job.status != Status.DONE]
+    if whole.comparisons:
+        table = overview(whole)
+        if len(table.rows) > 1:
+            show_sections([table])
+            # The overview says all there is to say of identical sides.
+            jobs = [job for job in worst_first(jobs) if job.results or job.status != Status.DONE]
     if not report.jobs:
         show_sections(comparison_sections(whole.comparisons))
     for job in jobs:
-        show()
-        status = click.style(job.status, fg=_COLOURS.get(job.status, "red"), bold=True)
-        click.echo(f"{click.style(plain(f'{job.name} on {job.device}'), bold=True)}: {status}")
-        if reuse := reuse_of(job):
-            show(reuse)
-        if job.results and not (job.outcome and job.outcome.comparisons):
-            show_summary(job.results)
-        if job.outcome:
-            show_sections(outcome_sections(job.outcome))
-        show_sections(tensor_sections(job.results))
-        for note in dict.fromkeys(_notes(job)):
-            show(f"Note: {note}")
+        _show_job(job)
     if report.result_url:
         show()
         show(f"Result URL => {report.result_url}")
 
 
+def _show_job(job: JobReport) -> None:
+    title = click.style(plain(f"{job.name} on {job.device}"), bold=True)
+    status = click.style(job.status, fg=_COLOURS.get(job.status, "red"), bold=True)
+    show()
+    click.echo(f"{title}: {status}")
+    if reuse := reuse_of(job):
+        show(reuse)
+    is_comparison = job.outcome and job.outcome.comparisons
+    if job.results and not is_comparison:
+        show_summary(job.results)
+    if job.outcome:
+        show_sections(outcome_sections(job.outcome))
+    show_sections(tensor_sections(job.results))
+    for note in dict.fromkeys(_notes(job)):
+        show(f"Note: {note}")
+
+
 def show_errors(report: RunReport) -> None:
     for job in report.jobs:
         if job.error:
-            say(
-                f"Error: job {job.id}, {job.name} on {job.device}, ended as {job.status}: {job.error}"
-            )
+            title = f"job {job.id}, {job.name} on {job.device}"
+            say(f"Error: {title}, ended as {job.status}: {job.error}")
 
 
 def show_sections(sections: Iterable[Section]) -> None:
@@ -88,31 +100,28 @@ def show_sections(sections: Iterable[Section]) -> None:
 
 
 def write_summaries(report: RunReport, markdown: Path | None, junit: Path | None) -> None:
-    if not (markdown or junit):
-        return
-    from ailab.summaries.junit import junit as as_junit
-    from ailab.summaries.markdown import markdown as as_markdown
+    if markdown:
+        _write(markdown, as_markdown(CompareReport.of(report)))
+    if junit:
+        _write(junit, as_junit(CompareReport.of(report)))
 
-    whole = CompareReport.of(report)
-    for path, render in ((markdown, as_markdown), (junit, as_junit)):
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(render(whole), encoding="utf-8", errors="replace")
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", errors="replace")
 
 
 def _notes(job: JobReport) -> Iterator[str]:
+    spread = 0.0
     for result in job.results:
         # Probes and runners put what a reader must know in conditions whose names end in "note".
-        yield from (
-            str(value) for name, value in result.conditions.items() if name.endswith("note")
-        )
-    # The sides of a comparison have a verdict that allows for noise.
-    timed = [
-        result
-        for result in job.results
-        if (result.scope, result.metric, result.side) == ("net", "latency", "")
-    ]
-    spread = max((result.cv or 0 for result in timed if (result.num_runs or 0) >= 10), default=0)
+        for name, value in result.conditions.items():
+            if name.endswith("note"):
+                yield str(value)
+        # The sides of a comparison are left out, since their verdict allows for noise.
+        is_latency = result.scope == "net" and result.metric == "latency" and not result.side
+        if is_latency and (result.num_runs or 0) >= _FEWEST_SAMPLES:
+            spread = max(spread, result.cv or 0)
     if spread > _UNSTEADY:
         yield (
             f"The latency is unsteady: its stdev is {spread:.0%} of its mean. "

@@ -15,11 +15,14 @@ if TYPE_CHECKING:
 
 
 class StatusDisplay:
-    """Each change is a line either way. A terminal also gets a last line with a bar and the time that has passed."""
+    """Each change is a line either way.
+
+    A terminal also gets a last line with a bar and the time that has passed.
+    """
 
     def __init__(self, live: bool = True) -> None:
         self._live = live and sys.stderr.isatty()
-        self._progress: Progress | None = None
+        self._bar: Progress | None = None
         self._jobs: dict[int, JobState] = {}
 
     def __enter__(self) -> Self:
@@ -28,51 +31,66 @@ class StatusDisplay:
     def __exit__(
         self, kind: object, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if self._progress:
-            self._progress.stop()
+        if self._bar:
+            self._bar.stop()
 
     def upload(self, name: str, sent: int, size: int) -> None:
+        total = format_quantity(size, "B")
         if sent == 0:
-            self._line(f"Uploading {name} ({format_quantity(size, 'B')})")
-        self._bar(
-            f"{format_quantity(sent, 'B', like=size)} of {format_quantity(size, 'B')}", sent, size
-        )
+            self._line(f"Uploading {name} ({total})")
+        self._update_bar(f"{format_quantity(sent, 'B', like=size)} of {total}", sent, size)
 
     def job(self, job: JobState) -> None:
-        before, self._jobs[job.id] = self._jobs.get(job.id), job
+        before = self._jobs.get(job.id)
+        self._jobs[job.id] = job
         title = f"Job {job.id}, {job.name} on {job.device}"
-        # A short job may be over between two looks at it.
+        # A short job may be over between two polls.
         if job.status.is_final and job.started_at and before and before.status != Status.RUNNING:
             self._line(f"{title}: {Status.RUNNING}")
-        detail = job.waiting or (f"attempt {job.attempts}" if job.attempts > 1 else "")
         if job.status != Status.CLAIMED or job.waiting:
-            self._line(f"{title}: {job.status}" + (f" ({detail})" if detail else ""))
+            self._line(f"{title}: {_describe_state(job)}")
         if self._live:
-            counts = Counter(known.status for known in self._jobs.values())
-            ended = sum(count for status, count in counts.items() if status.is_final)
-            self._bar(
-                ", ".join(f"{counts[s]} {s}" for s in Status if counts[s]), ended, len(self._jobs)
-            )
+            self._count_jobs()
+
+    def _count_jobs(self) -> None:
+        counts = Counter(job.status for job in self._jobs.values())
+        parts = []
+        ended = 0
+        for status in Status:
+            if counts[status]:
+                parts.append(f"{counts[status]} {status}")
+            if status.is_final:
+                ended += counts[status]
+        self._update_bar(", ".join(parts), ended, len(self._jobs))
 
     def _line(self, text: str) -> None:
-        if self._progress:
-            self._progress.console.print(plain(text), markup=False, highlight=False, soft_wrap=True)
+        if self._bar:
+            self._bar.console.print(plain(text), markup=False, highlight=False, soft_wrap=True)
         else:
             say(text)
 
-    def _bar(self, text: str, done: int, total: int) -> None:
+    def _update_bar(self, text: str, done: int, total: int) -> None:
         if not self._live:
             return
-        if not self._progress:
-            from rich.console import Console
-            from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+        if not self._bar:
+            self._bar = _start_bar()
+        self._bar.update(self._bar.task_ids[0], description=text, completed=done, total=total)
 
-            columns = (SpinnerColumn(), BarColumn(), "{task.description}", TimeElapsedColumn())
-            self._progress = Progress(
-                *columns, console=Console(stderr=True), transient=True, refresh_per_second=4
-            )
-            self._progress.add_task("")
-            self._progress.start()
-        self._progress.update(
-            self._progress.task_ids[0], description=text, completed=done, total=total
-        )
+
+def _describe_state(job: JobState) -> str:
+    if job.waiting:
+        return f"{job.status} ({job.waiting})"
+    if job.attempts > 1:
+        return f"{job.status} (attempt {job.attempts})"
+    return job.status
+
+
+def _start_bar() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
+
+    columns = (SpinnerColumn(), BarColumn(), "{task.description}", TimeElapsedColumn())
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
+    bar.add_task("")
+    bar.start()
+    return bar

@@ -1,8 +1,11 @@
 """Results as tables for a terminal."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import chain, islice
+from typing import Any
 
-from ailab.cli.display.output import show, show_table
+from ailab.cli.display.layout import show_table
+from ailab.cli.display.output import show
 from benchmark.core.results.result import Result
 from benchmark.core.results.statistics import STATISTICS
 from benchmark.core.spec.node import as_text
@@ -16,90 +19,126 @@ _STATISTICS = {
     "p90": "p90",
     "Max": "p100",
 }
-_LABELS: dict[str, Callable[[Result], str]] = {
-    "Submission": lambda result: result.user_identifier,
-    "Model": lambda result: result.net_name,
-    "Device": lambda result: result.device,
-    "Test": lambda result: result.identifier,
-    "Side": lambda result: result.side,
-    "Scope": lambda result: result.scope,
-    "Name": lambda result: result.type,
-    "Type": lambda result: result.op_type,
+# The columns that name a result, each with its field.
+_LABELS = {
+    "Submission": "user_identifier",
+    "Model": "net_name",
+    "Device": "device",
+    "Test": "identifier",
+    "Side": "side",
+    "Scope": "scope",
+    "Name": "type",
+    "Type": "op_type",
 }
+_OPERATORS_SHOWN = 5
+_TESTS_SHOWN = 4
 
 
 def show_results(results: Sequence[Result], always: Sequence[str] = ()) -> None:
-    """One row for each result. A column of names is there if it tells rows apart, or is named in `always`."""
-    columns = _label_columns(results, always)
-    columns["Metric"] = [result.metric for result in results]
-    asked = {
-        name: name
-        for result in results
-        for name in result.statistics
-        if name not in _STATISTICS.values()
-    }
-    for title, name in (_STATISTICS | asked).items():
-        if name in asked or any(getattr(result, name) is not None for result in results):
-            columns[title] = [_statistic(result, name) for result in results]
-    columns["Samples"] = [format_quantity(result.num_runs, "count") for result in results]
-    if any(result.info_string for result in results):
+    """One row for each result.
+
+    A column of names is there if it tells rows apart, or is named in `always`.
+    """
+    columns = _label_columns(results, always) | _param_columns(results)
+    columns["Metric"] = _values_of(results, "metric")
+    figures = _statistic_columns(results)
+    figures["Samples"] = [format_quantity(result.num_runs, "count") for result in results]
+    columns |= figures
+    if any(_values_of(results, "info_string")):
         columns["Text"] = [(result.info_string or "")[:80] for result in results]
+
+    spare = ["Max", "Min", "Mean", "p90", "Samples", "Stdev"]
     # A tool that prints no median has only its mean to show.
-    has_medians = all(result.p50 is not None or result.mean is None for result in results)
-    spare = ["Max", "Min", *["Mean"] * has_medians, "p90", "Samples", "Stdev"]
-    show_table(
-        list(columns),
-        zip(*columns.values(), strict=True),
-        right=[*_STATISTICS, *asked, "Samples"],
-        spare=spare,
-    )
+    if any(result.p50 is None and result.mean is not None for result in results):
+        spare.remove("Mean")
+    rows = zip(*columns.values(), strict=True)
+    show_table(list(columns), rows, right=figures, spare=spare)
 
 
-def show_summary(results: Sequence[Result], operators: int = 5) -> None:
+def show_summary(results: Sequence[Result]) -> None:
     """The whole-model results, then the slowest operators of each test."""
-    whole = [result for result in results if result.scope == "net"]
-    # One metric's rows stay together, so that a matrix reads down a column.
-    metrics = list(dict.fromkeys(result.metric for result in whole))
-    whole.sort(key=lambda result: metrics.index(result.metric))
-    timed = [
-        result for result in results if result.scope == "operator" and result.metric == "latency"
-    ]
-    tests: dict[str, list[Result]] = {}
-    for result in timed:
-        params = [f"{key}={as_text(value)}" for key, value in result.params.items()]
-        tests.setdefault(
-            " ".join(filter(None, [result.identifier, *params, result.side])), []
-        ).append(result)
-    if whole or not timed:
-        show_results(whole or results)
-    for name, group in list(tests.items())[:4]:
-        total = sum(result.typical or 0 for result in group)
-        slowest = sorted(group, key=lambda result: -(result.typical or 0))[:operators]
-        show()
-        show(
-            f"Slowest operators{f' of {name}' if len(tests) > 1 else ''} ({len(slowest)} of {len(group)})"
-        )
-        rows = [
-            [
-                r.type[:70],
-                r.op_type,
-                format_quantity(r.typical, r.unit),
-                f"{(r.typical or 0) / (total or 1):.1%}",
-            ]
-            for r in slowest
-        ]
-        show_table(["Operator", "Type", "Latency", "Share"], rows, right=["Latency", "Share"])
+    by_metric: dict[str, list[Result]] = {}
+    operators_by_test: dict[str, list[Result]] = {}
+    for result in results:
+        if result.scope == "net":
+            by_metric.setdefault(result.metric, []).append(result)
+        elif result.scope == "operator" and result.metric == "latency":
+            test = describe_test(result.identifier, *param_words(result), result.side)
+            operators_by_test.setdefault(test, []).append(result)
+
+    if by_metric:
+        # One metric's rows stay together, so that a matrix reads down a column.
+        show_results(list(chain.from_iterable(by_metric.values())))
+    elif not operators_by_test:
+        show_results(results)
+    for test, operators in islice(operators_by_test.items(), _TESTS_SHOWN):
+        caption = "Slowest operators"
+        if len(operators_by_test) > 1:
+            caption += f" of {test}"
+        _show_slowest(caption, operators)
+
+
+def param_words(result: Result) -> list[str]:
+    return [f"{key}={as_text(value)}" for key, value in result.params.items()]
+
+
+def describe_test(*words: str) -> str:
+    return " ".join(word for word in words if word)
+
+
+def _show_slowest(caption: str, operators: Sequence[Result]) -> None:
+    total = sum(_typical(operator) for operator in operators) or 1
+    slowest = sorted(operators, key=_typical, reverse=True)[:_OPERATORS_SHOWN]
+    rows = []
+    for operator in slowest:
+        latency = format_quantity(operator.typical, operator.unit)
+        share = _typical(operator) / total
+        rows.append([operator.type[:70], operator.op_type, latency, f"{share:.1%}"])
+    show()
+    show(f"{caption} ({len(slowest)} of {len(operators)})")
+    show_table(["Operator", "Type", "Latency", "Share"], rows, right=["Latency", "Share"])
+
+
+def _typical(result: Result) -> float:
+    return result.typical or 0
+
+
+def _values_of(results: Sequence[Result], field: str) -> list[Any]:
+    return [getattr(result, field) for result in results]
 
 
 def _label_columns(results: Sequence[Result], always: Sequence[str]) -> dict[str, list[str]]:
-    columns = {title: [label(result) for result in results] for title, label in _LABELS.items()}
-    columns = {
-        title: cells for title, cells in columns.items() if len(set(cells)) > 1 or title in always
-    }
+    columns = {}
+    for title, field in _LABELS.items():
+        cells = _values_of(results, field)
+        if title in always or len(set(cells)) > 1:
+            columns[title] = cells
     if columns.get("Test") == columns.get("Model"):
         columns.pop("Test", None)
-    for key in dict.fromkeys(key for result in results for key in result.params):
+    return columns
+
+
+def _param_columns(results: Sequence[Result]) -> dict[str, list[str]]:
+    columns = {}
+    for key in dict.fromkeys(chain.from_iterable(_values_of(results, "params"))):
+        # The space keeps a key such as "Model" from replacing the column of that title.
         columns[f"{key} "] = [str(as_text(result.params.get(key, ""))) for result in results]
+    return columns
+
+
+def _statistic_columns(results: Sequence[Result]) -> dict[str, list[str]]:
+    """The usual statistics that any result has, then those that the tests asked for."""
+    names = {}
+    for title, name in _STATISTICS.items():
+        if any(value is not None for value in _values_of(results, name)):
+            names[title] = name
+    for result in results:
+        for name in result.statistics:
+            if name not in _STATISTICS.values():
+                names[name] = name
+    columns = {}
+    for title, name in names.items():
+        columns[title] = [_statistic(result, name) for result in results]
     return columns
 
 

@@ -10,7 +10,9 @@ import click
 
 from ailab.cli.display.output import say
 from ailab.cli.options.destination import destination_options
-from ailab.cli.options.shared import BUILDS, PATH, Count, option, target_options, together
+from ailab.cli.options.headings import BUILDS, option, together
+from ailab.cli.options.target import target_options
+from ailab.cli.options.values import PATH, Count
 from ailab.commits.builds import Builder
 from ailab.commits.repository import Repository
 from ailab.planning.targets import read_target
@@ -75,13 +77,3 @@ def build_options(command: Callable[..., int]) -> Callable[..., int]:
             signal.signal(signal.SIGTERM, handler)
 
     return _options(assembled)
-
-
-def without(*names: str) -> Callable[[click.Command], click.Command]:
-    """Removes the options whose values the command decides for itself."""
-
-    def remove(command: click.Command) -> click.Command:
-        command.params = [param for param in command.params if not set(param.opts) & set(names)]
-        return command
-
-    return remove

@@ -1,27 +1,17 @@
 """Where a command's work runs, here or on the server, and how it is followed."""
 
-import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ailab.cli.display.output import counted, say
+from ailab.cli.display.output import say
 from ailab.cli.display.status import StatusDisplay
-from ailab.cli.options.shared import (
-    LABELS,
-    LOCAL,
-    PATH,
-    WHERE,
-    Count,
-    config_option,
-    devices_option,
-    option,
-    parse_duration,
-    together,
-)
-from ailab.home import token_file
+from ailab.cli.display.submission import describe_reuse, follow_submission
+from ailab.cli.options.devices import config_option, devices_option
+from ailab.cli.options.headings import LABELS, LOCAL, WHERE, option, together
+from ailab.cli.options.values import PATH, Count, parse_duration
 from ailab.planning.plans import Work
 from ailab.planning.revision import find_revision
 from benchmark.core.protocol.client_messages import (
@@ -34,8 +24,6 @@ from benchmark.core.results.batch import Revision
 
 if TYPE_CHECKING:
     from ailab.client.remote import Client
-
-_MOST_NAMED = 10
 
 # The options from which a Destination is made.
 destination_options = together(
@@ -133,18 +121,9 @@ class Destination:
         revision = revision or find_revision(self.commit, self.branch)
         if self.local:
             return self._run_here(work, revision)
-        # A local run loads nothing that could reach a network.
-        from ailab.client.credentials import DEFAULT_SERVER
-        from ailab.client.remote import Client
-        from lab_agent.service.server_api import Unreachable
+        return self._run_on_server(work, revision, client or _default_client())
 
-        client = client or Client()
-        if client.server == DEFAULT_SERVER and not token_file("user").exists():
-            # No lab was named, and none has run here.
-            try:
-                client.whoami()
-            except Unreachable as error:
-                raise Unreachable(f"{error} To run with no server, add --local.") from None
+    def _run_on_server(self, work: Work, revision: Revision, client: "Client") -> RunReport:
         with StatusDisplay() as display:
             submission = client.submit(
                 work,
@@ -158,19 +137,14 @@ class Destination:
                 on_upload=display.upload,
                 on_trouble=say,
             )
-        # Otherwise a job can only have been made by this same request, whose first answer was lost.
-        is_repeatable = self.identifier and not self.again
-        reuse = describe_reuse(submission, "add --again") if is_repeatable else ""
+        reuse = ""
+        # Otherwise only this same request, whose first answer was lost, can have made a job.
+        if self.identifier and not self.again:
+            reuse = describe_reuse(submission, "add --again")
         if self.no_wait:
-            if reuse:
-                say(reuse)
-            jobs = [JobReport(**dict(job)) for job in submission.jobs]
-            return RunReport(
-                user_identifier=submission.user_identifier,
-                result_url=submission.result_url,
-                jobs=jobs,
-            )
-        report = follow_submission(client, submission)
+            report = _unfinished_report(submission)
+        else:
+            report = follow_submission(client, submission)
         if reuse:
             # After the progress, so that it stands right above the numbers.
             say(reuse)
@@ -199,31 +173,23 @@ class Destination:
             )
 
 
-def describe_reuse(submission: SubmissionView, cure: str) -> str:
-    """Says which of a submission's numbers are not new. Empty if all are."""
-    reused = [job for job in submission.jobs if job.reused]
-    if not reused:
-        return ""
-    known = f"Submission {submission.user_identifier} already has this work"
-    if len(reused) < len(submission.jobs):
-        numbers = ", ".join(str(job.id) for job in reused[:_MOST_NAMED])
-        more = f" and {len(reused) - _MOST_NAMED:,} more" if len(reused) > _MOST_NAMED else ""
-        known += f" in {counted(len(reused), 'job')} ({numbers}{more})"
-    ends = [job.ended_at for job in reused if job.ended_at]
-    if not ends:
-        return f"Note: {known}, which is still under way. To measure it once more, {cure}."
-    return (
-        f"Note: {known}, so it was not measured again. Its numbers are stored ones, "
-        f"from {min(ends).astimezone():%F %R %Z}. To measure anew, {cure}."
+def _default_client() -> "Client":
+    # A local run loads nothing that could reach a network.
+    from ailab.client.credentials import is_lab_unset
+    from ailab.client.remote import Client
+    from lab_agent.service.server_api import Unreachable
+
+    client = Client()
+    if is_lab_unset(client.server):
+        try:
+            client.whoami()
+        except Unreachable as error:
+            raise Unreachable(f"{error} To run with no server, add --local.") from None
+    return client
+
+
+def _unfinished_report(submission: SubmissionView) -> RunReport:
+    jobs = [JobReport(**dict(job)) for job in submission.jobs]
+    return RunReport(
+        user_identifier=submission.user_identifier, result_url=submission.result_url, jobs=jobs
     )
-
-
-def follow_submission(client: "Client", submission: SubmissionView) -> RunReport:
-    name = shlex.quote(submission.user_identifier)
-    say(f"Submission {name}: {counted(len(submission.jobs), 'job')}")
-    try:
-        with StatusDisplay() as display:
-            return client.wait(submission, on_change=display.job, on_trouble=say)
-    except BaseException:
-        say(f"The jobs go on. To reattach: ailab follow {name}\nTo cancel: ailab cancel {name}")
-        raise

@@ -7,12 +7,14 @@ from typing import NoReturn
 import click
 
 from ailab import cli
+from ailab.cli.agent import serve_devices
 from ailab.cli.display.conclusion import conclude
 from ailab.cli.display.output import say, show
 from ailab.cli.run_bench import remote
-from ailab.cli.run_bench.abbreviations import kinds_of
-from ailab.cli.run_bench.flags import Flags, in_its_words, options, read_flags
+from ailab.cli.run_bench.abbreviations import read_abbreviations
+from ailab.cli.run_bench.flags import in_its_words, options, read_flags
 from ailab.cli.run_bench.rack import drain_when_told, platform_at_hand, platform_of, rack_config
+from ailab.cli.run_bench.schema import Flags
 from ailab.cli.run_bench.screen import StatusLines, show_latencies
 from ailab.cli.run_bench.work import plan_work
 from ailab.client.importing.storing import Labels, import_path
@@ -24,12 +26,11 @@ _SETTINGS = {
     "ignore_unknown_options": True,
     "allow_extra_args": True,
     "help_option_names": ["-h", "--help"],
+    "max_content_width": 110,
 }
 
 
-@click.command(
-    "run_bench", params=list(options()), context_settings=_SETTINGS | {"max_content_width": 110}
-)
+@click.command("run_bench", params=list(options()), context_settings=_SETTINGS)
 @click.pass_context
 def run_bench(context: click.Context, /, **given: object) -> int:
     """Run a benchmark here, submit it (--remote) or serve devices (--lab), with FAI-PEP's flags."""
@@ -39,13 +40,7 @@ def run_bench(context: click.Context, /, **given: object) -> int:
         say(f"Note: {note}")
     if flags.lab and flags.remote:
         raise click.UsageError("--lab serves devices and --remote submits work. Give one of them.")
-    kinds = {"devices": kinds_of(flags.devices, flags.devices_config)}
-    asked = (
-        {"query_num_devices": kinds_of([kind], flags.devices_config)[0]}
-        if (kind := flags.query_num_devices)
-        else {}
-    )
-    flags = flags.model_copy(update=kinds | asked)
+    flags = _with_full_kinds(flags)
     if flags.lab:
         _serve(flags)
     elif remote.asks_something(flags):
@@ -56,26 +51,33 @@ def run_bench(context: click.Context, /, **given: object) -> int:
     return 0
 
 
-def _serve(flags: Flags) -> None:
-    from ailab.cli.agent import serve_devices
+def _with_full_kinds(flags: Flags) -> Flags:
+    """Each abbreviation gives way to the kind of device that it stands for."""
+    kinds = read_abbreviations(flags.devices_config)
+    changes: dict[str, object] = {"devices": [kinds.get(name, name) for name in flags.devices]}
+    if flags.query_num_devices in kinds:
+        changes["query_num_devices"] = kinds[flags.query_num_devices]
+    return flags.model_copy(update=changes)
 
-    rack, platform = rack_config(flags), platform_of(flags.platform or "android")
+
+def _serve(flags: Flags) -> None:
+    rack = rack_config(flags)
+    platform = platform_of(flags.platform or "android")
     if flags.status_file:
         drain_when_told(flags.status_file)
     if not rack.host_commands and platform != "host":
         say(
-            "Note: Unlike FAI-PEP's lab, this runs no preprocess and downloads no URL, unless given --host_commands."
+            "Note: Unlike FAI-PEP's lab, this runs no preprocess and downloads no URL, "
+            "unless given --host_commands."
         )
     with in_its_words():
-        serve_devices(
-            remote.client_for(flags, "agent").connection, rack, [platform], flags.share_home
-        )
+        connection = remote.client_for(flags, "agent").connection
+        serve_devices(connection, rack, [platform], flags.share_home)
 
 
 def _benchmark(flags: Flags, scratch: Path) -> int:
     identifier = flags.user_identifier or new_identifier()
-    here = flags.benchmark_file and not flags.remote
-    platform = flags.platform or (platform_at_hand(rack_config(flags)) if here else "android")
+    platform = flags.platform or _default_platform(flags)
     work, build = plan_work(flags, platform, identifier, scratch / "built")
     for note in work.notes:
         say(f"Note: {note}")
@@ -83,23 +85,35 @@ def _benchmark(flags: Flags, scratch: Path) -> int:
         report = remote.submit(flags, work, identifier, build.revision)
         return _show(report) if report else 0
 
-    out = flags.local_reporter or flags.log_output_dir or scratch / "out"
+    def show_output(text: str) -> None:
+        if flags.debug:
+            say(text.removesuffix("\n"))
+
+    # The run gets a folder of its own, since the named one may hold FAI-PEP's earlier reports.
+    named_folder = flags.local_reporter or flags.log_output_dir or scratch / "out"
+    out = named_folder / identifier.replace("/", "_")
     report = run_local(
         work,
         platform=platform_of(platform),
         devices=flags.hashes or flags.devices,
         config=rack_config(flags),
-        # In a folder of its own, since FAI-PEP's reports of earlier runs may lie in the one that is named.
-        out=(out := out / identifier.replace("/", "_")),
+        out=out,
         user_identifier=identifier,
         revision=build.revision,
         on_change=StatusLines().job,
-        on_log=lambda text: say(text.removesuffix("\n")) if flags.debug else None,
+        on_log=show_output,
     )
     status = _show(report)
     if flags.remote_reporter and any(job.results for job in report.jobs):
-        show(f"Result URL => {import_path(remote.client_for(flags), out, Labels()).result_url}")
+        imported = import_path(remote.client_for(flags), out, Labels())
+        show(f"Result URL => {imported.result_url}")
     return status
+
+
+def _default_platform(flags: Flags) -> str:
+    if flags.remote or not flags.benchmark_file:
+        return "android"
+    return platform_at_hand(rack_config(flags))
 
 
 def _show(report: RunReport) -> int:

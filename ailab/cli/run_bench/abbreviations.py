@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from ailab.cli.run_bench.flags import read_json
+from ailab.cli.run_bench.saved_flags import read_json
 from ailab.planning.targets import blaming
 from benchmark.core.fields import Label, Message
 
@@ -43,11 +43,15 @@ class _Kind(Message):
     abbr: list[Label] = []
 
 
-def kinds_of(names: list[str], config: Path | None) -> list[str]:
-    table = {kind: shorts.split() for kind, shorts in _BUILT_IN.items()}
-    if config:
-        with blaming(config):
-            given = TypeAdapter(dict[Label, _Kind]).validate_python(read_json(config))
-        table = {kind: entry.abbr for kind, entry in given.items()}
-    kinds = {short: kind for kind, shorts in table.items() for short in shorts}
-    return [kinds.get(name, name) for name in names]
+def read_abbreviations(config: Path | None) -> dict[str, str]:
+    """The kind that each short name stands for. A --devices_config replaces the built-in ones."""
+    kinds: dict[str, str] = {}
+    if not config:
+        for kind, short_names in _BUILT_IN.items():
+            kinds |= dict.fromkeys(short_names.split(), kind)
+        return kinds
+    with blaming(config):
+        entries = TypeAdapter(dict[Label, _Kind]).validate_python(read_json(config))
+    for kind, entry in entries.items():
+        kinds |= dict.fromkeys(entry.abbr, kind)
+    return kinds

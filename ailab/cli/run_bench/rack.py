@@ -10,7 +10,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from ailab.cli.display.output import say
-from ailab.cli.run_bench.flags import Flags, read_json
+from ailab.cli.run_bench.saved_flags import read_json
+from ailab.cli.run_bench.schema import Flags
 from ailab.home import home
 from ailab.planning.targets import blaming
 from benchmark.core.errors import AilabError, UserError
@@ -25,9 +26,8 @@ from lab_agent.devices import open_platform
 
 def rack_config(flags: Flags) -> RackConfig:
     """The flags, laid over lab.toml."""
-    rack = (load_config(flags.config) if flags.config else RackConfig()).model_dump(
-        exclude_unset=True
-    )
+    written = load_config(flags.config) if flags.config else RackConfig()
+    rack = written.model_dump(exclude_unset=True)
     given = {
         "name": flags.claimer_id,
         "only": flags.hashes or flags.devices,
@@ -36,28 +36,30 @@ def rack_config(flags: Flags) -> RackConfig:
     rack |= {name: value for name, value in given.items() if value}
     if "job_queue" in flags.model_fields_set:
         rack["queue"] = queue_named(flags.job_queue)
-    for section, name, value in (
-        ("host", "kind", flags.platform_sig),
-        ("android", "folder", flags.android_dir),
-    ):
-        if value:
-            rack.setdefault(section, {})[name] = value
+    if flags.platform_sig:
+        rack.setdefault("host", {})["kind"] = flags.platform_sig
+    if flags.android_dir:
+        rack.setdefault("android", {})["folder"] = flags.android_dir
     devices = rack.setdefault("devices", {})
-    if path := flags.hash_platform_mapping:
-        with blaming(path):
-            for serial, kind in (
-                TypeAdapter(dict[Label, Label]).validate_python(read_json(path)).items()
-            ):
-                devices.setdefault(serial, {})["kind"] = kind
+    if flags.hash_platform_mapping:
+        for serial, kind in _read_kinds(flags.hash_platform_mapping).items():
+            devices.setdefault(serial, {})["kind"] = kind
     for serial, monsoon in (flags.monsoon_map or {}).items():
-        devices.setdefault(serial, {}).setdefault("monsoon", {})["serial"] = monsoon
+        device = devices.setdefault(serial, {})
+        device.setdefault("monsoon", {})["serial"] = monsoon
     return RackConfig.model_validate(rack)
+
+
+def _read_kinds(path: Path) -> dict[str, str]:
+    with blaming(path):
+        return TypeAdapter(dict[Label, Label]).validate_python(read_json(path))
 
 
 def platform_of(name: str) -> str:
     """What follows the platform, as in android/interpreter, only chooses a build script."""
-    if platform := next(filter(name.startswith, PLATFORMS), None):
-        return platform
+    for platform in PLATFORMS:
+        if name.startswith(platform):
+            return platform
     raise UserError(f'--platform "{name}" should begin with one of: {", ".join(PLATFORMS)}.')
 
 
@@ -67,7 +69,8 @@ def platform_at_hand(rack: RackConfig) -> str:
         if open_platform("android", rack, home()).discover(Deadline(10)):
             return "android"
     say(
-        "Note: No phone is attached, so this runs on the host. --platform android would make that an error."
+        "Note: No phone is attached, so this runs on the host. "
+        "--platform android would make that an error."
     )
     return "host"
 

@@ -10,20 +10,21 @@ class StatusLines:
         self._shown: dict[int, Status] = {}
 
     def job(self, job: JobState) -> None:
-        # A short job may be over between two looks at it.
-        states = (
-            [Status.RUNNING, job.status] if job.status.is_final and job.started_at else [job.status]
-        )
-        for status in states:
-            if self._shown.get(job.id) != status:
-                self._shown[job.id] = status
-                show(f"Job status for {job.device} is changed to {status}")
+        # A short job may be over between two polls.
+        if job.status.is_final and job.started_at:
+            self._show(job, Status.RUNNING)
+        self._show(job, job.status)
+
+    def _show(self, job: JobState, status: Status) -> None:
+        if self._shown.get(job.id) != status:
+            self._shown[job.id] = status
+            show(f"Job status for {job.device} is changed to {status}")
 
 
 def show_latencies(report: RunReport) -> None:
     """Each test's median, else its mean, in microseconds."""
-    for result in (result for job in report.jobs for result in job.results):
-        if (result.type, result.metric) == ("NET", "latency") and result.side != "control":
-            show(
-                f"ID:{result.identifier}\tNET latency: {result.mean if result.p50 is None else result.p50}"
-            )
+    for job in report.jobs:
+        for result in job.results:
+            if result.type == "NET" and result.metric == "latency" and result.side != "control":
+                latency = result.mean if result.p50 is None else result.p50
+                show(f"ID:{result.identifier}\tNET latency: {latency}")

@@ -5,7 +5,10 @@ import pytest
 from ailab import Revision
 from tests.rig.lab import wait_for, write_spec
 
-PRINT = """echo "PyTorchObserver {\\"metric\\": \\"latency\\", \\"unit\\": \\"us\\", \\"value\\": $value}\""""
+PRINT = (
+    r'echo "PyTorchObserver {\"metric\": \"latency\", '
+    r'\"unit\": \"us\", \"value\": $value}"'
+)
 
 
 def test_a_slow_commit_is_confirmed_by_its_stored_build(lab, tmp_path):
@@ -15,7 +18,9 @@ def test_a_slow_commit_is_confirmed_by_its_stored_build(lab, tmp_path):
         lab.client.run(spec, program=program, commit=f"commit-{number}")
     (alert,) = wait_for(
         lambda: [
-            one for one in lab.client.alerts() if one.cause == "code" and "alerted" in one.title
+            alert
+            for alert in lab.client.alerts()
+            if alert.cause == "code" and "alerted" in alert.title
         ]
     )
     assert "latency +50.0% (100 us → 150 us) at commit-5" in alert.title

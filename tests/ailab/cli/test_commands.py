@@ -47,7 +47,10 @@ def test_every_listed_command_exists():
 
 
 def test_help_loads_no_heavy_library():
-    script = "import sys, ailab.cli; ailab.cli.cli(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = (
+        "import sys, ailab.cli; ailab.cli.cli(['--help'], standalone_mode=False); "
+        "print(*sys.modules)"
+    )
     loaded = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()
@@ -99,7 +102,10 @@ def test_local_and_remote_runs_give_the_same_document(lab, tmp_path):
 
 
 def test_a_local_run_opens_no_socket(lab, tmp_path):
-    guard = "import sys; sys.addaudithook(lambda e, a: e in ('socket.connect', 'socket.getaddrinfo') and print(e))"
+    guard = (
+        "import sys; "
+        "sys.addaudithook(lambda e, a: e in ('socket.connect', 'socket.getaddrinfo') and print(e))"
+    )
     script = f"{guard}; from ailab.cli import main; main()"
     command = [sys.executable, "-c", script, "run", write_spec(tmp_path), "--local"]
     assert (
@@ -180,7 +186,7 @@ def test_check_takes_the_program_that_it_asks_for(lab, tmp_path):
 
 @pytest.fixture
 def typed(lab, monkeypatch):
-    """Runs a command in this process, on a lab that has three results under the identifier 770077."""
+    """Runs a command in this process, on a lab that has three results under the ID 770077."""
     measured = [
         Measurement(net_name=f"three-{n}", metric="latency", unit="us", values=[7])
         for n in range(3)

@@ -7,7 +7,7 @@ import pytest
 
 from ailab.cli import cli
 from ailab.cli.display.conclusion import show_report
-from ailab.cli.display.output import show_table
+from ailab.cli.display.layout import show_table
 from benchmark.core.protocol.client_messages import JobReport, RunReport
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import Result

@@ -31,8 +31,11 @@ FUNCTIONS = {
     "check": "target * program settings root",
     "onnx_model": "name",
     "plan": "target * program settings root",
-    "plan_comparison": "target * control treatment control_settings treatment_settings control_revision "
-    "program settings root margin max_pairs max_time undecided min_similarity metric seed measure_identical",
+    "plan_comparison": (
+        "target * control treatment control_settings treatment_settings control_revision "
+        "program settings root margin max_pairs max_time undecided min_similarity metric seed "
+        "measure_identical"
+    ),
     "read_log": "path * format warmup",
     "run_local": "work * platform devices config out user_identifier revision on_change on_log",
 }
@@ -53,7 +56,10 @@ METHODS = {
     "set_maintenance": "device_hash on reason",
     "store": "batch",
     "submission": "user_identifier",
-    "submit": "work * devices user_identifier revision queue priority expect_every again on_upload on_trouble",
+    "submit": (
+        "work * devices user_identifier revision queue priority expect_every again "
+        "on_upload on_trouble"
+    ),
     "wait": "submission * on_change on_trouble",
     "whoami": "",
 }
@@ -62,9 +68,9 @@ METHODS = {
 def parameters(function):
     """Their names, with a * before those that are given by keyword."""
     found = inspect.signature(function).parameters.values()
-    by_keyword = [one.name for one in found if one.kind == one.KEYWORD_ONLY]
+    by_keyword = [parameter.name for parameter in found if parameter.kind == parameter.KEYWORD_ONLY]
     return " ".join(
-        [one.name for one in found if one.name not in by_keyword]
+        [parameter.name for parameter in found if parameter.name not in by_keyword]
         + ["*"] * bool(by_keyword)
         + by_keyword
     )
@@ -92,7 +98,10 @@ def test_the_page_has_every_name_and_only_real_parameters():
 
 
 def test_a_name_loads_only_what_it_needs():
-    script = "import sys, ailab; assert 'pydantic' not in sys.modules; from ailab import *; print(*sys.modules)"
+    script = (
+        "import sys, ailab; assert 'pydantic' not in sys.modules; "
+        "from ailab import *; print(*sys.modules)"
+    )
     assert (
         "django" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
     )

@@ -4,7 +4,7 @@ import shutil
 import pytest
 from click.testing import CliRunner
 
-from ailab.cli.importing import import_results
+from ailab.cli.import_ import import_
 from ailab.client.importing import faipep
 from ailab.client.local import run_local
 from ailab.planning.plans import plan
@@ -22,7 +22,7 @@ def imported(lab, monkeypatch, tmp_path):
 
     def call(*arguments, as_json=True):
         ended = CliRunner().invoke(
-            import_results, [*map(str, arguments), *["--json"] * as_json], catch_exceptions=False
+            import_, [*map(str, arguments), *["--json"] * as_json], catch_exceptions=False
         )
         return json.loads(ended.stdout) if as_json else ended.output
 

@@ -15,7 +15,7 @@ BROKEN = "#!/bin/sh\nif then\n"
 
 
 class Project:
-    """A real repository. Its build checks a script's syntax, and notes each commit that it is run on."""
+    """A real repository. Its build checks a script's syntax, and notes each commit it builds."""
 
     def __init__(self, folder):
         self.folder = folder / "my project"
@@ -135,8 +135,11 @@ def test_watch_runs_each_new_commit_once_and_skips_one_that_does_not_build(ailab
             "watch", "main", *project.options, "--local", "--once", "--json", *more, status=status
         ).json
         return [
-            (one["commit"], one["error"] or round(one["jobs"][0]["results"][0]["p50"], -2))
-            for one in found["commits"]
+            (
+                document["commit"],
+                document["error"] or round(document["jobs"][0]["results"][0]["p50"], -2),
+            )
+            for document in found["commits"]
         ]
 
     first, tip = project.commit(900), project.commit(1000)

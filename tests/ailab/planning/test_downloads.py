@@ -84,7 +84,10 @@ def test_the_copy_stands_in_only_for_a_source_that_cannot_be_reached(web):
     publish(web, "old")
     copy, _ = fetch(web)
     os.utime(copy, (0, datetime(2024, 3, 5, 12).timestamp()))
-    note = f"{web.url} cannot be reached, so the copy of 2024-03-05 12:00 is used. It may be out of date."
+    note = (
+        f"{web.url} cannot be reached, so the copy of 2024-03-05 12:00 is used. "
+        "It may be out of date."
+    )
     web.status = 404
     with pytest.raises(UserError, match="answers 404"):
         fetch(web)

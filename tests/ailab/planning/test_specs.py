@@ -163,7 +163,8 @@ def test_a_bad_field_is_named(write, test, cause):
         ({"matrix": {"v": []}}, "matrix.v: should not be empty."),
         (
             {"matrix": {"v": [[1]]}},
-            "matrix.v[0]: should be one value: text, a finite number, true or false (it is a list).",
+            "matrix.v[0]: should be one value: text, a finite number, true or false "
+            "(it is a list).",
         ),
         (
             {"platform_args": {"taskset": "0-3"}},
@@ -348,7 +349,7 @@ def test_a_suites_meta_fills_the_gaps_of_its_models(write):
     suite = write(
         {"meta": {"group": "suite"}, "benchmarks": ["in/a.json", "in/b.json"]}, "suite.json"
     )
-    assert [one.cells[0].model.group for one in plan(suite).plans] == ["own", "suite"]
+    assert [planned.cells[0].model.group for planned in plan(suite).plans] == ["own", "suite"]
 
 
 def test_a_suite_that_lists_itself_is_refused(write):

@@ -92,7 +92,7 @@ def test_only_the_primary_metric_gates_in_its_own_direction(ailab):
     write_program("old", 1000, then=report(10, "tokens_per_second", "1/s"))
     write_program("new", 2000, then=report(20, "tokens_per_second", "1/s"))
     found = ailab(*LOCAL, "--json").json["comparisons"]
-    assert [(one["metric"], one["verdict"]) for one in found[:2]] == [
+    assert [(comparison["metric"], comparison["verdict"]) for comparison in found[:2]] == [
         ("tokens_per_second", "faster"),
         ("latency", "slower"),
     ]
@@ -110,7 +110,8 @@ def test_settings_are_compared_cell_by_cell_and_the_cells_share_the_error(ailab)
         "comparisons"
     ]
     assert [
-        (one["params"], one["verdict"], one["pairs"], one["confidence"]) for one in found[:2]
+        (comparison["params"], comparison["verdict"], comparison["pairs"], comparison["confidence"])
+        for comparison in found[:2]
     ] == [
         ({"load": 0}, "same", 11, 0.999),
         ({"load": 100}, "slower", 11, 0.999),
@@ -140,9 +141,9 @@ def test_a_crash_is_a_result_that_names_its_side_and_keeps_the_samples(ailab):
         [],
     )
     assert [
-        one["num_runs"]
-        for one in job["results"]
-        if (one["side"], one["metric"]) == ("treatment", "latency")
+        result["num_runs"]
+        for result in job["results"]
+        if (result["side"], result["metric"]) == ("treatment", "latency")
     ] == [3]
 
 

@@ -70,7 +70,10 @@ def test_a_regression_outranks_what_is_undecided(ailab):
     found = ailab(
         "compare", "spec.json", *sides, "--local", "--max-pairs", 11, "--json", status=1
     ).json
-    assert [one["verdict"] for one in found["comparisons"][:2]] == ["inconclusive", "slower"]
+    assert [comparison["verdict"] for comparison in found["comparisons"][:2]] == [
+        "inconclusive",
+        "slower",
+    ]
 
 
 def test_a_time_budget_ends_a_comparison_and_the_advice_is_a_time(ailab):
@@ -123,7 +126,7 @@ def test_one_build_that_asks_for_its_side_is_compared(ailab):
 
 
 def suite_of_sizes(**models):
-    """Each model's latency is the size of its file. Its sizes are given for the control and the treatment."""
+    """Each model's latency is the size of its file, which is given for each side."""
     for folder in ("specs", "before", "after"):
         Path(folder).mkdir()
     for name, sizes in models.items():
@@ -188,9 +191,9 @@ def test_two_folders_of_bare_models_need_no_suite(ailab):
     found = ailab(
         "compare", "--control", "before", "--treatment", "after", "--local", "--json"
     ).json
-    assert [(one["net_name"], one["identical"]) for one in found["comparisons"]] == [
-        ("text/kept", True)
-    ]
+    assert [
+        (comparison["net_name"], comparison["identical"]) for comparison in found["comparisons"]
+    ] == [("text/kept", True)]
     assert found["unmatched"] == [{"name": "gone.onnx", "side": "control"}]
     Path("after/text/kept.onnx").unlink()
     said = ailab("compare", "--control", "before", "--treatment", "after", "--local", status=2).err

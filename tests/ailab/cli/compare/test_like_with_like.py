@@ -72,7 +72,8 @@ def test_both_builds_are_named_with_their_hashes_sizes_and_commits(ailab):
     shown = ailab(*MODELS, *commits, "--markdown", "summary.md", "--junit", "report.xml").out
     for name, commit in (("a.onnx", "c0ffee"), ("b.onnx", "decade")):
         content = Path(name).read_bytes()
-        build = f"{name} ({hashlib.sha256(content).hexdigest()[:8]}, {len(content) / 1000:.4g} kB) at {commit}"
+        digest = hashlib.sha256(content).hexdigest()[:8]
+        build = f"{name} ({digest}, {len(content) / 1000:.4g} kB) at {commit}"
         assert all(
             build in text
             for text in (shown, Path("summary.md").read_text(), Path("report.xml").read_text())
@@ -125,7 +126,8 @@ def test_each_metric_is_judged_in_its_own_words(ailab):
     assert rows["latency"][0] == "same,"
     assert rows["arena"] == ["smaller", "-50.0%"]
     verdicts = {
-        one["metric"]: one["verdict"] for one in ailab(*PROGRAMS, "--json").json["comparisons"]
+        comparison["metric"]: comparison["verdict"]
+        for comparison in ailab(*PROGRAMS, "--json").json["comparisons"]
     }
     assert verdicts.items() >= {"cosine_similarity": "slower", "arena": "faster"}.items()
 
@@ -135,7 +137,10 @@ def test_no_verdict_rests_on_a_guessed_direction(ailab):
     for name, ratio in (("old", 0.9), ("new", 0.5)):
         write_program(name, then=report(ratio, "hit_ratio", ""))
     found = ailab(*PROGRAMS, "--json").json["comparisons"]
-    assert "hit_ratio" not in {one["metric"] for one in found} and "hit_ratio" in found[0]["note"]
+    assert (
+        "hit_ratio" not in {comparison["metric"] for comparison in found}
+        and "hit_ratio" in found[0]["note"]
+    )
     assert (
         "metrics: {hit_ratio: {better: higher}}"
         in ailab(*PROGRAMS, "--metric", "hit_ratio", status=2).err

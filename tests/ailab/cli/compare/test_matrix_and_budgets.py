@@ -7,9 +7,9 @@ from tests.rig.scripted import report, write_spec
 
 def latencies(job):
     return {
-        tuple(one["params"].values()): one["p50"]
-        for one in job["results"]
-        if one["metric"] == "latency"
+        tuple(result["params"].values()): result["p50"]
+        for result in job["results"]
+        if result["metric"] == "latency"
     }
 
 

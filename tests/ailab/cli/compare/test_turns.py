@@ -27,9 +27,9 @@ def sides(control=1000, treatment=1100, test=None, **options):
 
 def samples(job, side, metric="latency"):
     (result,) = (
-        one
-        for one in job["results"]
-        if (one["side"], one["metric"], one["scope"]) == (side, metric, "net")
+        result
+        for result in job["results"]
+        if (result["side"], result["metric"], result["scope"]) == (side, metric, "net")
     )
     return result["values"]
 

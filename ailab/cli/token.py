@@ -1,11 +1,15 @@
-"""`ailab token` and `ailab user`. Both work on the database itself, so they run where the server does."""
+"""`ailab token`. It works on the database itself, so it runs where the server does.
+
+Django's models can be imported only once `open_database` has set it up.
+"""
 
 import os
-import sys
 
 import click
 
-from ailab.cli.display.output import counted, json_option, say, show, show_json, show_table
+from ailab.cli.display.layout import show_table
+from ailab.cli.display.output import counted, say, show, show_json
+from ailab.cli.options.reports import json_option
 from ailab.home import home, token_file
 from ailab.server.preparation import open_database
 from benchmark.core.errors import UserError
@@ -49,11 +53,9 @@ def list_tokens(as_json: bool) -> None:
     valid = Token.objects.filter(revoked_at=None).order_by("pk")
     if as_json:
         show_json({"tokens": list(valid.values("name", "role", "user", "created_at"))})
-    else:
-        show_table(
-            ["Name", "Role", "User", "Created"],
-            ([t.name, t.role, t.user, f"{t.created_at:%F}"] for t in valid),
-        )
+        return
+    rows = [[row.name, row.role, row.user, f"{row.created_at:%F}"] for row in valid]
+    show_table(["Name", "Role", "User", "Created"], rows)
 
 
 @token.command("revoke")
@@ -64,37 +66,7 @@ def revoke_token(name: str) -> None:
     from benchmark.accounts import tokens
     from benchmark.models import Token
 
-    if not (count := tokens.revoke(Token.objects.filter(name=name))):
+    count = tokens.revoke(Token.objects.filter(name=name))
+    if not count:
         raise UserError(f'No valid token is called "{name}". `ailab token list` shows them.')
     say(f"Revoked {counted(count, 'token')}.")
-
-
-@click.group()
-def user() -> None:
-    """Create accounts that sign in to the pages. Run this where the server runs, with its AILAB_HOME."""
-
-
-@user.command("create")
-@click.argument("name")
-@click.option(
-    "--admin", is_flag=True, help="May also use /admin/, cancel anyone's jobs and take devices out."
-)
-def create_user(name: str, admin: bool) -> None:
-    """Create an account. The password is asked for, or read from a pipe."""
-    open_database()
-    from django.contrib.auth.forms import UserCreationForm
-
-    if sys.stdin.isatty():
-        password = click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True)
-    else:
-        password = sys.stdin.readline().rstrip("\r\n")
-    if not password:
-        raise UserError("No password was given. Type it when asked, or pipe it in.")
-    form = UserCreationForm({"username": name, "password1": password, "password2": password})  # type: ignore[var-annotated]
-    if not form.is_valid():
-        raise UserError(
-            " ".join(str(message) for messages in form.errors.values() for message in messages)
-        )
-    form.instance.is_staff = form.instance.is_superuser = admin
-    form.save()
-    say(f"{name} can now sign in.")

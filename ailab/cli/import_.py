@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
-from ailab.cli.display.output import counted, json_option, say, show, show_json
-from ailab.cli.options.shared import log_options
-from ailab.client.importing.storing import Labels, import_path
+from ailab.cli.display.output import counted, say, show, show_json
+from ailab.cli.options.reports import json_option
+from ailab.cli.options.tool_logs import log_options
+from ailab.client.importing.storing import Imported, Labels, import_path
 from ailab.client.remote import Client
 from ailab.planning.revision import find_revision
 from benchmark.parsers import FORMATS
@@ -26,7 +27,7 @@ _NOTES_SHOWN = 20
 )
 @click.option("--commit", metavar="SHA", help="The commit that was measured.")
 @json_option
-def import_results(
+def import_(
     path: Path,
     format: str | None,
     warmup: int,
@@ -38,27 +39,35 @@ def import_results(
 ) -> None:
     """Store results on the server.
 
-    PATH is a tool's log (- for standard input), the --out folder of a local run, a dumpdata file of FAI-PEP's
-    results, or the folder of its local reporter.
+    PATH is a tool's log (- for standard input), the --out folder of a local run, a dumpdata file
+    of FAI-PEP's results, or the folder of its local reporter.
 
-    An import that the same user repeats with the same options stores nothing new. Another user, or other options,
-    can store a second copy.
+    An import that the same user repeats with the same options stores nothing new. Another user,
+    or other options, can store a second copy.
     """
-    labels = Labels(device, identifier, find_revision(commit) if commit else None, model)
+    revision = find_revision(commit) if commit else None
+    labels = Labels(device, identifier, revision, model)
     imported = import_path(Client(), path, labels, format, warmup)
     for note in imported.notes[:_NOTES_SHOWN]:
         say(f"Note: {note}")
     if as_json:
-        names = imported.user_identifiers
-        facts = {
-            name: getattr(imported, name) for name in ("result_url", "count", "duplicate", "notes")
-        }
-        show_json({"user_identifier": names[0] if len(names) == 1 else None} | facts)
+        show_json(_document(imported))
         return
     results = counted(imported.count, "result")
-    show(
-        f"Nothing new: the server already has the {results}."
-        if imported.duplicate
-        else f"Imported {results}."
-    )
+    if imported.duplicate:
+        show(f"Nothing new: the server already has the {results}.")
+    else:
+        show(f"Imported {results}.")
     show(f"Result URL => {imported.result_url}")
+
+
+def _document(imported: Imported) -> dict[str, object]:
+    identifiers = imported.user_identifiers
+    identifier = identifiers[0] if len(identifiers) == 1 else None
+    return {
+        "user_identifier": identifier,
+        "result_url": imported.result_url,
+        "count": imported.count,
+        "duplicate": imported.duplicate,
+        "notes": imported.notes,
+    }

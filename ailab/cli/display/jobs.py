@@ -1,0 +1,46 @@
+"""Jobs as a table, and a hint for a job's number that was taken for a submission's."""
+
+from ailab.cli.display.layout import show_table
+from ailab.cli.display.output import say, show_json
+from ailab.client.remote import Client
+from benchmark.core.protocol.client_messages import JobView
+
+
+def show_jobs(found: list[JobView], as_json: bool) -> None:
+    if as_json:
+        show_json({"jobs": found})
+    elif not found:
+        say("No jobs match. Submit one with `ailab run`.")
+    else:
+        header = ["Job", "Submission", "Model", "Device", "User", "Queued", "Status", "Why"]
+        rows = [_row(job) for job in found]
+        show_table(header, rows, right=["Job"], spare=["User", "Queued"])
+
+
+def _row(job: JobView) -> list[str]:
+    queued = f"{job.queued_at.astimezone():%F %R}" if job.queued_at else ""
+    error_line = (job.error or "").partition("\n")[0]
+    why = job.waiting or error_line[:100]
+    return [
+        str(job.id),
+        job.user_identifier,
+        job.name,
+        job.device,
+        job.user,
+        queued,
+        job.status,
+        why,
+    ]
+
+
+def explain_number(client: Client, word: str, instead: str) -> None:
+    """A number that names no submission was likely meant as a job's, since both go by numbers."""
+    if not word.isdecimal() or client.jobs(user_identifier=word, limit=1):
+        return
+    # Imported results have an identifier but no job.
+    if any(client.results(user_identifier=word, limit=1)):
+        return
+    say(
+        f"{word} was taken as a submission's ID, and none has it. "
+        f"For job number {word}, use {instead}."
+    )
