@@ -60,7 +60,7 @@ def build(target: "Target") -> None:
 
 
 def _build_with_zigs_libc(target: "Target", scratch: Path) -> None:
-    command = ["cc", "-target", target.triple, *LANGUAGE, *WARNINGS, "-O2", "-s"]
+    command = ["cc", "-target", target.triple, *LANGUAGE, *WARNINGS, "-O1", "-s"]
     # Zig would compile its helpers for each target, which takes 7 s. So the runner does without
     # what needs them on 32-bit ARM: integer division, and 64-bit integers made into floats.
     command.append("-rtlib=none")
@@ -77,7 +77,7 @@ def _build_for_android(target: "Target", scratch: Path) -> None:
     if target.abi == "armeabi-v7a":
         compiler += ARMV7
     sources = [*sorted(SOURCE.glob("*.c")), SOURCE / "android/start.c"]
-    _zig(scratch, *compiler, *LANGUAGE, *WARNINGS, "-O2", *sources)
+    _zig(scratch, *compiler, *LANGUAGE, *WARNINGS, "-O1", *sources)
     objects = [f"{source.stem}.o" for source in sources]
 
     libraries = _android_functions()

@@ -88,29 +88,3 @@ void *open_library(const char *path) {
     }
     return library;
 }
-
-static bool at_time_zero;
-
-// On macOS a library is bound to the system's function, whatever the program defines.
-#ifndef __APPLE__
-// The linker exports this, as the C library has the name too. Every library then calls this one.
-int clock_gettime(clockid_t clock, struct timespec *time) {
-    static int (*system_clock)(clockid_t, struct timespec *);
-    if (at_time_zero && clock == CLOCK_REALTIME) {
-        *time = (struct timespec){0};
-        return 0;
-    }
-    // The first call is the runner's own, before there are threads.
-    if (!system_clock) {
-        system_clock = dlsym(RTLD_NEXT, "clock_gettime");
-    }
-    return system_clock(clock, time);
-}
-#endif
-
-void *open_library_at_time_zero(const char *path) {
-    at_time_zero = true;
-    void *library = open_library(path);
-    at_time_zero = false;
-    return library;
-}

@@ -25,7 +25,6 @@ typedef struct {
     void **values;
 } Ports;
 
-OrtApi ort;
 static void *env;
 static void *allocator;
 static const char *provider;
@@ -34,36 +33,11 @@ static void *session;
 static Ports inputs;
 static Ports outputs;
 
-static const char *find_functions(const char *path) {
-    // The library seeds its random numbers from the time as it loads, and its C API has no other
-    // way to set them. A model that draws some must give the same answers in each launch.
-    ort.library = open_library_at_time_zero(path);
-    const OrtApiBase *(*get_base)(void) = dlsym(ort.library, "OrtGetApiBase");
-    if (!get_base) {
-        fail(BAD_LIBRARY, "%s is not ONNX Runtime's library: it has no OrtGetApiBase",
-             file_name(path));
-    }
-    const char *version = get_base()->GetVersionString();
-    void *const *table = NULL;
-    ort.release = strncmp(version, "1.", 2) == 0 ? (long)strtoll(version + 2, NULL, 10) : 0;
-    if (ort.release >= OLDEST_RELEASE) {
-        long wanted = ort.release < NEWEST_RELEASE ? ort.release : NEWEST_RELEASE;
-        table = get_base()->GetApi((uint32_t)wanted);
-    }
-    if (!table) {
-        fail(BAD_LIBRARY, "%s is ONNX Runtime %s. The built-in runner needs 1.%d or a later 1.x",
-             file_name(path), version, OLDEST_RELEASE);
-    }
-#define FIND(place, since, result, name, ...) ort.name = ort.release >= since ? table[place] : NULL;
-    ORT_FUNCTIONS(FIND)
-    return version;
-}
-
 static void start(const Options *options, Model *model) {
     // From 1.29 the makers' builds would report each model's name and hashes to them, from threads
     // that run beside the measurement.
     setenv("ORT_DISABLE_TELEMETRY", "1", true);
-    model->version = find_functions(options->library);
+    model->version = find_ort_functions(options->library);
     check(ort.CreateEnv(LOG_ONLY_FATAL, "ailab", &env));
     check(ort.DisableTelemetryEvents(env));
     check(ort.GetAllocatorWithDefaultOptions(&allocator));
@@ -94,6 +68,17 @@ static void *session_options_for(const Options *options) {
     return settings;
 }
 
+// A model that draws random numbers must do the same work in each launch, and the C API cannot set
+// their seed. It is the time at which the library loads or, in later releases, such a model does.
+static Status create_session(const Options *options, void *settings) {
+    // Another provider's driver may set its time-outs by that clock.
+    stop_time_of_day(strcmp(provider, CPU_PROVIDER) == 0);
+    Status status = ort.CreateSession(env, options->model, settings, &session);
+    stop_time_of_day(false);
+    ort.ReleaseSessionOptions(settings);
+    return status;
+}
+
 static bool load_and_save(const Options *options) {
     // The weights are sent to a file of their own, which is the null device.
     const char *weights = format_text("%s.weights", options->optimized_model);
@@ -104,8 +89,7 @@ static bool load_and_save(const Options *options) {
     const char *key = "session.optimized_model_external_initializers_file_name";
     check(ort.AddSessionConfigEntry(settings, key, file_name(weights)));
     check(ort.SetOptimizedModelFilePath(settings, options->optimized_model));
-    Status failure = ort.CreateSession(env, options->model, settings, &session);
-    ort.ReleaseSessionOptions(settings);
+    Status failure = create_session(options, settings);
     unlink(weights);
     if (failure) {
         unlink(options->optimized_model);
@@ -118,9 +102,7 @@ static void load(const Options *options) {
     if (options->optimized_model && load_and_save(options)) {
         return;
     }
-    void *settings = session_options_for(options);
-    check(ort.CreateSession(env, options->model, settings, &session));
-    ort.ReleaseSessionOptions(settings);
+    check(create_session(options, session_options_for(options)));
 }
 
 static Shape shape_in(void *tensor_info) {

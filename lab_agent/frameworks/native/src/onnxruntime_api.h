@@ -12,6 +12,8 @@
 // The newest that any function below needs.
 #define NEWEST_RELEASE 24
 
+#define CPU_PROVIDER "CPUExecutionProvider"
+
 // Null for success.
 typedef struct OrtStatus *Status;
 
@@ -96,6 +98,11 @@ static inline void check(Status status) {
         fail_stage(ort.GetErrorMessage(status));
     }
 }
+
+// onnxruntime_api.c
+
+// Returns the library's version.
+const char *find_ort_functions(const char *path);
 
 // onnxruntime_providers.c
 
