@@ -3,12 +3,17 @@ BIN := .venv/bin
 LOWEST := .venv-lowest
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BENCHMARKS ?= $(patsubst tests/load/bench_%.py,%,$(wildcard tests/load/bench_*.py))
+NATIVE := lab_agent/frameworks/native
+RUNNER_SOURCES := $(wildcard $(NATIVE)/*.py $(NATIVE)/src/*.[ch] $(NATIVE)/src/*/*.[ch])
 SERVER_TESTS := $(addprefix tests/benchmark/,accounts api faipep history jobs migrations pages results)
 
-.PHONY: demo test test-postgresql test-lowest lint bench pins
+.PHONY: demo runner test test-postgresql test-lowest lint bench pins
 
 demo: .venv/.installed
 	$(BIN)/ailab demo $(ARGS)
+
+# Installing the package compiles the native runner, if its sources have changed.
+runner: .venv/.installed
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
@@ -41,7 +46,7 @@ $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("ailab needs Python 3.11 or newer. Try: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml requirements.txt | $(BIN)/python
+.venv/.installed: pyproject.toml requirements.txt $(RUNNER_SOURCES) | $(BIN)/python
 	$(PIP) -c requirements.txt -e .
 	$(BIN)/python -m compileall -q ailab benchmark lab_agent
 	touch $@
