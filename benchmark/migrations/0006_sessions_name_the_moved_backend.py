@@ -15,25 +15,33 @@ BACKEND_FIELD = "_auth_user_backend"
 SALT = "django.contrib.sessions.SessionStore"
 
 
-def rename_backend(apps, schema_editor):
+def forwards(apps, schema_editor):
+    rename_backend(apps, OLD_BACKEND, NEW_BACKEND)
+
+
+def backwards(apps, schema_editor):
+    rename_backend(apps, NEW_BACKEND, OLD_BACKEND)
+
+
+def rename_backend(apps, old, new):
     # A server signs with AILAB_SECRET_KEY if that is set, and else with the key in the database.
     # The process that migrates has not loaded the second into its settings.
     stored_keys = apps.get_model("benchmark", "SigningKey").objects.values_list("key", flat=True)
     keys = {settings.SECRET_KEY, *stored_keys}
     for session in apps.get_model("sessions", "Session").objects.all():
         for key in keys:
-            rewrite(session, key)
+            rewrite(session, key, old, new)
 
 
-def rewrite(session, key):
+def rewrite(session, key, old, new):
     """Only the key that signed a session signs it again, so an invalid one stays invalid."""
     try:
         data = signing.loads(session.session_data, key=key, salt=SALT)
     except signing.BadSignature:
         return
-    if data.get(BACKEND_FIELD) != OLD_BACKEND:
+    if data.get(BACKEND_FIELD) != old:
         return
-    data[BACKEND_FIELD] = NEW_BACKEND
+    data[BACKEND_FIELD] = new
     session.session_data = signing.dumps(data, key=key, salt=SALT, compress=True)
     session.save(update_fields=["session_data"])
 
@@ -41,4 +49,4 @@ def rewrite(session, key):
 class Migration(migrations.Migration):
     dependencies = [("benchmark", "0005_periodic_tasks"), ("sessions", "0001_initial")]
 
-    operations = [migrations.RunPython(rename_backend)]
+    operations = [migrations.RunPython(forwards, backwards)]
