@@ -1,8 +1,8 @@
-"""Alerts when a test that should keep reporting starts to fail, loses a metric or falls silent."""
+"""Alerts when a test that should keep reporting starts to fail, loses a metric or falls silent.
 
-import hashlib
-import json
-from collections.abc import Iterable
+benchmark/jobs/watch_list.py puts jobs under their watches when they are queued.
+"""
+
 from datetime import timedelta
 
 from django.db import transaction
@@ -12,33 +12,6 @@ from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.units import format_duration
 from benchmark.history import alerts
 from benchmark.models import Alert, Job, Result, Watch
-
-
-def expect(jobs: Iterable[Job], seconds: float) -> None:
-    """Watch each job's model on its kind and branch, from now on."""
-    for job in jobs:
-        names = _names(job)
-        watch, _ = Watch.objects.update_or_create(
-            digest=_digest(job),
-            defaults={"seconds": seconds},
-            create_defaults=names
-            | {"seconds": seconds, "due_at": timezone.now() + timedelta(seconds=seconds)},
-        )
-        watch.pending.add(job)
-
-
-def rejoin(rerun: Job) -> None:
-    """An old job's period may since have been changed, and a watch that was deleted stays so."""
-    if watch := Watch.objects.filter(digest=_digest(rerun)).first():
-        watch.pending.add(rerun)
-
-
-def _names(job: Job) -> dict[str, str]:
-    return {"name": job.name, "kind": job.kind, "branch": job.branch}
-
-
-def _digest(job: Job) -> str:
-    return hashlib.sha256(json.dumps(_names(job)).encode()).hexdigest()
 
 
 def check() -> None:

@@ -1,4 +1,4 @@
-"""Alerts and noise reports, with a real server, its duties and a real agent."""
+"""Alerts and noise reports, with a real server, its periodic tasks and a real agent."""
 
 import pytest
 

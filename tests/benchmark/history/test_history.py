@@ -14,7 +14,7 @@ from tests.rig.api import latency, plan
 
 @pytest.fixture
 def commit(api):
-    """Runs a job for the next commit, and then the server's duties."""
+    """Runs a job for the next commit, and then the server's periodic tasks."""
     api.report()
     count = iter(range(1000))
 
@@ -30,7 +30,7 @@ def commit(api):
 
 
 def work(api, value, state="DONE", conditions=None, metric="latency"):
-    """Do the job that waits, and then the server's duties."""
+    """Do the job that waits, and then the server's periodic tasks."""
     attempt = api.take()
     if state == "DONE":
         result = latency(value, identifier="t", net_name="tiny", metric=metric)
