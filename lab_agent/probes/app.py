@@ -42,16 +42,15 @@ _OBSTACLES = {
 @contextmanager
 def foreground_app(launch: Launch) -> Iterator[None]:
     device = launch.context.device
-    commands = "\n".join(command.text for command in launch.commands)
-    starts_app = launch.app or STARTS_APP.search(commands)
+    starts_app = launch.app or STARTS_APP.search(command_text(launch))
     if not (is_android(device) and starts_app):
         yield
         return
     script = f"cd {quote(device.folder)} || exit\n"
-    if not launch.app:
-        launch.app = _measured_package(launch, commands)
-        if launch.app:
-            script += f"echo {launch.app} >{APP_NOTE}\n"
+    package = measured_app(launch)
+    # The lab's own launcher of apps writes this note itself.
+    if package and not launch.app:
+        script += f"echo {package} >{APP_NOTE}\n"
     _refuse_unless_ready(device.query(script + _WAKE, launch.context.deadline()))
     yield
     # Some makers let adb change no setting, and the screen then goes off by itself.
@@ -64,11 +63,20 @@ def has_native_program(launch: Launch) -> bool:
     return any(not program.filename.lower().endswith(".apk") for program in programs)
 
 
-def _measured_package(launch: Launch, commands: str) -> str:
-    """The app that a spec's own commands start, unless it only runs beside a native program."""
-    if has_native_program(launch):
+def command_text(launch: Launch) -> str:
+    return "\n".join(command.text for command in launch.commands)
+
+
+def measured_app(launch: Launch) -> str:
+    """The package of the recipe's app, or of one that a spec's own commands start.
+
+    An app that only runs beside a native program does not count.
+    """
+    if launch.app:
+        return launch.app
+    if not is_android(launch.context.device) or has_native_program(launch):
         return ""
-    component = _COMPONENT.search(commands)
+    component = _COMPONENT.search(command_text(launch))
     return component[1] if component else ""
 
 

@@ -1,6 +1,7 @@
 """Says where a probe that wraps a command cannot reach the program."""
 
 from lab_agent.launch.state import Launch
+from lab_agent.probes.app import measured_app
 from lab_agent.probes.sysfs import has_sysfs
 
 
@@ -8,6 +9,6 @@ def why_not_wrappable(launch: Launch) -> str | None:
     device = launch.context.device
     if not has_sysfs(device):
         return f"{device.info.facts.os} does not offer it"
-    if launch.app:
+    if measured_app(launch):
         return "an app is started by Android, not by the command"
     return None
