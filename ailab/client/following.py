@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from ailab.client.paging import read_results
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import (
     JobReport,
     JobState,
@@ -42,28 +43,35 @@ def follow_jobs(
     connection: Connection,
     submission: SubmissionView,
     on_change: Callable[[JobState], None],
+    on_progress: Callable[[JobState, ProgressEvent], None],
     on_trouble: Callable[[str], None],
 ) -> None:
-    """Report each job's state, and each change of it, until all have ended."""
+    """Report the jobs' states, their changes and their progress events, until all have ended."""
     _report_first_states(submission, on_change)
     states: dict[int, JobState] = {job.id: job for job in submission.jobs}
     path = f"/api/v1/submissions/{submission.id}/progress"
     seen = ""
+    seen_events: dict[int, ProgressEvent] = {}
     while not all(job.status.is_final for job in states.values()):
         poll = partial(connection.get, path, Progress, {"wait": _POLL_SECONDS, "seen": seen})
         progress = outlasting_restarts(poll, on_trouble)
         for job in progress.jobs:
             # The identifier may have other jobs, from other requests.
-            known = states.get(job.id)
-            if known and _has_changed(known, job):
+            if job.id not in states:
+                continue
+            if _has_changed(states[job.id], job):
                 states[job.id] = job
                 on_change(job)
+            event = progress.events.get(job.id)
+            if event and event != seen_events.get(job.id):
+                on_progress(job, event)
         if progress.version == seen:
             time.sleep(_STATE_PAUSE)
         else:
             # Each answer lists every job, so a long list is asked for less often.
             time.sleep(len(progress.jobs) / 1000)
         seen = progress.version
+        seen_events = progress.events
 
 
 def fetch_report(connection: Connection, submission: SubmissionView) -> RunReport:

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 from ailab.client.local_recorder import LocalRecorder
@@ -16,6 +17,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.jobs.selection import Candidate, match_plans
 from benchmark.core.protocol.client_messages import JobReport, JobState, RunReport
 from benchmark.core.results.batch import Revision
@@ -40,6 +42,7 @@ def run_local(
     revision: Revision | None = None,
     on_change: Callable[[JobState], None] = lambda job: None,
     on_log: Callable[[str], None] = lambda text: None,
+    on_progress: Callable[[JobState, ProgressEvent], None] = lambda job, event: None,
 ) -> RunReport:
     """Run each plan on one device of each selected kind, in turn.
 
@@ -61,14 +64,15 @@ def run_local(
     jobs = []
     for number, match in enumerate(matches, start=1):
         device = attached[_first_ready(match.devices).hash]
+        job = _started(number, match.plan, device.info, identifier, revision)
         recorder = LocalRecorder(
             folder=_new_folder(out, identifier) if out else None,
             user_identifier=identifier,
             revision=revision,
             control_revision=match.plan.control_revision or Revision(),
             on_log=on_log,
+            on_progress=partial(on_progress, job),
         )
-        job = _started(number, match.plan, device.info, recorder)
         on_change(job)
         outcome = _run_in_thread(match.plan, device, cache, recorder)
         job = _ended(job, outcome, recorder)
@@ -135,7 +139,9 @@ def _prepare(out: Path) -> None:
         raise UserError(f"--out {out} cannot be written: {error.strerror}.") from None
 
 
-def _started(number: int, plan: Plan, device: DeviceInfo, recorder: LocalRecorder) -> JobReport:
+def _started(
+    number: int, plan: Plan, device: DeviceInfo, identifier: str, revision: Revision
+) -> JobReport:
     return JobReport(
         id=number,
         name=plan.name,
@@ -144,9 +150,9 @@ def _started(number: int, plan: Plan, device: DeviceInfo, recorder: LocalRecorde
         status=Status.RUNNING,
         attempts=1,
         started_at=datetime.now(UTC),
-        user_identifier=recorder.user_identifier,
-        commit=recorder.revision.commit,
-        branch=recorder.revision.branch,
+        user_identifier=identifier,
+        commit=revision.commit,
+        branch=revision.branch,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import Artifact
 from benchmark.core.results.batch import Batch, Revision
 
@@ -22,6 +23,7 @@ class LocalRecorder:
     revision: Revision
     control_revision: Revision
     on_log: Callable[[str], None]
+    on_progress: Callable[[ProgressEvent], None]
     batches: list[Batch] = field(default_factory=list)
     artifacts: list[Artifact] = field(default_factory=list)
 
@@ -30,6 +32,9 @@ class LocalRecorder:
         if self.folder:
             with _with_parents(self.folder / "log.txt").open("a", encoding="utf-8") as file:
                 file.write(text)
+
+    def progress(self, event: ProgressEvent) -> None:
+        self.on_progress(event)
 
     def store(self, batch: Batch) -> None:
         revision = self.control_revision if batch.side == "control" else self.revision

@@ -18,6 +18,7 @@ from ailab.planning.plans import Work, plan
 from ailab.planning.revision import find_revision
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import new_identifier
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.addresses import STORE_RESULT_PATH
 from benchmark.core.protocol.client_messages import (
     DEFAULT_QUEUE,
@@ -133,10 +134,11 @@ class Client:
         submission: SubmissionView,
         *,
         on_change: Callable[[JobState], None] = _ignore,
+        on_progress: Callable[[JobState, ProgressEvent], None] = _ignore,
         on_trouble: Callable[[str], None] = _ignore,
     ) -> RunReport:
         """Wait until the submission's jobs have ended, and fetch their results."""
-        follow_jobs(self.connection, submission, on_change, on_trouble)
+        follow_jobs(self.connection, submission, on_change, on_progress, on_trouble)
         return outlasting_restarts(partial(fetch_report, self.connection, submission), on_trouble)
 
     def submission(self, user_identifier: str) -> SubmissionView:

@@ -11,6 +11,7 @@ from rest_framework.request import Request
 from benchmark.accounts.access import Actor, absolute_url
 from benchmark.api.endpoint import Endpoint, answer, documented
 from benchmark.core.fields import Label, Message, Name
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.addresses import result_path
 from benchmark.core.protocol.client_messages import (
     Hashes,
@@ -91,22 +92,23 @@ class CheckSubmission(Endpoint):
 class SubmissionProgress(Endpoint):
     @documented("follow_submission", Progress, query=_ProgressCursor)
     def get(self, request: Request, number: int) -> HttpResponse:
-        """The states of a submission's jobs, as soon as they differ from those seen."""
+        """The states and events of a submission's jobs, as soon as they differ from those seen."""
         asked = self.parameters(_ProgressCursor)
         submission = listing.find_submission(number)
         topic = wakeups.submission_topic(submission.pk)
         with wakeups.waiting(request._request, asked.wait, [topic]) as waiter:
             while True:
                 states = listing.states(submission.jobs.order_by("pk"))
-                version = _version(states)
+                events = listing.progress_events(states)
+                version = _version(states, events)
                 if version != asked.seen or not waiter.wait():
-                    return answer(Progress(version=version, jobs=states))
+                    return answer(Progress(version=version, jobs=states, events=events))
 
 
-def _version(states: Sequence[JobState]) -> str:
+def _version(states: Sequence[JobState], events: dict[int, ProgressEvent]) -> str:
     """A hash of all that can change while a client follows the jobs."""
     changing = [(state.status, state.attempts, state.waiting) for state in states]
-    return hashlib.sha256(repr(changing).encode()).hexdigest()
+    return hashlib.sha256(repr((changing, events)).encode()).hexdigest()
 
 
 class CancelSubmission(_SubmissionEndpoint):

@@ -1,15 +1,16 @@
-"""Stores what an agent sends about an attempt: its log, its artifacts and its outcome."""
+"""Stores what an agent sends about an attempt: its log, progress, artifacts and outcome."""
 
 from collections.abc import Sequence
 
 from django.db import transaction
 
 from benchmark.core import limits
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol import agent_messages
 from benchmark.db import raw_sql, wakeups
 from benchmark.exceptions import LeaseLost, TooLarge
 from benchmark.jobs import queue
-from benchmark.models import Artifact, Attempt, LogChunk, Token
+from benchmark.models import Artifact, Attempt, Job, LogChunk, Token
 from benchmark.storage import files
 
 
@@ -33,6 +34,8 @@ def _store(attempt: Attempt, update: agent_messages.Update) -> None:
     if update.logs or not update.outcome:
         queue.start(attempt)
     append_log(attempt, update.logs)
+    if update.progress:
+        _set_progress(attempt, update.progress)
     artifacts = [
         Artifact(attempt=attempt, name=artifact.name, file_id=artifact.sha256)
         for artifact in update.artifacts
@@ -40,6 +43,12 @@ def _store(attempt: Attempt, update: agent_messages.Update) -> None:
     Artifact.objects.bulk_create(artifacts, ignore_conflicts=True)
     if update.outcome:
         queue.finish(attempt, update.outcome, update.final)
+
+
+def _set_progress(attempt: Attempt, event: ProgressEvent) -> None:
+    raw_sql.update(attempt, progress=event.model_dump())
+    submission = Job.objects.values_list("submission", flat=True).get(pk=attempt.job_id)
+    wakeups.notify(wakeups.submission_topic(submission))
 
 
 def append_log(attempt: Attempt, chunks: Sequence[agent_messages.LogChunk]) -> None:

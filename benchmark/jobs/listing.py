@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from django.db.models import QuerySet
 
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import Artifact as ArtifactView
 from benchmark.core.protocol.client_messages import JobState, JobView, LogView
 from benchmark.core.status import Status
@@ -40,6 +41,18 @@ def states(jobs: QuerySet[Job]) -> list[JobState]:
     rows = list(jobs.only("submission", *_STATE_FIELDS))
     reasons = waiting_reasons(rows)
     return [JobState.model_validate(_state_fields(job, reasons)) for job in rows]
+
+
+def progress_events(jobs: Sequence[JobState]) -> dict[int, ProgressEvent]:
+    """The latest event of each running job that has one, by the job's id."""
+    running = [job.id for job in jobs if job.status == Status.RUNNING]
+    if not running:
+        return {}
+    attempts = queue.live_attempts().filter(job__in=running, progress__isnull=False)
+    events = {}
+    for job_id, event in attempts.order_by("job_id").values_list("job", "progress"):
+        events[job_id] = ProgressEvent.model_validate(event)
+    return events
 
 
 def describe(jobs: QuerySet[Job]) -> list[JobView]:

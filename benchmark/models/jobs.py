@@ -125,6 +125,7 @@ class Attempt(models.Model):
     error = models.TextField(blank=True)
     reported = models.BooleanField(default=False, help_text="Whether its own agent ended it")
     log_bytes = models.BigIntegerField(default=0)
+    progress = VerbatimJSONField(null=True, blank=True, help_text="Its latest event")
 
     class Meta:
         constraints = [

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.addresses import STORE_RESULT_PATH
 from benchmark.core.protocol.agent_messages import LEASE_LOST, LogChunk, NewArtifact, Update
 from benchmark.core.results.batch import Batch
@@ -51,6 +52,7 @@ class Outbox:
         self._log: list[str] = []
         self._log_room = limits.LOG_BYTES - len(_CUT)
         self._chunks = 0
+        self._progress: ProgressEvent | None = None
         self._reasons: dict[Loss, str] = {}
         self._unspooled: Update | None = None
         self._backoff = Backoff()
@@ -77,6 +79,11 @@ class Outbox:
             self._log_room -= len(encoded)
             if self._log_room < 0:
                 self._log.append(_CUT)
+
+    def progress(self, event: ProgressEvent) -> None:
+        """Only the latest is sent, with the next piece of log, so the job waits for no write."""
+        with self._lock:
+            self._progress = event
 
     def store(self, batch: Batch) -> None:
         with self._lock:
@@ -123,8 +130,9 @@ class Outbox:
             if self.closed.is_set():
                 return
             chunks = self._unspooled_log()
-            if chunks:
-                self.spool.add("log", Update(logs=chunks))
+            if chunks or self._progress:
+                self.spool.add("log", Update(logs=chunks, progress=self._progress))
+                self._progress = None
                 self._log.clear()
                 self._chunks += len(chunks)
 

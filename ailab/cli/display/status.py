@@ -1,4 +1,4 @@
-"""Shows uploads and the states of jobs: live on a terminal, and as plain lines in a pipe."""
+"""Shows uploads and jobs' progress: live on a terminal, and as plain lines in a pipe."""
 
 import sys
 from collections import Counter
@@ -6,6 +6,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from ailab.cli.display.output import plain, say
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import JobState
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
@@ -43,7 +44,7 @@ class StatusDisplay:
     def job(self, job: JobState) -> None:
         before = self._jobs.get(job.id)
         self._jobs[job.id] = job
-        title = f"Job {job.id}, {job.name} on {job.device}"
+        title = _title(job)
         # A short job may be over between two polls.
         if job.status.is_final and job.started_at and before and before.status != Status.RUNNING:
             self._line(f"{title}: {Status.RUNNING}")
@@ -51,6 +52,9 @@ class StatusDisplay:
             self._line(f"{title}: {_describe_state(job)}")
         if self._live:
             self._count_jobs()
+
+    def progress(self, job: JobState, event: ProgressEvent) -> None:
+        self._line(f"{_title(job)}: {event.message}")
 
     def _count_jobs(self) -> None:
         counts = Counter(job.status for job in self._jobs.values())
@@ -75,6 +79,10 @@ class StatusDisplay:
         if not self._bar:
             self._bar = _start_bar()
         self._bar.update(self._bar.task_ids[0], description=text, completed=done, total=total)
+
+
+def _title(job: JobState) -> str:
+    return f"Job {job.id}, {job.name} on {job.device}"
 
 
 def _describe_state(job: JobState) -> str:

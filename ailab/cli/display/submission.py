@@ -19,7 +19,9 @@ def follow_submission(client: "Client", submission: SubmissionView) -> RunReport
     say(f"Submission {name}: {counted(len(submission.jobs), 'job')}")
     try:
         with StatusDisplay() as display:
-            return client.wait(submission, on_change=display.job, on_trouble=say)
+            return client.wait(
+                submission, on_change=display.job, on_progress=display.progress, on_trouble=say
+            )
     except BaseException:
         say(f"The jobs go on. To reattach: ailab follow {name}\nTo cancel: ailab cancel {name}")
         raise

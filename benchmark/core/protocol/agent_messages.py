@@ -7,6 +7,7 @@ from benchmark.core.device import DeviceInfo
 from benchmark.core.fields import Count, Label, Message, Sha256
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import DEFAULT_QUEUE
 from benchmark.core.spec.files import FileName
 
@@ -74,5 +75,6 @@ class Update(Message):
 
     logs: list[LogChunk] = Field(default_factory=list, max_length=1000)
     artifacts: list[NewArtifact] = Field(default_factory=list, max_length=1000)
+    progress: ProgressEvent | None = Field(None, description="Replaces the attempt's last one")
     outcome: Outcome | None = None
     final: bool = Field(False, description="Another attempt would fail in the same way")

@@ -9,6 +9,7 @@ from benchmark.core.device import DeviceInfo, Facts, Readings
 from benchmark.core.fields import Identifier, Label, Message, Sha256
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.results.batch import Revision
 from benchmark.core.results.result import Result
 from benchmark.core.status import Status, gravest_exit
@@ -57,6 +58,9 @@ class JobState(Message):
 class Progress(Message):
     version: str = Field(description="Give it back as `seen` to wait for a change")
     jobs: list[JobState]
+    events: dict[int, ProgressEvent] = Field(
+        default_factory=dict, description="The latest of each running job that has one, by its id"
+    )
 
 
 class Artifact(Message):

@@ -37,7 +37,9 @@ FUNCTIONS = {
         "measure_identical"
     ),
     "read_log": "path * format warmup",
-    "run_local": "work * platform devices config out user_identifier revision on_change on_log",
+    "run_local": (
+        "work * platform devices config out user_identifier revision on_change on_log on_progress"
+    ),
 }
 METHODS = {
     "acknowledge": "alert",
@@ -60,7 +62,7 @@ METHODS = {
         "work * devices user_identifier revision queue priority expect_every again "
         "on_upload on_trouble"
     ),
-    "wait": "submission * on_change on_trouble",
+    "wait": "submission * on_change on_progress on_trouble",
     "whoami": "",
 }
 
