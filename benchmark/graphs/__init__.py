@@ -1,4 +1,7 @@
-"""A model's graph with each operator's time on it: `read_graph` reads a file, and `draw` makes what a page shows."""
+"""A model's graph with each operator's time on it.
+
+`read_graph` reads a model file, and `draw` makes what a page shows.
+"""
 
 from benchmark.graphs.drawing import Drawing, draw
 from benchmark.graphs.graph import Graph

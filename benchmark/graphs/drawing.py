@@ -10,21 +10,12 @@ from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.comparison import OperatorFindings
 from benchmark.core.verdicts.wording import percent
 from benchmark.graphs.graph import INPUT, Graph, Node, Tensor
-from benchmark.graphs.layout import NODE_CELLS, lay_out
+from benchmark.graphs.layout import NODE_CELLS, Layout, lay_out
 from benchmark.graphs.placing import Placement, place
-from benchmark.graphs.timing import Timing, with_findings
+from benchmark.graphs.shading import UNTIMED, Shading
+from benchmark.graphs.timing import Timing, format_added, with_findings
 
 RANKED = 20
-# The share of the hottest node's time above which each tone starts.
-_HEAT = {"heat-4": 0.6, "heat-3": 0.3, "heat-2": 0.1, "heat-1": 0.02}
-_COLD = "heat-0"
-_CHANGES = {
-    "slower": "slower",
-    "faster": "faster",
-    "new": "only in the treatment",
-    "unchanged": "no significant change",
-}
-_UNTIMED = "untimed"
 _WEIGHTS = ("Constant", "ConstantOfShape")
 
 
@@ -82,162 +73,184 @@ class Drawing(Message):
 def draw(
     graph: Graph | None, timings: Sequence[Timing], findings: OperatorFindings | None = None
 ) -> Drawing:
-    """Timings, in run order, on their graph. With no graph, or one that has none of them, they form a column.
+    """Timings, in run order, on their graph.
 
-    A comparison is drawn from the treatment's graph and timings, and either its findings or verdicts on the timings.
+    With no graph, or one that has none of them, they form a column. A comparison is drawn from the
+    treatment's graph and timings, and either its findings or verdicts on the timings.
     """
     is_comparison = findings is not None or any(timing.verdict for timing in timings)
-    timings = with_findings(timings, findings) if findings else timings
-    placement = place(graph, timings) if graph else Placement([])
-    if graph and (not timings or any(node is not None for node in placement.nodes)):
-        graph, placement = _without_weights(graph, placement)
-        return _drawing(graph.nodes, graph.sources(), timings, placement, is_comparison, "")
-    nodes = [Node(timing.name, timing.op_type) for timing in timings]
-    chain = [[index - 1] if index else [] for index in range(len(nodes))]
-    reason = (
-        "None of them could be placed on the model's graph"
-        if graph
-        else "There is no graph of this model"
-    )
-    drawing = _drawing(
-        nodes, chain, timings, Placement(list(range(len(nodes)))), is_comparison, reason
-    )
-    return drawing.model_copy(update={"unplaced_share": 1.0}) if graph else drawing
+    if findings:
+        timings = with_findings(timings, findings)
+    if not graph:
+        return _draw_column(timings, is_comparison, "There is no graph of this model")
+
+    placement = place(graph, timings)
+    if timings and set(placement.nodes) == {None}:
+        reason = "None of them could be placed on the model's graph"
+        column = _draw_column(timings, is_comparison, reason)
+        return column.model_copy(update={"unplaced_share": 1.0})
+
+    graph, placement = _without_weights(graph, placement)
+    return _DrawingBuilder(timings, placement, is_comparison).build(graph.nodes, graph.sources())
+
+
+def _draw_column(timings: Sequence[Timing], is_comparison: bool, reason: str) -> Drawing:
+    """A node for each timing, fed by the one before."""
+    nodes: list[Node] = []
+    sources = []
+    for index, timing in enumerate(timings):
+        nodes.append(Node(timing.name, timing.op_type))
+        sources.append([index - 1] if index else [])
+    placement = Placement(list(range(len(nodes))))
+    return _DrawingBuilder(timings, placement, is_comparison).build(nodes, sources, reason)
 
 
 def _without_weights(graph: Graph, placement: Placement) -> tuple[Graph, Placement]:
-    """Nodes that only hold a weight would double the drawing, so they stay only where they took time."""
-    needed = {*placement.nodes, *placement.within}
-    kept = [
-        index
-        for index, (node, sources) in enumerate(zip(graph.nodes, graph.sources(), strict=True))
-        if index in needed or sources or node.op_type not in _WEIGHTS
-    ]
-    moved = {old: new for new, old in enumerate(kept)}
-    return Graph(tuple(graph.nodes[index] for index in kept)), Placement(
-        [None if index is None else moved[index] for index in placement.nodes],
-        {moved[index]: moved[holder] for index, holder in placement.within.items()},
-    )
+    """Nodes that only hold a weight would double the drawing, so they stay only if timed."""
+    timed = {*placement.nodes, *placement.within}
+    sources = graph.sources()
+    kept: list[Node] = []
+    new_index: dict[int | None, int] = {}
+    for index, node in enumerate(graph.nodes):
+        if index in timed or sources[index] or node.op_type not in _WEIGHTS:
+            new_index[index] = len(kept)
+            kept.append(node)
+
+    moved = Placement([new_index.get(index) for index in placement.nodes])
+    for index, holder in placement.within.items():
+        moved.within[new_index[index]] = new_index[holder]
+    return Graph(tuple(kept)), moved
 
 
-def _drawing(
-    nodes: Sequence[Node],
-    sources: list[list[int]],
-    timings: Sequence[Timing],
-    placement: Placement,
-    is_comparison: bool,
-    no_graph: str,
-) -> Drawing:
-    on_node: dict[int | None, list[int]] = defaultdict(list)
-    for position, index in enumerate(placement.nodes):
-        on_node[index].append(position)
-    times = {
-        index: sum(timings[position].time for position in held) for index, held in on_node.items()
-    }
-    unplaced_time = times.pop(None, 0)
-    total, hottest = sum(timing.time for timing in timings), max(times.values(), default=0)
-    # Rounded, so that the legend reads easily and is still exact.
-    floors = {tone: float(f"{hottest * share:.2g}") for tone, share in _HEAT.items()}
+class _DrawingBuilder:
+    """An `index` counts nodes, and a `position` counts timings."""
 
-    def tone(timing: Timing, time: float) -> str:
-        if is_comparison:
-            return str(timing.verdict) if timing.stands_out else "unchanged"
-        return next((tone for tone, floor in floors.items() if time > floor), _COLD)
+    def __init__(self, timings: Sequence[Timing], placement: Placement, is_comparison: bool):
+        self._timings = timings
+        self._placement = placement
+        self._is_comparison = is_comparison
+        self._holders = set(placement.within.values())
+        self._total_time = sum(timing.time for timing in timings)
 
-    def weight(position: int) -> tuple[bool, float]:
-        timing = timings[position]
-        return timing.stands_out, abs(timing.time_added or 0) if is_comparison else timing.time
+        self._positions: dict[int | None, list[int]] = defaultdict(list)
+        self._node_times: dict[int | None, float] = defaultdict(float)
+        for position, index in enumerate(placement.nodes):
+            self._positions[index].append(position)
+            self._node_times[index] += timings[position].time
+        self._unplaced_time = self._node_times.pop(None, 0)
 
-    operators = [
-        _operator(t, total, tone(t, t.time), node)
-        for t, node in zip(timings, placement.nodes, strict=True)
-    ]
-    layout = lay_out(sources, [index for index, node in enumerate(nodes) if node.op_type == INPUT])
-    holders = set(placement.within.values())
-    drawn = []
-    for index, node in enumerate(nodes):
-        held, within = on_node[index], placement.within.get(index)
-        op_type, remark, shade = node.op_type, "", _UNTIMED
-        if held:
-            main = max(held, key=weight)
-            time, shade = format_quantity(times[index], "us"), tone(timings[main], times[index])
-            remark = operators[main].change if is_comparison else _share(times[index], total)
-            op_type = (
-                timings[main].op_type if index in holders and timings[main].op_type else op_type
-            )
+        self._shading = Shading(max(self._node_times.values(), default=0), is_comparison)
+        self._operators = [self._operator(position) for position in range(len(timings))]
+
+    def build(self, nodes: Sequence[Node], sources: list[list[int]], no_graph: str = "") -> Drawing:
+        """`no_graph` says why the nodes are a column in run order, if they are."""
+        inputs = [index for index, node in enumerate(nodes) if node.op_type == INPUT]
+        layout = lay_out(sources, inputs)
+        drawn = []
+        for index, node in enumerate(nodes):
+            drawn.append(self._node(index, node, sources[index], layout))
+
+        ranked = []
+        unplaced = []
+        for position in sorted(range(len(self._timings)), key=self._importance, reverse=True):
+            operator = self._operators[position]
+            if operator.change or not self._is_comparison:
+                ranked.append(operator)
+            if operator.node is None:
+                unplaced.append(operator)
+
+        return Drawing(
+            nodes=drawn,
+            is_comparison=self._is_comparison,
+            is_run_order=bool(no_graph),
+            summary=self._summary(no_graph),
+            legend=self._shading.legend({node.tone for node in drawn}),
+            ranked=ranked[:RANKED],
+            unplaced=unplaced,
+            unplaced_share=self._unplaced_time / (self._total_time or 1),
+        )
+
+    def _importance(self, position: int) -> tuple[bool, float]:
+        timing = self._timings[position]
+        if self._is_comparison:
+            return timing.stands_out, abs(timing.time_added or 0)
+        return timing.stands_out, timing.time
+
+    def _operator(self, position: int) -> Operator:
+        timing = self._timings[position]
+        change = ""
+        if timing.change is not None:
+            change = percent(timing.change)
+        added = ""
+        if timing.time_added is not None:
+            added = format_added(timing.time_added)
+        return Operator(
+            name=timing.name,
+            op_type=timing.op_type,
+            time=format_quantity(timing.time, "us"),
+            share=self._share(timing.time),
+            change=f"{change} {timing.verdict or ''}".strip(),
+            added=added,
+            tone=self._shading.tone(timing, timing.time),
+            node=self._placement.nodes[position],
+        )
+
+    def _node(self, index: int, node: Node, sources: list[int], layout: Layout) -> DrawnNode:
+        positions = self._positions[index]
+        within = self._placement.within.get(index)
+        op_type = node.op_type
+        remark = ""
+        tone = UNTIMED
+        if positions:
+            main = max(positions, key=self._importance)
+            node_time = self._node_times[index]
+            time = format_quantity(node_time, "us")
+            tone = self._shading.tone(self._timings[main], node_time)
+            remark = self._operators[main].change if self._is_comparison else self._share(node_time)
+            if index in self._holders:
+                # It stands for a fused kernel or a delegate, whose type says more than its own.
+                op_type = self._timings[main].op_type or op_type
         elif within is not None:
             time = "timed with another"
+        elif node.op_type == INPUT and node.outputs:
+            time = node.outputs[0].shape
         else:
-            time = node.outputs[0].shape if op_type == INPUT and node.outputs else "not timed"
-        drawn.append(
-            DrawnNode(
-                name=node.name or (node.outputs[0].name if node.outputs else ""),
-                op_type=op_type,
-                time=time,
-                remark=remark,
-                tone=shade,
-                row=layout.rows[index],
-                cell=layout.cells[index],
-                lane=layout.lanes.get(index),
-                sources=sources[index],
-                inputs=node.inputs,
-                outputs=node.outputs,
-                operators=[operators[position] for position in held],
-                within=within,
-            )
+            time = "not timed"
+
+        return DrawnNode(
+            name=node.called(default=""),
+            op_type=op_type,
+            time=time,
+            remark=remark,
+            tone=tone,
+            row=layout.rows[index],
+            cell=layout.cells[index],
+            lane=layout.lanes.get(index),
+            sources=sources,
+            inputs=node.inputs,
+            outputs=node.outputs,
+            operators=[self._operators[position] for position in positions],
+            within=within,
         )
-    ranked = [
-        operators[position] for position in sorted(range(len(timings)), key=weight, reverse=True)
-    ]
-    return Drawing(
-        nodes=drawn,
-        is_comparison=is_comparison,
-        is_run_order=bool(no_graph),
-        summary=_summary(len(timings), total, len(on_node[None]), unplaced_time, no_graph),
-        legend=_legend(drawn, floors, is_comparison),
-        ranked=[operator for operator in ranked if operator.change or not is_comparison][:RANKED],
-        unplaced=[operator for operator in ranked if operator.node is None],
-        unplaced_share=unplaced_time / total if total else 0,
-    )
 
+    def _share(self, time: float) -> str:
+        if not self._total_time:
+            return ""
+        share = time / self._total_time
+        if 0 < share < 0.001:
+            return "<0.1%"
+        return f"{share:.1%}"
 
-def _operator(timing: Timing, total: float, tone: str, node: int | None) -> Operator:
-    change, added = "" if timing.change is None else percent(timing.change), timing.time_added
-    return Operator(
-        name=timing.name,
-        op_type=timing.op_type,
-        time=format_quantity(timing.time, "us"),
-        share=_share(timing.time, total),
-        change=f"{change} {timing.verdict or ''}".strip(),
-        added="" if added is None else ("+" if added > 0 else "") + format_quantity(added, "us"),
-        tone=tone,
-        node=node,
-    )
-
-
-def _share(time: float, total: float) -> str:
-    if not total:
-        return ""
-    return "<0.1%" if 0 < time / total < 0.001 else f"{time / total:.1%}"
-
-
-def _summary(count: int, total: float, unplaced: int, unplaced_time: float, no_graph: str) -> str:
-    if not count:
-        return "No operator was timed."
-    took = f"{count:,} operator{'s' if count > 1 else ''} took {format_quantity(total, 'us')}."
-    if no_graph:
-        return f"{took} {no_graph}, so operators are shown in run order."
-    if not unplaced:
-        return f"{took} All of that time is placed on the graph."
-    lost = format_quantity(unplaced_time, "us")
-    return f"{took} {_share(unplaced_time, total) or 'Some'} of that time ({lost}) could not be placed on the graph."
-
-
-def _legend(
-    nodes: Sequence[DrawnNode], floors: dict[str, float], is_comparison: bool
-) -> list[tuple[str, str]]:
-    heat = {tone: f"over {format_quantity(floor, 'us')}" for tone, floor in floors.items()}
-    heat[_COLD] = f"up to {format_quantity(min(floors.values()), 'us')}"
-    meanings = (_CHANGES if is_comparison else heat) | {_UNTIMED: "no time of its own"}
-    used = {node.tone for node in nodes}
-    return [(tone, meaning) for tone, meaning in meanings.items() if tone in used]
+    def _summary(self, no_graph: str) -> str:
+        count = len(self._timings)
+        if not count:
+            return "No operator was timed."
+        noun = "operator" if count == 1 else "operators"
+        took = f"{count:,} {noun} took {format_quantity(self._total_time, 'us')}."
+        if no_graph:
+            return f"{took} {no_graph}, so operators are shown in run order."
+        if not self._positions[None]:
+            return f"{took} All of that time is placed on the graph."
+        share = self._share(self._unplaced_time) or "Some"
+        lost = format_quantity(self._unplaced_time, "us")
+        return f"{took} {share} of that time ({lost}) could not be placed on the graph."

@@ -29,6 +29,14 @@ class Node:
     inputs: tuple[Tensor, ...] = ()
     outputs: tuple[Tensor, ...] = ()
 
+    def called(self, default: str) -> str:
+        """Its name. Tools call a node that has none after its first output."""
+        if self.name:
+            return self.name
+        if self.outputs:
+            return self.outputs[0].name
+        return default
+
 
 @dataclass(frozen=True)
 class Graph:
@@ -37,14 +45,17 @@ class Graph:
     nodes: tuple[Node, ...]
 
     def sources(self) -> list[list[int]]:
-        """For each node, the nodes that feed it. In-place operators reuse a name, so its latest writer counts."""
+        """For each node, the nodes that feed it.
+
+        In-place operators reuse a tensor's name, so its latest writer counts.
+        """
         writers: dict[str, int] = {}
         sources = []
         for index, node in enumerate(self.nodes):
-            sources.append(
-                list(dict.fromkeys(writers[t.name] for t in node.inputs if t.name in writers))
-            )
-            writers.update((tensor.name, index) for tensor in node.outputs)
+            feeding = [writers[tensor.name] for tensor in node.inputs if tensor.name in writers]
+            sources.append(list(dict.fromkeys(feeding)))
+            for tensor in node.outputs:
+                writers[tensor.name] = index
         return sources
 
 
@@ -54,8 +65,10 @@ def input_node(tensor: Tensor) -> Node:
 
 def shape_text(dimensions: Sequence[int | str]) -> str:
     """`[1, 3, "height"]` as `1×3×height`."""
-    shown = "×".join(f"{dimension!s:.40}" for dimension in dimensions[:_DIMENSIONS_SHOWN])
-    return shown + ("×…" if len(dimensions) > _DIMENSIONS_SHOWN else "")
+    sizes = [f"{dimension!s:.40}" for dimension in dimensions[:_DIMENSIONS_SHOWN]]
+    if len(dimensions) > _DIMENSIONS_SHOWN:
+        sizes.append("…")
+    return "×".join(sizes)
 
 
 def refuse_above(limit: int, count: int, things: str) -> None:
@@ -66,19 +79,28 @@ def refuse_above(limit: int, count: int, things: str) -> None:
 def collect(nodes: Iterable[Node]) -> Graph:
     """The graph of these nodes. Stops taking them as soon as a limit is passed."""
     taken = []
-    connections = characters = 0
+    connections = 0
+    characters = 0
     for node in nodes:
         taken.append(node)
-        tensors = node.inputs + node.outputs
-        texts = [node.name, node.op_type, *(tensor.name for tensor in tensors)]
-        # Protobuf hands over bytes where a string is not UTF-8.
-        if not all(isinstance(text, str) for text in texts):
-            raise UserError("a name in it is not UTF-8 text")
-        connections += len(tensors)
-        characters += sum(map(len, texts)) + sum(len(tensor.shape) for tensor in tensors)
+        connections += len(node.inputs) + len(node.outputs)
+        characters += _count_characters(node)
         refuse_above(MAX_NODES, len(taken), "nodes")
         refuse_above(MAX_CONNECTIONS, connections, "inputs and outputs")
         refuse_above(MAX_CHARACTERS, characters, "characters of names")
     if not taken:
         raise UserError("it holds no operators")
     return Graph(tuple(taken))
+
+
+def _count_characters(node: Node) -> int:
+    texts = [node.name, node.op_type]
+    for tensor in node.inputs + node.outputs:
+        texts += [tensor.name, tensor.shape]
+    count = 0
+    for text in texts:
+        # Protobuf hands over bytes where a string is not UTF-8.
+        if not isinstance(text, str):
+            raise UserError("a name in it is not UTF-8 text")
+        count += len(text)
+    return count

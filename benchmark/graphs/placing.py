@@ -10,6 +10,7 @@ from benchmark.graphs.timing import Timing
 
 _CAFFE2_OBSERVER = re.compile(r"ID_(\d{1,9})_(.*)", re.DOTALL)
 _CAFFE2_LOG = re.compile(r"(?:Operator )?#(\d{1,9}) \((.*), ([^ ,]*)\)", re.DOTALL)
+_CAFFE2_NO_NAME = "NO_OUTPUT"
 _TFLITE = re.compile(r"\[(.*)\](?::\d+)?", re.DOTALL)
 # The parsers number the second and later operators of one name.
 _REPEAT = re.compile(r" #\d+$")
@@ -25,7 +26,7 @@ class Placement:
 
 
 def place(graph: Graph, timings: Sequence[Timing]) -> Placement:
-    """Timings must be in run order, which alone tells apart operators with no name or the same one."""
+    """Timings must be in run order: only that tells apart operators with no name, or one name."""
     names = _Names(graph)
     placement = Placement([names.find(timing) for timing in timings])
     _place_unnamed(graph, timings, placement)
@@ -35,7 +36,7 @@ def place(graph: Graph, timings: Sequence[Timing]) -> Placement:
 
 
 def _kind(op_type: str) -> str:
-    """A type as any tool spells it: `onnx.Conv` is `Conv`, and `INNER_PRODUCT` is `InnerProduct`."""
+    """One spelling of a type: `onnx.Conv` is `Conv`, and `INNER_PRODUCT` is `InnerProduct`."""
     return op_type.rpartition(".")[2].replace("_", "").lower()
 
 
@@ -49,7 +50,9 @@ def _is_delegate(timing: Timing) -> bool:
 
 def _tflite_outputs(name: str) -> list[str]:
     match = _TFLITE.fullmatch(name)
-    return (match[1] if match else name).split(", ")
+    if match:
+        name = match[1]
+    return name.split(", ")
 
 
 class _Names:
@@ -57,59 +60,74 @@ class _Names:
 
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
-        self.operators = [index for index, node in enumerate(graph.nodes) if node.op_type != INPUT]
-        self.by_name = {node.name: index for index, node in enumerate(graph.nodes) if node.name}
-        self.by_output = {
-            tensor.name: index for index, node in enumerate(graph.nodes) for tensor in node.outputs
-        }
+        self.operators: list[int] = []
+        self.by_name: dict[str, int] = {}
+        self.by_output: dict[str, int] = {}
+        # By name and kind, the nodes that no timing has taken. A timing with no type has kind "".
         self._waiting: dict[tuple[str, str], deque[int]] = defaultdict(deque)
         for index, node in enumerate(graph.nodes):
+            if node.op_type != INPUT:
+                self.operators.append(index)
+            if node.name:
+                self.by_name[node.name] = index
+            for tensor in node.outputs:
+                self.by_output[tensor.name] = index
             for kind in {_kind(node.op_type), ""}:
-                self._waiting[self.called(index), kind].append(index)
-
-    def called(self, index: int) -> str:
-        node = self.graph.nodes[index]
-        return node.name or (node.outputs[0].name if node.outputs else "NO_OUTPUT")
+                self._waiting[node.called(_CAFFE2_NO_NAME), kind].append(index)
 
     def find(self, timing: Timing) -> int | None:
         if _is_delegate(timing):
             return None
-        name, kind = _name(timing), _kind(timing.op_type)
+        name = _name(timing)
+        kind = _kind(timing.op_type)
         numbered = self._numbered(name)
         if numbered is not None:
             return numbered
         for candidate in (timing.name, name, _tflite_outputs(name)[0]):
-            if waiting := self._waiting.get((candidate, kind)):
-                # Each takes the next node of that name, and the last node takes all that remain.
-                return waiting.popleft() if len(waiting) > 1 else waiting[0]
+            waiting = self._waiting.get((candidate, kind))
+            if not waiting:
+                continue
+            # Each takes the next node of that name, and the last node takes all that remain.
+            if len(waiting) == 1:
+                return waiting[0]
+            return waiting.popleft()
         # A compiler may turn one node into several operators, or into one of another type.
         return self.by_name.get(name)
 
     def _numbered(self, name: str) -> int | None:
-        """Caffe2 gives an operator's position. Its type and name must agree, or this is another net."""
+        """Caffe2 gives a position. Unless the type and name agree too, this is another net."""
         match = _CAFFE2_OBSERVER.fullmatch(name) or _CAFFE2_LOG.fullmatch(name)
         if not match or int(match[1]) >= len(self.operators):
             return None
         index = self.operators[int(match[1])]
-        op_type, called = self.graph.nodes[index].op_type, self.called(index)
-        return (
-            index if match.groups()[1:] in ((f"{op_type}_{called}",), (called, op_type)) else None
-        )
+        node = self.graph.nodes[index]
+        called = node.called(_CAFFE2_NO_NAME)
+        if match.re is _CAFFE2_OBSERVER:
+            agrees = match[2] == f"{node.op_type}_{called}"
+        else:
+            agrees = match[2] == called and match[3] == node.op_type
+        return index if agrees else None
 
 
 def _place_unnamed(graph: Graph, timings: Sequence[Timing], placement: Placement) -> None:
     """onnxruntime calls an unnamed node TYPE_N, by a number that its saved graph does not keep.
 
-    It saves nodes in the order it runs them, so they pair off by type, provided that none is missing.
+    It saves nodes in the order it runs them, so they pair off by type if none is missing.
     """
     taken = set(placement.nodes)
-    unnamed, reported = defaultdict(list), defaultdict(list)
+    unnamed = defaultdict(list)
     for index, node in enumerate(graph.nodes):
         if not node.name and index not in taken:
             unnamed[node.op_type].append(index)
+
+    reported = defaultdict(list)
     for position, timing in enumerate(timings):
-        if placement.nodes[position] is None and (match := _ORT_UNNAMED.fullmatch(_name(timing))):
+        if placement.nodes[position] is not None:
+            continue
+        match = _ORT_UNNAMED.fullmatch(_name(timing))
+        if match:
             reported[match[1]].append(position)
+
     for op_type, positions in reported.items():
         if len(positions) == len(unnamed[op_type]):
             for position, index in zip(positions, unnamed[op_type], strict=True):
@@ -119,44 +137,51 @@ def _place_unnamed(graph: Graph, timings: Sequence[Timing], placement: Placement
 def _place_fused(names: _Names, timings: Sequence[Timing], placement: Placement) -> None:
     """onnx-mlir joins the names of the nodes that it fused with hyphens."""
     for position, timing in enumerate(timings):
+        if placement.nodes[position] is not None:
+            continue
         parts = timing.name.split("-")
-        if (
-            placement.nodes[position] is None
-            and len(parts) > 1
-            and all(part in names.by_name for part in parts)
-        ):
-            fused = [names.by_name[part] for part in parts]
-            alike = [
-                index
-                for index in fused
-                if _kind(names.graph.nodes[index].op_type) == _kind(timing.op_type)
-            ]
-            placement.nodes[position] = holder = (alike or fused)[0]
-            placement.within.update(dict.fromkeys(fused, holder))
-    timed = set(placement.nodes)
-    placement.within = {
-        index: holder for index, holder in placement.within.items() if index not in timed
-    }
+        if len(parts) == 1 or not set(parts) <= names.by_name.keys():
+            continue
+        fused = [names.by_name[part] for part in parts]
+        holder = _first_of_kind(names.graph, fused, _kind(timing.op_type))
+        placement.nodes[position] = holder
+        placement.within.update(dict.fromkeys(fused, holder))
+
+    # A node that has a time of its own is within no other.
+    for index in placement.nodes:
+        if index is not None:
+            placement.within.pop(index, None)
+
+
+def _first_of_kind(graph: Graph, indices: Sequence[int], kind: str) -> int:
+    """The first of these nodes that is of this kind, or else the first of all."""
+    for index in indices:
+        if _kind(graph.nodes[index].op_type) == kind:
+            return index
+    return indices[0]
 
 
 def _place_delegates(names: _Names, timings: Sequence[Timing], placement: Placement) -> None:
     """A TFLite delegate is named after its outputs, and ran the untimed nodes that lead to them."""
-    delegates = {}
+    delegates = []
     for position, timing in enumerate(timings):
+        if not _is_delegate(timing):
+            continue
         outputs = _tflite_outputs(timing.name)
-        if _is_delegate(timing) and all(name in names.by_output for name in outputs):
-            delegates[position] = [names.by_output[name] for name in outputs]
-            placement.nodes[position] = max(delegates[position])
-    timed, sources = set(placement.nodes), names.graph.sources()
-    for ends in delegates.values():
-        holder = max(ends)
-        reached = ends + sources[holder]
+        if set(outputs) <= names.by_output.keys():
+            last_nodes = [names.by_output[name] for name in outputs]
+            placement.nodes[position] = max(last_nodes)
+            delegates.append(last_nodes)
+
+    timed = set(placement.nodes)
+    sources = names.graph.sources()
+    for last_nodes in delegates:
+        holder = max(last_nodes)
+        reached = last_nodes + sources[holder]
         while reached:
             index = reached.pop()
-            if (
-                index not in timed
-                and index not in placement.within
-                and names.graph.nodes[index].op_type != INPUT
-            ):
-                placement.within[index] = holder
-                reached += sources[index]
+            is_input = names.graph.nodes[index].op_type == INPUT
+            if is_input or index in timed or index in placement.within:
+                continue
+            placement.within[index] = holder
+            reached += sources[index]

@@ -6,11 +6,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from benchmark.core.fields import Message, Number
-from benchmark.core.verdicts.comparison import OperatorFindings, Verdict
+from benchmark.core.units import format_quantity
+from benchmark.core.verdicts.comparison import OperatorChange, OperatorFindings, Verdict
 
 
 class Timing(Message):
-    """An operator under the name that its tool reported. In a comparison, `time` is the treatment's."""
+    """An operator under the name that its tool reported.
+
+    In a comparison, `time` is the treatment's.
+    """
 
     name: str
     op_type: str = ""
@@ -34,18 +38,30 @@ class Timing(Message):
         return self.time * self.change / (1 + self.change)
 
 
+def format_added(microseconds: float) -> str:
+    """Time that was added or saved, with its sign."""
+    text = format_quantity(microseconds, "us")
+    if microseconds > 0:
+        return f"+{text}"
+    return text
+
+
 def with_findings(timings: Sequence[Timing], findings: OperatorFindings) -> list[Timing]:
-    """The treatment's timings, with a verdict on each that explains the change or that the control lacks."""
-    judged = [(found, "slower" if found.added > 0 else "faster") for found in findings.responsible]
-    judged += [(found, "new") for found in findings.unmatched if found.control is None]
-    changes = {
-        (found.name, found.op_type): {
-            "verdict": verdict,
-            "change": found.change,
-            "added": found.added,
-        }
-        for found, verdict in judged
-    }
-    return [
-        timing.model_copy(update=changes.get((timing.name, timing.op_type))) for timing in timings
-    ]
+    """The treatment's timings, with a verdict on each that explains the change or is new."""
+    updates = {}
+    for operator in findings.responsible:
+        verdict = "slower" if operator.added > 0 else "faster"
+        updates[operator.name, operator.op_type] = _update(operator, verdict)
+    for operator in findings.unmatched:
+        if operator.control is None:
+            updates[operator.name, operator.op_type] = _update(operator, "new")
+
+    judged = []
+    for timing in timings:
+        update = updates.get((timing.name, timing.op_type))
+        judged.append(timing.model_copy(update=update))
+    return judged
+
+
+def _update(operator: OperatorChange, verdict: str) -> dict[str, object]:
+    return {"verdict": verdict, "change": operator.change, "added": operator.added}

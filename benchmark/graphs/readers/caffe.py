@@ -1,6 +1,6 @@
-"""The layers that a Caffe prototxt runs for inference, in the current form or the older `layers`."""
+"""The layers that a Caffe prototxt runs for inference, as `layer` or the older `layers`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,11 @@ from benchmark.graphs.readers.schema import declare, parse_text
 
 # The older form gives a layer's type as a bare word.
 _OLD_TYPES = """
-    NONE ABSVAL ACCURACY ARGMAX BNLL CONCAT CONTRASTIVE_LOSS CONVOLUTION DATA DECONVOLUTION DROPOUT DUMMY_DATA ELTWISE
-    EUCLIDEAN_LOSS EXP FLATTEN HDF5_DATA HDF5_OUTPUT HINGE_LOSS IM2COL IMAGE_DATA INFOGAIN_LOSS INNER_PRODUCT LRN
-    MEMORY_DATA MULTINOMIAL_LOGISTIC_LOSS MVN POOLING POWER RELU SIGMOID SIGMOID_CROSS_ENTROPY_LOSS SILENCE SLICE
-    SOFTMAX SOFTMAX_LOSS SPLIT TANH THRESHOLD WINDOW_DATA
+    NONE ABSVAL ACCURACY ARGMAX BNLL CONCAT CONTRASTIVE_LOSS CONVOLUTION DATA DECONVOLUTION DROPOUT
+    DUMMY_DATA ELTWISE EUCLIDEAN_LOSS EXP FLATTEN HDF5_DATA HDF5_OUTPUT HINGE_LOSS IM2COL IMAGE_DATA
+    INFOGAIN_LOSS INNER_PRODUCT LRN MEMORY_DATA MULTINOMIAL_LOGISTIC_LOSS MVN POOLING POWER RELU
+    SIGMOID SIGMOID_CROSS_ENTROPY_LOSS SILENCE SLICE SOFTMAX SOFTMAX_LOSS SPLIT TANH THRESHOLD
+    WINDOW_DATA
 """
 _PHASES = ("TRAIN", "TEST")
 _TEST = _PHASES.index("TEST")
@@ -46,30 +47,43 @@ _Net = declare(
 def read_nodes(path: Path) -> Iterator[Node]:
     net: Any = _Net()
     parse_text(path, net)
+    # Of each blob whose shape the file gives.
     shapes: dict[str, str] = {}
-
-    def node(layer: Any, name: str, op_type: str, given: Sequence[Any] = ()) -> Node:
-        inputs = tuple(Tensor(blob, shapes.get(blob, "")) for blob in layer.bottom)
-        # One shape serves all the outputs of an Input layer.
-        known = [*given] * len(layer.top) if len(given) == 1 else given
-        shapes.update(
-            (blob, shape_text(shape.dim)) for blob, shape in zip(layer.top, known, strict=False)
-        )
-        return Node(
-            name, op_type, inputs, tuple(Tensor(blob, shapes.get(blob, "")) for blob in layer.top)
-        )
-
     for index, blob in enumerate(net.input):
-        has_shape = index < len(net.input_shape)
-        shapes[blob] = shape_text(
-            net.input_shape[index].dim if has_shape else net.input_dim[4 * index : 4 * index + 4]
-        )
+        shapes[blob] = _input_shape(net, index)
         yield input_node(Tensor(blob, shapes[blob]))
+
     old_types = _OLD_TYPES.split()
-    for layer in filter(_runs_in_inference, net.layers):
-        yield node(layer, layer.name or layer.layer.name, layer.layer.type or old_types[layer.type])
-    for layer in filter(_runs_in_inference, net.layer):
-        yield node(layer, layer.name, layer.type, layer.input_param.shape)
+    for layer in net.layers:
+        if _runs_in_inference(layer):
+            name = layer.name or layer.layer.name
+            op_type = layer.layer.type or old_types[layer.type]
+            yield Node(name, op_type, _tensors(layer.bottom, shapes), _tensors(layer.top, shapes))
+
+    for layer in net.layer:
+        if _runs_in_inference(layer):
+            inputs = _tensors(layer.bottom, shapes)
+            shapes.update(_declared_shapes(layer))
+            yield Node(layer.name, layer.type, inputs, _tensors(layer.top, shapes))
+
+
+def _input_shape(net: Any, index: int) -> str:
+    if index < len(net.input_shape):
+        return shape_text(net.input_shape[index].dim)
+    # The older form lists four dimensions for each input.
+    return shape_text(net.input_dim[4 * index : 4 * index + 4])
+
+
+def _declared_shapes(layer: Any) -> dict[str, str]:
+    """Of the outputs of an Input layer. A single shape serves them all."""
+    declared = [shape_text(shape.dim) for shape in layer.input_param.shape]
+    if len(declared) == 1:
+        return dict.fromkeys(layer.top, declared[0])
+    return dict(zip(layer.top, declared, strict=False))
+
+
+def _tensors(blobs: Sequence[str], shapes: Mapping[str, str]) -> tuple[Tensor, ...]:
+    return tuple(Tensor(blob, shapes.get(blob, "")) for blob in blobs)
 
 
 def _runs_in_inference(layer: Any) -> bool:

@@ -30,11 +30,12 @@ _Net = declare(
 
 def read_nodes(path: Path) -> Iterator[Node]:
     for index, operator in enumerate(_parse(path).op):
-        refuse_above(
-            MAX_CONNECTIONS, len(operator.input) + len(operator.output), "inputs and outputs"
-        )
-        inputs, outputs = tuple(map(Tensor, operator.input)), tuple(map(Tensor, operator.output))
-        # The file lists weights and inputs alike as external. What the first operator takes first is an input.
+        connections = len(operator.input) + len(operator.output)
+        refuse_above(MAX_CONNECTIONS, connections, "inputs and outputs")
+        inputs = tuple(Tensor(name) for name in operator.input)
+        outputs = tuple(Tensor(name) for name in operator.output)
+        # The file lists weights and inputs alike as external. Only what the first operator takes
+        # first is sure to be an input.
         if index == 0 and inputs:
             yield input_node(inputs[0])
         yield Node(operator.name, operator.type, inputs, outputs)

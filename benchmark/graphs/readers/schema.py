@@ -1,6 +1,6 @@
-"""Protobuf messages declared with just the fields that a graph needs, and filled from protobuf's text format."""
+"""Protobuf messages with just the fields that a graph needs, and their text format."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
 from google.protobuf import descriptor_pool, message_factory, text_format
@@ -18,7 +18,7 @@ _SCALARS = {"string": FieldDescriptorProto.TYPE_STRING, "int64": FieldDescriptor
 def declare(
     messages: Mapping[str, Sequence[str]], enums: Mapping[str, Sequence[str]]
 ) -> type[Message]:
-    """The class of the first message. A field reads `[repeated] TYPE NAME`, and they are numbered from 1."""
+    """The class of the first message. Fields read `[repeated] TYPE NAME`, and count from 1."""
     file = FileDescriptorProto(name="graph.proto")
     for name, words in enums.items():
         enum = file.enum_type.add(name=name)
@@ -27,17 +27,23 @@ def declare(
     for name, fields in messages.items():
         message = file.message_type.add(name=name)
         for number, declaration in enumerate(fields, start=1):
-            *repeated, kind, field_name = declaration.split()
-            field = message.field.add(name=field_name, number=number)
-            field.label = field.LABEL_REPEATED if repeated else field.LABEL_OPTIONAL
-            if kind in _SCALARS:
-                field.type = _SCALARS[kind]
-            else:
-                field.type = field.TYPE_ENUM if kind in enums else field.TYPE_MESSAGE
-                field.type_name = f".{kind}"
+            message.field.append(_field(declaration, number, enums))
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName(next(iter(messages))))
+    first = pool.FindMessageTypeByName(next(iter(messages)))
+    return message_factory.GetMessageClass(first)
+
+
+def _field(declaration: str, number: int, enums: Container[str]) -> FieldDescriptorProto:
+    *repeated, type_name, name = declaration.split()
+    field = FieldDescriptorProto(name=name, number=number)
+    field.label = field.LABEL_REPEATED if repeated else field.LABEL_OPTIONAL
+    if type_name in _SCALARS:
+        field.type = _SCALARS[type_name]
+    else:
+        field.type = field.TYPE_ENUM if type_name in enums else field.TYPE_MESSAGE
+        field.type_name = f".{type_name}"
+    return field
 
 
 def parse_text(path: Path, message: Message) -> None:

@@ -2,7 +2,6 @@
 
 import struct
 from collections.abc import Callable, Iterator
-from functools import cache
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
@@ -36,39 +35,58 @@ def _nodes(model: tflite.Model) -> Iterator[Node]:
     if not model.SubgraphsLength():
         return
     graph = model.Subgraphs(0)
-
-    @cache
-    def tensor(index: int) -> Tensor:
-        found = graph.Tensors(_within(index, graph.TensorsLength()))
-        refuse_above(MAX_DIMENSIONS, found.ShapeLength(), "dimensions in a tensor")
-        shape = shape_text([found.Shape(axis) for axis in range(found.ShapeLength())])
-        # Tensors are joined by index, and their names may be missing or repeated.
-        name = _text(found.Name())
-        if not name or owners.setdefault(name, index) != index:
-            name = f"{name}#{index}"
-        return Tensor(name, shape)
-
-    def tensors(index_at: Callable[[int], int], count: int) -> tuple[Tensor, ...]:
-        refuse_above(MAX_CONNECTIONS, count, "inputs and outputs")
-        # -1 is an optional input that is left out.
-        return tuple(tensor(index) for index in map(index_at, range(count)) if index != -1)
-
-    owners: dict[str, int] = {}
-    yield from map(input_node, tensors(graph.Inputs, graph.InputsLength()))
-    for operator in map(graph.Operators, range(graph.OperatorsLength())):
+    tensors = _Tensors(graph)
+    for tensor in tensors.read(graph.Inputs, graph.InputsLength()):
+        yield input_node(tensor)
+    for position in range(graph.OperatorsLength()):
+        operator = graph.Operators(position)
         code = model.OperatorCodes(_within(operator.OpcodeIndex(), model.OperatorCodesLength()))
-        inputs = tensors(operator.Inputs, operator.InputsLength())
-        outputs = tensors(operator.Outputs, operator.OutputsLength())
+        inputs = tensors.read(operator.Inputs, operator.InputsLength())
+        outputs = tensors.read(operator.Outputs, operator.OutputsLength())
         # Operators have no names. Tools call them after their outputs.
-        yield Node(outputs[0].name if outputs else "", _op_type(code), inputs, outputs)
+        name = outputs[0].name if outputs else ""
+        yield Node(name, _op_type(code), inputs, outputs)
+
+
+class _Tensors:
+    """A subgraph's tensors, each read once and given a name of its own."""
+
+    def __init__(self, graph: tflite.SubGraph) -> None:
+        self._graph = graph
+        self._by_index: dict[int, Tensor] = {}
+        self._names: set[str] = set()
+
+    def read(self, index_at: Callable[[int], int], count: int) -> tuple[Tensor, ...]:
+        """A list of tensors, from its FlatBuffers accessor and its length."""
+        refuse_above(MAX_CONNECTIONS, count, "inputs and outputs")
+        tensors = []
+        for position in range(count):
+            index = index_at(position)
+            # -1 is an optional input that is left out.
+            if index == -1:
+                continue
+            if index not in self._by_index:
+                self._by_index[index] = self._tensor(index)
+            tensors.append(self._by_index[index])
+        return tuple(tensors)
+
+    def _tensor(self, index: int) -> Tensor:
+        tensor = self._graph.Tensors(_within(index, self._graph.TensorsLength()))
+        refuse_above(MAX_DIMENSIONS, tensor.ShapeLength(), "dimensions in a tensor")
+        shape = shape_text([tensor.Shape(axis) for axis in range(tensor.ShapeLength())])
+        name = _text(tensor.Name())
+        # The file joins tensors by index, so their names may be missing or repeated.
+        if not name or name in self._names:
+            return Tensor(f"{name}#{index}", shape)
+        self._names.add(name)
+        return Tensor(name, shape)
 
 
 def _op_type(code: tflite.OperatorCode) -> str:
     # Old files have only the one-byte field, and in new ones it stops at 127.
     number = max(code.BuiltinCode(), code.DeprecatedBuiltinCode())
-    return _text(code.CustomCode()) or str(
-        tflite.BUILTIN_OPCODE2NAME.get(number, f"BUILTIN_{number}")
-    )
+    builtin = str(tflite.BUILTIN_OPCODE2NAME.get(number, f"BUILTIN_{number}"))
+    return _text(code.CustomCode()) or builtin
 
 
 def _within(index: int, length: int) -> int:
@@ -78,6 +96,7 @@ def _within(index: int, length: int) -> int:
 
 
 def _text(value: bytes | None) -> str:
-    """A name, cut to the length that a result's name may have: the converter joins those of all that it fused."""
-    refuse_above(limits.TEXT_LENGTH, len(value or b""), "characters in a name")
-    return (value or b"")[: limits.NAME_LENGTH].decode(errors="replace")
+    """A name, cut as a result's name is. The converter joins those of all that it fused."""
+    value = value or b""
+    refuse_above(limits.TEXT_LENGTH, len(value), "characters in a name")
+    return value[: limits.NAME_LENGTH].decode(errors="replace")

@@ -30,7 +30,7 @@ def graph_of(*nodes):
 
 
 def residual_graph(blocks):
-    """An input and five nodes a block, with a shortcut around each and a mask that every tenth takes."""
+    """An input and blocks of five nodes, each with a shortcut. Every tenth takes a mask."""
     nodes, last = [node("mask", "Input")], "x"
     for n in range(blocks):
         nodes += [
@@ -51,7 +51,7 @@ def onnx_model(nodes, weights=()):
 
 
 def profile_with_onnxruntime(name, folder, *, unnamed=False):
-    """The graph that onnxruntime ran for one of onnx's light models, its timings, and its profile's events."""
+    """For one of onnx's light models: the graph that ran, its timings and its profile's events."""
     model = onnx.load(LIGHT / f"light_{name}.onnx")
     if unnamed:
         for operator in model.graph.node:

@@ -10,15 +10,27 @@ from django.template import Context, Engine, Library
 from tests.rig.browser import open_chromium
 from tests.rig.paths import ROOT
 
-POLICY = "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; require-trusted-types-for 'script'"
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src data:; "
+    "require-trusted-types-for 'script'"
+)
 PAGE = """<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">
-<link rel="icon" href="data:,"><link rel="stylesheet" href="site.css">{% include "results/_graph.html" %}"""
+<link rel="icon" href="data:,"><link rel="stylesheet" href="site.css">
+{% include "results/_graph.html" %}"""
 SITE = """
-:root { color-scheme: light dark; --bg: #fff; --surface: #f6f7f9; --text: #1c2026; --muted: #626b77; --line: #dde1e6;
-  --accent: #2a5fd0; --good: #1a7f45; --bad: #c4302b }
-@media (prefers-color-scheme: dark) { :root { --bg: #14171b; --surface: #1d2127; --text: #e4e7eb; --muted: #98a1ad;
-  --line: #323842; --accent: #7aa5ff; --good: #55c486; --bad: #ff8078 } }
-body { margin: 16px; background: var(--bg); color: var(--text); font: 14px/1.4 system-ui, sans-serif }
+:root {
+  color-scheme: light dark; --bg: #fff; --surface: #f6f7f9; --text: #1c2026; --muted: #626b77;
+  --line: #dde1e6; --accent: #2a5fd0; --good: #1a7f45; --bad: #c4302b
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --bg: #14171b; --surface: #1d2127; --text: #e4e7eb; --muted: #98a1ad;
+    --line: #323842; --accent: #7aa5ff; --good: #55c486; --bad: #ff8078
+  }
+}
+body {
+  margin: 16px; background: var(--bg); color: var(--text); font: 14px/1.4 system-ui, sans-serif
+}
 """
 
 # Stands in for Django's `static` tag, which alone would need the site's settings.

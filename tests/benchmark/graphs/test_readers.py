@@ -130,7 +130,8 @@ def test_caffes_older_forms_are_read(read):
 
 
 def test_a_caffe2_net_is_the_same_in_binary_and_as_text(read):
-    text = b"""name: "net" op { input: "data" input: "w" output: "c" type: "Conv" arg { name: "kernel" i: 3 } }
+    text = b"""name: "net"
+        op { input: "data" input: "w" output: "c" type: "Conv" arg { name: "kernel" i: 3 } }
         op { input: "c" output: "c" name: "act" type: "Relu" } external_input: "data" """
     graph = read(caffe2_bytes(), "caffe2")
     assert outline(graph) == [("data", "Input", []), ("", "Conv", [0]), ("act", "Relu", [1])]
