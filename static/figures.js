@@ -1,4 +1,5 @@
-// Draws the figures of the {% figure %} tag in the stylesheet's colours. Plotly is loaded only by a page that has one.
+// Draws the figures of the {% figure %} tag in the stylesheet's colours. Plotly is loaded only by a
+// page that has one.
 
 const CONFIG = { displayModeBar: false, responsive: true, showTips: false };
 const AXIS = {
@@ -17,7 +18,12 @@ const TEMPLATE = {
     colorway: ["var(--accent)", ...[2, 3, 4, 5, 6].map((n) => `var(--series-${n})`)],
     margin: { l: 8, r: 8, t: 8, b: 8 },
     hovermode: "closest",
-    hoverlabel: { align: "left", bgcolor: "var(--bg)", bordercolor: "var(--muted)", font: { color: "var(--text)" } },
+    hoverlabel: {
+      align: "left",
+      bgcolor: "var(--bg)",
+      bordercolor: "var(--muted)",
+      font: { color: "var(--text)" },
+    },
     legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     xaxis: AXIS,
     yaxis: AXIS,
@@ -34,11 +40,17 @@ function loadPlotly(src) {
   return loading;
 }
 
-// A copy in which colours are looked up. Only attributes named for a colour are, so that users' text stays as it is.
+// A copy in which colours are looked up. Only attributes named for a colour are, so that users'
+// text stays as it is.
 function coloured(value, style, isColour = false) {
   if (Array.isArray(value)) return value.map((item) => coloured(item, style, isColour));
   if (value && typeof value === "object") {
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, coloured(item, style, key.includes("color"))]));
+    return Object.fromEntries(
+      Object.entries(value).map(([key, item]) => [
+        key,
+        coloured(item, style, key.includes("color")),
+      ]),
+    );
   }
   const variable = isColour && /^var\((--[\w-]+)\)$/.exec(value);
   return variable ? style.getPropertyValue(variable[1]).trim() : value;
@@ -46,14 +58,17 @@ function coloured(value, style, isColour = false) {
 
 function plot(element) {
   const { data, layout } = sources.get(element);
-  const figure = coloured({ data, layout: { ...layout, template: TEMPLATE } }, getComputedStyle(element));
+  const figure = coloured(
+    { data, layout: { ...layout, template: TEMPLATE } },
+    getComputedStyle(element),
+  );
   // On a touch screen a drag must scroll the page.
   if (matchMedia("(hover: none)").matches) figure.layout.dragmode = false;
   return Plotly.react(element, figure.data, figure.layout, CONFIG);
 }
 
 function linkOf({ points: [point] }) {
-  return /^\/benchmark\//.test(point.customdata) ? point.customdata : null;
+  return point.customdata ?? null;
 }
 
 // Call it again after adding figures to the page. A figure has the class "drawn" once it is.
@@ -66,7 +81,9 @@ export async function drawFigures() {
     await plot(element);
     if (!element.isConnected) continue;
     element.on("plotly_click", (event) => linkOf(event) && location.assign(linkOf(event)));
-    element.on("plotly_hover", (event) => element.classList.toggle("over-link", Boolean(linkOf(event))));
+    element.on("plotly_hover", (event) =>
+      element.classList.toggle("over-link", Boolean(linkOf(event))),
+    );
     element.on("plotly_unhover", () => element.classList.remove("over-link"));
     element.classList.add("drawn");
   }

@@ -1,8 +1,17 @@
-// Draws the graphs of results/_graph.html, which arrive laid out and put into words, and lets people move about them.
+// Draws the graphs of results/_graph.html, which arrive laid out and put into words, and lets
+// people move about them.
 
-const CELL = 15, ROW = 68, HEIGHT = 42, PADDING = 8, MARGIN = 20; // Pixels at full size.
+const CELL = 15,
+  ROW = 68,
+  HEIGHT = 42,
+  PADDING = 8,
+  MARGIN = 20; // Pixels at full size.
 const MOST_LETTERS = 40; // No font fits more on a line.
-const LARGEST_SCALE = 2.5, READABLE_SCALE = 0.7, ZOOM_STEP = 1.4, PAN_STEP = 80, DRAG_PIXELS = 4;
+const LARGEST_SCALE = 2.5,
+  READABLE_SCALE = 0.7,
+  ZOOM_STEP = 1.4,
+  PAN_STEP = 80,
+  DRAG_PIXELS = 4;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 // Both take children as nodes or as text, never as markup.
@@ -19,7 +28,8 @@ function html(tag, ...children) {
   return element;
 }
 
-// A function that shortens text, with `cut`, until it fits beside other text. Measuring off the page costs no layout.
+// A function that shortens text, with `cut`, until it fits beside other text. Measuring off the
+// page costs no layout.
 function shortener(font, room, cut) {
   const ruler = document.createElement("canvas").getContext("2d");
   ruler.font = font;
@@ -34,10 +44,16 @@ function shortener(font, room, cut) {
 
 function drawNode(node, width, upper, lower) {
   const [left, right] = [PADDING - width / 2, width / 2 - PADDING];
-  const [figure, remark] = node.operators.length ? [node.time, node.remark] : ["", lower(node.time, "")];
+  const [figure, remark] = node.operators.length
+    ? [node.time, node.remark]
+    : ["", lower(node.time, "")];
   return shape(
     "g",
-    { class: `graph-node graph-${node.tone}`, transform: `translate(${node.x} ${node.y})`, "data-node": node.index },
+    {
+      class: `graph-node graph-${node.tone}`,
+      transform: `translate(${node.x} ${node.y})`,
+      "data-node": node.index,
+    },
     shape("title", {}, `${node.name}\n${node.op_type} ${node.time} ${node.remark}`),
     shape("rect", { x: -width / 2, y: -HEIGHT / 2, width, height: HEIGHT, rx: 5 }),
     shape("text", { x: left, y: -4, class: "graph-type" }, upper(node.op_type, figure)),
@@ -53,26 +69,36 @@ function edgePath(from, to) {
   const [start, end] = [from.y + HEIGHT / 2, to.y - HEIGHT / 2];
   if (to.row === from.row + 1) return `M${from.x} ${start}${bend(from.x, start, to.x)}`;
   const lane = (from.lane + 0.5) * CELL;
-  return `M${from.x} ${start}${bend(from.x, start, lane)}V${end - gap}${bend(lane, end - gap, to.x)}`;
+  const intoLane = bend(from.x, start, lane);
+  const outOfLane = bend(lane, end - gap, to.x);
+  return `M${from.x} ${start}${intoLane}V${end - gap}${outOfLane}`;
 }
 
 function describe(node, nodes) {
   const list = html("dl");
   const add = (term, text) => text && list.append(html("dt", term), html("dd", text));
   add("Type", node.op_type);
-  if (node.within !== null) add("Time", `Part of ${nodes[node.within].op_type} ${nodes[node.within].name}`);
+  if (node.within !== null)
+    add("Time", `Part of ${nodes[node.within].op_type} ${nodes[node.within].name}`);
   else if (!node.operators.length) add("Time", "Not timed");
   for (const operator of node.operators) {
     if (operator.name !== node.name || node.operators.length > 1) add("Timed as", operator.name);
     if (operator.op_type && operator.op_type !== node.op_type) add("Ran as", operator.op_type);
-    add("Time", operator.share ? `${operator.time}, ${operator.share} of the total` : operator.time);
+    add(
+      "Time",
+      operator.share ? `${operator.time}, ${operator.share} of the total` : operator.time,
+    );
     add("Change", operator.added ? `${operator.change} (${operator.added})` : operator.change);
   }
   const included = nodes.filter((other) => other.within === node.index).length;
   if (included) add("Includes", `${included} more ${included > 1 ? "operators" : "operator"}`);
-  for (const [term, tensors] of [["Inputs", node.inputs], ["Outputs", node.outputs]]) {
+  for (const [term, tensors] of [
+    ["Inputs", node.inputs],
+    ["Outputs", node.outputs],
+  ]) {
     if (tensors.length) list.append(html("dt", term));
-    for (const tensor of tensors) list.append(html("dd", tensor.name, " ", html("small", tensor.shape)));
+    for (const tensor of tensors)
+      list.append(html("dd", tensor.name, " ", html("small", tensor.shape)));
   }
   return [html("h3", node.name || node.op_type), list];
 }
@@ -86,7 +112,11 @@ class View {
 
   get fitting() {
     const { clientWidth, clientHeight } = this.canvas;
-    const scale = Math.min(1, (clientWidth - MARGIN) / this.width, (clientHeight - MARGIN) / this.height);
+    const scale = Math.min(
+      1,
+      (clientWidth - MARGIN) / this.width,
+      (clientHeight - MARGIN) / this.height,
+    );
     return scale > 0 ? scale : 1; // A hidden canvas has no size.
   }
 
@@ -95,7 +125,10 @@ class View {
     this.x = Math.min(Math.max(x, 0), this.width);
     this.y = Math.min(Math.max(y, 0), this.height);
     this.scale = scale;
-    const [left, top] = [this.canvas.clientWidth / 2 - this.x * scale, this.canvas.clientHeight / 2 - this.y * scale];
+    const [left, top] = [
+      this.canvas.clientWidth / 2 - this.x * scale,
+      this.canvas.clientHeight / 2 - this.y * scale,
+    ];
     this.layer.setAttribute("transform", `translate(${left} ${top}) scale(${scale})`);
     this.canvas.classList.toggle("graph-far", scale < 0.35);
   }
@@ -111,8 +144,13 @@ class View {
   // What lies under the pointer stays there.
   zoom(factor, pointer) {
     const box = this.canvas.getBoundingClientRect();
-    const [dx, dy] = pointer ? [pointer.x - box.x - box.width / 2, pointer.y - box.y - box.height / 2] : [0, 0];
-    const scale = Math.min(Math.max(this.scale * factor, Math.min(this.fitting, 0.3)), LARGEST_SCALE);
+    const [dx, dy] = pointer
+      ? [pointer.x - box.x - box.width / 2, pointer.y - box.y - box.height / 2]
+      : [0, 0];
+    const scale = Math.min(
+      Math.max(this.scale * factor, Math.min(this.fitting, 0.3)),
+      LARGEST_SCALE,
+    );
     const shift = 1 / this.scale - 1 / scale;
     this.show(this.x + dx * shift, this.y + dy * shift, scale);
   }
@@ -125,7 +163,11 @@ class View {
       return size <= 2 * half ? size / 2 : Math.min(Math.max(at, half), size - half);
     };
     const { clientWidth, clientHeight } = this.canvas;
-    this.show(near(node.x, this.width, clientWidth), near(node.y, this.height, clientHeight), scale);
+    this.show(
+      near(node.x, this.width, clientWidth),
+      near(node.y, this.height, clientHeight),
+      scale,
+    );
   }
 }
 
@@ -149,7 +191,10 @@ function followPointers(canvas, view, tap) {
     view.pan((before.x - event.x) / pointers.size, (before.y - event.y) / pointers.size);
     const other = [...pointers.values()].find((pointer) => pointer !== event);
     if (other && distance(before, other) > 0) {
-      view.zoom(distance(event, other) / distance(before, other), { x: (event.x + other.x) / 2, y: (event.y + other.y) / 2 });
+      view.zoom(distance(event, other) / distance(before, other), {
+        x: (event.x + other.x) / 2,
+        y: (event.y + other.y) / 2,
+      });
     }
   });
   for (const type of ["pointerup", "pointercancel"]) {
@@ -168,31 +213,58 @@ function followPointers(canvas, view, tap) {
 }
 
 function start(root) {
-  const { nodes, node_cells: cells } = JSON.parse(root.querySelector("script[type='application/json']").textContent);
-  const [canvas, search, found, details] = [".graph-canvas", "input", ".graph-found", ".graph-details"].map((selector) =>
-    root.querySelector(selector),
+  const { nodes, node_cells: cells } = JSON.parse(
+    root.querySelector("script[type='application/json']").textContent,
   );
+  const canvas = root.querySelector(".graph-canvas");
+  const search = root.querySelector("input");
+  const found = root.querySelector(".graph-found");
+  const details = root.querySelector(".graph-details");
   const rankedButtons = [...root.querySelectorAll(".graph-ranked [data-node]")];
   const ranked = [...new Set(rankedButtons.map((button) => nodes[button.dataset.node]))];
   const hint = [...details.children];
-  let [width, height, selected, matches] = [0, 0, null, []];
+  let width = 0;
+  let height = 0;
+  let selected = null;
+  let matches = [];
 
   // The fonts are those of graph.css. Types differ most at their starts, and names at their ends.
-  const [nodeWidth, family] = [(cells - 1) * CELL, getComputedStyle(canvas).fontFamily];
-  const upper = shortener(`600 12px ${family}`, nodeWidth - 2 * PADDING, (text, letters) => `${text.slice(0, letters)}…`);
-  const lower = shortener(`11px ${family}`, nodeWidth - 2 * PADDING, (text, letters) => `…${text.slice(-letters)}`);
+  const nodeWidth = (cells - 1) * CELL;
+  const family = getComputedStyle(canvas).fontFamily;
+  const upper = shortener(
+    `600 12px ${family}`,
+    nodeWidth - 2 * PADDING,
+    (text, letters) => `${text.slice(0, letters)}…`,
+  );
+  const lower = shortener(
+    `11px ${family}`,
+    nodeWidth - 2 * PADDING,
+    (text, letters) => `…${text.slice(-letters)}`,
+  );
   nodes.forEach((node, index) => {
-    Object.assign(node, { index, x: (node.cell + cells / 2) * CELL, y: (node.row + 0.5) * ROW, targets: [] });
+    Object.assign(node, {
+      index,
+      x: (node.cell + cells / 2) * CELL,
+      y: (node.row + 0.5) * ROW,
+      targets: [],
+    });
     node.sources = node.sources.map((source) => nodes[source]);
     for (const source of node.sources) source.targets.push(node);
-    node.words = [node.name, node.op_type, ...node.operators.map((operator) => operator.name)].join("\n").toLowerCase();
+    node.words = [node.name, node.op_type, ...node.operators.map((operator) => operator.name)]
+      .join("\n")
+      .toLowerCase();
     node.element = drawNode(node, nodeWidth, upper, lower);
     width = Math.max(width, (node.cell + cells + 1) * CELL, (node.lane + 1) * CELL);
     height = Math.max(height, (node.row + 1) * ROW);
   });
   const edgesInto = (node) => node.sources.map((source) => edgePath(source, node)).join("");
   const selectedEdges = shape("path", { class: "graph-edges graph-selected" });
-  const layer = shape("g", {}, shape("path", { class: "graph-edges", d: nodes.map(edgesInto).join("") }), selectedEdges);
+  const layer = shape(
+    "g",
+    {},
+    shape("path", { class: "graph-edges", d: nodes.map(edgesInto).join("") }),
+    selectedEdges,
+  );
   for (const node of nodes) layer.append(node.element);
   canvas.append(layer);
   const view = new View(canvas, layer, width, height);
@@ -201,11 +273,21 @@ function start(root) {
     selected?.element.classList.remove("graph-selected");
     selected = node;
     node?.element.classList.add("graph-selected");
-    selectedEdges.setAttribute("d", node ? edgesInto(node) + node.targets.map((to) => edgePath(node, to)).join("") : "");
+    selectedEdges.setAttribute(
+      "d",
+      node ? edgesInto(node) + node.targets.map((to) => edgePath(node, to)).join("") : "",
+    );
     details.replaceChildren(...(node ? describe(node, nodes) : hint));
-    for (const button of rankedButtons) button.setAttribute("aria-current", nodes[button.dataset.node] === node);
-    const position = matches.includes(node) ? `${matches.indexOf(node) + 1} of ${matches.length}` : `${matches.length} found`;
-    found.value = search.value.trim() && (matches.length ? position : "No match");
+    for (const button of rankedButtons)
+      button.setAttribute("aria-current", nodes[button.dataset.node] === node);
+    found.value = searchStatus();
+  }
+
+  function searchStatus() {
+    if (!search.value.trim()) return "";
+    if (!matches.length) return "No match";
+    if (!matches.includes(selected)) return `${matches.length} found`;
+    return `${matches.indexOf(selected) + 1} of ${matches.length}`;
   }
 
   function jump(node) {
@@ -214,15 +296,23 @@ function start(root) {
     view.reveal(node);
   }
 
-  const step = (list, by) => jump(list.at(list.includes(selected) ? (list.indexOf(selected) + by) % list.length : 0));
+  // Goes on from the selected node, round and round a list.
+  function step(list, by) {
+    if (list.includes(selected)) jump(list.at((list.indexOf(selected) + by) % list.length));
+    else jump(list[0]);
+  }
 
   // Up and down follow the edges; left and right go along the row.
   function neighbour([right, down]) {
     if (!selected) return ranked[0] ?? nodes[0];
     const beside = (node) => node.row === selected.row && (node.x - selected.x) * right > 0;
-    const choices = right ? nodes.filter(beside) : down > 0 ? selected.targets : selected.sources;
+    let choices = selected.sources;
+    if (right) choices = nodes.filter(beside);
+    else if (down > 0) choices = selected.targets;
     const away = (node, axis) => Math.abs(node[axis] - selected[axis]);
-    return [...choices].sort((a, b) => away(a, "y") - away(b, "y") || away(a, "x") - away(b, "x"))[0];
+    return [...choices].sort(
+      (a, b) => away(a, "y") - away(b, "y") || away(a, "x") - away(b, "x"),
+    )[0];
   }
 
   const actions = {
@@ -243,7 +333,9 @@ function start(root) {
     Escape: () => select(null),
   };
 
-  followPointers(canvas, view, (target) => select(nodes[target.closest("[data-node]")?.dataset.node] ?? null));
+  followPointers(canvas, view, (target) =>
+    select(nodes[target.closest("[data-node]")?.dataset.node] ?? null),
+  );
   root.addEventListener("click", (event) => {
     const button = event.target.closest("button");
     if (button?.dataset.action) actions[button.dataset.action]();
@@ -263,7 +355,11 @@ function start(root) {
   search.addEventListener("input", () => {
     const text = search.value.trim().toLowerCase();
     matches = text ? nodes.filter((node) => node.words.includes(text)) : [];
-    for (const node of nodes) node.element.classList.toggle("graph-faded", matches.length > 0 && !node.words.includes(text));
+    for (const node of nodes)
+      node.element.classList.toggle(
+        "graph-faded",
+        matches.length > 0 && !node.words.includes(text),
+      );
     if (matches.length) jump(matches[0]);
     else select(selected);
   });
@@ -273,7 +369,9 @@ function start(root) {
     step(matches, event.shiftKey ? -1 : 1);
   });
 
-  const asked = root.dataset.start && nodes.find((node) => node.operators.some(({ name }) => name === root.dataset.start));
+  const asked =
+    root.dataset.start &&
+    nodes.find((node) => node.operators.some(({ name }) => name === root.dataset.start));
   const first = asked || ranked[0];
   if (view.fitting >= READABLE_SCALE) view.fit();
   else view.reveal(first ?? nodes[0]);

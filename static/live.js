@@ -1,18 +1,29 @@
-// Keeps #live and #log up to date. The server renders everything; this only learns when to ask again.
+// Keeps #live and #log up to date. The server renders everything; this only learns when to ask
+// again.
 
-const WAIT_SECONDS = 10, TIMER_MS = 5000, PAUSE_MS = 500, RETRY_MS = 3000;
+const WAIT_SECONDS = 10,
+  TIMER_MS = 5000,
+  PAUSE_MS = 500,
+  RETRY_MS = 3000;
 const MOST_CHARACTERS = 200_000;
 const TERMINAL_CODES = /\x1b\[[0-9;?]*[A-Za-z]/g;
 
 const sleep = (ms) => new Promise((done) => setTimeout(done, ms));
 
-// A browser has only six connections to a server, so a tab that is out of sight holds none for long.
+// A browser has only six connections to a server, so a tab that is out of sight holds none for
+// long.
 async function inSight() {
-  while (document.hidden) await new Promise((done) => document.addEventListener("visibilitychange", done, { once: true }));
+  while (document.hidden)
+    await new Promise((done) =>
+      document.addEventListener("visibilitychange", done, { once: true }),
+    );
 }
 
 async function get(address) {
-  const response = await fetch(address, { redirect: "error", signal: AbortSignal.timeout((WAIT_SECONDS + 20) * 1000) });
+  const response = await fetch(address, {
+    redirect: "error",
+    signal: AbortSignal.timeout((WAIT_SECONDS + 20) * 1000),
+  });
   if (!response.ok) throw new Error(`${address} answered ${response.status}`);
   return response;
 }
@@ -20,12 +31,13 @@ async function get(address) {
 const stale = Object.assign(document.createElement("p"), {
   className: "notice problem",
   role: "status",
-  textContent: "This page is out of date: the lab does not answer, or you were signed out. Trying again.",
+  textContent:
+    "This page is out of date: the lab does not answer, or you were signed out. Trying again.",
 });
 
 // Repeats a step until it gives false. A failure is shown, and tried again.
 async function repeat(step) {
-  for (let goOn = true; goOn; ) {
+  for (let goOn = true; goOn;) {
     await inSight();
     try {
       goOn = await step();
@@ -38,29 +50,43 @@ async function repeat(step) {
   }
 }
 
-// Changes only what differs, so that focus, a selection, typed text and scrolled tables stay as they are.
+// Changes only what differs, so that focus, a selection, typed text and scrolled tables stay as
+// they are.
 function morph(old, fresh) {
   if (old.isEqualNode(fresh)) return;
   if (old.nodeName !== fresh.nodeName || old.id !== fresh.id) return old.replaceWith(fresh);
-  if (old.nodeType !== Node.ELEMENT_NODE) return void (old.nodeValue = fresh.nodeValue);
-  for (const { name } of [...old.attributes]) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
-  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
-  const [before, after] = [[...old.childNodes], [...fresh.childNodes]];
-  after.forEach((child, index) => (before[index] ? morph(before[index], child) : old.append(child)));
+  if (old.nodeType !== Node.ELEMENT_NODE) {
+    old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  for (const { name } of [...old.attributes])
+    if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes)
+    if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  const before = [...old.childNodes];
+  const after = [...fresh.childNodes];
+  for (const [index, child] of after.entries()) {
+    if (before[index]) morph(before[index], child);
+    else old.append(child);
+  }
   for (const gone of before.slice(after.length)) gone.remove();
 }
 
-// `data-live` holds the route to long-poll, or nothing for a timer. The server leaves it out once nothing can change.
+// `data-live` holds the route to long-poll, or nothing for a timer. The server leaves it out once
+// nothing can change.
 function followPage(live, logEnded) {
   let seen = "";
   async function progress() {
-    ({ version: seen } = await (await get(`${live.dataset.live}?wait=${WAIT_SECONDS}&seen=${seen}`)).json());
+    const response = await get(`${live.dataset.live}?wait=${WAIT_SECONDS}&seen=${seen}`);
+    seen = (await response.json()).version;
   }
 
   repeat(async () => {
-    // A cancelled job's state does not change again when its program has been stopped, but its log ends.
+    // A cancelled job's state does not change again when its program has been stopped, but its log
+    // ends.
     await Promise.race([live.dataset.live ? progress() : sleep(TIMER_MS), ...logEnded]);
-    const fresh = new DOMParser().parseFromString(await (await get(location.href)).text(), "text/html");
+    const response = await get(location.href);
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
     // A row must not move away under someone who is typing in it.
     if (live.querySelector("td input:focus")) return true;
     morph(live, fresh.getElementById("live"));
@@ -76,7 +102,8 @@ async function followLog(log) {
     if (shown) log.append(shown);
     const excess = log.textContent.length - MOST_CHARACTERS;
     if (excess > 0) log.textContent = log.textContent.slice(excess + MOST_CHARACTERS / 2);
-    if (excess > 0 || text.length > MOST_CHARACTERS) document.getElementById("log-cut").hidden = false;
+    if (excess > 0 || text.length > MOST_CHARACTERS)
+      document.getElementById("log-cut").hidden = false;
     if (atEnd) log.scrollTop = log.scrollHeight;
   }
 
@@ -86,7 +113,8 @@ async function followLog(log) {
   let { cursor, path } = log.dataset;
   if (!path) return;
   await repeat(async () => {
-    const answer = await (await get(`${path}?wait=${WAIT_SECONDS}&after=${cursor}`)).json();
+    const response = await get(`${path}?wait=${WAIT_SECONDS}&after=${cursor}`);
+    const answer = await response.json();
     cursor = answer.cursor;
     add(answer.text);
     return !answer.complete;

@@ -2,7 +2,12 @@
 
 import { drawFigures } from "./figures.js";
 
-const tip = Object.assign(document.createElement("div"), { className: "tip", id: "tip", role: "tooltip", hidden: true });
+const tip = Object.assign(document.createElement("div"), {
+  className: "tip",
+  id: "tip",
+  role: "tooltip",
+  hidden: true,
+});
 document.body.append(tip);
 let explained = null;
 

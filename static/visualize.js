@@ -1,4 +1,5 @@
-// Moves between the page's states without a reload, so that Plotly stays loaded and an open menu stays open.
+// Moves between the page's states without a reload, so that Plotly stays loaded and an open menu
+// stays open.
 // Every state is also a plain link or form.
 
 import { drawFigures, eraseFigures } from "./figures.js";
@@ -11,14 +12,22 @@ let shownHtml;
 function replaceWith(fresh, keepMenu) {
   const { id, name, value } = document.activeElement;
   const menu = keepMenu && document.querySelector(".menu[open]");
-  const scrolled = [".results .scroll", ".menu[open] .sheet"].map((part) => [part, document.querySelector(part)]);
-  const offsets = scrolled.map(([part, element]) => [part, element?.scrollLeft, element?.scrollTop]);
+  const scrolled = [".results .scroll", ".menu[open] .sheet"].map((part) => [
+    part,
+    document.querySelector(part),
+  ]);
+  const offsets = scrolled.map(([part, element]) => [
+    part,
+    element?.scrollLeft,
+    element?.scrollTop,
+  ]);
   eraseFigures(root());
   root().replaceWith(fresh);
   if (menu) document.getElementById(menu.id)?.setAttribute("open", "");
   for (const [part, left, top] of offsets) document.querySelector(part)?.scrollTo(left, top);
   const boxes = [...fresh.querySelectorAll("[type=checkbox]")];
-  const focused = document.getElementById(id) ?? boxes.find((box) => box.name === name && box.value === value);
+  const focused =
+    document.getElementById(id) ?? boxes.find((box) => box.name === name && box.value === value);
   focused?.focus({ preventScroll: true });
   drawFigures();
 }
@@ -50,7 +59,10 @@ function isInUse() {
 }
 
 function submit(form, keepMenu) {
-  show(`${location.pathname}?${new URLSearchParams(new FormData(form))}`, { remember: true, keepMenu });
+  show(`${location.pathname}?${new URLSearchParams(new FormData(form))}`, {
+    remember: true,
+    keepMenu,
+  });
 }
 
 function closeMenus(except) {
@@ -60,7 +72,14 @@ function closeMenus(except) {
 document.addEventListener("click", async (event) => {
   closeMenus(event.target.closest(".menu"));
   const link = event.target.closest("#visualize a");
-  if (link?.pathname !== location.pathname || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+  if (
+    link?.pathname !== location.pathname ||
+    event.ctrlKey ||
+    event.metaKey ||
+    event.shiftKey ||
+    event.altKey
+  )
+    return;
   event.preventDefault();
   await show(link.href, { remember: true });
   if (link.rel) document.querySelector(".results")?.scrollIntoView();
@@ -73,7 +92,10 @@ document.addEventListener("submit", (event) => {
   submit(event.target, false);
 });
 
-document.addEventListener("change", ({ target }) => target.type === "checkbox" && submit(target.form, true));
+document.addEventListener(
+  "change",
+  ({ target }) => target.type === "checkbox" && submit(target.form, true),
+);
 
 document.addEventListener("input", ({ target }) => {
   if (!target.matches("[data-narrows]")) return;
@@ -93,15 +115,20 @@ document.addEventListener("keydown", (event) => {
 });
 
 // A menu near the right edge opens leftwards.
-document.addEventListener("toggle", ({ target }) => {
-  const sheet = target.matches(".menu[open]") && target.querySelector(".sheet");
-  if (!sheet) return;
-  const room = document.documentElement.clientWidth - 12 - target.getBoundingClientRect().left;
-  sheet.style.left = `${Math.min(0, room - sheet.offsetWidth)}px`;
-}, true);
+document.addEventListener(
+  "toggle",
+  ({ target }) => {
+    const sheet = target.matches(".menu[open]") && target.querySelector(".sheet");
+    if (!sheet) return;
+    const room = document.documentElement.clientWidth - 12 - target.getBoundingClientRect().left;
+    sheet.style.left = `${Math.min(0, room - sheet.offsetWidth)}px`;
+  },
+  true,
+);
 
 addEventListener("popstate", () => show(location.href));
 
 setInterval(() => {
-  if ("live" in root().dataset && !document.hidden && !pending && !isInUse()) show(location.href, { quietly: true });
+  if ("live" in root().dataset && !document.hidden && !pending && !isInUse())
+    show(location.href, { quietly: true });
 }, REFRESH_MS);
