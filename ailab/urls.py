@@ -5,9 +5,9 @@ from django.urls import include, path
 
 from benchmark.api.health import healthz
 from benchmark.api.metrics import Metrics
-from benchmark.pages.frame import failure
+from benchmark.pages.base.errors import server_error
 
-handler500 = failure
+handler500 = server_error
 urlpatterns = [
     path("api/v1/", include("benchmark.api.urls")),
     path("", include("benchmark.faipep.urls")),

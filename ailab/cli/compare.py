@@ -32,7 +32,7 @@ from benchmark.core.jobs.selection import selects
 from benchmark.core.protocol.client_messages import JobView
 from benchmark.core.results.result import Result
 from benchmark.core.status import Status
-from benchmark.core.verdicts.matching import Asked
+from benchmark.core.verdicts.matching import SideSettings
 
 
 def _parse_similarity(
@@ -137,7 +137,7 @@ def compare(
             _stored(treatment, destination.devices, must_be_whole=True),
             margin=verdict["margin"],
             metric=verdict["metric"],
-            asked=Asked(control_set, treatment_set),
+            settings=SideSettings(control_set, treatment_set),
             undecided_passes=verdict["undecided"] == "pass",
         )
         return conclude(report, as_json, markdown, junit)

@@ -11,8 +11,7 @@ from benchmark.core.protocol.client_messages import RunReport
 from benchmark.core.results.result import Result
 from benchmark.core.status import gravest_exit
 from benchmark.core.verdicts.comparison import Comparison
-from benchmark.core.verdicts.matching import Asked, match_tests
-from benchmark.core.verdicts.rules import Margins
+from benchmark.core.verdicts.matching import SideSettings
 
 
 class CompareReport(RunReport):
@@ -48,54 +47,35 @@ def compare_stored(
     *,
     margin: float | None = None,
     metric: str = "",
-    asked: Asked | None = None,
+    settings: SideSettings | None = None,
     undecided_passes: bool = False,
 ) -> CompareReport:
     """Each kind of device with itself; or, where each run was on one kind, that with the other."""
     # Only a command that judges pays for numpy's start-up.
-    from benchmark.core.verdicts.stored import judge_stored
+    from benchmark.core.verdicts.stored import NoSharedDevice, compare_runs
 
-    before, after = _by_device(control), _by_device(treatment)
-    unmatched = []
-    if len(before) == len(after) == 1:
-        sides = list(zip(before.values(), after.values(), strict=True))
-    else:
-        sides = [(before[kind], results) for kind, results in after.items() if kind in before]
-        unmatched += [Unmatched(name=kind, side="control") for kind in before if kind not in after]
-        unmatched += [
-            Unmatched(name=kind, side="treatment") for kind in after if kind not in before
-        ]
-    if not sides:
-        raise UserError(
-            f"The runs share no kind of device ({', '.join(before)}; "
-            f"{', '.join(after)}). Use --devices."
+    try:
+        stored = compare_runs(
+            control, treatment, settings or SideSettings(), margin=margin, metric=metric
         )
+    except NoSharedDevice as error:
+        raise UserError(f"{error} Use --devices.") from None
 
-    found = []
-    for old, new in sides:
-        matching = match_tests(old, new, asked or Asked())
-        unmatched += [Unmatched(name=test.label, side=side) for side, test in matching.unmatched]
-        for judged in judge_stored(matching, Margins.of(margin), metric, family=len(sides)):
-            found.append(
-                judged.comparison.model_copy(update={"undecided_passes": undecided_passes})
-            )
+    comparisons = []
+    for judged in stored.judged:
+        update = {"undecided_passes": undecided_passes}
+        comparisons.append(judged.comparison.model_copy(update=update))
+    unmatched = []
+    for side, name in stored.unmatched_kinds + stored.unmatched_tests:
+        unmatched.append(Unmatched(name=name, side=side))
     return CompareReport(
         user_identifier=treatment[-1].user_identifier,
         result_url=None,
         jobs=[],
-        comparisons=_primaries_first(found),
+        comparisons=comparisons,
         unmatched=unmatched,
     )
 
 
 def _primaries_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
     return sorted(comparisons, key=lambda comparison: not comparison.primary)
-
-
-def _by_device(results: Sequence[Result]) -> dict[str, list[Result]]:
-    """A run that was itself a comparison stands for its treatment."""
-    kinds: dict[str, list[Result]] = {}
-    for result in results:
-        if result.side != "control":
-            kinds.setdefault(result.device, []).append(result)
-    return kinds

@@ -1,4 +1,4 @@
-"""The pages' routes."""
+"""The pages' routes. Code and templates reach each by its name."""
 
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import path, re_path
@@ -8,35 +8,33 @@ from django.views.generic import RedirectView
 import benchmark.api.urls  # noqa: F401
 from benchmark.pages.accounts import tokens
 from benchmark.pages.alerts import view as alerts
+from benchmark.pages.base.decorators import with_policy
 from benchmark.pages.compare import view as compare
 from benchmark.pages.devices import view as devices
-from benchmark.pages.frame import with_policy
-from benchmark.pages.jobs import job, queue, submission
-from benchmark.pages.plots import figure
-from benchmark.pages.results import result
+from benchmark.pages.jobs import job, log, queue, submission
+from benchmark.pages.plots import script
+from benchmark.pages.results import graph, result
 from benchmark.pages.visualize.download import download
 from benchmark.pages.visualize.view import visualize
+
+sign_in = with_policy(LoginView.as_view(template_name="accounts/sign_in.html"))
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="visualize", query_string=True), name="home"),
     path("benchmark/visualize", visualize, name="visualize"),
     re_path(r"^benchmark/visualize\.(csv|json)$", download, name="visualize-download"),
-    path(
-        "sign-in",
-        with_policy(LoginView.as_view(template_name="accounts/sign_in.html")),
-        name="sign-in",
-    ),
+    path("sign-in", sign_in, name="sign-in"),
     path("sign-out", LogoutView.as_view(), name="sign-out"),
-    path("plotly/<version>/plotly.min.js", figure.script, name="plotly"),
+    path("plotly/<version>/plotly.min.js", script.serve, name="plotly"),
     path("benchmark/submission", submission.show, name="submission"),
     path("benchmark/submissions/<id:number>/cancel", submission.cancel, name="submission-cancel"),
     path("benchmark/submissions/<id:number>/again", submission.run_again, name="submission-again"),
     path("benchmark/jobs/<id:number>", job.show, name="job"),
-    path("benchmark/jobs/<id:number>/log", job.download_log, name="job-log"),
+    path("benchmark/jobs/<id:number>/log", log.download, name="job-log"),
     path("benchmark/jobs/<id:number>/cancel", job.cancel, name="job-cancel"),
     path("benchmark/jobs/<id:number>/again", job.run_again, name="job-again"),
     path("benchmark/results/<id:number>", result.show, name="result"),
-    path("benchmark/results/<id:number>/graph", result.graph, name="result-graph"),
+    path("benchmark/results/<id:number>/graph", graph.show, name="result-graph"),
     path("benchmark/compare", compare.show, name="compare"),
     path("benchmark/compare/graph", compare.graph, name="compare-graph"),
     path("benchmark/queue", queue.show, name="queue"),

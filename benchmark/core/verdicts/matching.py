@@ -1,7 +1,8 @@
 """Pairs the tests of two stored runs, like with like."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -30,8 +31,8 @@ class StoredTest:
 
     @property
     def label(self) -> str:
-        names = dict.fromkeys(filter(None, [self.lead.net_name, self.lead.identifier]))
-        return cell_label(" ".join(names), self.lead.params)
+        names = [name for name in (self.lead.net_name, self.lead.identifier) if name]
+        return cell_label(" ".join(dict.fromkeys(names)), self.lead.params)
 
     @cached_property
     def params(self) -> dict[str, str]:
@@ -44,13 +45,14 @@ class StoredTest:
     @cached_property
     def choices(self) -> dict[str, str]:
         """All by which a side's settings can name it."""
-        inputs = shapes.tensors(self.lead.conditions.get("inputs"))
-        sizes = {name: ",".join(sizes) for name, sizes in inputs.items()}
-        return {MODEL: self.lead.net_name} | sizes | self.params
+        choices = {MODEL: self.lead.net_name}
+        for name, sizes in shapes.tensors(self.lead.conditions.get("inputs")).items():
+            choices[name] = ",".join(sizes)
+        return choices | self.params
 
 
 @dataclass(frozen=True)
-class Asked:
+class SideSettings:
     """What the user says that each side was run with. These alone may differ between the sides."""
 
     control: Mapping[str, str] = field(default_factory=dict)
@@ -63,43 +65,70 @@ class Asked:
 
 @dataclass(frozen=True)
 class Matching:
+    # Each is a test of the control and its twin in the treatment.
     pairs: list[tuple[StoredTest, StoredTest]]
     unmatched: list[tuple[Side, StoredTest]]
 
 
-def match_tests(control: Sequence[Result], treatment: Sequence[Result], asked: Asked) -> Matching:
+def match_tests(
+    control: Sequence[Result], treatment: Sequence[Result], settings: SideSettings
+) -> Matching:
     """Each side is of one kind of device. Where each holds one test, their names need not agree."""
-    before = _chosen(_tests(control), asked.control, "control")
-    after = _chosen(_tests(treatment), asked.treatment, "treatment")
+    before = _chosen(_tests(control), settings.control, "control")
+    after = _chosen(_tests(treatment), settings.treatment, "treatment")
     if not (before and after):
         raise UserError("A run has no numbers to compare.")
-    by_name = any(len({test.lead.key.test_name for test in side}) > 1 for side in (before, after))
+    pairs = _pair_up(before, after, settings)
+    if not pairs:
+        raise _nothing_alike(before, after, settings)
+
+    paired = set()
+    for control_test, treatment_test in pairs:
+        paired |= {id(control_test), id(treatment_test)}
+    unmatched: list[tuple[Side, StoredTest]] = []
+    unmatched += [("control", test) for test in before if id(test) not in paired]
+    unmatched += [("treatment", test) for test in after if id(test) not in paired]
+    return Matching(pairs, unmatched)
+
+
+def _pair_up(
+    before: list[StoredTest], after: list[StoredTest], settings: SideSettings
+) -> list[tuple[StoredTest, StoredTest]]:
+    by_name = _has_several_names(before) or _has_several_names(after)
     # A frozen model has no dimensions, so its shapes are held against the other side's instead.
-    free = asked.keys.union(*(test.dimensions for test in before + after))
+    settings_and_dimensions = settings.keys
+    for test in before + after:
+        settings_and_dimensions |= test.dimensions
 
-    def identity(test: StoredTest, ignored: set[str]) -> tuple[object, ...]:
-        name = test.lead.key.test_name if by_name else ()
-        return name, *sorted(item for item in test.params.items() if item[0] not in ignored)
-
-    exact = {identity(test, asked.keys): test for test in before}
-    alike: dict[tuple[object, ...], list[StoredTest]] = {}
+    exact = {}
+    alike = defaultdict(list)
     for test in before:
-        alike.setdefault(identity(test, free), []).append(test)
+        exact[_identity(test, by_name, settings.keys)] = test
+        alike[_identity(test, by_name, settings_and_dimensions)].append(test)
+
     pairs = []
     for test in after:
-        twin = exact.get(identity(test, asked.keys))
-        twin = twin or _with_same_shapes(test, alike.get(identity(test, free), []), asked)
+        twin = exact.get(_identity(test, by_name, settings.keys))
+        if not twin:
+            candidates = alike[_identity(test, by_name, settings_and_dimensions)]
+            twin = _with_same_shapes(test, candidates, settings)
         if twin:
-            _require_related(twin, test, asked)
-            shapes.require_same_shapes(twin.lead.conditions, test.lead.conditions, asked.keys)
+            _require_related(twin, test, settings)
+            shapes.require_same_shapes(twin.lead.conditions, test.lead.conditions, settings.keys)
             pairs.append((twin, test))
-    if not pairs:
-        raise _nothing_alike(before, after, asked)
+    return pairs
 
-    paired = {id(test) for pair in pairs for test in pair}
-    sides: dict[Side, list[StoredTest]] = {"control": before, "treatment": after}
-    unmatched = [(side, test) for side in sides for test in sides[side] if id(test) not in paired]
-    return Matching(pairs, unmatched)
+
+def _has_several_names(tests: list[StoredTest]) -> bool:
+    return len({test.lead.key.test_name for test in tests}) > 1
+
+
+def _identity(test: StoredTest, by_name: bool, ignored: set[str]) -> Hashable:
+    """Equal for tests that differ in no parameter but the ignored ones."""
+    params = frozenset((key, value) for key, value in test.params.items() if key not in ignored)
+    if by_name:
+        return test.lead.key.test_name, params
+    return params
 
 
 def _tests(results: Sequence[Result]) -> list[StoredTest]:
@@ -117,9 +146,14 @@ def _of_newest_job(results: list[Result]) -> list[Result]:
 
 
 def _chosen(tests: list[StoredTest], settings: Mapping[str, str], side: Side) -> list[StoredTest]:
+    """The tests that were run with these settings."""
     for key, value in settings.items():
-        if not (known := [test.choices[key] for test in tests if key in test.choices]):
-            hint = did_you_mean(key, {name for test in tests for name in test.choices})
+        known = [test.choices[key] for test in tests if key in test.choices]
+        if not known:
+            names: set[str] = set()
+            for test in tests:
+                names.update(test.choices)
+            hint = did_you_mean(key, names)
             raise UserError(f'The {side} has no parameter or input "{key}".{hint}')
         if value not in known:
             values = ", ".join(list(dict.fromkeys(known))[:10])
@@ -129,26 +163,29 @@ def _chosen(tests: list[StoredTest], settings: Mapping[str, str], side: Side) ->
 
 
 def _with_same_shapes(
-    test: StoredTest, others: list[StoredTest], asked: Asked
+    test: StoredTest, others: list[StoredTest], settings: SideSettings
 ) -> StoredTest | None:
     conditions = test.lead.conditions
     for other in others:
-        shared = test.params.keys() & other.params.keys() - asked.keys
+        shared = (test.params.keys() & other.params.keys()) - settings.keys
         if any(test.params[key] != other.params[key] for key in shared):
             continue
-        both_known = "inputs" in conditions and "inputs" in other.lead.conditions
-        if both_known and shapes.have_same_shapes(other.lead.conditions, conditions, asked.keys):
+        if "inputs" not in conditions or "inputs" not in other.lead.conditions:
+            continue
+        if shapes.have_same_shapes(other.lead.conditions, conditions, settings.keys):
             return other
     return None
 
 
-def _require_related(control: StoredTest, treatment: StoredTest, asked: Asked) -> None:
+def _require_related(control: StoredTest, treatment: StoredTest, settings: SideSettings) -> None:
     """Two files under different names are versions of one model if they take and give the same."""
-    before, after = control.lead, treatment.lead
-    if before.net_name == after.net_name or MODEL in asked.keys:
+    before = control.lead
+    after = treatment.lead
+    if before.net_name == after.net_name or MODEL in settings.keys:
         return
-    files = [Build.from_conditions(result.conditions).file("model") for result in (before, after)]
-    if files[0] and files[1] and files[0].sha256 == files[1].sha256:
+    old_file = Build.from_conditions(before.conditions).file("model")
+    new_file = Build.from_conditions(after.conditions).file("model")
+    if old_file and new_file and old_file.sha256 == new_file.sha256:
         return
     if _have_same_tensors(before.conditions, after.conditions):
         return
@@ -161,39 +198,62 @@ def _require_related(control: StoredTest, treatment: StoredTest, asked: Asked) -
 
 def _have_same_tensors(control: Mapping[str, Scalar], treatment: Mapping[str, Scalar]) -> bool:
     """Whether their inputs have the same names, and their outputs the same names and last axes."""
-    inputs = [set(shapes.tensors(side.get("inputs"))) for side in (control, treatment)]
-    if not inputs[0] or inputs[0] != inputs[1]:
+    old_inputs = shapes.tensors(control.get("inputs"))
+    new_inputs = shapes.tensors(treatment.get("inputs"))
+    if not old_inputs or old_inputs.keys() != new_inputs.keys():
         return False
-    outputs = []
-    for side in (control, treatment):
-        given = shapes.tensors(side.get("outputs"))
-        outputs.append({name: sizes[-1] for name, sizes in given.items()})
-    return not all(outputs) or outputs[0] == outputs[1]
+    old_outputs = _last_axes(control)
+    new_outputs = _last_axes(treatment)
+    if not old_outputs or not new_outputs:
+        # Not every tool reports its outputs.
+        return True
+    return old_outputs == new_outputs
 
 
-def _nothing_alike(before: list[StoredTest], after: list[StoredTest], asked: Asked) -> UserError:
+def _last_axes(conditions: Mapping[str, Scalar]) -> dict[str, str]:
+    outputs = shapes.tensors(conditions.get("outputs"))
+    return {name: sizes[-1] for name, sizes in outputs.items()}
+
+
+def _nothing_alike(
+    before: list[StoredTest], after: list[StoredTest], settings: SideSettings
+) -> UserError:
+    """Names one test of each side, and the options that would compare those two."""
     treatment = after[0]
     namesakes = [test for test in before if test.lead.key.test_name == treatment.lead.key.test_name]
     control = (namesakes or before)[0]
-    own = [
-        {key: value for key, value in test.params.items() if other.params.get(key) != value}
-        for test, other in ((control, treatment), (treatment, control))
-    ]
-    if control.lead.net_name != treatment.lead.net_name:
-        own = [own[0] | {MODEL: control.lead.net_name}, own[1] | {MODEL: treatment.lead.net_name}]
-    fault = f"the control ran {_work(control)} and the treatment {_work(treatment)}"
-    options = _options({**asked.control, **own[0]}, {**asked.treatment, **own[1]})
-    cure = f" If that difference is the question, add: {options}" if any(own) else ""
-    return UserError(f"The runs measured nothing in common: {fault}.{cure}")
+    message = (
+        "The runs measured nothing in common: "
+        f"the control ran {_work(control)} and the treatment {_work(treatment)}."
+    )
+    of_control = _differences(control, treatment)
+    of_treatment = _differences(treatment, control)
+    if of_control or of_treatment:
+        options = _options(
+            {**settings.control, **of_control}, {**settings.treatment, **of_treatment}
+        )
+        message += f" If that difference is the question, add: {options}"
+    return UserError(message)
+
+
+def _differences(test: StoredTest, other: StoredTest) -> dict[str, str]:
+    """The settings of a test that the other does not share."""
+    own = {key: value for key, value in test.params.items() if other.params.get(key) != value}
+    if test.lead.net_name != other.lead.net_name:
+        own[MODEL] = test.lead.net_name
+    return own
 
 
 def _work(test: StoredTest) -> str:
     inputs = str(test.lead.conditions.get("inputs", ""))
-    return f"{test.label} on {inputs:.200}" if inputs else test.label
+    if inputs:
+        return f"{test.label} on {inputs:.200}"
+    return test.label
 
 
 def _options(control: Mapping[str, str], treatment: Mapping[str, str]) -> str:
     words = []
     for option, settings in (("--control-set", control), ("--treatment-set", treatment)):
-        words += [f"{option} {shlex.quote(f'{key}={value}')}" for key, value in settings.items()]
+        for key, value in settings.items():
+            words += [option, shlex.quote(f"{key}={value}")]
     return " ".join(words)

@@ -9,8 +9,8 @@ from benchmark.accounts import tokens
 from benchmark.accounts.access import Actor, absolute_url
 from benchmark.exceptions import Forbidden, NotFound
 from benchmark.models import Role, Token
-from benchmark.pages.base.actions import action, back, signed_in
-from benchmark.pages.frame import page
+from benchmark.pages.base.actions import action, redirect_back, signed_in
+from benchmark.pages.base.decorators import page
 
 
 @page
@@ -21,23 +21,23 @@ def show(request: HttpRequest) -> HttpResponse:
 @never_cache
 @action
 def create(request: HttpRequest, actor: Actor) -> HttpResponse:
-    """The secret is in this answer alone. A redirect would have to keep it in a cookie or a session."""
+    """Only this answer has the secret. A redirect would have to keep it in a cookie or session."""
     role = request.POST.get("role", Role.USER)
     if role not in _roles(actor):
         raise Forbidden(f"You can make tokens with the role {' or '.join(_roles(actor))}.")
     assert isinstance(request.user, User)
-    return _listing(
-        request, tokens.create(request.POST.get("name", "").strip(), role, request.user)
-    )
+    name = request.POST.get("name", "").strip()
+    return _listing(request, secret=tokens.create(name, role, request.user))
 
 
 @action
 def revoke(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     own = Token.objects.filter(pk=number, owner__username=actor.name)
-    if not (token := own.first()):
+    token = own.first()
+    if not token:
         raise NotFound(f"You have no token {number}.")
     tokens.revoke(own)
-    return back(request, f'"{token.name}" is revoked.')
+    return redirect_back(request, f'"{token.name}" is revoked.')
 
 
 def _roles(actor: Actor) -> list[str]:
@@ -49,7 +49,8 @@ def _listing(request: HttpRequest, secret: str = "") -> HttpResponse:
         "secret": secret,
         "server": absolute_url(request, "/").removesuffix("/"),
     }
-    if actor := signed_in(request):
+    actor = signed_in(request)
+    if actor:
         own = Token.objects.filter(owner__username=actor.name, revoked_at=None)
         context |= {"tokens": own.order_by("-pk"), "roles": _roles(actor)}
     return render(request, "accounts/tokens.html", context)

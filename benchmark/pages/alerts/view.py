@@ -1,15 +1,14 @@
 """The page of alerts, on which they are acknowledged."""
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from benchmark.accounts.access import Actor
 from benchmark.history import alerts
 from benchmark.models import Alert
-from benchmark.pages.base.actions import action, back
-from benchmark.pages.frame import page
-from benchmark.pages.jobs.summary import PAGE_ROWS
+from benchmark.pages.base.actions import action, redirect_back
+from benchmark.pages.base.decorators import page
+from benchmark.pages.base.paging import paginate
 
 # A word for each kind or cause, and what it means.
 _LABELS = {
@@ -35,19 +34,18 @@ _LABELS = {
 @page
 def show(request: HttpRequest) -> HttpResponse:
     shows_all = request.GET.get("show") == "all"
-    listed = (Alert.objects.all() if shows_all else alerts.open_alerts()).order_by("-pk")
-    shown = Paginator(listed.values_list("pk", flat=True), PAGE_ROWS).get_page(
-        request.GET.get("page")
-    )
-    described = alerts.describe(listed.filter(pk__in=list(shown)))
+    listed = Alert.objects.all() if shows_all else alerts.open_alerts()
+    listed = listed.order_by("-pk")
+    shown = paginate(request, listed.values_list("pk", flat=True))
+    rows = []
+    for alert in alerts.describe(listed.filter(pk__in=list(shown))):
+        word, meaning = _LABELS.get(alert.cause or alert.kind, (alert.kind, ""))
+        rows.append((alert, word, meaning))
     context = {
         "shows_all": shows_all,
         "open_count": alerts.open_alerts().count(),
         "page": shown,
-        "rows": [
-            (alert, *_LABELS.get(alert.cause or alert.kind, (alert.kind, "")))
-            for alert in described
-        ],
+        "rows": rows,
     }
     return render(request, "alerts/alerts.html", context)
 
@@ -55,4 +53,4 @@ def show(request: HttpRequest) -> HttpResponse:
 @action
 def acknowledge(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     alerts.acknowledge(number, actor)
-    return back(request, f"Alert {number} is acknowledged.")
+    return redirect_back(request, f"Alert {number} is acknowledged.")

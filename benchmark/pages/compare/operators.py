@@ -1,109 +1,147 @@
-"""The operators behind a verdict, whether a job judged them in pairs or they come from two stored runs."""
+"""The operators behind a verdict, as a job judged them in pairs or as two stored runs have them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from benchmark.core.results.result import Result
-from benchmark.core.verdicts.comparison import Comparison, OperatorChange
-from benchmark.core.verdicts.rules import Margins
-from benchmark.core.verdicts.stopping import ERROR_RATE
-from benchmark.core.verdicts.stored import compare_launches, shared_subjects
+from benchmark.core.verdicts.comparison import Comparison, OperatorChange, OperatorFindings
+from benchmark.core.verdicts.stored import Judged, compare_operators
 from benchmark.graphs import Timing
 from benchmark.pages.results.batches import operators_beside
-from benchmark.pages.results.result import timing_of
+from benchmark.pages.results.graph import timing_of, timings_beside
 
-_LISTED = 15
-_UNMATCHED = 100
+_MOST_LISTED = 15
+# Of each kind of finding, a job keeps this many.
+_MOST_KEPT = 100
+_NONE_TIMED = "No operator was timed on both sides."
 
 
 @dataclass(frozen=True)
-class Changes:
-    """`remark` says how far `listed` can be trusted."""
-
+class OperatorChanges:
+    # How far `listed` can be trusted.
     remark: str
+    # The treatment's, for its graph.
     timings: list[Timing] = field(default_factory=list)
     listed: list[OperatorChange] = field(default_factory=list)
     types: list[OperatorChange] = field(default_factory=list)
     unmatched: list[OperatorChange] = field(default_factory=list)
 
 
-def changes_between(
-    comparison: Comparison, control: Sequence[Result], treatment: Sequence[Result]
-) -> Changes:
-    if not comparison.interleaved:
-        return _of_stored(
-            comparison, operators_beside(control[-1], True), operators_beside(treatment[-1], True)
-        )
-    if not (found := comparison.operators):
-        looked = comparison.verdict.is_change
-        return Changes(
-            "No operator was timed on both sides."
-            if looked
-            else "Operators are judged only after a change."
-        )
-    timings = [timing_of(operator) for result in treatment for operator in operators_beside(result)]
-    count = len(found.responsible)
-    remark = f"None of the {found.tested:,} operators that both sides have stands out by itself."
+def operator_changes(judged: Judged) -> OperatorChanges:
+    if judged.comparison.interleaved:
+        return _of_job(judged)
+    return _of_stored_runs(judged)
+
+
+def _of_job(judged: Judged) -> OperatorChanges:
+    findings = judged.comparison.operators
+    if not findings:
+        if judged.comparison.verdict.is_change:
+            return OperatorChanges(_NONE_TIMED)
+        return OperatorChanges("Operators are judged only after a change.")
+    timings = []
+    for result in judged.treatment:
+        timings += timings_beside(result)
+    return OperatorChanges(
+        _remark_on_findings(findings),
+        timings,
+        listed=findings.responsible[:_MOST_LISTED],
+        types=findings.changed_types[:_MOST_LISTED],
+        unmatched=findings.unmatched,
+    )
+
+
+def _remark_on_findings(findings: OperatorFindings) -> str:
+    count = len(findings.responsible)
+    tested = f"{findings.tested:,} operators"
     if count:
+        how_many = f"{count} or more" if count >= _MOST_KEPT else count
         remark = (
-            f"{count}{' or more' * (count >= 100)} of {found.tested:,} operators changed in {found.pairs} profiled "
-            "pairs. The chance that any is named wrongly is at most 5%."
+            f"{how_many} of {tested} changed in {findings.pairs} profiled pairs. "
+            "The chance that any is named wrongly is at most 5%."
         )
-    if slight := len(found.changed) - count:
+    else:
+        remark = f"None of the {tested} that both sides have stands out by itself."
+    slight = len(findings.changed) - count
+    if slight:
         remark += f" {slight} more changed, each by under 1% of the time that changed in all."
-    if count > _LISTED:
-        remark += f" The {_LISTED} largest are listed, and the graph has the others."
-    return Changes(
-        remark, timings, found.responsible[:_LISTED], found.changed_types[:_LISTED], found.unmatched
-    )
+    if count > _MOST_LISTED:
+        remark += f" The {_MOST_LISTED} largest are listed, and the graph has the others."
+    return remark
 
 
-def _of_stored(comparison: Comparison, before: list[Result], after: list[Result]) -> Changes:
-    if not (before and after):
-        return Changes("No operator was timed on both sides.")
-    margins, error = Margins(comparison.margin), ERROR_RATE / len(after)
-    compared = [
-        compare_launches(*sides, margins, error, False) for sides in shared_subjects(before, after)
-    ]
-    judged = {(one.type, one.op_type): one for one in compared}
-    timings, shared, unmatched = [], [], []
-    for timing in map(timing_of, after):
-        names = {"name": timing.name, "op_type": timing.op_type}
-        if one := judged.get((timing.name, timing.op_type)):
-            added, change = (
-                (one.treatment or 0) - (one.control or 0),
-                one.change if one.control else None,
-            )
-            shared.append(
-                OperatorChange(
-                    **names,
-                    control=one.control,
-                    treatment=one.treatment,
-                    added=added,
-                    change=change,
-                )
-            )
-            timings.append(
-                timing.model_copy(update={"verdict": one.verdict, "change": change, "added": added})
-            )
+def _of_stored_runs(judged: Judged) -> OperatorChanges:
+    control = operators_beside(judged.control[-1], with_values=True)
+    treatment = operators_beside(judged.treatment[-1], with_values=True)
+    if not (control and treatment):
+        return OperatorChanges(_NONE_TIMED)
+    comparisons = compare_operators(control, treatment, judged.comparison.margin)
+    by_name = {(comparison.type, comparison.op_type): comparison for comparison in comparisons}
+
+    timings = []
+    shared = []
+    unmatched = []
+    for operator in treatment:
+        timing = timing_of(operator)
+        comparison = by_name.get((timing.name, timing.op_type))
+        if comparison:
+            verdict: str = comparison.verdict
+            change = _changed(comparison)
+            shared.append(change)
         else:
-            unmatched.append(OperatorChange(**names, treatment=timing.time, added=timing.time))
-            timings.append(timing.model_copy(update={"verdict": "new", "added": timing.time}))
-    unmatched += [
-        OperatorChange(name=gone.name, op_type=gone.op_type, control=gone.time, added=-gone.time)
-        for gone in map(timing_of, before)
-        if (gone.name, gone.op_type) not in judged
-    ]
-    count = sum(one.verdict.is_change for one in compared)
-    remark = f"{count:,} of {len(compared):,} operators changed significantly. These are the largest differences."
-    if not compared:
-        remark = "The two sides have no operator of the same name and type."
-    elif all(one.low is None for one in compared):
-        remark = "These differences are as measured: with so few profiled launches, none can be told from noise."
-    return Changes(
-        remark, timings, _ranked(shared)[:_LISTED], unmatched=_ranked(unmatched)[:_UNMATCHED]
+            verdict = "new"
+            change = _added(timing)
+            unmatched.append(change)
+        update = {"verdict": verdict, "change": change.change, "added": change.added}
+        timings.append(timing.model_copy(update=update))
+    for operator in control:
+        if (operator.type, operator.op_type) not in by_name:
+            unmatched.append(_removed(timing_of(operator)))
+
+    return OperatorChanges(
+        _remark_on_comparisons(comparisons),
+        timings,
+        listed=_largest_first(shared)[:_MOST_LISTED],
+        unmatched=_largest_first(unmatched)[:_MOST_KEPT],
     )
 
 
-def _ranked(changes: list[OperatorChange]) -> list[OperatorChange]:
+def _changed(comparison: Comparison) -> OperatorChange:
+    return OperatorChange(
+        name=comparison.type,
+        op_type=comparison.op_type,
+        control=comparison.control,
+        treatment=comparison.treatment,
+        added=(comparison.treatment or 0) - (comparison.control or 0),
+        # A change is a share of the control's time, so there is none where that is zero.
+        change=comparison.change if comparison.control else None,
+    )
+
+
+def _added(timing: Timing) -> OperatorChange:
+    return OperatorChange(
+        name=timing.name, op_type=timing.op_type, treatment=timing.time, added=timing.time
+    )
+
+
+def _removed(timing: Timing) -> OperatorChange:
+    return OperatorChange(
+        name=timing.name, op_type=timing.op_type, control=timing.time, added=-timing.time
+    )
+
+
+def _remark_on_comparisons(comparisons: list[Comparison]) -> str:
+    if not comparisons:
+        return "The two sides have no operator of the same name and type."
+    if all(comparison.low is None for comparison in comparisons):
+        return (
+            "These differences are as measured: with so few profiled launches, "
+            "none can be told from noise."
+        )
+    changed = sum(comparison.verdict.is_change for comparison in comparisons)
+    return (
+        f"{changed:,} of {len(comparisons):,} operators changed significantly. "
+        "These are the largest differences."
+    )
+
+
+def _largest_first(changes: list[OperatorChange]) -> list[OperatorChange]:
     return sorted(changes, key=lambda change: -abs(change.added))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from pydantic import ValidationError
@@ -13,31 +12,38 @@ from benchmark.core.protocol.client_messages import DeviceView, Maintenance
 from benchmark.exceptions import Forbidden
 from benchmark.jobs import fleet
 from benchmark.models import Job
-from benchmark.pages.base.actions import action, back
-from benchmark.pages.frame import page
+from benchmark.pages.base.actions import action, redirect_back
+from benchmark.pages.base.decorators import page
+from benchmark.pages.base.paging import paginate
 
 _PAGE_DEVICES = 100
 
 
 @page
 def show(request: HttpRequest) -> HttpResponse:
-    words, status = request.GET.get("q", "").lower().split(), request.GET.get("status", "")
-    known = fleet.describe(fleet.listed())
-    found = [device for device in known if _matches(device, words)]
-    listed = [device for device in found if status in ("", device.status)]
-    shown = Paginator(listed, _PAGE_DEVICES).get_page(request.GET.get("page"))
-    names = dict(
-        Job.objects.filter(pk__in=[device.job for device in shown if device.job]).values_list(
-            "pk", "name"
-        )
-    )
+    words = request.GET.get("q", "").lower().split()
+    status = request.GET.get("status", "")
+    devices = fleet.describe(fleet.listed())
+    # The tabs count all that match the search, whichever state is chosen.
+    counts: Counter[str] = Counter()
+    listed = []
+    for device in devices:
+        if not _matches(device, words):
+            continue
+        counts[device.status] += 1
+        if status in ("", device.status):
+            listed.append(device)
+
+    shown = paginate(request, listed, _PAGE_DEVICES)
+    jobs = Job.objects.filter(pk__in=[device.job for device in shown if device.job])
+    job_names = dict(jobs.values_list("pk", "name"))
     context = {
-        "is_empty": not known,
-        "total": len(found),
-        "counts": sorted(Counter(device.status for device in found).items()),
+        "is_empty": not devices,
+        "total": counts.total(),
+        "counts": sorted(counts.items()),
         "status": status,
         "page": shown,
-        "rows": [(device, names.get(device.job or 0)) for device in shown],
+        "rows": [(device, job_names.get(device.job)) for device in shown],
     }
     return render(request, "devices/devices.html", context)
 
@@ -46,18 +52,17 @@ def show(request: HttpRequest) -> HttpResponse:
 def maintain(request: HttpRequest, actor: Actor) -> HttpResponse:
     if not actor.is_admin:
         raise Forbidden("Only an admin can take a device out of service, or put it back.")
+    reason = request.POST.get("reason", "").strip() or None
     try:
-        asked = Maintenance.model_validate(
-            request.POST.dict() | {"reason": request.POST.get("reason", "").strip() or None}
-        )
+        asked = Maintenance.model_validate(request.POST.dict() | {"reason": reason})
     except ValidationError:
         raise UserError(
             "Name the device, and give a reason of one line with at most 200 characters."
         ) from None
     fleet.maintain(asked, actor.name)
-    return back(
-        request, f"{asked.hash} {'takes no more jobs' if asked.on else 'is back in service'}."
-    )
+    if asked.on:
+        return redirect_back(request, f"{asked.hash} takes no more jobs.")
+    return redirect_back(request, f"{asked.hash} is back in service.")
 
 
 def _matches(device: DeviceView, words: list[str]) -> bool:

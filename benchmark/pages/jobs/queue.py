@@ -1,8 +1,8 @@
 """The page of the queue: what runs, what waits and why, and what has just ended."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
-from django.core.paginator import Paginator
 from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -10,10 +10,13 @@ from django.shortcuts import render
 from benchmark.core.status import Status
 from benchmark.jobs import queue
 from benchmark.models import Job
-from benchmark.pages.frame import page
-from benchmark.pages.jobs.summary import PAGE_ROWS, Standing, standings
+from benchmark.pages.base.decorators import page
+from benchmark.pages.base.paging import PAGE_ROWS, paginate
+from benchmark.pages.jobs.summary import JobSummary, summarize
 
-_ENDED = 20
+_MOST_ENDED = 20
+# Each parameter of the address, and the field of a job that it filters.
+_FILTERS = {"device": "kind", "queue": "queue"}
 
 
 @dataclass(frozen=True)
@@ -27,58 +30,64 @@ class Line:
 
 @page
 def show(request: HttpRequest) -> HttpResponse:
-    asked = {
-        field: request.GET.get(name) for field, name in (("kind", "device"), ("queue", "queue"))
-    }
-    chosen = Job.objects.filter(**{field: value for field, value in asked.items() if value})
-    counted = (
-        chosen.filter(status=Status.QUEUE.value).values_list("queue", "kind").annotate(Count("pk"))
-    )
-    lines = [Line(*row) for row in counted.order_by("queue", "kind")]
-    shown = Paginator(range(sum(line.count for line in lines)), PAGE_ROWS).get_page(
-        request.GET.get("page")
-    )
-    running = chosen.filter(status__in=[Status.CLAIMED, Status.RUNNING])
+    filters = {}
+    for parameter, field in _FILTERS.items():
+        if request.GET.get(parameter):
+            filters[field] = request.GET[parameter]
+    jobs = Job.objects.filter(**filters)
+
+    lines = _lines(jobs)
+    longest_first = sorted(lines, key=lambda line: -line.count)
+    # The waiting jobs are paged by their count, and only those of one page are read.
+    shown = paginate(request, range(sum(line.count for line in lines)))
+    running = jobs.filter(status__in=[Status.CLAIMED, Status.RUNNING])
     context = {
-        "asked": [value for value in asked.values() if value],
-        "lines": sorted(lines, key=lambda line: -line.count)[:PAGE_ROWS],
+        "filters": list(filters.values()),
+        "lines": longest_first[:PAGE_ROWS],
         "page": shown,
-        "waiting": _waiting(lines, (shown.number - 1) * PAGE_ROWS),
-        "running": standings(_load(_ids(running.order_by("pk")[:PAGE_ROWS]))),
+        "waiting": _waiting(lines, skipped=(shown.number - 1) * PAGE_ROWS),
+        "running": _summaries(_ids(running.order_by("pk")[:PAGE_ROWS])),
         "running_count": running.count(),
-        "ended": standings(_ended(chosen)),
+        "ended": _summaries(_lately_ended(jobs)),
     }
     return render(request, "jobs/queue.html", context)
 
 
-def _waiting(lines: list[Line], skipped: int) -> list[tuple[int, Standing]]:
+def _lines(jobs: QuerySet[Job]) -> list[Line]:
+    waiting = jobs.filter(status=Status.QUEUE.value)
+    counted = waiting.values_list("queue", "kind").annotate(Count("pk"))
+    return [Line(*row) for row in counted.order_by("queue", "kind")]
+
+
+def _waiting(lines: list[Line], skipped: int) -> list[tuple[int, JobSummary]]:
     """A page of the lines laid end to end, each job with its place in its own."""
     places: dict[int, int] = {}
     for line in lines:
-        if skipped < line.count and len(places) < PAGE_ROWS:
-            ids = _ids(
-                queue.line(line.queue, line.kind)[skipped : skipped + PAGE_ROWS - len(places)]
-            )
-            places |= {pk: place for place, pk in enumerate(ids, start=skipped + 1)}
+        room = PAGE_ROWS - len(places)
+        if room and skipped < line.count:
+            jobs = queue.line(line.queue, line.kind)[skipped : skipped + room]
+            for place, job_id in enumerate(_ids(jobs), start=skipped + 1):
+                places[job_id] = place
         skipped = max(skipped - line.count, 0)
-    return [(places[standing.job.pk], standing) for standing in standings(_load(list(places)))]
+    return [(places[summary.job.pk], summary) for summary in _summaries(list(places))]
 
 
-def _ended(chosen: QuerySet[Job]) -> list[Job]:
+def _lately_ended(jobs: QuerySet[Job]) -> list[int]:
+    ends: list[tuple[datetime | None, int]] = []
     # State by state, so that the index passes over all that waits.
-    newest = [chosen.filter(status=state).order_by("-pk") for state in Status if state.is_final]
-    ends = [
-        end
-        for some in newest
-        for end in some.exclude(ended_at=None).values_list("ended_at", "pk")[:_ENDED]
-    ]
-    return _load([pk for _, pk in sorted(ends, reverse=True)[:_ENDED]])
+    for status in Status:
+        if status.is_final:
+            newest = jobs.filter(status=status).exclude(ended_at=None).order_by("-pk")
+            ends += newest.values_list("ended_at", "pk")[:_MOST_ENDED]
+    ends.sort(reverse=True)
+    return [job_id for _, job_id in ends[:_MOST_ENDED]]
 
 
-def _ids(rows: QuerySet[Job]) -> list[int]:
-    return list(rows.values_list("pk", flat=True))
+def _ids(jobs: QuerySet[Job]) -> list[int]:
+    return list(jobs.values_list("pk", flat=True))
 
 
-def _load(ids: list[int]) -> list[Job]:
-    found = Job.objects.defer("plan").select_related("submission").in_bulk(ids)
-    return [found[pk] for pk in ids if pk in found]
+def _summaries(ids: list[int]) -> list[JobSummary]:
+    """In this order. A job may have been deleted since its id was read."""
+    jobs = Job.objects.defer("plan").select_related("submission").in_bulk(ids)
+    return summarize([jobs[job_id] for job_id in ids if job_id in jobs])

@@ -5,30 +5,35 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.db.models import Q
+from django.urls import reverse
 
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.verdicts.comparison import Comparison, gravest
 from benchmark.jobs import listing, queue
 from benchmark.models import Job, Submission
 
-PAGE_ROWS = 50
-# Each answer of the progress route lists all of a submission's jobs. The page of a larger one looks again on a timer.
-_FOLLOWED_JOBS = 200
+# Each answer of the progress route lists all of a submission's jobs. So the page of a larger
+# submission does not long-poll it, but reloads on a timer.
+_MOST_POLLED_JOBS = 200
 
 
 @dataclass(frozen=True)
-class Standing:
+class JobSummary:
     job: Job
     # Why it has not started.
     waiting: str
 
     @cached_property
     def outcome(self) -> Outcome | None:
-        return Outcome.model_validate(self.job.outcome) if self.job.outcome else None
+        if not self.job.outcome:
+            return None
+        return Outcome.model_validate(self.job.outcome)
 
     @property
     def primaries(self) -> list[Comparison]:
-        return [one for one in self.outcome.comparisons if one.primary] if self.outcome else []
+        if not self.outcome:
+            return []
+        return [comparison for comparison in self.outcome.comparisons if comparison.primary]
 
     @property
     def verdict(self) -> Comparison | None:
@@ -36,16 +41,19 @@ class Standing:
 
     @property
     def broken_budgets(self) -> int:
-        return sum(check.fails for check in self.outcome.budgets) if self.outcome else 0
+        if not self.outcome:
+            return 0
+        return sum(check.fails for check in self.outcome.budgets)
 
     @property
     def cause(self) -> str:
+        """The first line of its error."""
         return self.job.error.partition("\n")[0]
 
 
-def standings(rows: Sequence[Job]) -> list[Standing]:
-    reasons = listing.waiting_reasons(rows)
-    return [Standing(job, reasons.get(job.pk, "")) for job in rows]
+def summarize(jobs: Sequence[Job]) -> list[JobSummary]:
+    reasons = listing.waiting_reasons(jobs)
+    return [JobSummary(job, reasons.get(job.pk, "")) for job in jobs]
 
 
 def place_in_line(job: Job) -> int:
@@ -55,6 +63,8 @@ def place_in_line(job: Job) -> int:
     return queue.line(job.queue, job.kind).filter(ahead).count() + 1
 
 
-def progress_path(submission: Submission) -> str:
-    is_large = submission.jobs.order_by()[_FOLLOWED_JOBS:].exists()
-    return "" if is_large else f"/api/v1/submissions/{submission.pk}/progress"
+def progress_url(submission: Submission) -> str:
+    """What live.js long-polls. It is empty for a submission that is too large for that."""
+    if submission.jobs.order_by()[_MOST_POLLED_JOBS:].exists():
+        return ""
+    return reverse("api:submission-progress", args=[submission.pk])

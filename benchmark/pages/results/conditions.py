@@ -1,5 +1,6 @@
 """The conditions under which a result was measured, in words and with their units."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from benchmark.core.fields import Scalar
@@ -16,12 +17,16 @@ _TITLES = {
     "made_up_inputs": "Made-up inputs",
     "turns": "Took turns",
 }
-# A file's facts share a line.
-_SHOWN_APART = (
-    "incomplete",
-    *(f"{role}_{fact}" for role in ROLES for fact in ("file", "sha256", "bytes")),
-)
+# These facts of a program or a model share a line.
+_FILE_FACTS = ("file", "sha256", "bytes")
 _FIRST = ("os", "build", "temperature", "throttled", "battery", "clocks")
+# The conditions that flag a result in a table, and the word for each.
+_FLAGS = {
+    "throttled": "throttled",
+    "unsettled_note": "unsettled",
+    "incomplete": "incomplete",
+    "asan": "ASan",
+}
 _INCOMPLETE = (
     "The test failed before all its launches were made. These are the launches that finished."
 )
@@ -37,34 +42,48 @@ class Conditions:
 
 
 def read_conditions(result: Result) -> Conditions:
-    notes = [_INCOMPLETE] if result.conditions.get("incomplete") else []
-    values: dict[str, list[str]] = {name: [] for name in _FIRST}
-    # A reading from before the launches and one from after them share a line, in that order.
-    for key, value in sorted(
-        result.conditions.items(), key=lambda item: item[0].endswith("_after")
-    ):
-        name = key.removesuffix("_before").removesuffix("_after")
+    conditions = result.conditions
+    notes = []
+    if conditions.get("incomplete"):
+        notes.append(_INCOMPLETE)
+    for key, value in conditions.items():
         if key.endswith("note"):
             notes.append(str(value))
-        elif value != "" and key not in _SHOWN_APART:
-            values.setdefault(name, []).append(
-                f"{_text(value, _UNITS.get(name, ''))}{key[len(name) :].replace('_', ' ')}"
-            )
-    device = f"{result.device} ({result.device_hash})" if result.device_hash else result.device
+    flags = [word for key, word in _FLAGS.items() if conditions.get(key)]
+    return Conditions(_facts(result), notes, flags)
+
+
+def _facts(result: Result) -> list[tuple[str, str]]:
+    """A title and a text for each line."""
+    device = result.device
+    if result.device_hash:
+        device += f" ({result.device_hash})"
     facts = [("Device", device), ("Framework", result.framework)]
-    facts += [
-        (file.role.capitalize(), str(file))
-        for file in Build.from_conditions(result.conditions).files
-    ]
-    facts += [(_title(name), ", ".join(texts)) for name, texts in values.items()]
-    marks = {
-        "throttled": "throttled",
-        "unsettled_note": "unsettled",
-        "incomplete": "incomplete",
-        "asan": "ASan",
-    }
-    flags = [word for key, word in marks.items() if result.conditions.get(key)]
-    return Conditions([(title, text) for title, text in facts if text], notes, flags)
+    for file in Build.from_conditions(result.conditions).files:
+        facts.append((file.role.capitalize(), str(file)))
+    for name, readings in _readings(result.conditions).items():
+        facts.append((_title(name), ", ".join(readings)))
+    return [(title, text) for title, text in facts if text]
+
+
+def _readings(conditions: Mapping[str, Scalar]) -> dict[str, list[str]]:
+    """A reading from before the launches and one from after them share a name, in that order."""
+    readings: dict[str, list[str]] = {name: [] for name in _FIRST}
+    for key in sorted(conditions, key=lambda key: key.endswith("_after")):
+        value = conditions[key]
+        if value == "" or _is_shown_apart(key):
+            continue
+        name = key.removesuffix("_before").removesuffix("_after")
+        when = key.removeprefix(name).replace("_", " ")
+        readings.setdefault(name, []).append(_text(value, _UNITS.get(name, "")) + when)
+    return readings
+
+
+def _is_shown_apart(key: str) -> bool:
+    if key == "incomplete" or key.endswith("note"):
+        return True
+    role, _, fact = key.partition("_")
+    return role in ROLES and fact in _FILE_FACTS
 
 
 def _title(name: str) -> str:
@@ -76,4 +95,6 @@ def _text(value: Scalar, unit: str) -> str:
         return "yes" if value else "no"
     if isinstance(value, str):
         return value
-    return (format_number(value) if isinstance(value, float) else str(value)) + unit
+    if isinstance(value, float):
+        return format_number(value) + unit
+    return f"{value}{unit}"

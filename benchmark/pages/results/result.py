@@ -1,21 +1,16 @@
-"""The page of one result, and that of the model's graph with the operators' times that were measured with it."""
+"""The page of one result: its statistics, its samples and its conditions."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from benchmark import models
-from benchmark.core.errors import UserError
 from benchmark.core.results.metrics import ask_for_direction, direction
 from benchmark.core.results.result import Result
-from benchmark.core.verdicts.comparison import OperatorFindings
 from benchmark.exceptions import NotFound
-from benchmark.graphs import Graph, Timing, draw, read_graph
-from benchmark.graphs.graph import MAX_NODES
-from benchmark.pages.frame import page
+from benchmark.pages.base.decorators import page
 from benchmark.pages.results import sample_charts
-from benchmark.pages.results.batches import batch_of, by_id, measured, operators_beside
+from benchmark.pages.results.batches import load_batches, results_by_id
 from benchmark.pages.results.conditions import read_conditions
-from benchmark.storage import StorageAway, files
 
 _STATISTICS = ("p50", "mean", "trimmed_mean", "stdev", "MAD", "cv", "num_runs", "calls")
 _PERCENTILES = ("p0", "p10", "p50", "p90", "p95", "p99", "p100")
@@ -23,83 +18,45 @@ _PERCENTILES = ("p0", "p10", "p50", "p90", "p95", "p99", "p100")
 
 @page
 def show(request: HttpRequest, number: int) -> HttpResponse:
-    result = _find(number, with_values=True)
+    result = find_result(number, with_values=True)
     row = models.Result.objects.get(pk=number)
-    (run,) = measured(models.Batch.objects.filter(pk=row.batch_id)).runs
-    known = [name for name in _STATISTICS if getattr(result, name) is not None]
-    several = result.num_runs != 1
+    (batch,) = load_batches(models.Batch.objects.filter(pk=row.batch_id)).listed
+    is_single = result.num_runs == 1
     context = {
         "result": result,
         "series": row.series_id,
-        "run": run,
-        "others": [other for other in run.whole if other.id != number],
+        "batch": batch,
+        "others": [other for other in batch.whole_model if other.id != number],
         "conditions": read_conditions(result),
-        "statistics": known,
-        "undirected": _undirected(result),
-        "is_single": not several,
-        "percentiles": _PERCENTILES
-        if several and any(getattr(result, p) is not None for p in _PERCENTILES)
-        else (),
-        "figures": [sample_charts.in_order(result), sample_charts.histogram(result)]
-        if several and result.values
-        else [],
+        "statistics": _known(result, _STATISTICS),
+        "direction_advice": _direction_advice(result),
+        "is_single": is_single,
     }
+    if not is_single and _known(result, _PERCENTILES):
+        context["percentiles"] = _PERCENTILES
+    if not is_single and result.values:
+        context["figures"] = [sample_charts.in_order(result), sample_charts.histogram(result)]
     return render(request, "results/result.html", context)
 
 
-def _undirected(result: Result) -> str:
+def find_result(number: int, with_values: bool = False) -> Result:
+    result = results_by_id([number], with_values).get(number)
+    if not result:
+        raise NotFound(
+            f"There is no result {number}. "
+            "A job that is tried again replaces the results of its first try."
+        )
+    return result
+
+
+def _known(result: Result, statistics: tuple[str, ...]) -> list[str]:
+    return [name for name in statistics if getattr(result, name) is not None]
+
+
+def _direction_advice(result: Result) -> str:
     """What to do for a metric that raises no alerts for want of a direction."""
-    if (
-        result.scope != "net"
-        or result.typical is None
-        or direction(result.metric, result.unit, result.better)
-    ):
+    if result.scope != "net" or result.typical is None:
+        return ""
+    if direction(result.metric, result.unit, result.better):
         return ""
     return ask_for_direction(result.metric)
-
-
-@page
-def graph(request: HttpRequest, number: int) -> HttpResponse:
-    result = _find(number)
-    timings = [timing_of(operator) for operator in operators_beside(result)]
-    start = result.type if result.scope == "operator" and "hottest" not in request.GET else ""
-    return render(
-        request, "results/graph.html", drawn(result, timings) | {"result": result, "start": start}
-    )
-
-
-def timing_of(operator: Result) -> Timing:
-    assert operator.typical is not None
-    return Timing(name=operator.type, op_type=operator.op_type, time=operator.typical)
-
-
-def drawn(
-    result: Result, timings: list[Timing], findings: OperatorFindings | None = None
-) -> dict[str, object]:
-    """The `drawing` of timings on the graph that a result ran, and the `trouble` with that graph, if any."""
-    if len(timings) > MAX_NODES:
-        return {
-            "trouble": f"{len(timings):,} operators were timed, and a drawing holds {MAX_NODES:,} at most."
-        }
-    try:
-        return {"drawing": draw(_graph(batch_of(result)), timings, findings)}
-    except NotFound:
-        trouble = "The lab no longer keeps this model's file."
-    except (UserError, StorageAway) as error:
-        trouble = str(error)
-    return {"drawing": draw(None, timings, findings), "trouble": trouble}
-
-
-def _graph(batch: models.Batch) -> Graph | None:
-    if not batch.graph_id:
-        return None
-    with files.local_copy(batch.graph_id) as path:
-        return read_graph(path, batch.graph_format)
-
-
-def _find(number: int, with_values: bool = False) -> Result:
-    if result := by_id([number], with_values).get(number):
-        return result
-    raise NotFound(
-        f"There is no result {number}. A job that is tried again replaces the results of its first try."
-    )

@@ -4,30 +4,38 @@ from dataclasses import replace
 
 from benchmark.results.query.form import Query
 
-ROWS, MOST_ROWS = 50, 500
-# To name one of these is to ask for more than whole models.
-_ANY_SCOPE = {"scope", "type", "op_type", "series", "id"}
+ROWS = 50
+MOST_ROWS = 500
+# To name one of these columns is to ask for more than whole models.
+SCOPE_COLUMNS = ("scope", "type", "op_type", "series", "id")
 
 
 def is_one_run(query: Query) -> bool:
     return query.only("user_identifier") is not None or query.only("job") is not None
 
 
+def has_overview(query: Query) -> bool:
+    """Whether it is a Result URL's query, whose first chart sums up the run."""
+    return is_one_run(query) and scope_of(query) == "net"
+
+
 def scope_of(query: Query) -> str:
     scopes = query.filters.get("scope", ())
-    if scopes:
-        return scopes[0] if len(scopes) == 1 else "all"
-    named = {
-        *query.filters,
-        *(rule.column for rule in (query.where.leaves() if query.where else ())),
-    }
-    return "all" if named & _ANY_SCOPE else "net"
+    if len(scopes) == 1:
+        return scopes[0]
+    named = set(query.filters)
+    if query.where:
+        named.update(rule.column for rule in query.where.leaves())
+    if named.isdisjoint(SCOPE_COLUMNS):
+        return "net"
+    return "all"
 
 
-def in_full(query: Query) -> Query:
-    """With the scope and the order spelled out. One run reads in the order measured, but its operators by time."""
+def with_defaults(query: Query) -> Query:
+    """With the scope and the order spelled out."""
     scope = scope_of(query)
-    sort = query.sort or (
-        "" if not is_one_run(query) else "-p50" if scope in ("operator", "op_type") else "id"
-    )
+    sort = query.sort
+    if not sort and is_one_run(query):
+        # One run reads in the order measured, but its operators by their time.
+        sort = "-p50" if scope in ("operator", "op_type") else "id"
     return replace(query, filters={"scope": (scope,), **query.filters}, sort=sort)

@@ -3,19 +3,22 @@
 from django.http import HttpRequest, StreamingHttpResponse
 from django.views.decorators.http import require_safe
 
-from benchmark.pages.frame import page
-from benchmark.pages.visualize.defaults import in_full
+from benchmark.pages.base.decorators import page
+from benchmark.pages.visualize.defaults import with_defaults
 from benchmark.results.query import export, read
 
 
 @page
 @require_safe
-def download(request: HttpRequest, form: str) -> StreamingHttpResponse:
+def download(request: HttpRequest, extension: str) -> StreamingHttpResponse:
     """All pages of the table, in stored units."""
-    query = in_full(read(dict(request.GET.lists())).but())
-    if form == "json":
-        pieces, kind = export.as_json(query), "application/json"
+    from_first_page = read(dict(request.GET.lists())).but()
+    query = with_defaults(from_first_page)
+    if extension == "json":
+        pieces = export.as_json(query)
+        content_type = "application/json"
     else:
-        pieces, kind = export.as_csv(query), export.CSV
-    headers = {"Content-Disposition": f'attachment; filename="results.{form}"'}
-    return StreamingHttpResponse(pieces, content_type=kind, headers=headers)
+        pieces = export.as_csv(query)
+        content_type = export.CSV
+    headers = {"Content-Disposition": f'attachment; filename="results.{extension}"'}
+    return StreamingHttpResponse(pieces, content_type=content_type, headers=headers)

@@ -1,68 +1,79 @@
-"""Why a query found nothing."""
+"""Why a query found nothing, and what to try instead."""
 
 from dataclasses import dataclass, field
 
+from django.urls import reverse
+
 from benchmark import models
-from benchmark.pages.base.links import PATH, Link, address
-from benchmark.pages.visualize.defaults import in_full, scope_of
-from benchmark.pages.visualize.filter_bar import describe_filter
+from benchmark.pages.base.links import Link, visualize_url
+from benchmark.pages.visualize.defaults import scope_of, with_defaults
+from benchmark.pages.visualize.filter_bar import SCOPE_TITLES, describe_filter
 from benchmark.results.query.columns import find_column
 from benchmark.results.query.form import Query
 from benchmark.results.query.ordering import first
 
-# Each may cost a pass over the archive.
-_MOST_TRIED = 8
-_INDEXED = ("id", "job", "user_identifier", "user", "commit", "time")
-_SCOPES = {"net": "whole models", "operator": "operators", "op_type": "operator types"}
+# Trying the query without a filter may cost a pass over the archive.
+_MOST_FILTERS_TRIED = 8
+_INDEXED_COLUMNS = ("id", "job", "user_identifier", "user", "commit", "time")
 
 
 @dataclass(frozen=True)
-class Emptiness:
+class NoResults:
     """With no `reason`, the lab has no results at all."""
 
     reason: str = ""
-    cures: list[Link] = field(default_factory=list)
+    suggestions: list[Link] = field(default_factory=list)
 
 
-def explain_emptiness(query: Query) -> Emptiness:
+def explain_no_results(query: Query) -> NoResults:
     if not models.Result.objects.exists():
-        return Emptiness()
+        return NoResults()
     if query.cursor:
-        return Emptiness(
-            "There are no results past this point.",
-            [Link("Go to the first page", address(query.but()))],
-        )
-    names = [name for name in query.filters if name != "scope"]
-    names += [name for name in ("q", "where", "since", "until") if getattr(query, name)]
+        first_page = Link("Go to the first page", visualize_url(query.but()))
+        return NoResults("There are no results past this point.", [first_page])
+    return _blame_scope(query) or _blame_filters(query)
+
+
+def _blame_scope(query: Query) -> NoResults | None:
     scope = scope_of(query)
     # Other scopes are tried only where that is quick.
-    unindexed = query.where or any(
-        find_column(n).table != "series" and n not in _INDEXED for n in query.filters
-    )
-    if (
-        scope != "all"
-        and not unindexed
-        and (found := first(query.having("scope", "all").but(sort=""), 1))
-    ):
-        other = models.Result.objects.get(pk=found[0].id).scope
-        reason = f"No {_SCOPES[scope]} match, but {_SCOPES[other]} do."
-        return Emptiness(
-            reason, [Link(f"Show {_SCOPES[other]}", address(query.having("scope", other)))]
-        )
-    culprits = [
-        name for name in names[:_MOST_TRIED] if first(in_full(query.without(name)).but(sort=""), 1)
-    ]
-    if not culprits:
-        described = "; ".join(describe_filter(query, name) for name in names)
-        reason = f"Nothing matches, even with any one of these filters left out: {described}."
-        return Emptiness(reason, [Link("Clear all filters", PATH)])
-    cures = [
-        Link(f"Remove “{describe_filter(query, name)}”", address(query.without(name)))
-        for name in culprits
-    ]
-    if len(culprits) > 1:
-        return Emptiness(
-            "These filters match nothing together. Without any one of them there are results.",
-            cures,
-        )
-    return Emptiness(f"The filter “{describe_filter(query, culprits[0])}” leaves nothing.", cures)
+    if scope == "all" or not _is_indexed(query):
+        return None
+    found = first(query.having("scope", "all").but(sort=""), 1)
+    if not found:
+        return None
+    other_scope = models.Result.objects.get(pk=found[0].id).scope
+    asked = SCOPE_TITLES[scope].lower()
+    other = SCOPE_TITLES[other_scope].lower()
+    link = Link(f"Show {other}", visualize_url(query.having("scope", other_scope)))
+    return NoResults(f"No {asked} match, but {other} do.", [link])
+
+
+def _is_indexed(query: Query) -> bool:
+    if query.where:
+        return False
+    others = query.filters.keys() - _INDEXED_COLUMNS
+    return all(find_column(name).table == "series" for name in others)
+
+
+def _blame_filters(query: Query) -> NoResults:
+    names = [name for name in query.filters if name != "scope"]
+    names += [name for name in ("q", "where", "since", "until") if getattr(query, name)]
+
+    culprits = []
+    removals = []
+    for name in names[:_MOST_FILTERS_TRIED]:
+        without = query.without(name)
+        if first(with_defaults(without).but(sort=""), 1):
+            described = describe_filter(query, name)
+            culprits.append(described)
+            removals.append(Link(f"Remove “{described}”", visualize_url(without)))
+
+    if len(culprits) == 1:
+        return NoResults(f"The filter “{culprits[0]}” leaves nothing.", removals)
+    if culprits:
+        reason = "These filters match nothing together. Without any one of them there are results."
+        return NoResults(reason, removals)
+    listed = "; ".join(describe_filter(query, name) for name in names)
+    reason = f"Nothing matches, even with any one of these filters left out: {listed}."
+    return NoResults(reason, [Link("Clear all filters", reverse("visualize"))])

@@ -1,13 +1,15 @@
 """How the jobs behind a Result URL are doing."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
+
+from django.db.models import QuerySet
 
 from benchmark import models
 from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.verdicts.wording import IDENTICAL
 from benchmark.jobs import listing
-from benchmark.pages.base.glossary import STATES
+from benchmark.pages.base.wording import STATE_NAMES
 from benchmark.results.query.form import Query
 
 _MOST_LISTED = 8
@@ -24,7 +26,7 @@ class JobLine:
 class Progress:
     submission: models.Submission
     summary: str
-    # Those that need attention first.
+    # Of a large submission, those that need attention most.
     lines: list[JobLine]
     unlisted: int
     is_live: bool
@@ -33,54 +35,66 @@ class Progress:
 
 def progress_of(query: Query) -> Progress | None:
     """None unless the query is for one submission or job. Imported results have neither."""
-    rows = models.Job.objects.order_by("pk")
-    if (job := query.only("job")) is not None:
-        rows = rows.filter(pk=int(job))
-    elif (identifier := query.only("user_identifier")) is not None:
-        rows = rows.filter(submission__user_identifier=identifier)
-    else:
-        return None
-    statuses = {pk: Status(status) for pk, status in rows.values_list("pk", "status")}
+    jobs = _jobs_of(query)
+    statuses = {pk: Status(status) for pk, status in jobs.values_list("pk", "status")}
     if not statuses:
         return None
-    urgency = sorted(
-        statuses,
-        key=lambda pk: (not statuses[pk].exit_status, statuses[pk] in (Status.DONE, Status.QUEUE)),
-    )
-    listed = list(
-        rows.filter(pk__in=urgency[:_MOST_LISTED])
-        .defer("plan", "outcome")
-        .select_related("submission")
-    )
-    waiting = listing.waiting_reasons(listed)
-    sides = set(models.Batch.objects.filter(job__in=listed).values_list("job", "side").distinct())
-    compared = {job for job, side in sides if side == "treatment"}
-    measured = {job for job, _ in sides}
-    lines = []
-    for row in listed:
-        status = statuses[row.pk]
-        remark = (
-            f"Waiting: {waiting[row.pk]}."
-            if waiting.get(row.pk)
-            else row.error[:400] * bool(status.exit_status)
-        )
-        # A job that is done with no results has found its two sides identical.
-        if (
-            status == Status.DONE
-            and row.pk not in measured
-            and (row.outcome or {}).get("comparisons")
-        ):
-            remark = IDENTICAL
-            compared.add(row.pk)
-        lines.append(JobLine(row, remark, status.is_final and row.pk in compared))
+
+    most_urgent = sorted(statuses, key=lambda pk: _urgency(statuses[pk]))[:_MOST_LISTED]
+    listed = jobs.filter(pk__in=most_urgent).defer("plan", "outcome").select_related("submission")
+    lines = _lines(list(listed))
     counts = Counter(statuses.values())
+    phrases = []
+    for status, name in STATE_NAMES.items():
+        if counts[status]:
+            phrases.append(f"{counts[status]:,} {name}")
     return Progress(
-        listed[0].submission,
-        ", ".join(
-            f"{counts[status]:,} {word}" for status, (word, _) in STATES.items() if counts[status]
-        ),
-        lines,
-        len(statuses) - len(lines),
-        is_live=any(counts[status] for status in UNFINISHED),
-        has_results=models.Batch.objects.filter(job__in=rows).exists(),
+        submission=lines[0].job.submission,
+        summary=", ".join(phrases),
+        lines=lines,
+        unlisted=len(statuses) - len(lines),
+        is_live=not counts.keys().isdisjoint(UNFINISHED),
+        has_results=models.Batch.objects.filter(job__in=jobs).exists(),
     )
+
+
+def _jobs_of(query: Query) -> QuerySet[models.Job]:
+    jobs = models.Job.objects.order_by("pk")
+    job = query.only("job")
+    if job is not None:
+        return jobs.filter(pk=int(job))
+    identifier = query.only("user_identifier")
+    if identifier is not None:
+        return jobs.filter(submission__user_identifier=identifier)
+    return jobs.none()
+
+
+def _urgency(status: Status) -> int:
+    """Sorts failures first, then jobs under way, then those that are done or wait."""
+    if status.exit_status:
+        return 0
+    if status in (Status.DONE, Status.QUEUE):
+        return 2
+    return 1
+
+
+def _lines(jobs: list[models.Job]) -> list[JobLine]:
+    waiting = listing.waiting_reasons(jobs)
+    stored_sides = defaultdict(set)
+    batches = models.Batch.objects.filter(job__in=jobs)
+    for job_id, side in batches.values_list("job", "side").distinct():
+        stored_sides[job_id].add(side)
+    return [_line(job, waiting.get(job.pk, ""), stored_sides[job.pk]) for job in jobs]
+
+
+def _line(job: models.Job, waiting: str, stored_sides: set[str]) -> JobLine:
+    status = Status(job.status)
+    # A comparison that is done with no results has found its two sides identical.
+    if status == Status.DONE and not stored_sides and (job.outcome or {}).get("comparisons"):
+        return JobLine(job, IDENTICAL, is_comparison=True)
+    remark = ""
+    if waiting:
+        remark = f"Waiting: {waiting}."
+    elif status.exit_status:
+        remark = job.error[:400]
+    return JobLine(job, remark, is_comparison=status.is_final and "treatment" in stored_sides)

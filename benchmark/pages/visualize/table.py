@@ -1,4 +1,7 @@
-"""The table of results: which columns it has, and what their cells say and lead to."""
+"""The table of results: which columns it has, and what their cells say and lead to.
+
+The columns themselves are declared in `benchmark.results.query.columns`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,16 +10,17 @@ from datetime import datetime
 from benchmark import models
 from benchmark.core.results.statistics import STATISTICS, TYPICAL_STATISTICS
 from benchmark.core.units import format_statistic
-from benchmark.pages.base.glossary import MEANINGS
-from benchmark.pages.base.links import PATH, address, result_page, shorten
-from benchmark.pages.visualize.defaults import in_full, is_one_run
+from benchmark.pages.base.links import cached_reverse, result_url, visualize_url
+from benchmark.pages.base.wording import MEANINGS, shorten, shorten_hash
+from benchmark.pages.visualize.defaults import is_one_run, with_defaults
 from benchmark.results.query.columns import Column, find_column
 from benchmark.results.query.export import value_of
 from benchmark.results.query.form import Query
 from benchmark.results.query.parameters import as_text, describe
 from benchmark.templatetags.quantities import moment
 
-_FILTERING = (
+# A click on a cell of one of these narrows the table to the cell's value.
+_FILTERING_COLUMNS = (
     "model",
     "identifier",
     "op_type",
@@ -27,7 +31,9 @@ _FILTERING = (
     "branch",
     "user",
 )
-_SPREAD = ("p10", "p90", "cv", "num_runs")
+_HASH_COLUMNS = ("commit", "model_hash")
+_EMPTY_VALUES: tuple[object, ...] = (None, "", {})
+_LONGEST_TEXT = 48
 
 
 @dataclass(frozen=True)
@@ -35,8 +41,9 @@ class Header:
     title: str
     meaning: str
     style: str
-    # Empty where it cannot be sorted by, and where it is not.
+    # Sorts by this column. It is empty if the column cannot be sorted by.
     url: str
+    # For `aria-sort`. It is empty unless the table is sorted by this column.
     order: str
 
 
@@ -57,96 +64,134 @@ class Table:
 
 
 def make_table(query: Query, ids: Sequence[int]) -> Table:
-    found = (
-        models.Result.objects.select_related("series", "batch")
-        .defer("batch__conditions")
-        .in_bulk(ids)
-    )
-    results = [found[pk] for pk in ids if pk in found]
-    columns = [find_column(name) for name in query.columns or _suitable(query, results)]
-    links: dict[tuple[str, str], str] = {}
-    rows = [[_cell(query, result, column, links) for column in columns] for result in results]
-    return Table(
-        [column.name for column in columns], [_header(query, column) for column in columns], rows
-    )
+    stored = models.Result.objects.select_related("series", "batch").defer("batch__conditions")
+    by_id = stored.in_bulk(ids)
+    results = [by_id[pk] for pk in ids if pk in by_id]
+    names = list(query.columns) or _default_columns(query, results)
+    columns = [find_column(name) for name in names]
+
+    cells = _CellMaker(query)
+    rows = []
+    for result in results:
+        rows.append([cells.make(result, column) for column in columns])
+    return Table(names, [_header(query, column) for column in columns], rows)
 
 
-def _suitable(query: Query, results: Sequence[models.Result]) -> list[str]:
+def _default_columns(query: Query, results: Sequence[models.Result]) -> list[str]:
     """The columns that have something to say about these rows."""
     names = ["time", "model"]
     if any(result.series.identifier != result.series.net_name for result in results):
         names.append("identifier")
-    names += [
-        "params",
-        *(("type", "op_type") if any(result.scope != "net" for result in results) else ()),
-    ]
+    names.append("params")
+    if any(result.scope != "net" for result in results):
+        names += ["type", "op_type"]
     names += ["device", "side", "metric", "p50"]
     if any(result.p50 is None for result in results):
         names += ["trimmed_mean", "mean"]
-    names += [*_SPREAD, "info_string"]
-    names += ["job"] if is_one_run(query) else ["commit", "user", "user_identifier"]
-    filled = [
-        name
-        for name in names
-        if any(value_of(r, find_column(name)) not in (None, "", {}) for r in results)
-    ]
-    return list(
-        dict.fromkeys(
-            [*filled, query.sort_column.name] if query.sort not in ("", "id", "-id") else filled
-        )
-    )
+    names += ["p10", "p90", "cv", "num_runs", "info_string"]
+    if is_one_run(query):
+        names.append("job")
+    else:
+        names += ["commit", "user", "user_identifier"]
+
+    names = [name for name in names if _has_values(find_column(name), results)]
+    sorted_by = query.sort_column.name
+    if sorted_by != "id" and sorted_by not in names:
+        names.append(sorted_by)
+    return names
+
+
+def _has_values(column: Column, results: Sequence[models.Result]) -> bool:
+    return any(value_of(result, column) not in _EMPTY_VALUES for result in results)
 
 
 def _header(query: Query, column: Column) -> Header:
-    shown = in_full(query)
+    shown = with_defaults(query)
     is_number = column.kind in ("quantity", "number", "integer")
-    is_sorted = bool(shown.sort) and shown.sort_column == column
-    descending = not shown.descending if is_sorted else is_number or column.kind == "time"
-    url = (
-        "" if column.field == "params" else address(query.but(sort="-" * descending + column.name))
-    )
-    order = ("descending" if shown.descending else "ascending") if is_sorted else ""
-    return Header(
-        column.title, MEANINGS.get(column.name, ""), _number_style(column) * is_number, url, order
-    )
+    if shown.sort and shown.sort_column == column:
+        order = "descending" if shown.descending else "ascending"
+        click_descends = not shown.descending
+    else:
+        order = ""
+        click_descends = is_number or column.kind == "time"
+
+    url = ""
+    if column.field != "params":
+        sort = f"-{column.name}" if click_descends else column.name
+        url = visualize_url(query.but(sort=sort))
+    style = _number_style(column) if is_number else ""
+    return Header(column.title, MEANINGS.get(column.name, ""), style, url, order)
 
 
 def _number_style(column: Column) -> str:
-    """The median stays in sight on a screen that is narrower than the table."""
-    return "number pinned" if column.name == "p50" else "number"
+    if column.name == "p50":
+        # The median stays in sight on a screen that is narrower than the table.
+        return "number pinned"
+    return "number"
 
 
-def _cell(
-    query: Query, result: models.Result, column: Column, links: dict[tuple[str, str], str]
-) -> Cell:
-    name, value = column.name, value_of(result, column)
-    if name in (*STATISTICS, "calls"):
-        typical = next(
-            (v for one in TYPICAL_STATISTICS if (v := getattr(result, one)) is not None), None
-        )
-        text = format_statistic(name, value, result.series.unit, typical)
-        leads = value is not None and name in TYPICAL_STATISTICS
-        return Cell(text, result_page(result.pk) if leads else "", style=_number_style(column))
-    if value in (None, "", {}):
-        return Cell("–", style="number muted" if column.kind == "integer" else "muted")
-    if isinstance(value, datetime):
-        return Cell(moment(value), result_page(result.pk), style="quiet")
-    if column.kind == "integer":
-        pages = {"job": f"/benchmark/jobs/{value}", "id": result_page(result.pk)}
-        return Cell(str(value), pages.get(name, f"{PATH}?series={value}"), style="number")
-    whole = describe(value) if column.kind == "parameters" else as_text(value)
-    text = (
-        whole[:8] if name in ("commit", "model_hash") and len(whole) >= 32 else shorten(whole, 48)
-    )
-    title = whole[:500] if text != whole else ""
-    if name == "metric":
-        return Cell(
-            text, f"{PATH}?series={result.series_id}&chart=history", "See its history", "quiet"
-        )
-    if name == "user_identifier":
-        return Cell(text, address(Query({name: (whole,)})), title)
-    if name not in _FILTERING:
+class _CellMaker:
+    def __init__(self, query: Query) -> None:
+        self._query = query
+        self._page_url = cached_reverse("visualize")
+        # By column and value. Many rows share a value, and a query is slow to build.
+        self._filter_urls: dict[tuple[str, str], str] = {}
+
+    def make(self, result: models.Result, column: Column) -> Cell:
+        value = value_of(result, column)
+        if column.name in STATISTICS or column.name == "calls":
+            return _statistic_cell(result, column, value)
+        if value in _EMPTY_VALUES:
+            return Cell("–", style="number muted" if column.kind == "integer" else "muted")
+        if isinstance(value, datetime):
+            return Cell(moment(value), result_url(result.pk), style="quiet")
+        if column.kind == "integer":
+            return Cell(str(value), self._url_of_number(column.name, value), style="number")
+        if column.kind == "parameters":
+            return self._text_cell(result, column.name, describe(value))
+        return self._text_cell(result, column.name, as_text(value))
+
+    def _url_of_number(self, name: str, number: int) -> str:
+        if name == "job":
+            return cached_reverse("job", number)
+        if name == "id":
+            return result_url(number)
+        if name == "series":
+            return f"{self._page_url}?series={number}"
+        return ""
+
+    def _text_cell(self, result: models.Result, name: str, value: str) -> Cell:
+        text = shorten(value, _LONGEST_TEXT)
+        if name in _HASH_COLUMNS:
+            text = shorten_hash(value, _LONGEST_TEXT)
+        title = value[:500] if text != value else ""
+        if name == "metric":
+            history_url = f"{self._page_url}?series={result.series_id}&chart=history"
+            return Cell(text, history_url, "See its history", "quiet")
+        if name == "user_identifier":
+            return Cell(text, visualize_url(Query({name: (value,)})), title)
+        if name in _FILTERING_COLUMNS:
+            return Cell(text, self._filter_url(name, value), title, "quiet")
         return Cell(text, title=title)
-    if (name, whole) not in links:
-        links[name, whole] = address(query.having(name, whole))
-    return Cell(text, links[name, whole], title, "quiet")
+
+    def _filter_url(self, name: str, value: str) -> str:
+        if (name, value) not in self._filter_urls:
+            self._filter_urls[name, value] = visualize_url(self._query.having(name, value))
+        return self._filter_urls[name, value]
+
+
+def _statistic_cell(result: models.Result, column: Column, value: float | None) -> Cell:
+    text = format_statistic(column.name, value, result.series.unit, _typical(result))
+    url = ""
+    if value is not None and column.name in TYPICAL_STATISTICS:
+        url = result_url(result.pk)
+    return Cell(text, url, style=_number_style(column))
+
+
+def _typical(result: models.Result) -> float | None:
+    """The number whose unit a whole row is shown in."""
+    for name in TYPICAL_STATISTICS:
+        value: float | None = getattr(result, name)
+        if value is not None:
+            return value
+    return None

@@ -1,25 +1,27 @@
-"""The page itself."""
+"""The visualize page: reads the address, finds the results, and puts the page's parts together."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from urllib.parse import parse_qs
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from benchmark.core.errors import UserError
 from benchmark.faipep.result_urls import translate
-from benchmark.pages.base.links import PATH, Link, address
-from benchmark.pages.frame import page
-from benchmark.pages.visualize.charts.section import Charts, make_charts, reach
-from benchmark.pages.visualize.defaults import MOST_ROWS, ROWS, in_full, is_one_run, scope_of
-from benchmark.pages.visualize.filter_bar import make_controls
-from benchmark.pages.visualize.no_results import explain_emptiness
+from benchmark.pages.base.decorators import page
+from benchmark.pages.base.links import Link, visualize_url, with_query
+from benchmark.pages.visualize.charts.section import make_charts, most_charted
+from benchmark.pages.visualize.charts.tabs import axis_tabs, kind_tabs, statistic_links
+from benchmark.pages.visualize.defaults import MOST_ROWS, ROWS, with_defaults
+from benchmark.pages.visualize.filter_bar import make_filter_bar
+from benchmark.pages.visualize.no_results import explain_no_results
 from benchmark.pages.visualize.progress import progress_of
-from benchmark.pages.visualize.table import make_table
+from benchmark.pages.visualize.table import Table, make_table
 from benchmark.results.query import read
-from benchmark.results.query.columns import COLUMNS, QUANTITIES, find_column
+from benchmark.results.query.columns import COLUMNS, find_column
 from benchmark.results.query.conditions import Selection
 from benchmark.results.query.form import Parameters, Query
 from benchmark.results.query.ordering import first
@@ -27,115 +29,119 @@ from benchmark.results.query.ordering import first
 _TEMPLATE = "visualize/visualize.html"
 # Django refuses a longer one.
 _LONGEST_REDIRECT = 2**14
-_CHARTS = {
-    "bars": "Ranking",
-    "history": "History",
-    "samples": "Samples",
-    "heatmap": "Heat map",
-    "none": "No chart",
-}
+_MOST_PARAMETERS_TRIED = 20
 
 
 @page
 @require_safe
 def visualize(request: HttpRequest) -> HttpResponse:
-    translated = translate(request.GET)
-    given = dict(request.GET.lists()) if translated is None else parse_qs(translated)
-    parameters = {
-        name: kept
-        for name, values in given.items()
-        if (kept := [value for value in values if value])
-    }
+    given = _given_parameters(request)
+    parameters = _without_empty_values(given)
     try:
         query = read(parameters)
     except UserError as error:
         return _refusal(request, parameters, error)
+
     # A form sends its empty fields too, and each column apart.
     is_untidy = parameters != given or len(parameters.get("columns", ())) > 1
-    if is_untidy and len(address(query)) <= _LONGEST_REDIRECT:
-        return redirect(address(query))
+    if is_untidy and len(visualize_url(query)) <= _LONGEST_REDIRECT:
+        return HttpResponseRedirect(visualize_url(query))
+
     context = {
         "query": query,
         "where": query.where or "",
-        "controls": make_controls(query),
+        "filter_bar": make_filter_bar(query),
         "progress": progress_of(query),
         "run": query.only("user_identifier"),
     }
-    return render(request, _TEMPLATE, context | _answer(query))
+    return render(request, _TEMPLATE, context | _results(query))
+
+
+def _given_parameters(request: HttpRequest) -> Parameters:
+    """Those of the address, in the page's own terms if it is one of FAI-PEP's Result URLs."""
+    translated = translate(request.GET)
+    if translated is None:
+        return dict(request.GET.lists())
+    return parse_qs(translated)
+
+
+def _without_empty_values(parameters: Parameters) -> Parameters:
+    filled = {}
+    for name, values in parameters.items():
+        if any(values):
+            filled[name] = [value for value in values if value]
+    return filled
 
 
 def _refusal(request: HttpRequest, parameters: Parameters, error: UserError) -> HttpResponse:
-    """The message under the filters, which keep all that can be kept, and the rules as they were typed."""
-    sound: dict[str, Sequence[str]] = {}
-    for name, values in list(parameters.items())[:20]:
+    """The message under the filters, which keep all that is valid, and the rules as typed."""
+    valid: dict[str, Sequence[str]] = {}
+    for name, values in list(parameters.items())[:_MOST_PARAMETERS_TRIED]:
         try:
-            read(sound | {name: values})
+            read(valid | {name: values})
         except UserError:
             continue
-        sound[name] = values
-    query = read(sound)
+        valid[name] = values
+    query = read(valid)
     context = {
         "query": query,
         "where": " and ".join(parameters.get("where", ())),
-        "controls": make_controls(query),
+        "filter_bar": make_filter_bar(query),
+        "problem": str(error),
+        "valid_url": visualize_url(query),
     }
-    return render(
-        request, _TEMPLATE, context | {"problem": str(error), "sound": address(query)}, status=400
-    )
+    return render(request, _TEMPLATE, context, status=400)
 
 
-def _answer(query: Query) -> dict[str, object]:
-    asked, size = in_full(query), min(query.limit or ROWS, MOST_ROWS)
+def _results(query: Query) -> dict[str, object]:
+    """The context of the table and the charts."""
+    asked = with_defaults(query)
     selection = Selection.of(asked)
-    newest = first(asked.but(sort=""), max(reach(query), size + 1), selection)
-    found = first(asked, size + 1, selection) if newest and (asked.sort or asked.cursor) else newest
-    if not found:
-        return {"emptiness": explain_emptiness(query)}
-    table = make_table(query, [row.id for row in found[:size]])
-    charts = make_charts(query, newest[: reach(query)])
-    offered = dict.fromkeys([*table.columns, *COLUMNS])
-    return {
+    page_size = min(query.limit or ROWS, MOST_ROWS)
+    # The charts show the newest results, whatever the table's order and page. One result more
+    # than a page holds tells whether there is a next page.
+    charted = most_charted(query)
+    most_read = max(charted, page_size + 1)
+    newest = first(asked.but(sort=""), most_read, selection)
+    listed = newest
+    if newest and (asked.sort or asked.cursor):
+        listed = first(asked, page_size + 1, selection)
+    if not listed:
+        return {"no_results": explain_no_results(query)}
+
+    table = make_table(query, [result.id for result in listed[:page_size]])
+    charts = make_charts(query, newest[:charted])
+    context = {
         "table": table,
         "charts": charts,
-        **_switches(query, charts),
-        "total": len(newest) if len(newest) < max(reach(query), size + 1) else None,
-        "next": address(replace(query, cursor=found[size - 1].id)) if len(found) > size else "",
-        "start": address(query.but()) if query.cursor else "",
-        "downloads": [
-            Link(form.upper(), address(query.but(), f"{PATH}.{form}")) for form in ("csv", "json")
-        ],
-        "column_choices": [(find_column(name), name in table.columns) for name in offered],
-        "beside_columns": [pair for pair in query.pairs() if pair[0] != "columns"],
-        "usual_columns": address(replace(query, columns=())),
+        "kinds": kind_tabs(query, charts),
+        "statistics": statistic_links(query, charts),
+        "axes": axis_tabs(query, charts),
+        "downloads": _downloads(query),
+        **_column_menu(query, table),
     }
+    if len(newest) < most_read:
+        context["total"] = len(newest)
+    if len(listed) > page_size:
+        context["next_url"] = visualize_url(replace(query, cursor=listed[page_size - 1].id))
+    if query.cursor:
+        context["first_url"] = visualize_url(query.but())
+    return context
 
 
-def _switches(query: Query, charts: Charts) -> dict[str, list[Link]]:
-    """The links that change the chart, and leave the table on its page."""
-    has_overview = is_one_run(query) and scope_of(query) == "net"
-    kinds = [
-        Link(
-            text,
-            address(replace(query, chart=kind if kind != "bars" or has_overview else "", x="")),
-            kind == charts.kind,
-        )
-        for kind, text in (({"": "Overview"} if has_overview else {}) | _CHARTS).items()
-    ]
-    statistics = [
-        Link(
-            COLUMNS[name].title,
-            address(replace(query, stat=name * (name != "p50"))),
-            name == (query.stat or "p50"),
-        )
-        for name in QUANTITIES
-        if charts.kind not in ("samples", "none")
-    ]
-    axes = [
-        Link(
-            find_column(name).title,
-            address(replace(query, x=name if place else "")),
-            name == charts.x,
-        )
-        for place, name in enumerate(charts.axes)
-    ]
-    return {"kinds": kinds, "statistics": statistics, "axes": axes if len(axes) > 1 else []}
+def _downloads(query: Query) -> list[Link]:
+    links = []
+    for extension in ("csv", "json"):
+        path = reverse("visualize-download", args=[extension])
+        links.append(Link(extension.upper(), with_query(path, query.but())))
+    return links
+
+
+def _column_menu(query: Query, table: Table) -> dict[str, object]:
+    """The columns that are shown come first, in their order."""
+    offered = dict.fromkeys([*table.columns, *COLUMNS])
+    return {
+        "column_choices": [(find_column(name), name in table.columns) for name in offered],
+        "beside_columns": [(name, value) for name, value in query.pairs() if name != "columns"],
+        "usual_columns": visualize_url(replace(query, columns=())),
+    }

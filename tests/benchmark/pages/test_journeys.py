@@ -98,7 +98,8 @@ def test_a_job_is_followed_live_then_run_again_and_cancelled_and_its_names_stay_
 
 def test_a_real_comparison_leads_from_its_verdict_to_the_operator_on_the_graph(lab, page, tmp_path):
     def sample(name, value):
-        return f"""echo 'PyTorchObserver {{"type": "{name}", "metric": "latency", "unit": "us", "value": '{value}'}}'"""
+        fields = f'"type": "{name}", "metric": "latency", "unit": "us"'
+        return f"""echo 'PyTorchObserver {{{fields}, "value": '{value}'}}'"""
 
     spec = write_spec(
         tmp_path, "; ".join([sample("NET", "1{n}0"), sample("conv", "{n}0"), sample("relu", "100")])

@@ -1,1 +1,5 @@
-"""One file for each kind of chart. `choice` picks among them."""
+"""The visualize page's charts.
+
+`bars`, `history`, `histograms` and `heatmap` each draw one kind from the panels of `data`.
+`section` picks among them, and `tabs` lets people pick.
+"""

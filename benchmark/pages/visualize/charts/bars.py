@@ -2,127 +2,99 @@
 
 from collections.abc import Sequence
 
+from django.urls import reverse
+
 from benchmark.core.units import format_quantity
-from benchmark.pages.base.links import Link, result_page
-from benchmark.pages.plots.figure import Attributes, Figure, plain
-from benchmark.pages.visualize.charts.data import (
-    Chart,
-    Panel,
-    Point,
-    label,
-    statistic_title,
-    varying,
-)
+from benchmark.pages.base.links import Link, result_url
+from benchmark.pages.plots.figure import Attributes, Figure, escape
+from benchmark.pages.visualize.charts.chart import Chart, rows_layout
+from benchmark.pages.visualize.charts.data import Panel, Point, largest_first
+from benchmark.pages.visualize.charts.naming import label, statistic_title, varying_columns
 
 MOST_BARS = 8
-_ROW_PIXELS, _LABEL_PIXELS = 32, 20
+_ROW_PIXELS = 32
+_LABEL_OFFSET = 0.14
 
 
-def bars(panel: Panel, most: int = MOST_BARS) -> Chart:
-    shown = sorted(panel.points, key=lambda point: -point.value)[:most]
-    columns = varying(shown, panel.points)
+def bar_chart(panel: Panel, most: int = MOST_BARS) -> Chart:
+    shown = largest_first(panel.points)[:most]
+    columns = varying_columns(shown, panel.points)
     labels = [label(point, columns) for point in shown]
-    axis, factor = panel.scale(max(abs(point.value) for point in shown))
-    places = list(range(len(shown)))
     values = [format_quantity(point.value, panel.unit) for point in shown]
-    hover = {
-        "hoverinfo": "text",
-        "hovertext": [_hover(point, name) for point, name in zip(shown, labels, strict=True)],
-        "customdata": [result_page(point.id) for point in shown],
-    }
-    bar: Attributes = {
+    axis_title, factor = panel.scale(max(abs(point.value) for point in shown))
+
+    ends: list[float] = [0]
+    for point in shown:
+        ends.append(point.value)
+        ends += point.spread or ()
+    right_edge = max(ends)
+    if shown[0].value > 0:
+        # One noisy result must not shrink every bar to nothing: its whisker runs off the edge.
+        right_edge = min(right_edge, 2 * shown[0].value)
+    span = (min(ends) / factor, right_edge / factor)
+    layout = rows_layout(axis_title, span, labels, values, _LABEL_OFFSET, _ROW_PIXELS)
+    layout["hovermode"] = "y"
+
+    spoken = "; ".join(f"{name} {value}" for name, value in zip(labels, values, strict=True))
+    traces = [_bars(shown, labels, factor), _whiskers(shown, factor)]
+    figure = Figure(f"{panel.title}: {spoken}", traces, layout, 64 + _ROW_PIXELS * len(shown))
+    link = None
+    if shown[0].scope == "operator":
+        link = Link("Model graph", reverse("result-graph", args=[shown[0].id]))
+    caption = _caption(shown, len(panel.points), is_cut=right_edge < max(ends))
+    return Chart(panel.title, caption, figure, link=link)
+
+
+def _bars(points: Sequence[Point], labels: Sequence[str], factor: float) -> Attributes:
+    return {
         "type": "bar",
         "orientation": "h",
+        "x": [point.value / factor for point in points],
+        "y": list(range(len(points))),
         "width": 0.3,
         "marker": {"color": "var(--accent)"},
+        "hoverinfo": "text",
+        "hovertext": [_hover(point, name) for point, name in zip(points, labels, strict=True)],
+        "customdata": [result_url(point.id) for point in points],
     }
-    spreads = [(place, *point.spread) for place, point in enumerate(shown) if point.spread]
-    whiskers: Attributes = {
-        "x": [x for _, low, high in spreads for x in (low / factor, high / factor, None)],
-        "y": [y for place, *_ in spreads for y in (place, place, None)],
-        "mode": "lines+markers",
-        "line": {"color": "var(--text)", "width": 1},
-        "marker": {"symbol": "line-ns", "size": 6, "line": {"color": "var(--text)", "width": 1}},
-        "hoverinfo": "skip",
-    }
-    data = [bar | hover | {"x": [point.value / factor for point in shown], "y": places}, whiskers]
-    ends = [
-        0,
-        *(point.value for point in shown),
-        *(end for _, *spread in spreads for end in spread),
-    ]
-    # One noisy result must not shrink every bar to nothing: its whisker runs off the edge.
-    reach = min(max(ends), max(shown[0].value * 2, 0) or max(ends))
-    layout = rows_layout(
-        axis, (min(ends) / factor, reach / factor), labels, values, 0.14, _ROW_PIXELS
-    )
-    layout["hovermode"] = "y"
-    part = f", top {len(shown)} of {len(panel.points):,}" if len(shown) < len(panel.points) else ""
-    caption = f"{statistic_title(shown)}{part}." + " Whiskers: p10 to p90." * bool(spreads)
-    caption += " Some run off the chart." * (reach < max(ends))
-    spoken = "; ".join(f"{name} {value}" for name, value in zip(labels, values, strict=True))
-    figure = Figure(f"{panel.title}: {spoken}", data, layout, 64 + _ROW_PIXELS * len(shown))
-    graph = Link("Model graph", f"{result_page(shown[0].id)}/graph")
-    return Chart(panel.title, caption, figure, link=graph if shown[0].scope == "operator" else None)
 
 
-def rows_layout(
-    axis: str,
-    span: tuple[float, float],
-    labels: Sequence[str],
-    values: Sequence[str],
-    label_offset: float,
-    row_pixels: float,
-) -> Attributes:
-    """Rows from the top down, each with its name above it, where a phone has room, and its value on the right."""
-    above = {
-        "xref": "paper",
-        "x": 0,
-        "xanchor": "left",
-        "yanchor": "bottom",
-        "showarrow": False,
-        "borderpad": 0,
-    }
-    low, high = span
+def _whiskers(points: Sequence[Point], factor: float) -> Attributes:
+    """One line, which each None breaks."""
+    xs: list[float | None] = []
+    ys: list[int | None] = []
+    for row, point in enumerate(points):
+        if point.spread:
+            low, high = point.spread
+            xs += [low / factor, high / factor, None]
+            ys += [row, row, None]
+    line = {"color": "var(--text)", "width": 1}
     return {
-        "margin": {"b": 44},
-        "showlegend": False,
-        "dragmode": False,
-        "xaxis": {
-            "title": {"text": plain(axis)},
-            "fixedrange": True,
-            "showgrid": False,
-            "showline": True,
-        }
-        | {"range": [low, high + ((high - low) / 50 or 1)]}
-        | {
-            "ticks": "outside",
-            "tickcolor": "var(--line)",
-            "zeroline": False,
-            "exponentformat": "none",
-        },
-        "yaxis": {
-            "range": [len(labels) - 0.6, -label_offset - _LABEL_PIXELS / row_pixels],
-            "side": "right",
-            "tickvals": list(range(len(values))),
-            "ticktext": [plain(value) for value in values],
-            "tickfont": {"color": "var(--text)"},
-            "ticklabelstandoff": 6,
-            "showgrid": False,
-            "zeroline": False,
-            "fixedrange": True,
-        },
-        "annotations": [
-            above
-            | {"y": place - label_offset, "text": plain(text), "font": {"color": "var(--text)"}}
-            for place, text in enumerate(labels)
-        ],
+        "x": xs,
+        "y": ys,
+        "mode": "lines+markers",
+        "line": line,
+        "marker": {"symbol": "line-ns", "size": 6, "line": line},
+        "hoverinfo": "skip",
     }
 
 
 def _hover(point: Point, name: str) -> str:
     lines = [name, f"{statistic_title([point])} {format_quantity(point.value, point.unit)}"]
     if point.spread:
-        low, high = (format_quantity(value, point.unit, like=point.value) for value in point.spread)
+        low = format_quantity(point.p10, point.unit, like=point.value)
+        high = format_quantity(point.p90, point.unit, like=point.value)
         lines.append(f"p10 to p90: {low} to {high}")
-    return "<br>".join(map(plain, lines))
+    return "<br>".join(escape(line) for line in lines)
+
+
+def _caption(shown: Sequence[Point], total: int, is_cut: bool) -> str:
+    caption = statistic_title(shown)
+    if len(shown) < total:
+        caption += f", top {len(shown)} of {total:,}"
+    caption += "."
+    if any(point.spread for point in shown):
+        caption += " Whiskers: p10 to p90."
+    if is_cut:
+        caption += " Some run off the chart."
+    return caption

@@ -1,71 +1,113 @@
 """A heat map: devices or a matrix parameter across, and all else that varies down."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from benchmark.core.units import format_quantity
-from benchmark.pages.base.links import result_page, shorten
-from benchmark.pages.plots.figure import Attributes, Figure, plain
-from benchmark.pages.visualize.charts.data import (
-    Chart,
-    Panel,
-    Point,
-    label,
-    statistic_title,
-    varying,
-)
+from benchmark.pages.base.links import result_url
+from benchmark.pages.base.wording import shorten
+from benchmark.pages.plots.figure import Attributes, Figure, escape
+from benchmark.pages.visualize.charts.chart import Chart
+from benchmark.pages.visualize.charts.data import Panel, Point
+from benchmark.pages.visualize.charts.naming import label, statistic_title, varying_columns
 from benchmark.results.query.columns import PARAMETER
 from benchmark.results.query.parameters import natural
 
-MOST_ROWS, MOST_COLUMNS = 30, 12
+MOST_ROWS = 30
+MOST_COLUMNS = 12
+
+# The values that the points of one row, or of one column, have in common.
+_Key = tuple[str, ...]
+# None is a cell that was not measured.
+_Grid = list[list[Point | None]]
 
 
 def choices_across(points: Sequence[Point]) -> list[str]:
     """The columns that could lie across, the most likely first."""
-    columns = varying(points)
-    # A lone device gives way to a matrix.
-    first = ["device"] if "device" in columns else []
-    parameters = [name for name in columns if name.startswith(PARAMETER)]
-    return list(
-        dict.fromkeys(
-            [*first, *parameters, "device", *sorted(columns, key=lambda name: name == "type")]
+    varying = varying_columns(points)
+    parameters = [name for name in varying if name.startswith(PARAMETER)]
+    likely = ["device", *parameters]
+    if "device" not in varying:
+        # A lone device gives way to a matrix.
+        likely = [*parameters, "device"]
+    operators_last = sorted(varying, key=lambda name: name == "type")
+    return list(dict.fromkeys(likely + operators_last))
+
+
+def heatmap_chart(panel: Panel, x: str) -> Chart:
+    down, across = _split_columns(panel, x)
+    cells = {}
+    for point in panel.by_interest():
+        cells[_key(point, down), _key(point, across)] = point
+    # Any point of a row or a column can name it.
+    rows = {}
+    columns = {}
+    for (row, column), point in cells.items():
+        rows[row] = point
+        columns[column] = point
+
+    shown_rows = sorted(list(rows)[:MOST_ROWS], key=_natural_order)
+    shown_columns = sorted(list(columns)[:MOST_COLUMNS], key=_natural_order)
+    grid: _Grid = []
+    for row in shown_rows:
+        grid.append([cells.get((row, column)) for column in shown_columns])
+
+    row_labels = [label(rows[row], down) for row in shown_rows]
+    column_labels = [label(columns[column], across) for column in shown_columns]
+    layout: Attributes = {
+        "xaxis": _axis(column_labels) | {"side": "top"},
+        "yaxis": _axis(row_labels) | {"autorange": "reversed"},
+        "dragmode": False,
+    }
+    trace = _trace(panel, grid, down + across)
+    figure = Figure(f"Heat map of {panel.title}", [trace], layout, 64 + 28 * len(shown_rows))
+
+    statistic = statistic_title(panel.points)
+    caption = f"{statistic}. Stronger colour is larger; a dash was not measured."
+    if len(rows) > MOST_ROWS or len(columns) > MOST_COLUMNS:
+        caption += (
+            f" Shows {len(shown_rows)} of {len(rows):,} rows"
+            f" and {len(shown_columns)} of {len(columns):,} columns."
         )
-    )
+    least_width = 200 + 130 * len(shown_columns)
+    return Chart(panel.title, caption, figure, is_wide=True, least_width=least_width)
 
 
-def heatmap(panel: Panel, across: str) -> Chart:
-    down = [name for name in varying(panel.points) if name != across]
-    if across == "device" and "device_hash" in down:
+def _split_columns(panel: Panel, x: str) -> tuple[list[str], list[str]]:
+    """The columns whose values run down the map, and those whose values run across it."""
+    down = [name for name in varying_columns(panel.points) if name != x]
+    across = [x]
+    if x == "device" and "device_hash" in down:
         # Two phones of one kind are two columns, not two rows.
         down.remove("device_hash")
-        heads = ["device", "device_hash"]
-    else:
-        heads = [across]
-    down = down or ["device" if across == "model" else "model"]
-    ordered = (
-        panel.points
-        if panel.points[0].scope == "net"
-        else sorted(panel.points, key=lambda point: -point.value)
-    )
-    cells = {(_key(point, down), _key(point, heads)): point for point in ordered}
-    rows, columns = ({key[side]: point for key, point in cells.items()} for side in (0, 1))
-    ys, xs = (
-        sorted(list(keys)[:most], key=_order)
-        for keys, most in ((rows, MOST_ROWS), (columns, MOST_COLUMNS))
-    )
-    grid = [[cells.get((y, x)) for x in xs] for y in ys]
+        across.append("device_hash")
+    if not down:
+        down.append("device" if x == "model" else "model")
+    return down, across
+
+
+def _trace(panel: Panel, grid: _Grid, columns: Sequence[str]) -> Attributes:
     # Models differ by orders of magnitude, which a linear scale would show as one dark cell.
     is_logarithmic = all(point.value > 0 for point in panel.points)
-    trace: Attributes = {
+
+    def shade(point: Point) -> float:
+        return math.log(point.value) if is_logarithmic else point.value
+
+    def text(point: Point) -> str:
+        return escape(format_quantity(point.value, panel.unit))
+
+    def hover(point: Point) -> str:
+        return escape(label(point, columns))
+
+    def url(point: Point) -> str:
+        return result_url(point.id)
+
+    return {
         "type": "heatmap",
-        "z": [
-            [p and (math.log(p.value) if is_logarithmic else p.value) for p in row] for row in grid
-        ],
-        "text": [
-            [plain(format_quantity(p.value, panel.unit)) if p else "–" for p in row] for row in grid
-        ],
-        "hovertext": [[p and plain(label(p, [*down, *heads])) for p in row] for row in grid],
-        "customdata": [[p and result_page(p.id) for p in row] for row in grid],
+        "z": _for_each_cell(grid, shade),
+        "text": _for_each_cell(grid, text, missing="–"),
+        "hovertext": _for_each_cell(grid, hover),
+        "customdata": _for_each_cell(grid, url),
         "texttemplate": "%{text}",
         "textfont": {"size": 12, "color": "var(--text)"},
         "hoverinfo": "text",
@@ -75,39 +117,33 @@ def heatmap(panel: Panel, across: str) -> Chart:
         "xgap": 2,
         "ygap": 2,
     }
-    layout: Attributes = {
-        "xaxis": _axis([label(columns[x], heads) for x in xs]) | {"side": "top"},
-        "yaxis": _axis([label(rows[y], down) for y in ys]) | {"autorange": "reversed"},
-        "dragmode": False,
-    }
-    caption = (
-        f"{statistic_title(panel.points)}. Stronger colour is larger; a dash was not measured."
-    )
-    if len(ys) < len(rows) or len(xs) < len(columns):
-        caption += (
-            f" Shows {len(ys)} of {len(rows):,} rows and {len(xs)} of {len(columns):,} columns."
-        )
-    figure = Figure(f"Heat map of {panel.title}", [trace], layout, 64 + 28 * len(ys))
-    return Chart(panel.title, caption, figure, is_wide=True, least_width=200 + 130 * len(xs))
 
 
-def _key(point: Point, columns: Sequence[str]) -> tuple[str, ...]:
+def _for_each_cell(
+    grid: _Grid, describe: Callable[[Point], object], missing: str | None = None
+) -> list[list[object]]:
+    described = []
+    for row in grid:
+        described.append([describe(point) if point else missing for point in row])
+    return described
+
+
+def _key(point: Point, columns: Sequence[str]) -> _Key:
     return tuple(point.names.get(name, "") for name in columns)
 
 
-def _order(key: tuple[str, ...]) -> list[tuple[float, str]]:
+def _natural_order(key: _Key) -> list[tuple[float, str]]:
     return [natural(text) for text in key]
 
 
 def _axis(labels: Sequence[str]) -> Attributes:
-    ticks = {
+    return {
         "tickvals": list(range(len(labels))),
-        "ticktext": [plain(shorten(text, 48)) for text in labels],
-    }
-    look = {
+        "ticktext": [escape(shorten(text, 48)) for text in labels],
         "tickfont": {"color": "var(--text)"},
         "ticklabelstandoff": 6,
+        "ticks": "",
         "showgrid": False,
         "zeroline": False,
+        "fixedrange": True,
     }
-    return {**ticks, **look, "ticks": "", "fixedrange": True}

@@ -1,92 +1,89 @@
 """The distribution of raw samples: a histogram for each result, on one axis."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
 from benchmark import models
 from benchmark.core.units import format_quantity
-from benchmark.pages.base.links import result_page
-from benchmark.pages.plots.figure import Attributes, Figure, plain
-from benchmark.pages.visualize.charts.bars import rows_layout
-from benchmark.pages.visualize.charts.data import Chart, Panel, Point, label, varying
+from benchmark.pages.base.links import result_url
+from benchmark.pages.plots.binning import Bins, bin_samples
+from benchmark.pages.plots.figure import Attributes, Figure, escape
+from benchmark.pages.visualize.charts.chart import Chart, rows_layout
+from benchmark.pages.visualize.charts.data import Panel, Point, largest_first
+from benchmark.pages.visualize.charts.naming import label, varying_columns
 
 MOST_ROWS = 6
-_MOST_BINS = 180
+# Of the tallest bar, as a share of its row.
 _HEIGHT = 0.6
+# Of any bar, as a share of the tallest, so that a lone outlier can be seen.
+_LEAST_HEIGHT = 0.04
 
 
-def distribution(panel: Panel) -> Chart | None:
+def histogram_chart(panel: Panel) -> Chart | None:
     """None if no result has more than one sample."""
-    sampled = models.Result.objects.filter(
-        pk__in=[p.id for p in panel.points], num_runs__gt=1, samples__isnull=False
-    )
-    ids = set(sampled.values_list("pk", flat=True))
-    points = [point for point in panel.points if point.id in ids]
+    points = _with_several_samples(panel.by_interest())
     if not points:
         return None
-    is_net = points[0].scope == "net"
-    shown = sorted(points[:MOST_ROWS] if is_net else points, key=lambda point: -point.value)[
-        :MOST_ROWS
-    ]
-    packed = dict(
-        models.Samples.objects.filter(pk__in=[point.id for point in shown]).values_list(
-            "pk", "packed"
-        )
-    )
-    samples = [np.frombuffer(packed[point.id], "<f8") for point in shown]
-    low, high = (
-        min(float(values.min()) for values in samples),
-        max(float(values.max()) for values in samples),
-    )
-    axis, factor = panel.scale(max(abs(low), abs(high)))
-    data = [
-        _histogram(point, values, place, high - low, factor)
-        for place, (point, values) in enumerate(zip(shown, samples, strict=True))
-    ]
-    columns = varying(shown, panel.points)
-    labels = [
-        f"{label(point, columns)} ({len(values):,} samples)"
-        for point, values in zip(shown, samples, strict=True)
-    ]
-    medians = [format_quantity(float(np.median(values)), panel.unit) for values in samples]
+    shown = largest_first(points[:MOST_ROWS])
+    samples = _load_samples(shown)
+    low = min(float(values.min()) for values in samples.values())
+    high = max(float(values.max()) for values in samples.values())
+    axis_title, factor = panel.scale(max(abs(low), abs(high)))
+
+    columns = varying_columns(shown, panel.points)
+    traces = []
+    labels = []
+    medians = []
+    for row, point in enumerate(shown):
+        values = samples[point.id]
+        traces.append(_trace(point, bin_samples(values, high - low), row, factor))
+        labels.append(f"{label(point, columns)} ({len(values):,} samples)")
+        medians.append(format_quantity(float(np.median(values)), panel.unit))
+
     row_pixels = max(64, 220 // len(shown))
     margin = (high - low) / 30 or abs(high) / 10 or 1
     span = ((low - margin) / factor, (high + margin) / factor)
-    layout = rows_layout(axis, span, labels, medians, _HEIGHT / 2, row_pixels) | {
-        "barmode": "overlay"
-    }
-    part = f" of the {len(shown)} {'newest' if is_net else 'largest'} of {len(points):,}" * (
-        len(shown) < len(points)
-    )
-    figure = Figure(f"Histograms of {panel.title}", data, layout, 56 + row_pixels * len(shown))
-    return Chart(panel.title, f"All samples{part}. Right: the median.", figure)
+    layout = rows_layout(axis_title, span, labels, medians, _HEIGHT / 2, row_pixels)
+    layout["barmode"] = "overlay"
+    figure = Figure(f"Histograms of {panel.title}", traces, layout, 56 + row_pixels * len(shown))
+
+    caption = "All samples"
+    if len(shown) < len(points):
+        which = "newest" if panel.is_whole_models else "largest"
+        caption += f" of the {len(shown)} {which} of {len(points):,}"
+    return Chart(panel.title, f"{caption}. Right: the median.", figure)
 
 
-def _histogram(
-    point: Point, values: NDArray[np.float64], place: int, span: float, factor: float
-) -> Attributes:
-    """Bins suit the bulk of the samples, but are wide enough to see, and a lone outlier is tall enough."""
-    low, high = np.percentile(values, [5, 95])
-    width = float(
-        max((high - low) / min(30, len(values) ** 0.5 * 2), span / _MOST_BINS)
-        or abs(high) / 100
-        or 1
-    )
-    bins, counts = np.unique(np.floor((values - values.min()) / width), return_counts=True)
-    starts = (values.min() + bins * width).tolist()
+def _with_several_samples(points: Sequence[Point]) -> list[Point]:
+    results = models.Result.objects.filter(pk__in=[point.id for point in points])
+    sampled = results.filter(num_runs__gt=1, samples__isnull=False)
+    ids = set(sampled.values_list("pk", flat=True))
+    return [point for point in points if point.id in ids]
+
+
+def _load_samples(points: Sequence[Point]) -> dict[int, NDArray[np.float64]]:
+    rows = models.Samples.objects.filter(pk__in=[point.id for point in points])
+    return {pk: np.frombuffer(packed, "<f8") for pk, packed in rows.values_list("pk", "packed")}
+
+
+def _trace(point: Point, bins: Bins, row: int, factor: float) -> Attributes:
+    hovers = []
+    for count, start in zip(bins.counts.tolist(), bins.starts.tolist(), strict=True):
+        low = format_quantity(start, point.unit)
+        high = format_quantity(start + bins.width, point.unit)
+        hovers.append(escape(f"{count:,} from {low} to {high}"))
+    heights = np.maximum(bins.counts / bins.counts.max(), _LEAST_HEIGHT) * _HEIGHT
     return {
         "type": "bar",
-        "x": [(start + width / 2) / factor for start in starts],
-        "y": (-np.maximum(counts / counts.max(), 0.04) * _HEIGHT).round(3).tolist(),
-        "base": place + _HEIGHT / 2,
-        "width": width / factor,
+        "x": (bins.middles / factor).tolist(),
+        # The rows count downwards, so a bar that rises has a negative height.
+        "y": (-heights).round(3).tolist(),
+        "base": row + _HEIGHT / 2,
+        "width": bins.width / factor,
         "marker": {"color": "var(--accent)", "line": {"width": 0}},
-        "customdata": [result_page(point.id)] * len(starts),
+        "customdata": [result_url(point.id)] * len(hovers),
         "hoverinfo": "text",
-        "hovertext": [
-            plain(
-                f"{count:,} from {format_quantity(start, point.unit)} to {format_quantity(start + width, point.unit)}"
-            )
-            for count, start in zip(counts.tolist(), starts, strict=True)
-        ],
+        "hovertext": hovers,
     }

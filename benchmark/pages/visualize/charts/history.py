@@ -1,153 +1,196 @@
-"""History by time or by commit, with alerts, new models and changes of a device's conditions marked."""
+"""History by time or by commit, with alerts, new models and changed conditions marked."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from django.template.defaultfilters import pluralize
 
 from benchmark import models
 from benchmark.core.units import display_unit
-from benchmark.pages.base.links import result_page, shorten
-from benchmark.pages.plots.figure import Attributes, Figure, plain
-from benchmark.pages.visualize.charts.data import (
-    Chart,
-    Panel,
-    charted,
-    label,
-    statistic_title,
-    varying,
-)
+from benchmark.pages.base.links import result_url
+from benchmark.pages.base.wording import shorten
+from benchmark.pages.plots.figure import Attributes, Figure, escape
+from benchmark.pages.visualize.charts.chart import Chart
+from benchmark.pages.visualize.charts.data import Panel, Point, charted_value, largest_first
+from benchmark.pages.visualize.charts.naming import label, statistic_title, varying_columns
 from benchmark.results.query.conditions import Selection
 from benchmark.results.query.history import MOST_RESULTS, History, Moment, history
 
 MOST_LINES = 6
 # In one chart, at about 80 bytes each.
 _MOST_POINTS = 1200
+_MOST_POINTS_WITH_MARKERS = 80
 _TICKS = 6
 
-_Place = Callable[[Moment], object]
+
+@dataclass(frozen=True)
+class _Mark:
+    """A symbol that is drawn around some results."""
+
+    name: str
+    symbol: str
+    colour: str
+    # What a hover says, for each marked result.
+    notes: Mapping[int, str]
+
+
+class _Axes:
+    """Where each result lies in the chart."""
+
+    def __init__(self, panel: Panel, moments: Sequence[Moment], by_commit: bool) -> None:
+        self.by_commit = by_commit
+        largest = max(abs(moment.value) for moment in moments)
+        self._title, self._factor = panel.scale(largest)
+        self.symbol, _ = display_unit(largest, panel.unit)
+        self._commit_places: dict[str, int] = {}
+        if by_commit:
+            for moment in sorted(moments, key=lambda moment: moment.time):
+                self._commit_places.setdefault(moment.commit, len(self._commit_places))
+
+    def coordinates(self, moments: Sequence[Moment]) -> Attributes:
+        return {
+            "x": [self._x(moment) for moment in moments],
+            # Five digits are more than the eye can tell, and keep the page small.
+            "y": [float(f"{moment.value / self._factor:.5g}") for moment in moments],
+            "customdata": [result_url(moment.id) for moment in moments],
+        }
+
+    def layout(self) -> Attributes:
+        x_axis: Attributes = {
+            "showgrid": False,
+            "showline": True,
+            "ticks": "outside",
+            "tickcolor": "var(--line)",
+        }
+        if self.by_commit:
+            commits = list(self._commit_places)
+            ticks = list(range(0, len(commits), math.ceil(len(commits) / _TICKS)))
+            x_axis["tickvals"] = ticks
+            x_axis["ticktext"] = [escape(commits[tick][:8]) for tick in ticks]
+            x_axis["zeroline"] = False
+        else:
+            x_axis["type"] = "date"
+        y_axis = {
+            "title": {"text": escape(self._title)},
+            "exponentformat": "none",
+            "ticklabelstandoff": 6,
+        }
+        return {"xaxis": x_axis, "yaxis": y_axis, "showlegend": True}
+
+    def _x(self, moment: Moment) -> int | str:
+        if self.by_commit:
+            return self._commit_places[moment.commit]
+        return f"{moment.time:%F %T}"
 
 
 def history_chart(
-    panel: Panel, selection: Selection, stat: str, by_commit: bool, ringed: Collection[int]
+    panel: Panel, selection: Selection, stat: str, by_commit: bool, this_run: Collection[int]
 ) -> Chart | None:
-    """Lines for the panel's newest series. None if they have no past that can be drawn."""
-    ordered = (
-        panel.points
-        if panel.points[0].scope == "net"
-        else sorted(panel.points, key=lambda point: -point.value)
-    )
-    every = {point.series: replace(point, side="") for point in ordered}
-    points = list(every.values())[:MOST_LINES]
+    """Lines for the panel's first series, on which the results of `this_run` are ringed.
+
+    None if they have no past that can be drawn.
+    """
+    all_series = _one_point_per_series(panel)
+    points = all_series[:MOST_LINES]
+    columns = varying_columns(points, all_series)
     alerts = _alerts([point.series for point in points])
-    columns = varying(points, list(every.values()))
+    most_per_line = _MOST_POINTS // max(2, len(points))
+
     lines = []
-    for point in sorted(points, key=lambda point: -point.value):
+    moments: list[Moment] = []
+    for point in largest_first(points):
         rows = selection.of_series(point.series)
-        past = history(
-            rows, charted(stat), by_commit, _MOST_POINTS // max(2, len(points)), {*alerts, *ringed}
-        )
+        past = history(rows, charted_value(stat), by_commit, most_per_line, {*alerts, *this_run})
         if past.moments:
             lines.append((label(point, columns), past))
+            moments += past.moments
     if not lines:
         return None
 
-    moments = [moment for _, past in lines for moment in past.moments]
-    largest = max(abs(moment.value) for moment in moments)
-    axis, factor = panel.scale(largest)
-    symbol, _ = display_unit(largest, panel.unit)
-    place, x_axis = _along_commits(moments) if by_commit else (_time, {"type": "date"})
-
-    def trace(shown: Sequence[Moment]) -> Attributes:
-        return {
-            "x": [place(moment) for moment in shown],
-            "y": [float(f"{moment.value / factor:.5g}") for moment in shown],
-            "customdata": [result_page(moment.id) for moment in shown],
-        }
-
-    data = [trace(past.moments) | _line(name, past, symbol, by_commit) for name, past in lines]
-    marks = (
-        ("New model file", "square", "--muted", _new_models(moments)),
-        ("Conditions changed", "diamond", "--muted", {m.id: m.change for m in moments if m.change}),
-        ("Alert", "triangle-up", "--bad", alerts),
-        ("This run", "circle", "--text", dict.fromkeys(ringed, "This run")),
-    )
-    for name, shape, colour, notes in marks:
-        if marked := [moment for moment in moments if moment.id in notes]:
-            marker = {
-                "symbol": f"{shape}-open",
-                "size": 12,
-                "color": f"var({colour})",
-                "line": {"width": 2},
-            }
-            hover = {
-                "hoverinfo": "text",
-                "hovertext": [plain(shorten(notes[moment.id], 120)) for moment in marked],
-            }
-            data.append(trace(marked) | hover | {"name": name, "mode": "markers", "marker": marker})
-    layout: Attributes = {
-        "xaxis": x_axis
-        | {"showgrid": False, "showline": True, "ticks": "outside", "tickcolor": "var(--line)"},
-        "yaxis": {"title": {"text": plain(axis)}, "exponentformat": "none", "ticklabelstandoff": 6},
-        "showlegend": True,
-    }
-    caption = _caption(statistic_title(points), by_commit, [past for _, past in lines], len(every))
-    return Chart(
-        panel.title, caption, Figure(f"History of {panel.title}", data, layout, 340), is_wide=True
-    )
+    axes = _Axes(panel, moments, by_commit)
+    traces = [_line_trace(name, past, axes) for name, past in lines]
+    for mark in _marks(moments, alerts, this_run):
+        marked = [moment for moment in moments if moment.id in mark.notes]
+        if marked:
+            traces.append(_mark_trace(mark, marked, axes))
+    figure = Figure(f"History of {panel.title}", traces, axes.layout(), 340)
+    pasts = [past for _, past in lines]
+    caption = _caption(statistic_title(points), by_commit, pasts, len(all_series))
+    return Chart(panel.title, caption, figure, is_wide=True)
 
 
-def _new_models(moments: Sequence[Moment]) -> dict[int, str]:
-    new = [moment for moment in moments if moment.new_model]
-    return {moment.id: f"New model file: {moment.new_model[:8]}" for moment in new}
+def _one_point_per_series(panel: Panel) -> list[Point]:
+    """A line is a whole series, so it is not named after the side of one of its results."""
+    by_series = {point.series: point for point in panel.by_interest()}
+    return [replace(point, texts=point.texts._replace(side="")) for point in by_series.values()]
 
 
 def _alerts(series: Sequence[int]) -> dict[int, str]:
     """What to say of each result that raised one."""
-    raised = models.Alert.objects.filter(series__in=series, result__isnull=False).exclude(
-        cause="dismissed"
-    )
+    alerts = models.Alert.objects.filter(series__in=series, result__isnull=False)
+    rows = alerts.exclude(cause="dismissed").values_list("result", "title", "acknowledged_at")
+    notes = {}
+    for result_id, title, acknowledged_at in rows:
+        notes[result_id] = title
+        if acknowledged_at:
+            notes[result_id] += " (acknowledged)"
+    return notes
+
+
+def _marks(
+    moments: Sequence[Moment], alerts: Mapping[int, str], this_run: Collection[int]
+) -> list[_Mark]:
+    new_models = {}
+    changes = {}
+    for moment in moments:
+        if moment.new_model:
+            new_models[moment.id] = f"New model file: {moment.new_model[:8]}"
+        if moment.change:
+            changes[moment.id] = moment.change
+    return [
+        _Mark("New model file", "square-open", "var(--muted)", new_models),
+        _Mark("Conditions changed", "diamond-open", "var(--muted)", changes),
+        _Mark("Alert", "triangle-up-open", "var(--bad)", alerts),
+        _Mark("This run", "circle-open", "var(--text)", dict.fromkeys(this_run, "This run")),
+    ]
+
+
+def _mark_trace(mark: _Mark, moments: Sequence[Moment], axes: _Axes) -> Attributes:
     return {
-        result: title + " (acknowledged)" * bool(seen)
-        for result, title, seen in raised.values_list("result", "title", "acknowledged_at")
+        **axes.coordinates(moments),
+        "name": mark.name,
+        "mode": "markers",
+        "marker": {"symbol": mark.symbol, "size": 12, "color": mark.colour, "line": {"width": 2}},
+        "hoverinfo": "text",
+        "hovertext": [escape(shorten(mark.notes[moment.id], 120)) for moment in moments],
     }
 
 
-def _line(name: str, past: History, symbol: str, by_commit: bool) -> Attributes:
-    when = "" if by_commit else "%{x|%Y-%m-%d %H:%M} UTC "
+def _line_trace(name: str, past: History, axes: _Axes) -> Attributes:
+    value = f"<b>%{{y:,.4~r}} {escape(axes.symbol)}</b>"
+    when = "" if axes.by_commit else "%{x|%Y-%m-%d %H:%M} UTC "
+    mode = "lines+markers" if len(past.moments) <= _MOST_POINTS_WITH_MARKERS else "lines"
     return {
-        "name": plain(name),
-        "mode": "lines+markers" if len(past.moments) <= 80 else "lines",
+        **axes.coordinates(past.moments),
+        "name": escape(name),
+        "mode": mode,
         "line": {"width": 1.5},
         "marker": {"size": 5},
-        "text": [plain(moment.commit[:8]) for moment in past.moments],
-        "hovertemplate": f"{plain(name)}<br><b>%{{y:,.4~r}} {plain(symbol)}</b><br>{when}%{{text}}<extra></extra>",
+        "text": [escape(moment.commit[:8]) for moment in past.moments],
+        "hovertemplate": f"{escape(name)}<br>{value}<br>{when}%{{text}}<extra></extra>",
     }
 
 
-def _time(moment: Moment) -> str:
-    return f"{moment.time:%F %T}"
-
-
-def _along_commits(moments: Sequence[Moment]) -> tuple[_Place, Attributes]:
-    commits = list(
-        dict.fromkeys(moment.commit for moment in sorted(moments, key=lambda moment: moment.time))
-    )
-    places = {commit: place for place, commit in enumerate(commits)}
-    ticks = list(range(0, len(commits), -(-len(commits) // _TICKS)))
-    axis: Attributes = {
-        "tickvals": ticks,
-        "ticktext": [plain(commits[tick][:8]) for tick in ticks],
-        "zeroline": False,
-    }
-    return lambda moment: places[moment.commit], axis
-
-
-def _caption(statistic: str, by_commit: bool, pasts: Sequence[History], series: int) -> str:
-    total = sum(past.count for past in pasts)
-    caption = f"{statistic} of {total:,} result{'s' * (total > 1)} by {'commit' if by_commit else 'time (UTC)'}."
-    if series > MOST_LINES:
-        caption += f" Shows {len(pasts)} of {series:,} series: filter to see others."
+def _caption(statistic: str, by_commit: bool, pasts: Sequence[History], series_count: int) -> str:
+    counts = [past.count for past in pasts]
+    total = sum(counts)
+    order = "commit" if by_commit else "time (UTC)"
+    caption = f"{statistic} of {total:,} result{pluralize(total)} by {order}."
+    if series_count > MOST_LINES:
+        caption += f" Shows {len(pasts)} of {series_count:,} series: filter to see others."
     if any(len(past.moments) < past.count for past in pasts):
         caption += " Thinned to the highest and lowest of each stretch."
-    if any(past.count == MOST_RESULTS for past in pasts):
+    if MOST_RESULTS in counts:
         caption += f" A line goes back {MOST_RESULTS:,} results: set an end time to see older ones."
     return caption

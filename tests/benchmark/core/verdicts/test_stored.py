@@ -4,7 +4,7 @@ from ailab.client.verdicts import compare_stored
 from benchmark.core.errors import UserError
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import Result
-from benchmark.core.verdicts.matching import Asked
+from benchmark.core.verdicts.matching import SideSettings
 from benchmark.core.verdicts.wording import advice
 
 
@@ -68,8 +68,8 @@ def test_two_models_on_two_devices_are_set_side_by_side_with_the_primary_metric_
         result(50, device="iphone", identifier="b"),
     ]
     assert [
-        (one.metric, one.verdict, one.is_regression, one.device)
-        for one in compare_results(control, treatment)
+        (judged.metric, judged.verdict, judged.is_regression, judged.device)
+        for judged in compare_results(control, treatment)
     ] == [
         ("latency", "faster", False, "pixel → iphone"),
         ("peak_memory", "slower", False, "pixel → iphone"),
@@ -80,7 +80,7 @@ def test_each_device_is_compared_with_itself_and_they_share_the_error():
     control = [result(100, 8), result(500, 8, device="board")]
     treatment = [result(500, 8, device="board"), result(120, 8), result(1, 8, side="control")]
     found = compare_results(control, treatment)
-    assert [(one.device, one.verdict, one.confidence) for one in found] == [
+    assert [(judged.device, judged.verdict, judged.confidence) for judged in found] == [
         ("board", "same", 0.995),
         ("pixel", "slower", 0.995),
     ]
@@ -119,18 +119,22 @@ def test_other_parameters_are_refused_with_both_named_unless_they_are_the_questi
     control, treatment = ([result(100, params={"threads": threads})] for threads in (1, 4))
     with pytest.raises(UserError, match=r"net \(threads=1\) and the treatment net \(threads=4\)"):
         compare_stored(control, treatment)
-    [found] = compare_results(control, treatment, asked=Asked({"threads": "1"}, {"threads": "4"}))
+    [found] = compare_results(
+        control, treatment, settings=SideSettings({"threads": "1"}, {"threads": "4"})
+    )
     assert (found.control_build.settings, found.treatment_build.settings) == (
         "threads=1",
         "threads=4",
     )
     with pytest.raises(UserError, match=r"not run with threads=2\. It has: 4"):
-        compare_stored(control, treatment, asked=Asked({"threads": "1"}, {"threads": "2"}))
+        compare_stored(
+            control, treatment, settings=SideSettings({"threads": "1"}, {"threads": "2"})
+        )
 
 
 def test_two_points_of_one_sweep_can_be_compared_and_the_rest_of_a_sweep_is_listed():
     sweep = [result(100 * batch, params={"batch": batch}) for batch in (1, 2, 4)]
-    [found] = compare_results(sweep, sweep, asked=Asked({"batch": "1"}, {"batch": "4"}))
+    [found] = compare_results(sweep, sweep, settings=SideSettings({"batch": "1"}, {"batch": "4"}))
     assert found.change == pytest.approx(3)
     assert [(test.name, test.side) for test in compare_stored(sweep, sweep[:2]).unmatched] == [
         ("net (batch=4)", "control")
@@ -143,7 +147,9 @@ def test_other_shapes_are_refused_even_where_the_parameters_do_not_tell_them():
     )
     with pytest.raises(UserError, match=r"takes ids \[1, 128\] and the treatment ids \[1, 1\]"):
         compare_stored(control, treatment)
-    assert compare_results(control, treatment, asked=Asked({"ids": "1,128"}, {"ids": "1,1"}))
+    assert compare_results(
+        control, treatment, settings=SideSettings({"ids": "1,128"}, {"ids": "1,1"})
+    )
 
 
 def test_models_of_different_names_are_compared_only_if_they_take_and_give_the_same():
@@ -158,7 +164,9 @@ def test_models_of_different_names_are_compared_only_if_they_take_and_give_the_s
         UserError, match="add: --control-set model=classifier --treatment-set model=detector"
     ):
         compare_stored(*unrelated)
-    assert compare_results(*unrelated, asked=Asked({"model": "classifier"}, {"model": "detector"}))
+    assert compare_results(
+        *unrelated, settings=SideSettings({"model": "classifier"}, {"model": "detector"})
+    )
 
 
 def test_a_renamed_input_is_held_against_its_twin_beside_one_that_kept_its_name():

@@ -1,8 +1,5 @@
-import re
-
 import pytest
 
-from benchmark.accounts import tokens
 from benchmark.models import Alert, Device, Job, StoredFile, Token
 from tests.rig.api import device, plan
 
@@ -60,17 +57,17 @@ def test_without_an_account_pages_give_the_command_in_place_of_a_button(api, rea
 
 
 def test_only_its_owner_or_an_admin_cancels(api, account, read):
-    one, two = api.submit(plan("one"), plan("two"))["jobs"]
+    first, second = api.submit(plan("one"), plan("two"))["jobs"]
     stranger = account("eve")
-    assert "Only user or an admin can cancel it" in read(f"jobs/{one['id']}", client=stranger)
-    assert stranger.post(f"/benchmark/jobs/{one['id']}/cancel").status_code == 403
+    assert "Only user or an admin can cancel it" in read(f"jobs/{first['id']}", client=stranger)
+    assert stranger.post(f"/benchmark/jobs/{first['id']}/cancel").status_code == 403
     assert (
-        account().post(f"/benchmark/jobs/{one['id']}/cancel", {"back": "//example.com"}).url
+        account().post(f"/benchmark/jobs/{first['id']}/cancel", {"back": "//example.com"}).url
         == "/benchmark/queue"
     )
     everything = f"/benchmark/submissions/{Job.objects.first().submission_id}/cancel"
     assert "Cancelled 1 job." in account("root", is_staff=True).post(everything, follow=True).text
-    assert [api.job(job["id"])["error"] for job in (one, two)] == [
+    assert [api.job(job["id"])["error"] for job in (first, second)] == [
         "Cancelled by user.",
         "Cancelled by root.",
     ]
@@ -94,7 +91,7 @@ def test_run_again_keeps_the_work_and_its_device_and_a_double_click_runs_it_once
         "abc",
         "main",
     )
-    assert (new.user, new.status, [one.hash for one in new.devices.all()]) == (
+    assert (new.user, new.status, [chosen.hash for chosen in new.devices.all()]) == (
         "ada",
         "QUEUE",
         ["b"],
@@ -125,55 +122,3 @@ def test_run_again_names_a_file_that_is_no_longer_kept(api, account):
     answer = account().post(f"/benchmark/jobs/{job}/again", follow=True)
     assert "The lab no longer keeps &quot;input.bin&quot;" in answer.text
     assert Job.objects.count() == 1
-
-
-def test_devices_show_their_health_and_only_an_admin_takes_one_out(api, account, read):
-    hot = device(readings={"temperature": 51.2, "battery": 0})
-    api.report(hot, device("b", state="quarantined", advice="Check its cable."))
-    job = api.new_job()
-    api.take()
-    assert f"busy Job {job}: tiny good 51 °C 0% " in read("devices")
-    assert "quarantined Check its cable. – – " in read("devices?status=quarantined")
-    form, admin = {"hash": "a", "on": "true", "reason": "Swollen"}, account("root", is_staff=True)
-    assert account().post("/benchmark/devices/maintenance", form).status_code == 403
-    assert (
-        "one line"
-        in admin.post("/benchmark/devices/maintenance", form | {"reason": "a\nb"}, follow=True).text
-    )
-    admin.post("/benchmark/devices/maintenance", form)
-    assert Device.objects.get(hash="a").maintenance == "Swollen"
-    admin.post("/benchmark/devices/maintenance", {"hash": "a", "on": "false"})
-    assert Device.objects.get(hash="a").maintenance == ""
-
-
-def test_an_acknowledged_alert_leaves_the_open_ones(account, read):
-    alert = Alert.objects.create(kind="change", cause="device", title="Latency rose")
-    Alert.objects.create(kind="change", cause="dismissed", title="A false alarm")
-    assert "Latency rose worse the device changed" in read("alerts")
-    assert "A false alarm" not in read("alerts")
-    account("ada").post(f"/benchmark/alerts/{alert.pk}/acknowledge")
-    assert "No alert is open" in read("alerts")
-    assert "Acknowledged by ada" in read("alerts?show=all")
-
-
-def test_people_make_and_revoke_only_their_own_tokens(account, read):
-    ada, eve = account("ada"), account("eve")
-    made = ada.post("/benchmark/tokens/new", {"name": "ada's laptop"})
-    assert "no-store" in made.headers["Cache-Control"]
-    secret = re.search(r"AILAB_TOKEN=([\w-]+)", made.text)[1]
-    token = tokens.find(secret)
-    assert (token.user, token.role) == ("ada", "user")
-    assert secret not in read("tokens", client=ada)
-    assert "ada's laptop" not in read("tokens", client=eve)
-    assert eve.post(f"/benchmark/tokens/{token.pk}/revoke").status_code == 404
-    assert tokens.find(secret)
-    ada.post(f"/benchmark/tokens/{token.pk}/revoke")
-    assert not tokens.find(secret)
-
-
-@pytest.mark.parametrize("role", ["agent", "admin"])
-def test_only_an_admin_makes_tokens_of_other_roles(account, role):
-    form = {"name": "rack", "role": role}
-    assert account().post("/benchmark/tokens/new", form).status_code == 403
-    account("root", is_staff=True).post("/benchmark/tokens/new", form)
-    assert list(Token.objects.values_list("user", "role")) == [("root", role)]

@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
-from benchmark.pages.plots.figure import script_path
+from benchmark.pages.plots.script import script_path
 
 
 def test_plotly_comes_from_its_wheel_compressed_and_cached(client):

@@ -1,6 +1,8 @@
 import pytest
 
+from ailab.client.verdicts import compare_stored
 from ailab.summaries.sections import comparison_sections
+from benchmark.core.results.result import Result
 from benchmark.core.verdicts.comparison import Comparison
 from benchmark.core.verdicts.noise import NoiseReport
 from benchmark.models import Calibration, Device
@@ -161,8 +163,8 @@ def test_stored_runs_of_different_work_are_refused_until_the_difference_is_named
     assert "ids [1, 128]" in said and "ids [1, 1]" in said
     text = read("compare?control=old&treatment=new&control_set=seq%3D128&treatment_set=seq%3D1")
     assert (
-        "Control old.onnx (oldoldol, 2 kB) at c-old, seq=128 Treatment new.onnx (newnewne, 2 kB) at c-new"
-        in text
+        "Control old.onnx (oldoldol, 2 kB) at c-old, seq=128 "
+        "Treatment new.onnx (newnewne, 2 kB) at c-new" in text
     )
     assert "KEY=VALUE" in read("compare?control=old&treatment=new&control_set=seq", 400)
 
@@ -205,3 +207,28 @@ def test_the_page_and_the_graph_name_the_operators_that_the_command_names(api, r
         assert "culprit" in text and "bystander" not in text and "1 more changed" in text
     graph = read(f"compare/graph?job={job}")
     assert "+900.0% slower" in graph and "+0.2% slower" not in graph
+
+
+def test_each_kinds_tab_has_the_verdict_that_the_command_gives(api, reader):
+    for kind, after in (("crate", 500), ("box", 1100), ("tub", 1000)):
+        run(api, "old", kind, 1000)
+        run(api, "new", kind, after)
+    control, treatment = (
+        [Result.model_validate(result) for result in api.results(f"user_identifier={name}")]
+        for name in ("old", "new")
+    )
+    of_command = {found.device: found for found in compare_stored(control, treatment).comparisons}
+    assert len(of_command) == 3
+
+    page = "/benchmark/compare?control=old&treatment=new"
+    assert reader.get(page).context["chosen"] == of_command["box"]
+    for kind, comparison in of_command.items():
+        tab = reader.get(f"{page}&control_device={kind}&treatment_device={kind}")
+        assert tab.context["chosen"] == comparison
+
+
+def test_runs_that_share_no_kind_of_device_name_what_each_has(api, read):
+    for name, kind in (("old", "crate"), ("old", "box"), ("new", "tub")):
+        run(api, name, kind, 1000)
+    said = read("compare?control=old&treatment=new", 400)
+    assert "share no kind of device (box, crate; tub). Choose a device for each side." in said

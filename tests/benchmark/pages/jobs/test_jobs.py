@@ -72,7 +72,7 @@ def test_a_failed_job_says_whose_fault_it_is_and_which_budgets_broke(api, read):
     }
     api.update(api.take(), outcome=outcome)
     text = read(f"jobs/{job}")
-    assert "The spec or the program is at fault, so the lab did not try again.It crashed." in text
+    assert "The spec or the program is at fault, so the lab did not try again. It crashed." in text
     assert "latency p50 23.1 ms at most 20 ms broken" in text
     assert "t (batch=64) timed out Too slow." in text
     assert "user error 1 budget broken It crashed." in read("submission?user_identifier=s1")
@@ -100,7 +100,7 @@ def test_a_large_submission_is_paged_and_not_long_polled(
     api.finish(api.take(), "TIMEOUT", "Too slow.")
     with django_assert_max_num_queries(15):
         text = read("submission?user_identifier=s1&page=6")
-    assert "All 260 259 queued1 timed out" in text
+    assert "All 260 259 queued 1 timed out" in text
     assert "251 to 260 of 260" in text
     assert "model259" in text
     assert "model0 " not in text

@@ -21,6 +21,7 @@ PAGE = "/benchmark/visualize"
 
 @pytest.fixture
 def api(db, client):
+    """Unlike the other pages' lab, this one has no device."""
     return Api(client)
 
 
@@ -110,7 +111,7 @@ def test_filters_offer_the_values_that_go_with_the_others(api, show):
     api.store(latency(1, net_name="b"), device="pi")
     offered = {
         f.name: [option.value for option in f.options]
-        for f in show("device=pixel").context["controls"].facets
+        for f in show("device=pixel").context["filter_bar"].facets
     }
     assert offered == {
         "model": ["a"],

@@ -1,0 +1,62 @@
+"""The page of a model's graph, with the operators' times that were measured with a result."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from benchmark import models
+from benchmark.core.errors import UserError
+from benchmark.core.results.result import Result
+from benchmark.core.verdicts.comparison import OperatorFindings
+from benchmark.exceptions import NotFound
+from benchmark.graphs import Graph, Timing, draw, read_graph
+from benchmark.graphs.graph import MAX_NODES
+from benchmark.pages.base.decorators import page
+from benchmark.pages.results.batches import batch_of, operators_beside
+from benchmark.pages.results.result import find_result
+from benchmark.storage import StorageAway, files
+
+
+@page
+def show(request: HttpRequest, number: int) -> HttpResponse:
+    result = find_result(number)
+    context = graph_context(result, timings_beside(result))
+    if result.scope == "operator" and "hottest" not in request.GET:
+        context["start"] = result.type
+    return render(request, "results/graph.html", context)
+
+
+def timings_beside(result: Result) -> list[Timing]:
+    return [timing_of(operator) for operator in operators_beside(result)]
+
+
+def timing_of(operator: Result) -> Timing:
+    assert operator.typical is not None
+    return Timing(name=operator.type, op_type=operator.op_type, time=operator.typical)
+
+
+def graph_context(
+    result: Result, timings: list[Timing], findings: OperatorFindings | None = None
+) -> dict[str, object]:
+    """The `drawing` of timings on the graph that a result ran, and any `trouble` with it."""
+    if len(timings) > MAX_NODES:
+        trouble = (
+            f"{len(timings):,} operators were timed, and a drawing holds {MAX_NODES:,} at most."
+        )
+        return {"result": result, "trouble": trouble}
+
+    graph = None
+    trouble = ""
+    try:
+        graph = _read_graph(batch_of(result))
+    except NotFound:
+        trouble = "The lab no longer keeps this model's file."
+    except (UserError, StorageAway) as error:
+        trouble = str(error)
+    return {"result": result, "drawing": draw(graph, timings, findings), "trouble": trouble}
+
+
+def _read_graph(batch: models.Batch) -> Graph | None:
+    if not batch.graph_id:
+        return None
+    with files.local_copy(batch.graph_id) as path:
+        return read_graph(path, batch.graph_format)

@@ -1,0 +1,151 @@
+"""The menus of values to filter by, which offer only what the lab has."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet, TextField
+from django.db.models.functions import Cast
+
+from benchmark import models
+from benchmark.pages.base.links import visualize_url
+from benchmark.pages.base.wording import shorten, shorten_hash
+from benchmark.pages.visualize.defaults import scope_of
+from benchmark.results.query.columns import COLUMNS, PARAMETER, find_column
+from benchmark.results.query.form import Query
+from benchmark.results.query.parameters import as_text, natural
+
+_SERIES_COLUMNS = ("model", "device", "framework", "metric")
+_MOST_OPTIONS = 200
+_MOST_COMMITS = 30
+_MOST_PARAMETERS = 8
+_RECENT_BATCHES = 2000
+
+# The values that a series has in the _SERIES_COLUMNS and its matrix parameters, by column.
+_Combination = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    text: str
+    chosen: bool
+
+
+@dataclass(frozen=True)
+class Facet:
+    name: str
+    title: str
+    options: list[Option]
+    # Whether the lab may have values that are not offered.
+    is_partial: bool
+    clear_url: str
+
+    @property
+    def chosen(self) -> str:
+        return shorten(", ".join(option.text for option in self.options if option.chosen), 36)
+
+
+def make_facets(query: Query) -> list[Facet]:
+    run_filters = {}
+    for name in ("user_identifier", "job"):
+        value = query.only(name)
+        if value is not None:
+            run_filters[name] = value
+    batches = models.Batch.objects.filter(**run_filters)
+    if run_filters:
+        measured = models.Result.objects.filter(batch__in=batches).values("series")
+        series = models.Series.objects.filter(pk__in=measured)
+    else:
+        series = _series_in_view(query)
+
+    facets = []
+    for name, values in _series_values(query, series).items():
+        facets.append(_facet(query, name, values))
+    facets += _batch_facets(query, batches)
+
+    # Within one run, a menu with a single value could narrow nothing.
+    fewest = 2 if run_filters else 1
+    return [
+        facet for facet in facets if query.filters.get(facet.name) or len(facet.options) >= fewest
+    ]
+
+
+def _series_in_view(query: Query) -> QuerySet[models.Series]:
+    if "series" in query.filters:
+        return models.Series.objects.filter(pk__in=query.filters["series"])
+    scope = scope_of(query)
+    if scope == "all":
+        return models.Series.objects.all()
+    return models.Series.objects.filter(scope=scope)
+
+
+def _series_values(query: Query, series: QuerySet[models.Series]) -> dict[str, list[str]]:
+    """For each column, the values that go with what is chosen in the other columns."""
+    combinations = _combinations(series)
+    columns: set[str] = set()
+    for combination in combinations:
+        columns.update(combination)
+    parameters = sorted(columns.difference(_SERIES_COLUMNS))
+    names = [*_SERIES_COLUMNS, *parameters]
+    filters = {name: query.filters[name] for name in names if name in query.filters}
+
+    offered = {}
+    for name in names:
+        other_filters = dict(filters)
+        other_filters.pop(name, None)
+        values = set()
+        for combination in combinations:
+            if _passes(combination, other_filters):
+                values.add(combination.get(name, ""))
+        offered[name] = sorted(values - {""}, key=natural)
+
+    with_values = [name for name in parameters if offered[name]]
+    for name in with_values[_MOST_PARAMETERS:]:
+        del offered[name]
+    return offered
+
+
+def _combinations(series: QuerySet[models.Series]) -> list[_Combination]:
+    fields = [COLUMNS[name].field for name in _SERIES_COLUMNS]
+    rows = series.values_list(Cast("params", TextField()), *fields).distinct()
+    combinations = []
+    for params, *values in rows:
+        combination = dict(zip(_SERIES_COLUMNS, values, strict=True))
+        for name, value in json.loads(params).items():
+            combination[PARAMETER + name] = as_text(value)
+        combinations.append(combination)
+    return combinations
+
+
+def _passes(combination: _Combination, filters: Mapping[str, Sequence[str]]) -> bool:
+    return all(combination.get(name) in values for name, values in filters.items())
+
+
+def _batch_facets(query: Query, batches: QuerySet[models.Batch]) -> list[Facet]:
+    """The commits, newest first, and the users of the recent batches."""
+    recent = list(batches.order_by("-pk").values_list("commit", "user")[:_RECENT_BATCHES])
+    commits = list(dict.fromkeys(commit for commit, _ in recent if commit))
+    users = sorted({user for _, user in recent if user}, key=natural)
+    has_older = len(recent) == _RECENT_BATCHES
+    return [
+        _facet(query, "commit", commits, has_older, most=_MOST_COMMITS),
+        _facet(query, "user", users, has_older),
+    ]
+
+
+def _facet(
+    query: Query, name: str, values: list[str], is_partial: bool = False, most: int = _MOST_OPTIONS
+) -> Facet:
+    chosen = query.filters.get(name, ())
+    options = []
+    for value in dict.fromkeys([*values[:most], *chosen]):
+        text = shorten_hash(value) if name == "commit" else shorten(value)
+        options.append(Option(value, text, value in chosen))
+    return Facet(
+        name,
+        find_column(name).title,
+        options,
+        is_partial=is_partial or len(values) > most,
+        clear_url=visualize_url(query.without(name)),
+    )
