@@ -369,6 +369,8 @@ def test_downloads_hold_every_page_and_keep_formulas_as_text(api, reader):
         latency(4, scope="operator", type="x"),
     )
 
+    assert "Download every page of this table, in stored units." in reader.get(PAGE).text
+
     def get(form, query):
         return reader.get(f"{PAGE}.{form}?{query}").getvalue().decode()
 
