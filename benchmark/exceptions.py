@@ -4,20 +4,22 @@ from benchmark.core.errors import UserError
 from benchmark.core.protocol.agent_messages import LEASE_LOST
 
 
-class Refusal(UserError):
+class RequestError(UserError):
+    """An error that has an HTTP status of its own, and may have a code that clients act on."""
+
     http_status = 400
     code = ""
 
 
-class Forbidden(Refusal):
+class Forbidden(RequestError):
     http_status = 403
 
 
-class NotFound(Refusal):
+class NotFound(RequestError):
     http_status = 404
 
 
-class Conflict(Refusal):
+class Conflict(RequestError):
     http_status = 409
 
     def __init__(self, message: str, code: str = "") -> None:
@@ -32,5 +34,5 @@ class LeaseLost(Conflict):
         )
 
 
-class TooLarge(Refusal):
+class TooLarge(RequestError):
     http_status = 413

@@ -10,7 +10,7 @@ from benchmark.core.fields import Count, Message
 from benchmark.core.protocol.client_messages import AlertList, AlertView
 from benchmark.core.verdicts.noise import NoiseReport
 from benchmark.history import alerts, calibration
-from benchmark.jobs import listing
+from benchmark.jobs import queries
 from benchmark.models import Alert, Role
 
 
@@ -51,4 +51,4 @@ class RecordNoise(Endpoint):
     @documented("record_noise", NoiseReport)
     def post(self, request: Request, job: int) -> HttpResponse:
         """File a finished comparison of one build with itself as its device's noise report."""
-        return answer(calibration.record(listing.find_job(job)))
+        return answer(calibration.record(queries.find_job(job)))

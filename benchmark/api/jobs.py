@@ -11,7 +11,7 @@ from benchmark.api.submissions import Waiting
 from benchmark.core.fields import Count, Message, Name
 from benchmark.core.protocol.client_messages import JobList, JobView, LogView
 from benchmark.db import wakeups
-from benchmark.jobs import listing, queue
+from benchmark.jobs import queries, queue
 from benchmark.models import Job, Role
 
 
@@ -53,7 +53,7 @@ class Jobs(Endpoint):
         """Jobs, newest first."""
         asked = self.parameters(_JobFilters)
         # The row after the last shows whether there is another page.
-        found = listing.describe(asked.matching_jobs()[: asked.limit + 1])
+        found = queries.describe(asked.matching_jobs()[: asked.limit + 1])
         page = found[: asked.limit]
         cursor = page[-1].id if len(found) > asked.limit else None
         return answer(JobList(jobs=page, next=self.next_page(cursor)))
@@ -63,8 +63,8 @@ class OneJob(Endpoint):
     @documented("get_job", JobView)
     def get(self, request: Request, job: int) -> HttpResponse:
         """One job."""
-        rows = Job.objects.filter(pk=listing.find_job(job).pk)
-        return answer(listing.describe(rows)[0])
+        rows = Job.objects.filter(pk=queries.find_job(job).pk)
+        return answer(queries.describe(rows)[0])
 
 
 class CancelJob(Endpoint):
@@ -73,9 +73,9 @@ class CancelJob(Endpoint):
     @documented("cancel_job", JobView)
     def post(self, request: Request, job: int) -> HttpResponse:
         """Cancel a job, unless it has ended."""
-        rows = Job.objects.filter(pk=listing.find_job(job).pk)
+        rows = Job.objects.filter(pk=queries.find_job(job).pk)
         queue.cancel(rows, Actor.of_token(self.token))
-        return answer(listing.describe(rows)[0])
+        return answer(queries.describe(rows)[0])
 
 
 class JobLog(Endpoint):
@@ -85,6 +85,6 @@ class JobLog(Endpoint):
         asked = self.parameters(_LogCursor)
         with wakeups.waiting(request._request, asked.wait, [wakeups.job_topic(job)]) as waiter:
             while True:
-                log = listing.read_log(listing.find_job(job), asked.after)
+                log = queries.read_log(queries.find_job(job), asked.after)
                 if log.text or log.complete or not waiter.wait():
                     return answer(log)

@@ -12,9 +12,9 @@ from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
 from benchmark.core.protocol.client_messages import Problem
 from benchmark.db import outages
-from benchmark.exceptions import Refusal
+from benchmark.exceptions import RequestError
 from benchmark.jobs import leases
-from benchmark.storage import StorageAway
+from benchmark.storage import StorageUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +30,7 @@ _FAULT = (
 
 def as_problem(error: Exception, context: object) -> Response:
     """4xx where the request is at fault, 503 for what may pass, and 500 for a fault of ours."""
-    if isinstance(error, Refusal):
+    if isinstance(error, RequestError):
         return _problem(error.http_status, str(error), error.code)
     if isinstance(error, RequestDataTooBig):
         return _problem(413, _TOO_LARGE)
@@ -44,7 +44,7 @@ def as_problem(error: Exception, context: object) -> Response:
         if challenge:
             answer["WWW-Authenticate"] = challenge
         return answer
-    if isinstance(error, StorageAway):
+    if isinstance(error, StorageUnavailable):
         logger.error("%s", error)
         return _problem(503, _STORAGE_UNAVAILABLE)
     if outages.is_outage(error):

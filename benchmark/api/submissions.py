@@ -21,7 +21,7 @@ from benchmark.core.protocol.client_messages import (
     SubmissionView,
 )
 from benchmark.db import wakeups
-from benchmark.jobs import listing, queue, submissions
+from benchmark.jobs import queries, queue, submissions
 from benchmark.models import Job, Role, Submission
 
 
@@ -49,7 +49,7 @@ class _SubmissionEndpoint(Endpoint):
     ) -> HttpResponse:
         url = absolute_url(self.request._request, result_path(submission.user_identifier))
         jobs = []
-        for job in listing.describe(rows.order_by("pk")):
+        for job in queries.describe(rows.order_by("pk")):
             jobs.append(job.model_copy(update={"reused": job.id in reused}))
         view = SubmissionView(
             id=submission.pk,
@@ -72,7 +72,7 @@ class Submissions(_SubmissionEndpoint):
     @documented("find_submission", SubmissionView, query=_ByIdentifier)
     def get(self, request: Request) -> HttpResponse:
         """A submission and its jobs."""
-        submission = listing.find_submission(self.parameters(_ByIdentifier).user_identifier)
+        submission = queries.find_submission(self.parameters(_ByIdentifier).user_identifier)
         return self.describe(submission, submission.jobs.all())
 
 
@@ -94,12 +94,12 @@ class SubmissionProgress(Endpoint):
     def get(self, request: Request, number: int) -> HttpResponse:
         """The states and events of a submission's jobs, as soon as they differ from those seen."""
         asked = self.parameters(_ProgressCursor)
-        submission = listing.find_submission(number)
+        submission = queries.find_submission(number)
         topic = wakeups.submission_topic(submission.pk)
         with wakeups.waiting(request._request, asked.wait, [topic]) as waiter:
             while True:
-                states = listing.states(submission.jobs.order_by("pk"))
-                events = listing.progress_events(states)
+                states = queries.states(submission.jobs.order_by("pk"))
+                events = queries.progress_events(states)
                 version = _version(states, events)
                 if version != asked.seen or not waiter.wait():
                     return answer(Progress(version=version, jobs=states, events=events))
@@ -115,6 +115,6 @@ class CancelSubmission(_SubmissionEndpoint):
     @documented("cancel_submission", SubmissionView)
     def post(self, request: Request, number: int) -> HttpResponse:
         """Cancel a submission's unfinished jobs."""
-        submission = listing.find_submission(number)
+        submission = queries.find_submission(number)
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
         return self.describe(submission, submission.jobs.all())

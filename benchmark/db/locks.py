@@ -8,7 +8,7 @@ from django.conf import settings
 from django.db import connection
 from filelock import FileLock, Timeout
 
-from benchmark.db import connections
+from benchmark.db import pool
 
 
 def lab_lock(name: str, wait: bool = True) -> AbstractContextManager[bool]:
@@ -22,7 +22,7 @@ def lab_lock(name: str, wait: bool = True) -> AbstractContextManager[bool]:
 def _advisory_lock(name: str, wait: bool) -> Iterator[bool]:
     function = "pg_advisory_lock" if wait else "pg_try_advisory_lock"
     key = zlib.crc32(f"ailab {name}".encode())
-    with connections.connect_directly() as session:
+    with pool.connect_directly() as session:
         with connection.wrap_database_errors:
             (taken,) = session.execute(f"SELECT {function}(%s)", [key]).fetchone()
         # The function that waits returns nothing, and only once it has the lock.

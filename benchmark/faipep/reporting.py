@@ -24,7 +24,7 @@ from benchmark.faipep.info import Benchmarks
 from benchmark.faipep.models import Ticket
 from benchmark.faipep.rows import Report
 from benchmark.faipep.series import Series, sides
-from benchmark.jobs import attempts, listing, queue
+from benchmark.jobs import attempts, queries, queue
 from benchmark.models import Attempt, Device, Job, Token
 from benchmark.results import ingest
 from benchmark.results.ingest import Receipt
@@ -161,7 +161,7 @@ def _attempt_at(job: int, token: Token, claimer: str | None = None) -> Attempt:
     if attempt:
         return attempt
     # A job that does not exist gets an error of its own here.
-    found = listing.find_job(job)
+    found = queries.find_job(job)
     raise Conflict(f"id: job {found.pk} is not leased to this token, so it can write nothing.")
 
 

@@ -20,10 +20,10 @@ from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Message
 from benchmark.core.protocol.client_messages import Stored
 from benchmark.core.results.batch import Batch
-from benchmark.db import connections
+from benchmark.db import pool
 from benchmark.faipep import adding, forms, labs, media, records, reporting, rows
 from benchmark.faipep.records import Record
-from benchmark.jobs import fleet, listing, queue
+from benchmark.jobs import fleet, queries, queue
 from benchmark.models import Agent, Role, Token
 from benchmark.storage import files
 
@@ -95,7 +95,7 @@ class Actions(Endpoint):
         adding.add(self.form(forms.Add), self.token.user)
 
     def _kill(self) -> None:
-        submission = listing.find_submission(self.form(forms.OfSubmission).identifier)
+        submission = queries.find_submission(self.form(forms.OfSubmission).identifier)
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
 
     def _status(self) -> list[Record]:
@@ -149,7 +149,7 @@ class Upload(Endpoint):
 
     def post(self, request: Request) -> HttpResponse:
         files.check_size(int(request.META.get("CONTENT_LENGTH") or 0))
-        connections.release()
+        pool.release_connection()
         request._request.upload_handlers = [_NamelessFile(request._request)]
         sent = _multipart(request._request).FILES.get("file")
         if not sent:

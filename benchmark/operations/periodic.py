@@ -15,7 +15,7 @@ from benchmark.history import confirmation, scan, watches, webhook
 from benchmark.jobs import leases, queue, unschedulable
 from benchmark.models import PeriodicTask
 from benchmark.operations import retention
-from benchmark.storage import StorageAway
+from benchmark.storage import StorageUnavailable
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ def _repeat(name: str, task: Task) -> None:
 
 
 def _report_failure(name: str, error: Exception) -> None:
-    if isinstance(error, StorageAway) or outages.is_outage(error):
+    if isinstance(error, StorageUnavailable) or outages.is_outage(error):
         leases.note_failure(error)
         cause = str(error).partition("\n")[0]
         logger.warning("The periodic task %s is put off: %s", name, cause)

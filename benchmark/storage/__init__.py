@@ -14,14 +14,14 @@ from benchmark.core.errors import LabError
 CHUNK_BYTES = 2**20
 
 
-class StorageAway(LabError):
+class StorageUnavailable(LabError):
     """The folder or the bucket cannot be used just now."""
 
 
 class Store(Protocol):
     """Reading a name that is not there raises FileNotFoundError.
 
-    Any other failure is a StorageAway.
+    Any other failure is a StorageUnavailable.
     """
 
     def check(self) -> None:

@@ -19,7 +19,7 @@ from django.utils.http import content_disposition_header
 from storages.backends.s3 import S3Storage
 from urllib3.exceptions import HTTPError
 
-from benchmark.storage import CHUNK_BYTES, StorageAway
+from benchmark.storage import CHUNK_BYTES, StorageUnavailable
 from benchmark.storage.temp_files import temp_file
 
 # A download only has to begin within this time.
@@ -81,7 +81,7 @@ class Bucket(S3Storage):  # type: ignore[misc]
         region = answer["ResponseMetadata"]["HTTPHeaders"].get("x-amz-bucket-region")
         configured = client.meta.region_name.replace("aws-global", "us-east-1")
         if region is not None and region != configured:
-            raise StorageAway(
+            raise StorageUnavailable(
                 f'The bucket "{self.bucket_name}" is in {region}. '
                 f"Put region={region} in AILAB_STORAGE_URL."
             )
@@ -145,7 +145,7 @@ class Bucket(S3Storage):  # type: ignore[misc]
             if _is_missing_key(error):
                 raise FileNotFoundError(str(error)) from None
             cause = str(error).rstrip(".")
-            raise StorageAway(
+            raise StorageUnavailable(
                 f'The bucket "{self.bucket_name}" cannot be used: {cause}.'
             ) from error
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
-from benchmark.db import connections
+from benchmark.db import pool
 from benchmark.exceptions import NotFound, TooLarge
 from benchmark.models import DiscardedFile, StoredFile
 from benchmark.storage import store
@@ -49,7 +49,7 @@ def check_size(size: int) -> None:
 
 def receive(chunks: Iterable[bytes], expected: str | None = None) -> StoredFile:
     """Store a file whole, or not at all."""
-    connections.release()
+    pool.release_connection()
     with temp_file() as path:
         stored = write(chunks, path)
         if expected is not None and stored.sha256 != expected:
@@ -60,7 +60,7 @@ def receive(chunks: Iterable[bytes], expected: str | None = None) -> StoredFile:
         # After these two, in this order, retention is neither removing these bytes nor going to.
         StoredFile.objects.filter(pk=stored.pk).update(wanted_at=timezone.now())
         DiscardedFile.objects.filter(pk=stored.storage_name).delete()
-        connections.release()
+        pool.release_connection()
         store().put(stored.storage_name, path)
     StoredFile.objects.bulk_create([stored], ignore_conflicts=True)
     return stored
@@ -105,7 +105,7 @@ def _storage_name(sha256: str) -> Iterator[str]:
     stored = StoredFile.objects.filter(pk=sha256).first()
     if not stored:
         raise absent
-    connections.release()
+    pool.release_connection()
     try:
         yield stored.storage_name
     except FileNotFoundError:

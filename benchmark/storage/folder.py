@@ -12,7 +12,7 @@ from django.core.files.storage import FileSystemStorage
 from django.http import FileResponse, HttpResponseBase
 
 from benchmark.core.durable import move_durably
-from benchmark.storage import CHUNK_BYTES, StorageAway
+from benchmark.storage import CHUNK_BYTES, StorageUnavailable
 
 _UNFINISHED_COPIES = "??/" + "[0-9a-f]" * 64 + ".*.part"
 
@@ -70,7 +70,7 @@ class Folder(FileSystemStorage):
         except FileNotFoundError:
             raise
         except OSError as error:
-            raise StorageAway(
+            raise StorageUnavailable(
                 f"The server's folder {self.location} cannot be used: {error.strerror}."
             ) from error
 

@@ -19,7 +19,7 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.http import HttpRequest
 
-from benchmark.db import connections
+from benchmark.db import pool
 from benchmark.db.wakeups.fifos import Fifos
 
 # Waiting requests may take all of a process's threads but these, which serve pages and writes.
@@ -120,7 +120,7 @@ class Waiter:
         seconds_left = self._deadline - time.monotonic()
         if seconds_left <= 0 or self.crowded:
             return False
-        connections.release()
+        pool.release_connection()
         with _lock:
             for key, sent_at in list(self.news.items()):
                 if sent_at < self.checked_at:

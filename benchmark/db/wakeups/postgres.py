@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 import psycopg
 from django.db import DatabaseError, connection
 
-from benchmark.db import connections
+from benchmark.db import pool
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ class Notifications:
         last_fault = ""
         while True:
             try:
-                with connections.connect_directly() as session:
+                with pool.connect_directly() as session:
                     session.execute("LISTEN ailab")
                     if last_fault:
                         logger.info("The database is back.")

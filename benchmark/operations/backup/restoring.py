@@ -18,7 +18,7 @@ from benchmark.db.locks import lab_lock
 from benchmark.models import StoredFile
 from benchmark.operations.backup import manifest, rows, schema
 from benchmark.operations.backup.manifest import Manifest, Versioned
-from benchmark.storage import CHUNK_BYTES, StorageAway, files, store
+from benchmark.storage import CHUNK_BYTES, StorageUnavailable, files, store
 from benchmark.storage.temp_files import temp_file
 
 # What a server makes by merely starting. The archive's rows take their place.
@@ -121,7 +121,7 @@ def _all_or_nothing() -> Iterator[list[str]]:
         try:
             yield added
         except BaseException:
-            with suppress(StorageAway):
+            with suppress(StorageUnavailable):
                 for name in added:
                     store().remove(name)
             raise

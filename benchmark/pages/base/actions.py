@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 
 from benchmark.accounts.access import Actor
 from benchmark.core.errors import UserError
-from benchmark.exceptions import Forbidden, Refusal
+from benchmark.exceptions import Forbidden, RequestError
 from benchmark.pages.base.decorators import View, page
 
 # Every page that has a form is below this, and a form may lead back nowhere else.
@@ -37,7 +37,7 @@ def action(view: View) -> View:
             raise Forbidden("Nothing was changed: this needs an account. Sign in, and try again.")
         try:
             return view(request, actor, **kwargs)
-        except Refusal:
+        except RequestError:
             # It has a status of its own, so `page` shows it.
             raise
         except UserError as error:

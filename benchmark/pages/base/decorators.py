@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 
 from benchmark.accounts import access, tokens
 from benchmark.core.errors import UserError
-from benchmark.exceptions import Refusal
+from benchmark.exceptions import RequestError
 from benchmark.pages.base.errors import error_page
 
 View = Callable[..., HttpResponseBase]
@@ -44,7 +44,7 @@ def page(view: View) -> View:
         try:
             _refuse_nul(request)
             return view(request, *args, **kwargs)
-        except Refusal as error:
+        except RequestError as error:
             return error_page(request, str(error), error.http_status)
         except UserError as error:
             return error_page(request, str(error), 400)

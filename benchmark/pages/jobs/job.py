@@ -8,7 +8,7 @@ from benchmark.accounts.access import Actor
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.jobs.outcome import CellOutcome, Outcome
 from benchmark.core.status import Status
-from benchmark.jobs import listing, queue, reruns
+from benchmark.jobs import queries, queue, reruns
 from benchmark.models import Artifact, Job
 from benchmark.pages.base.actions import action, redirect_back
 from benchmark.pages.base.decorators import page
@@ -28,7 +28,7 @@ _FAILURE_ADVICE = {
 
 @page
 def show(request: HttpRequest, number: int) -> HttpResponse:
-    job = listing.find_job(number)
+    job = queries.find_job(number)
     (summary,) = summarize([job])
     artifacts = Artifact.objects.filter(attempt__job=job, attempt__number=job.attempt_count)
     log, log_is_cut = tail(job)
@@ -72,7 +72,7 @@ def run_again(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
 
 
 def _only_job(number: int) -> QuerySet[Job]:
-    return Job.objects.filter(pk=listing.find_job(number).pk)
+    return Job.objects.filter(pk=queries.find_job(number).pk)
 
 
 def _remarkable_cells(job: Job, outcome: Outcome) -> list[CellOutcome]:

@@ -7,8 +7,8 @@ from django.http import HttpRequest, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from benchmark.core.protocol.client_messages import LogView
-from benchmark.db import connections
-from benchmark.jobs import listing
+from benchmark.db import pool
+from benchmark.jobs import queries
 from benchmark.models import Job
 from benchmark.pages.base.decorators import page
 
@@ -17,7 +17,7 @@ TAIL_CHARACTERS = 32_000
 
 @page
 def download(request: HttpRequest, number: int) -> StreamingHttpResponse:
-    job = listing.find_job(number)
+    job = queries.find_job(number)
     headers = {"Content-Disposition": content_disposition_header(True, f"job-{job.pk}.log")}
     return StreamingHttpResponse(
         _whole_log(job), content_type="text/plain; charset=utf-8", headers=headers
@@ -26,7 +26,7 @@ def download(request: HttpRequest, number: int) -> StreamingHttpResponse:
 
 def tail(job: Job) -> tuple[LogView, bool]:
     """The end of the log, and whether there is more before it."""
-    log = listing.read_log(job, _cursor_before_tail(job))
+    log = queries.read_log(job, _cursor_before_tail(job))
     if len(log.text) <= TAIL_CHARACTERS:
         return log, False
     text = log.text[-TAIL_CHARACTERS:]
@@ -49,10 +49,10 @@ def _cursor_before_tail(job: Job) -> int:
 def _whole_log(job: Job) -> Iterator[str]:
     cursor = 0
     while True:
-        log = listing.read_log(job, cursor)
+        log = queries.read_log(job, cursor)
         if log.cursor == cursor:
             return
         cursor = log.cursor
         # A slow reader must not keep one of the server's few connections.
-        connections.release()
+        pool.release_connection()
         yield log.text

@@ -10,7 +10,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.status import UNFINISHED, Status
 from benchmark.exceptions import NotFound
-from benchmark.jobs import listing, queue, reruns
+from benchmark.jobs import queries, queue, reruns
 from benchmark.models import Batch, Job, Submission
 from benchmark.pages.base.actions import action, redirect_back
 from benchmark.pages.base.decorators import page
@@ -64,7 +64,7 @@ def show(request: HttpRequest) -> HttpResponse:
 
 @action
 def cancel(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
-    count = queue.cancel(listing.find_submission(number).jobs.all(), actor)
+    count = queue.cancel(queries.find_submission(number).jobs.all(), actor)
     if not count:
         return redirect_back(request, "All its jobs had already ended.")
     return redirect_back(request, f"Cancelled {count:,} job{pluralize(count)}.")
@@ -72,7 +72,7 @@ def cancel(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
 
 @action
 def run_again(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
-    jobs = listing.find_submission(number).jobs.all()
+    jobs = queries.find_submission(number).jobs.all()
     if "unsuccessful" in request.POST:
         jobs = jobs.exclude(status__in=[*UNFINISHED, Status.DONE])
     # The form brings its identifier, so that a double click runs the jobs once.

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.verdicts.comparison import Comparison, gravest
-from benchmark.jobs import listing, queue
+from benchmark.jobs import queries, queue
 from benchmark.models import Job, Submission
 
 # Each answer of the progress route lists all of a submission's jobs. So the page of a larger
@@ -52,7 +52,7 @@ class JobSummary:
 
 
 def summarize(jobs: Sequence[Job]) -> list[JobSummary]:
-    reasons = listing.waiting_reasons(jobs)
+    reasons = queries.waiting_reasons(jobs)
     return [JobSummary(job, reasons.get(job.pk, "")) for job in jobs]
 
 

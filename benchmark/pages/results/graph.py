@@ -13,7 +13,7 @@ from benchmark.graphs.graph import MAX_NODES
 from benchmark.pages.base.decorators import page
 from benchmark.pages.results.batches import batch_of, operators_beside
 from benchmark.pages.results.result import find_result
-from benchmark.storage import StorageAway, files
+from benchmark.storage import StorageUnavailable, files
 
 
 @page
@@ -50,7 +50,7 @@ def graph_context(
         graph = _read_graph(batch_of(result))
     except NotFound:
         trouble = "The lab no longer keeps this model's file."
-    except (UserError, StorageAway) as error:
+    except (UserError, StorageUnavailable) as error:
         trouble = str(error)
     return {"result": result, "drawing": draw(graph, timings, findings), "trouble": trouble}
 

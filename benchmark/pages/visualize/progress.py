@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from benchmark import models
 from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.verdicts.wording import IDENTICAL
-from benchmark.jobs import listing
+from benchmark.jobs import queries
 from benchmark.pages.base.wording import STATE_NAMES
 from benchmark.results.query.form import Query
 
@@ -79,7 +79,7 @@ def _urgency(status: Status) -> int:
 
 
 def _lines(jobs: list[models.Job]) -> list[JobLine]:
-    waiting = listing.waiting_reasons(jobs)
+    waiting = queries.waiting_reasons(jobs)
     stored_sides = defaultdict(set)
     batches = models.Batch.objects.filter(job__in=jobs)
     for job_id, side in batches.values_list("job", "side").distinct():

@@ -10,7 +10,7 @@ from typing import IO, Any
 from benchmark import models
 from benchmark.core.results.result import Result
 from benchmark.core.results.spreadsheet import csv_lines
-from benchmark.db import connections
+from benchmark.db import pool
 from benchmark.results.query import in_parts
 from benchmark.results.query.columns import PARAMETER, Column, find_column
 from benchmark.results.query.form import Query
@@ -100,8 +100,8 @@ def _in_pieces(lines: Iterable[str]) -> Iterator[str]:
         piece += line
         if len(piece) >= _PIECE_LENGTH:
             # A slow reader must not keep one of the server's few connections.
-            connections.release()
+            pool.release_connection()
             yield piece
             piece = ""
-    connections.release()
+    pool.release_connection()
     yield piece

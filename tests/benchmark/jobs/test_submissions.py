@@ -1,7 +1,7 @@
 import pytest
 from django.utils import timezone
 
-from benchmark.jobs import listing
+from benchmark.jobs import queries
 from benchmark.models import Device, Job, Submission
 from tests.rig.api import device, plan
 
@@ -95,7 +95,7 @@ def test_a_job_that_was_claimed_just_now_does_not_wait_for_itself(api):
     api.report()
     read_before = Job.objects.get(pk=api.new_job())
     api.take()
-    assert listing.waiting_reasons([read_before]) == {read_before.pk: ""}
+    assert queries.waiting_reasons([read_before]) == {read_before.pk: ""}
 
 
 def test_a_request_that_is_sent_twice_makes_its_jobs_once(api):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from benchmark.db.locks import lab_lock
 from benchmark.models import Alert, Attempt, Batch, Job, Result, SignInFailure, StoredFile
 from benchmark.operations import protected_jobs, retention
-from benchmark.storage import StorageAway, files, store
+from benchmark.storage import StorageUnavailable, files, store
 from tests.rig.api import latency, plan
 
 
@@ -142,11 +142,11 @@ def test_nothing_goes_while_a_backup_is_made(api, kept):
 
 def test_a_removal_that_failed_is_finished_later_unless_the_file_is_back(api, kept, monkeypatch):
     def away(name):
-        raise StorageAway("The bucket is away.")
+        raise StorageUnavailable("The bucket is away.")
 
     gone = api.upload(b"gone")
     api.upload(b"back")
-    with monkeypatch.context() as patch, pytest.raises(StorageAway):
+    with monkeypatch.context() as patch, pytest.raises(StorageUnavailable):
         patch.setattr(store(), "remove", away)
         kept(100)
     assert files.missing([gone]) == [gone]

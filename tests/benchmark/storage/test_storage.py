@@ -18,7 +18,7 @@ from django.utils import timezone
 from ailab.server import environment
 from benchmark.exceptions import NotFound
 from benchmark.models import StoredFile
-from benchmark.storage import StorageAway, files, store, temp_files
+from benchmark.storage import StorageUnavailable, files, store, temp_files
 from lab_agent.service.server_api import Connection
 from tests.rig.lab import free_port
 from tests.rig.needs import need
@@ -84,7 +84,7 @@ def test_a_bucket_that_cannot_be_used_is_a_503_and_stores_nothing(
         "endpoint": (s3.endpoint, f"http://127.0.0.1:{free_port()}"),
     }[fault]
     use_storage(env | {"AILAB_STORAGE_URL": env["AILAB_STORAGE_URL"].replace(right, wrong)})
-    with pytest.raises(StorageAway, match="The bucket"):
+    with pytest.raises(StorageUnavailable, match="The bucket"):
         store().check()
     api.call("PUT", f"files/{hashlib.sha256(b'x').hexdigest()}", b"x", status=503)
     assert not StoredFile.objects.exists()
@@ -122,7 +122,7 @@ def test_a_bucket_is_reached_by_https_if_its_certificate_is_trusted(
         endpoint = f"https://127.0.0.1:{server.server_port}"
         env = {"AILAB_STORAGE_URL": f"s3://key:secret@lab?endpoint={endpoint}"}
         use_storage(env)
-        with pytest.raises(StorageAway, match="CERTIFICATE_VERIFY_FAILED"):
+        with pytest.raises(StorageUnavailable, match="CERTIFICATE_VERIFY_FAILED"):
             store().check()
         use_storage(env | {"AWS_CA_BUNDLE": str(certificate)})
         store().check()
@@ -156,7 +156,7 @@ def test_a_bucket_in_a_region_that_was_not_named_is_refused(
             "list_objects_v2", answer, {"Bucket": "lab", "Prefix": "files/", "MaxKeys": 1}
         )
         with (
-            pytest.raises(StorageAway, match="Put region=eu-west-1 in")
+            pytest.raises(StorageUnavailable, match="Put region=eu-west-1 in")
             if region == "eu-west-1"
             else nullcontext()
         ):

@@ -5,7 +5,7 @@ from typing import Any
 from django.db import connection
 
 
-def release() -> None:
+def release_connection() -> None:
     """Call this before a long wait or transfer, so that others can use the thread's connection."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()
