@@ -199,7 +199,7 @@ def with_lost_accuracy(primary: Comparison, others: Iterable[Comparison]) -> Com
         return primary
     for other in others:
         is_loss = other.verdict == Verdict.SLOWER and kind_of(other) == Kind.ACCURACY
-        if is_loss and not other.primary and other.key[:3] == primary.key[:3]:
+        if is_loss and not other.primary and other.key.test == primary.key.test:
             note = f"The treatment's {other.metric} is worse."
             return primary.model_copy(update={"answers_differ": True, "outputs_note": note})
     return primary
