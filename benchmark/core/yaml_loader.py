@@ -72,7 +72,7 @@ class _Loader(yaml.SafeLoader):
         for tag, pattern in _PLAIN_SCALARS.items():
             if tag == "merge" or not all_text:
                 resolvers.append((f"tag:yaml.org,2002:{tag}", re.compile(f"({pattern})$")))
-        self.yaml_implicit_resolvers = {None: resolvers}  # type: ignore[misc]
+        self.yaml_implicit_resolvers = {None: resolvers}
 
 
 def _describe_syntax_error(error: yaml.MarkedYAMLError, text: str) -> str:
