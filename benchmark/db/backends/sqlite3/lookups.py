@@ -1,4 +1,7 @@
-"""Lookups that answer as PostgreSQL's do: IN lists of any length, and searches in any script."""
+"""Lookups that answer as PostgreSQL's do: IN lists of any length, and searches in any script.
+
+With Django's own, a long list is an error, and a search for "größe" misses "GRÖẞE".
+"""
 
 import json
 import sqlite3
