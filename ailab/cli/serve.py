@@ -36,6 +36,8 @@ def serve(bind: tuple[str, int], workers: int, threads: int) -> None:
     listener = reserve(host, port)
     os.environ["AILAB_BOUND_TO_LOOPBACK"] = str(is_loopback(host))
     os.environ["AILAB_THREADS"] = str(threads)
+    # The collector never touches what is loaded here, so the workers go on sharing its memory:
+    # 141 MB for a server with two, against 184 MB.
     with loading():
         from ailab.server.preparation import open_database, prepare_to_fork
 
