@@ -17,6 +17,7 @@ static const Type TYPES[] = {
 
 static Session session;
 static void *file_model;
+static void *subgraph;
 
 static const char *unit_name(int hardware_set) {
     if (hardware_set & HARDWARE_NPU) {
@@ -63,6 +64,35 @@ static void add_options(void *options, const char *name, char *text) {
     check_litert(lrt.AddOpaqueOptions(options, opaque_options));
 }
 
+// The main subgraph's signature, or else the first.
+static void choose_signature(void) {
+    size_t main_position;
+    void *main_subgraph;
+    check_litert(lrt.GetMainModelSubgraphIndex(file_model, &main_position));
+    check_litert(lrt.GetModelSubgraph(file_model, main_position, &main_subgraph));
+    check_litert(lrt.GetNumModelSignatures(file_model, &session.signature));
+    subgraph = NULL;
+    while (session.signature > 0 && subgraph != main_subgraph) {
+        void *candidate;
+        check_litert(lrt.GetModelSignature(file_model, --session.signature, &candidate));
+        check_litert(lrt.GetSignatureSubgraph(candidate, &subgraph));
+    }
+}
+
+// The runtime finds that it lacks an operator only as it plans the model's memory.
+static void plan_memory(void) {
+    size_t count;
+    check_litert(lrt.GetNumSubgraphOutputs(subgraph, &count));
+    Layout *layouts = allocate(count, sizeof(Layout));
+    Status status = lrt.GetCompiledModelOutputTensorLayouts(session.compiled, session.signature,
+                                                            count, layouts, true);
+    const char *log = release_log();
+    // Any other failure may be that of the default shapes alone, which the given ones replace.
+    if (status && (strstr(log, "unresolved custom op") || strstr(log, "Select TensorFlow op"))) {
+        fail_litert(status, log);
+    }
+}
+
 static void load(const Options *options) {
     capture_log();
     check_litert(lrt.CreateModelFromFile(session.env, options->model, &file_model));
@@ -71,31 +101,18 @@ static void load(const Options *options) {
     // The CPU takes what an accelerator leaves, but only where the library tells how much that is.
     int fallback = lrt.counts_operators ? HARDWARE_CPU : 0;
     check_litert(lrt.SetOptionsHardwareAccelerators(settings, session.hardware | fallback));
-    if (options->threads) {
-        add_options(settings, "xnnpack", format_text("num_threads = %d\n", options->threads));
+    // The CPU's options have been renamed, and a release silently ignores the other name.
+    const char *cpu_names[] = {"xnnpack", "cpu_options"};
+    for (size_t i = 0; options->threads && i < COUNT(cpu_names); i++) {
+        add_options(settings, cpu_names[i], format_text("num_threads = %d\n", options->threads));
     }
     if (options->profile) {
         add_options(settings, "runtime_options_string", format_text("enable_profiling = true\n"));
     }
     check_litert(lrt.CreateCompiledModel(session.env, file_model, settings, &session.compiled));
     lrt.DestroyOptions(settings);
-    release_log();
-}
-
-// The main subgraph's signature, or else the first. Returns its subgraph.
-static void *choose_signature(void) {
-    size_t main_position;
-    void *main_subgraph;
-    check_litert(lrt.GetMainModelSubgraphIndex(file_model, &main_position));
-    check_litert(lrt.GetModelSubgraph(file_model, main_position, &main_subgraph));
-    check_litert(lrt.GetNumModelSignatures(file_model, &session.signature));
-    void *subgraph = NULL;
-    while (session.signature > 0 && subgraph != main_subgraph) {
-        void *candidate;
-        check_litert(lrt.GetModelSignature(file_model, --session.signature, &candidate));
-        check_litert(lrt.GetSignatureSubgraph(candidate, &subgraph));
-    }
-    return subgraph;
+    choose_signature();
+    plan_memory();
 }
 
 static Tensor describe_tensor(void *handle, RankedType *type) {
@@ -114,7 +131,7 @@ static Tensor describe_tensor(void *handle, RankedType *type) {
     return tensor;
 }
 
-static Tensors describe_ports(Ports *ports, void *subgraph, Status (*get_count)(void *, size_t *),
+static Tensors describe_ports(Ports *ports, Status (*get_count)(void *, size_t *),
                               Status (*get_tensor)(void *, size_t, void **)) {
     check_litert(get_count(subgraph, &ports->count));
     ports->types = allocate(ports->count, sizeof(RankedType));
@@ -155,21 +172,19 @@ static void count_all_as_taken(Model *model) {
     size_t count;
     check_litert(lrt.GetNumModelSubgraphs(file_model, &count));
     for (size_t i = 0; i < count; i++) {
-        void *subgraph;
+        void *counted;
         size_t operators;
-        check_litert(lrt.GetModelSubgraph(file_model, i, &subgraph));
-        check_litert(lrt.GetNumSubgraphOps(subgraph, &operators));
+        check_litert(lrt.GetModelSubgraph(file_model, i, &counted));
+        check_litert(lrt.GetNumSubgraphOps(counted, &operators));
         count_operators(model, unit_name(session.hardware), (long)operators);
     }
 }
 
 static void describe(Model *model) {
     capture_log();
-    void *subgraph = choose_signature();
-    model->inputs =
-        describe_ports(&session.inputs, subgraph, lrt.GetNumSubgraphInputs, lrt.GetSubgraphInput);
-    model->outputs = describe_ports(&session.outputs, subgraph, lrt.GetNumSubgraphOutputs,
-                                    lrt.GetSubgraphOutput);
+    model->inputs = describe_ports(&session.inputs, lrt.GetNumSubgraphInputs, lrt.GetSubgraphInput);
+    model->outputs =
+        describe_ports(&session.outputs, lrt.GetNumSubgraphOutputs, lrt.GetSubgraphOutput);
     if (lrt.counts_operators) {
         count_by_accelerator(model);
     } else {
