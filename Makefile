@@ -36,7 +36,8 @@ bench: .venv/.installed-all
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.load.bench_$$name || exit; done
 
 # Writes the pinned sets anew from the ranges in pyproject.toml.
-COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
+COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+	--no-emit-package pip pyproject.toml
 pins: $(BIN)/python
 	$(PIP) uv
 	$(COMPILE) -o requirements-dev.txt $(addprefix --extra ,test lint postgres s3 litert caffe)

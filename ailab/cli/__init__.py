@@ -39,6 +39,7 @@ COMMANDS = {
         "serve": "Run the server",
         "agent": "Run jobs on the devices attached to this machine",
         "devices": "List devices, measure their noise, or take one out",
+        "runtimes": "List runtimes' releases, or download them for an offline lab",
         "doctor": "Say what works here and what is missing",
         "token": "Create, list and revoke tokens",
         "user": "Create accounts that sign in to the pages",

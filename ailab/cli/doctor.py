@@ -25,12 +25,12 @@ from lab_agent.config.platforms import PLATFORMS
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
+from lab_agent.runtimes import RUNTIMES, RuntimeStore, installed
 from lab_agent.service.server_api import Unreachable
 
-# The module that each built-in runner needs, and what installs it.
-_RUNTIMES = {
-    ".onnx": ("onnxruntime", "onnxruntime"),
-    ".tflite": ("ai_edge_litert", "'ailab[litert]'"),
+_NATIVE_RUNTIMES = {".onnx": "onnxruntime", ".tflite": "litert"}
+# The module that each of the other built-in runners needs, and what installs it.
+_PYTHON_RUNTIMES = {
     ".prototxt": ("cv2", "'ailab[caffe]'"),
     ".pte": ("executorch", "'ailab[executorch]'"),
 }
@@ -67,7 +67,7 @@ def doctor(platforms: tuple[str, ...], config: Path | None, as_json: bool) -> in
     needed = set(platforms or rack.platforms)
     if rack.boards and not platforms:
         needed.add("ssh")
-    checks = [_home(), *_server(), *_runtimes()]
+    checks = [_home(), *_server(), *_runtimes(), _downloaded_runtimes()]
     for name in platforms or PLATFORMS:
         checks += _devices(name, rack, needed=name in needed)
     if as_json:
@@ -109,12 +109,27 @@ def _server() -> Iterator[Check]:
 
 
 def _runtimes() -> Iterator[Check]:
-    for suffix, (module, source) in _RUNTIMES.items():
+    for suffix, runtime_name in _NATIVE_RUNTIMES.items():
+        product = RUNTIMES[runtime_name]
+        runtime = installed(runtime_name)
+        detail = f"{product.title} {product.default_version}, downloaded at its first use"
+        if runtime:
+            detail = f"{product.title} {runtime.version}, installed"
+        yield Check(f"{suffix} models", "ok", detail)
+    for suffix, (module, source) in _PYTHON_RUNTIMES.items():
         name = f"{suffix} models"
         if find_spec(module):
             yield Check(name, "ok", module)
         else:
             yield Check(name, "missing", f"Run: pip install {source}")
+
+
+def _downloaded_runtimes() -> Check:
+    names = [path.name for path in RuntimeStore(home()).archives()]
+    if names:
+        return Check("runtimes", "ok", f"Downloaded: {', '.join(names)}")
+    detail = "Jobs download those for devices. For an offline lab, run: ailab runtimes fetch"
+    return Check("runtimes", "missing", detail)
 
 
 def _devices(platform: str, rack: RackConfig, needed: bool) -> Iterator[Check]:

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchmark.core.spec.placeholder_typos import COUNTS, refuse_placeholder_typos
-
 from ailab.planning.inputs import with_inputs
 from ailab.planning.runtime_library import with_runtime_library
 from benchmark.core.errors import UserError, did_you_mean, field_path
@@ -16,6 +14,7 @@ from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import expand
 from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.node import Location, walk
+from benchmark.core.spec.placeholder_typos import COUNTS, refuse_placeholder_typos
 from benchmark.core.spec.placeholders import PLACEHOLDER, Placeholders
 from benchmark.core.spec.sections import ANY_ABI, Spec
 from benchmark.core.spec.typos import placeholders_in, refuse_typos

@@ -80,7 +80,7 @@ def _runs(dump: bytes) -> Iterator[list[_Event]]:
 def _operator_events(run: Table) -> list[_Event]:
     events = []
     # A delegate reports its own operators, if it can, before the event of the whole call.
-    within_call = []
+    within_call: list[_Event] = []
     for holder in _tables(run, _RUN_EVENTS):
         profile = _table(holder, _EVENT_PROFILE)
         if not profile:

@@ -53,10 +53,11 @@ def _mismatch(name: str, built_for: str, target: Target) -> UserError:
 def _needed_libraries(name: str, path: Path) -> set[str]:
     # Importing it takes 30 ms, which only a job that unpacks a library needs to spend.
     from elftools.common.exceptions import ELFError
+    from elftools.elf.dynamic import DynamicSegment
     from elftools.elf.elffile import ELFFile
 
     damaged = UserError(f"{name} is cut off or damaged. Build or download it again.")
-    needed = set()
+    needed: set[str] = set()
     with path.open("rb") as file:
         try:
             elf = ELFFile(file)
@@ -66,8 +67,9 @@ def _needed_libraries(name: str, path: Path) -> set[str]:
                 # The loader maps what is missing without a word, and the first use of it crashes.
                 if segment["p_offset"] + segment["p_filesz"] > path.stat().st_size:
                     raise damaged
-            for segment in elf.iter_segments("PT_DYNAMIC"):
-                needed.update(tag.needed for tag in segment.iter_tags("DT_NEEDED"))
+                if isinstance(segment, DynamicSegment):
+                    for tag in segment.iter_tags("DT_NEEDED"):
+                        needed.add(tag.needed)  # type: ignore[attr-defined]
         except (ELFError, ValueError, OverflowError):
             raise damaged from None
     return needed

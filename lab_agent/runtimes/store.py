@@ -65,14 +65,16 @@ class RuntimeStore:
             if main_archive.find_in(self.folder):
                 versions = [candidate]
                 break
-        try:
-            runtime = self._release(name, versions[0], target, deadline, gpu, say)
-        except Unpublished:
-            if len(versions) == 1:
-                raise
-            runtime = self._release(name, versions[1], target, deadline, gpu, say)
-        check_glibc(runtime.origin, target)
-        return runtime
+        refusals = []
+        for candidate in versions:
+            try:
+                runtime = self._release(name, candidate, target, deadline, gpu, say)
+            except Unpublished as refusal:
+                refusals.append(refusal)
+                continue
+            check_glibc(runtime.origin, target)
+            return runtime
+        raise refusals[0]
 
     def archives(self) -> list[Path]:
         return sorted([*self.folder.glob("*.aar"), *self.folder.glob("*.whl")])

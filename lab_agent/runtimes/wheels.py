@@ -90,7 +90,7 @@ class Wheel:
             newest = ", ".join(offered[1].split(", ")[-4:])
             return Unpublished(
                 f"{release} is not published for {self.target}. "
-                f"Choose another runtime_version, such as {newest}."
+                f"Choose another runtime_version, such as {newest}, or give runtime_library."
             )
         if "DO NOT MATCH THE HASHES" in output:
             return UserError(

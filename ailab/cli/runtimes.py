@@ -1,0 +1,105 @@
+"""`ailab runtimes`."""
+
+import click
+
+from ailab.cli.display.layout import show_table
+from ailab.cli.display.output import json_option, say, show_json
+from ailab.home import home
+from benchmark.core.errors import UserError
+from benchmark.core.units import format_quantity
+from lab_agent.deadline import Deadline
+from lab_agent.launch.context import TRANSFER_SECONDS
+from lab_agent.runtimes import RUNTIMES, RuntimeStore, Target, installed
+
+# One AAR holds all of Android's ABIs, and each is unpacked when a phone first needs it.
+_SYSTEMS = {
+    "android": Target("Android", "arm64-v8a"),
+    "linux-aarch64": Target("Linux", "aarch64"),
+    "linux-x86_64": Target("Linux", "x86_64"),
+    "macos-arm64": Target("macOS", "arm64"),
+    "macos-x86_64": Target("macOS", "x86_64"),
+}
+_USUAL_SYSTEMS = ("android", "linux-aarch64", "linux-x86_64")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def runtimes(context: click.Context, as_json: bool) -> None:
+    """List the releases of ONNX Runtime and LiteRT that an agent here needs no download for."""
+    if not context.invoked_subcommand:
+        _show(RuntimeStore(home()), as_json)
+
+
+@runtimes.command(short_help="Download releases ahead of their use, as for an offline lab.")
+@click.argument("names", nargs=-1, type=click.Choice(list(RUNTIMES)), metavar="[RUNTIME]...")
+@click.option(
+    "--system",
+    "systems",
+    multiple=True,
+    type=click.Choice(list(_SYSTEMS)),
+    default=_USUAL_SYSTEMS,
+    help="The devices to fetch for. May be repeated. By default, Android and both kinds of Linux.",
+)
+@click.option(
+    "--version",
+    "versions",
+    multiple=True,
+    metavar="X.Y.Z",
+    help="A release of one RUNTIME, in place of the default. May be repeated.",
+)
+@json_option
+def fetch(
+    names: tuple[str, ...], systems: tuple[str, ...], versions: tuple[str, ...], as_json: bool
+) -> int:
+    """Download RUNTIME, which is onnxruntime or litert, or else both.
+
+    For an offline lab, copy the folder that this names into the AILAB_HOME of each agent.
+    """
+    if versions and len(set(names)) != 1:
+        raise click.UsageError("--version needs one runtime: onnxruntime or litert.")
+    store = RuntimeStore(home())
+    errors = []
+    for name in names or RUNTIMES:
+        for version in versions or [""]:
+            errors += _fetch_release(store, name, version, systems)
+    _show(store, as_json)
+    for error in dict.fromkeys(errors):
+        say(f"Error: {error}")
+    return UserError.exit_status if errors else 0
+
+
+def _fetch_release(
+    store: RuntimeStore, name: str, version: str, systems: tuple[str, ...]
+) -> list[str]:
+    """Gives the errors, since one source that is away should not keep the others' files back."""
+    errors = []
+    for system in systems:
+        deadline = Deadline(TRANSFER_SECONDS)
+        try:
+            store.get(name, _SYSTEMS[system], deadline, version, gpu=True, say=say)
+        except UserError as error:
+            errors.append(str(error))
+    return errors
+
+
+def _show(store: RuntimeStore, as_json: bool) -> None:
+    on_host = {}
+    for name in RUNTIMES:
+        runtime = installed(name)
+        if runtime:
+            on_host[name] = runtime.version
+    sizes = {path.name: path.stat().st_size for path in store.archives()}
+    if as_json:
+        archives = [{"name": name, "size": size} for name, size in sizes.items()]
+        show_json({"folder": str(store.folder), "installed": on_host, "archives": archives})
+        return
+
+    for name, version in on_host.items():
+        say(f"This host uses its installed {RUNTIMES[name].title} {version}.")
+    if not sizes:
+        say(f"Nothing is kept in {store.folder}. To download ahead, run: ailab runtimes fetch")
+        return
+    say(f"Kept in {store.folder}:")
+    rows = [[name, format_quantity(size, "B")] for name, size in sizes.items()]
+    show_table(["Release", "Size"], rows)
