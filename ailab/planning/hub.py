@@ -12,8 +12,9 @@ from urllib.parse import quote, unquote
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.spec.files import inside_folder
+from benchmark.graphs.readers.wire import DamagedMessage
 from lab_agent.frameworks import BARE_FORMATS
-from lab_agent.frameworks.runners.onnx_file import external_files
+from lab_agent.frameworks.model_files.onnx import external_files
 
 # An address that has been through a Path has lost one of its slashes.
 _SCHEME = re.compile(r"hf://?")
@@ -109,7 +110,7 @@ def fetch_model(file: HubFile) -> Path:
         return path
     try:
         names = [inside_folder(name) for name in external_files(path)]
-    except (ValueError, RecursionError):
+    except (DamagedMessage, ValueError, RecursionError):
         # Reading it as a model says what is wrong with it.
         return path
     for name in names:

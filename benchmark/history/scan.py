@@ -11,7 +11,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from benchmark.core.results.measurement import Subject
-from benchmark.core.results.metrics import WARM_UPS, ask_for_direction
+from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, ask_for_direction
 from benchmark.core.status import UNFINISHED
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.change_points import (
@@ -89,7 +89,9 @@ def _grown(batches: Sequence[int]) -> set[tuple[int, str]]:
     news = Result.objects.filter(batch__in=batches, batch__side="").filter(_recent())
     # The scope is asked for by excluding the others. Otherwise SQLite would start from all the
     # whole-model series of the archive.
-    points = news.exclude(scope__in=("operator", "op_type")).exclude(series__metric__in=WARM_UPS)
+    points = news.exclude(scope__in=("operator", "op_type"))
+    # The details would only repeat the alert of the metric that they belong to.
+    points = points.exclude(series__metric__in=[*WARM_UPS, *PHASE_DETAILS])
     long_enough = Exists(Result.objects.filter(series=OuterRef("series"))[_FEWEST_POINTS - 1 :])
     return set(points.filter(long_enough).values_list("series", "batch__branch").distinct())
 

@@ -2,11 +2,11 @@
 
 from benchmark.core.errors import UserError
 from benchmark.core.results.measurement import Measurement
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.launcher import measure
 from lab_agent.launch.report import conclude_cell
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_cell
-from lab_agent.launch.state import Task
 from lab_agent.probes import PROBES
 
 
@@ -16,7 +16,7 @@ def run_plain(setup: Setup) -> list[Measurement]:
     try:
         for _ in range(setup.cell.launches):
             found += measure(setup, Task.MEASURE, PROBES)
-        if setup.recipe.profile_commands:
+        if setup.can_profile:
             found += measure(setup, Task.PROFILE, PROBES)
         found += conclude_cell(setup)
     except UserError:

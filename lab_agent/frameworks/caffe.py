@@ -5,7 +5,7 @@ from pathlib import Path
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.binaries.caffe_time import caffe_time_recipe
 from lab_agent.frameworks.builtin import runner_recipe
-from lab_agent.frameworks.command_line import flags
+from lab_agent.frameworks.builtin.settings import CaffeSettings, read_python
 from lab_agent.frameworks.graph import KEYS
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
@@ -13,12 +13,12 @@ from lab_agent.frameworks.recipe import Recipe
 
 def recipe(cell: Cell) -> Recipe:
     options = Options(cell)
-    model = options.main_file(*KEYS["caffe"])
     if options.wants_binary("caffe"):
-        return caffe_time_recipe(options, model)
-    weights = options.file("weights", "caffemodel")
-    arguments = [model, *flags({"weights": weights})]
-    return runner_recipe(options, "caffe", "caffe", arguments, profiles=True)
+        return caffe_time_recipe(options, options.main_file(*KEYS["caffe"]))
+    options.choice("accelerator", ["cpu"])
+    weights = options.entry("weights", "caffemodel")
+    settings = CaffeSettings(options.main_entry(*KEYS["caffe"]), read_python(options), weights)
+    return runner_recipe(options, "caffe", settings)
 
 
 def companions(path: Path) -> dict[str, str]:

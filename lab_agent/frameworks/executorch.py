@@ -5,7 +5,8 @@ from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.apps import xctest
 from lab_agent.frameworks.apps.android_app import App, app_recipe
 from lab_agent.frameworks.builtin import runner_recipe
-from lab_agent.frameworks.command_line import flags, words
+from lab_agent.frameworks.builtin.settings import ExecuTorchSettings, read_python
+from lab_agent.frameworks.command_line import words
 from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
@@ -30,7 +31,10 @@ def recipe(cell: Cell) -> Recipe:
     refuse_fields(cell, "the built-in runner", "flags")
     # In a power test, "method" is how power is measured.
     method = "" if cell.test.is_power_test else options.text("method")
-    return runner_recipe(options, "executorch", "executorch", [model, *flags({"method": method})])
+    options.choice("accelerator", ["cpu"])
+    entry = options.main_entry("model")
+    settings = ExecuTorchSettings(entry, read_python(options), method or "forward")
+    return runner_recipe(options, "executorch", settings)
 
 
 def _android(options: Options, model: str) -> Recipe:

@@ -1,33 +1,36 @@
-"""ONNX models, run by the user's onnxruntime_perf_test or else by ONNX Runtime's Python package."""
+"""ONNX models, run by the user's onnxruntime_perf_test or else by the native runner."""
 
 from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import inside_folder
+from benchmark.graphs.readers.wire import DamagedMessage
 from lab_agent.frameworks.binaries.onnx_perf_test import perf_test_recipe
-from lab_agent.frameworks.builtin import GRAPH, runner_recipe
-from lab_agent.frameworks.command_line import flags
+from lab_agent.frameworks.builtin import runner_recipe
+from lab_agent.frameworks.builtin.onnx_providers import read_provider
+from lab_agent.frameworks.builtin.settings import OnnxRuntimeSettings, read_library_choice
 from lab_agent.frameworks.graph import KEYS
+from lab_agent.frameworks.model_files.onnx import external_files
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
-from lab_agent.frameworks.runners.onnx_file import external_files
 
 
 def recipe(cell: Cell) -> Recipe:
     options = Options(cell)
-    model, provider = options.main_file(*KEYS["onnx"]), options.text("provider")
-    if not options.wants_binary("onnxruntime"):
-        arguments, graph = [model, *flags({"provider": provider})], (GRAPH, "onnx")
-        return runner_recipe(options, "onnx", "onnxruntime", arguments, profiles=True, graph=graph)
-    return perf_test_recipe(options, model)
+    if options.wants_binary("onnxruntime"):
+        return perf_test_recipe(options, options.main_file(*KEYS["onnx"]))
+    settings = OnnxRuntimeSettings(
+        options.main_entry(*KEYS["onnx"]), read_library_choice(options), read_provider(options)
+    )
+    return runner_recipe(options, "onnxruntime", settings, graph_format="onnx")
 
 
 def companions(path: Path) -> dict[str, str]:
     """The external data files of a model, by their keys in model.files."""
     try:
         names = external_files(path)
-    except (ValueError, RecursionError):
+    except (DamagedMessage, RecursionError):
         raise UserError(
             "is not an ONNX model, or is cut off. Export or download it again."
         ) from None

@@ -11,6 +11,9 @@ from benchmark.core.spec.files import FileEntry
 from benchmark.core.spec.placeholders import Placeholders
 from lab_agent.frameworks.command_line import path_of
 
+# The values of the option `accelerator`.
+ACCELERATORS = ("cpu", "gpu", "npu")
+
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,12}")
 _FRACTION = re.compile(r"([0-9]{1,9}(\.[0-9]*)?|\.[0-9]+)(e-[0-9]{1,2})?")
 _SHAPE = re.compile(r"[0-9]+(,[0-9]+)*")

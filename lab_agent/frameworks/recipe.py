@@ -5,26 +5,25 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchmark.core.spec.cell import Cell
+from lab_agent.frameworks.runner import Runner, Site
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """Commands and environment values are templates: `values`, `{python}` and the spec's placeholders fill them.
+    """Commands and the values of `env` are templates, for `values` and the spec's placeholders.
 
     File names are relative to the launch's folder on the device.
     """
 
     framework: str
-    commands: Sequence[str]
-    # A further launch, whose operator times are kept and whose other numbers are not: profiling changes timing.
+    commands: Sequence[str] = ()
+    # Profiling changes timing, so it has a further launch, of which only operator times are kept.
     profile_commands: Sequence[str] = ()
-    # Only a built-in runner has these, and it can also take turns. The first writes down what its
-    # model takes, and the second runs it briefly and keeps its inputs and outputs.
-    describe_commands: Sequence[str] = ()
-    rehearsal_commands: Sequence[str] = ()
+    # Makes the built-in runner that stands in for both kinds of commands, once the device is known.
+    runner: Callable[[Site], Runner] | None = None
     values: Mapping[str, str] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
-    # The lab's own files, such as a runner, that are pushed beside the spec's.
+    # The lab's own files, such as a launcher, that are pushed beside the spec's.
     files: Mapping[str, Path] = field(default_factory=dict)
     parser: str | None = None
     # Runs that the parser drops from the start of a log which does not mark its warm-ups.
@@ -34,17 +33,17 @@ class Recipe:
     artifacts: Sequence[str] = ()
     # The network as it runs, and its format: one of the model's files or one of `artifacts`.
     graph: tuple[str, str] | None = None
-    # The file that the program writes for each of the model's outputs, beyond the test's output_files.
+    # The file that is written for each of the model's outputs, beyond the test's output_files.
     outputs: Mapping[str, str] = field(default_factory=dict)
     # The only platforms where the commands can work, if there are such.
     platforms: Sequence[str] = ()
-    # True if the commands run nothing of the submitter's where they are started: they only hand it to a phone.
+    # True if the commands only hand the submitter's program to a phone, and run none of it.
     safe_on_host: bool = False
-    # The Android package that the commands start. It is no child of theirs, so it is measured apart.
+    # The Android package that the commands start. It is no child of theirs, so is measured apart.
     app: str = ""
-    # The names that the recipe takes from --set, the matrix or the spec, beyond the placeholders in its commands.
+    # The names that it takes from --set, the matrix or the spec, beyond its commands' placeholders.
     reads: Callable[[str], bool] = lambda name: False
 
 
-# Builds a cell's recipe, with no I/O and no device, or raises UserError that names the field at fault.
+# Builds a cell's recipe, with no I/O and no device. A UserError names the field at fault.
 Framework = Callable[[Cell], Recipe]

@@ -31,9 +31,7 @@ def admit(context: JobContext, cell: Cell, recipe: Recipe) -> None:
 
     needs_python = any("{python}" in command for command in recipe.commands)
     if needs_python and not device.python:
-        raise UserError(
-            f"{info.kind} has no Python for a built-in runner. Give a binary with --program."
-        )
+        raise UserError(f"{info.kind} has no Python, which its commands use as {{python}}.")
 
     program = cell.program_for(info)
     if program and program.sha256:

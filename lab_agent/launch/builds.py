@@ -1,4 +1,4 @@
-"""The files that make a cell's build: its program and its model."""
+"""The files that make a cell's build: its program, its model and its own runtime library."""
 
 import hashlib
 from collections.abc import Collection, Iterable
@@ -48,11 +48,13 @@ def _entries_by_role(context: JobContext, cell: Cell) -> dict[Role, list[FileEnt
             roles["model"].insert(0, entry)
         else:
             roles["model"].append(entry)
+    if cell.runtime_library:
+        roles["runtime"] = [cell.runtime_library]
     return roles
 
 
 def _name(entries: list[FileEntry]) -> str:
-    """As the user called it, where a command put it in the place of another file."""
+    """As the user called it, where it was given another name or came from the model hub."""
     for entry in entries:
         if entry.given_as:
             return entry.given_as

@@ -1,28 +1,21 @@
 """The fourth stage of a launch: fetch its files, while its folder is still on the device."""
 
 from benchmark.core.errors import UserError
-from lab_agent.frameworks.builtin import DESCRIPTION, TENSORS
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.parse import parse_text, read_results
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch, Task
-
-# All that is wanted of a built-in runner after such a launch.
-_LEFT_BY = {Task.DESCRIBE: DESCRIPTION, Task.REHEARSE: TENSORS}
+from lab_agent.launch.state import Launch
 
 
 def collect_files(launch: Launch) -> None:
     setup = launch.setup
-    is_built_in = bool(setup.recipe.describe_commands)
-    if is_built_in and launch.task in _LEFT_BY:
-        setup.workspace.pull(_LEFT_BY[launch.task])
-        return
     if launch.task == Task.MEASURE and setup.cell.test.golden:
         # It loads numpy, whose 70 ms would be a fifth of a run that has no golden outputs.
         from lab_agent.launch.golden import compare_with_golden
 
         launch.collected += compare_with_golden(setup.workspace)
-    # A built-in runner writes no outputs while it profiles.
-    if not (is_built_in and launch.task == Task.PROFILE):
+    # A built-in runner writes the test's outputs only when it measures.
+    if launch.task == Task.MEASURE or not setup.runner:
         _collect_output_files(launch)
     _collect_artifacts(setup)
 

@@ -38,6 +38,11 @@ class JobContext:
     host_commands: bool
     commit: str = ""
 
+    @property
+    def home(self) -> Path:
+        """The lab's folder on the agent's host."""
+        return self.cache.folder.parent
+
     def deadline(self, seconds: float = CALL_SECONDS) -> Deadline:
         return Deadline(seconds, self.stop)
 

@@ -9,12 +9,8 @@ from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.results.measurement import NET, Measurement
 from benchmark.core.spec.golden import Golden
-from lab_agent.frameworks.runners.refusal import Refusal
-from lab_agent.frameworks.runners.tensors import TEXT_SUFFIXES, Tensor, read_tensor
+from lab_agent.frameworks.inputs.tensors import REAL_NUMBERS, TEXT_SUFFIXES, Tensor, read_tensor
 from lab_agent.launch.workspace import Workspace
-
-# numpy's letters for booleans, signed and unsigned integers, and floats.
-REAL_KINDS = "biuf"
 
 
 def compare_with_golden(workspace: Workspace) -> list[Measurement]:
@@ -25,7 +21,7 @@ def compare_with_golden(workspace: Workspace) -> list[Measurement]:
         try:
             actual, expected = read_with_golden(workspace, _pull_output(workspace, key), golden)
             figures = agreement(actual, expected, golden.top_k)
-        except (Refusal, UserError) as fault:
+        except UserError as fault:
             raise UserError(f"golden.{key}: {fault}") from None
         subject = key if len(goldens) > 1 else NET
         for metric, value in figures.items():
@@ -54,13 +50,7 @@ def agreement(actual: Tensor, expected: Tensor, top_k: int) -> dict[str, float]:
 def read_with_golden(workspace: Workspace, output: Path, golden: Golden) -> tuple[Tensor, Tensor]:
     """The output's tensor, and the golden file's."""
     entry = golden.file
-    if entry.sha256:
-        stored = workspace.context.fetch(entry.sha256)
-    elif entry.is_generated:
-        stored = workspace.host_path(entry)
-    else:
-        raise UserError(f"{entry.filename} is a folder. Give one file.")
-
+    stored = workspace.source(entry)
     framework = workspace.recipe.framework
     # The type of a .npy file is the best guess for that of a raw file beside it.
     if _is_npy(entry.filename):
@@ -149,7 +139,7 @@ def _read(path: Path, name: str, raw_type: str | None, framework: str) -> Tensor
     if is_text:
         dtype = "float64"
     tensor = read_tensor(path, dtype, name)
-    if tensor.dtype.kind not in REAL_KINDS:
+    if tensor.dtype.kind not in REAL_NUMBERS:
         raise UserError(f"{name} holds {tensor.dtype}, not real numbers.")
     if is_text and framework == "caffe2":
         return _without_dimensions(tensor, path)

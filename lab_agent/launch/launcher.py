@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 
 from benchmark.core.results.measurement import Measurement
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.collect import collect_files
 from lab_agent.launch.parse import parse_launch
 from lab_agent.launch.report import report_launch
 from lab_agent.launch.run import run_commands
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_launch, staged
-from lab_agent.launch.state import Launch, Task
+from lab_agent.launch.state import Launch
 
 Probe = Callable[[Launch], AbstractContextManager[None]]
 

@@ -9,7 +9,7 @@ from benchmark.core.spec.files import Converter
 from benchmark.parsers import Parsed, UnknownFormat, parse
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch, Task
+from lab_agent.launch.state import Launch
 
 _OBSERVER_MARKER = "PyTorchObserver "
 _OBSERVER_MARKERS = ("Caffe2Observer ", _OBSERVER_MARKER)
@@ -18,9 +18,13 @@ _DEVICE_CONDITIONS = ("device", "os", "build")
 
 
 def parse_launch(launch: Launch) -> None:
-    if launch.task == Task.DESCRIBE:
-        return
     setup = launch.setup
+    if setup.runner:
+        findings = setup.runner.read(launch.task)
+        setup.record.note(findings.conditions)
+        launch.reported += findings.measurements
+        return
+
     recipe = setup.recipe
     parser = setup.cell.test.parser or recipe.parser
 

@@ -2,12 +2,13 @@
 
 from benchmark.core.errors import UserError
 from benchmark.core.results.measurement import Measurement
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.diagnosis import last_lines
 from lab_agent.launch.host_commands import run_on_host
 from lab_agent.launch.parse import has_samples
 from lab_agent.launch.run import command_line
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch, Task
+from lab_agent.launch.state import Launch
 
 _EXAMPLE = """PyTorchObserver {"type": "NET", "metric": "latency", "unit": "ms", "value": 1.5}"""
 

@@ -3,6 +3,8 @@
 import re
 import shlex
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from benchmark.core.errors import UserError
@@ -11,10 +13,13 @@ from lab_agent.deadline import Expired
 from lab_agent.devices.base import Command, Device, Exit
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.diagnosis import SEARCHED_TAIL, failure, last_lines
+from lab_agent.launch.setup import Setup
 from lab_agent.launch.state import Launch
 from lab_agent.launch.transcript import Transcript
 
 _REFUSAL = re.compile(r"^ailab error: (.+)", re.MULTILINE)
+# Those above are the shell's, for a program that did not start or was killed.
+_REFUSING_STATUSES = range(1, 126)
 
 
 class TimedOut(UserError):
@@ -22,7 +27,11 @@ class TimedOut(UserError):
 
 
 class _Refused(UserError):
-    """One of the lab's own runners or launchers ended with a line that says it all."""
+    """One of the lab's own runners or launchers ended with a line that says what is wrong."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
 
 
 @dataclass(frozen=True)
@@ -39,12 +48,23 @@ def run_commands(launch: Launch) -> None:
         name = launch.setup.program_name
         if len(launch.commands) > 1:
             name = f"Command {number}"
-        finished = run_command(
-            context, context.device, command, name, cell.timeout, cell.platform_args
-        )
+        with advised(launch.setup):
+            finished = run_command(
+                context, context.device, command, name, cell.timeout, cell.platform_args
+            )
         launch.exits.append(finished.exit)
         launch.seconds.append(finished.seconds)
         launch.output += finished.output
+
+
+@contextmanager
+def advised(setup: Setup) -> Iterator[None]:
+    """A built-in runner's program knows what went wrong, and the agent what to do about it."""
+    try:
+        yield
+    except _Refused as refusal:
+        advice = setup.runner.advice(str(refusal), refusal.status) if setup.runner else ""
+        raise UserError(f"{refusal} {advice}".rstrip()) from None
 
 
 def run_command(
@@ -78,8 +98,8 @@ def require_success(name: str, status: int, output: str, args: PlatformArgs) -> 
     if not fault:
         return
     refusal = _REFUSAL.search(output[-SEARCHED_TAIL:])
-    if status == 1 and refusal:
-        raise _Refused(refusal[1])
+    if refusal and status in _REFUSING_STATUSES:
+        raise _Refused(refusal[1], status)
     raise UserError(f"{name} {fault}")
 
 

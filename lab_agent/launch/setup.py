@@ -22,7 +22,15 @@ class Setup:
         self.recipe = recipe_for(cell)
         self.workspace = Workspace(context, cell, self.recipe, context.scratch / (side or "cell"))
         self.record = Record(context, cell, self.recipe, side)
+        self.runner = self.recipe.runner(self.workspace) if self.recipe.runner else None
         self.is_at_fault = False
+
+    @property
+    def can_profile(self) -> bool:
+        """Whether a further launch times the operators."""
+        if self.runner:
+            return self.runner.profiles
+        return bool(self.recipe.profile_commands)
 
     @property
     def program_name(self) -> str:

@@ -1,5 +1,6 @@
 """The first stage of a launch: write its commands, and put its files on the device."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -8,11 +9,14 @@ from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.placeholders import Placeholders
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, LocalFile
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.admission import admit
 from lab_agent.launch.context import CALL_SECONDS, TRANSFER_SECONDS, JobContext
 from lab_agent.launch.host_commands import run_on_host
+from lab_agent.launch.parse import parse_launch
+from lab_agent.launch.run import run_commands
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch, Task
+from lab_agent.launch.state import Launch
 
 # Tells a program in a comparison which side it is: 0 for the control, 1 for the treatment.
 SIDE_VARIABLE = "AIBENCH_TREATMENT_GROUP"
@@ -28,18 +32,24 @@ def prepare_cell(setup: Setup) -> list[Measurement]:
 
 def prepare_launch(setup: Setup, task: Task, subfolder: str = "") -> Launch:
     """Two launches that share the device each have a `subfolder`."""
-    workspace = setup.workspace
-    workspace.subfolder = subfolder
-    # It may make some of the files, so it goes first.
-    preprocessed = run_on_host(setup, setup.cell.test.preprocess, "preprocess")
-    return Launch(
-        setup=setup,
-        task=task,
-        commands=_commands(setup, task),
-        folder=workspace.folder,
-        files=workspace.device_files(),
-        collected=preprocessed,
-    )
+    setup.workspace.subfolder = subfolder
+    preprocessed = prepare_files(setup)
+    if setup.runner and setup.runner.needs_profile():
+        _launch_beforehand(setup, Task.PROFILE)
+    launch = _new_launch(setup, task)
+    launch.collected += preprocessed
+    return launch
+
+
+def prepare_files(setup: Setup) -> list[Measurement]:
+    """Run the test's preprocess, which may make some of the files, and give what it reported.
+
+    A built-in runner then learns what the model takes: from its file, or else from the device.
+    """
+    reported = run_on_host(setup, setup.cell.test.preprocess, "preprocess")
+    if setup.runner and setup.runner.needs_description():
+        _launch_beforehand(setup, Task.DESCRIBE)
+    return reported
 
 
 @contextmanager
@@ -54,29 +64,51 @@ def staged(context: JobContext, files: Sequence[LocalFile]) -> Iterator[None]:
             context.device.clear(Deadline(CALL_SECONDS))
 
 
-def _commands(setup: Setup, task: Task) -> list[Command]:
+def _launch_beforehand(setup: Setup, task: Task) -> None:
+    """Only a built-in runner learns from it. It measures nothing, so it has no probes."""
+    launch = _new_launch(setup, task)
+    with staged(setup.context, launch.files):
+        run_commands(launch)
+        parse_launch(launch)
+
+
+def _new_launch(setup: Setup, task: Task) -> Launch:
+    workspace = setup.workspace
+    placeholders = workspace.placeholders()
+    library_folders = [workspace.folder] if setup.cell.model.libraries else []
+    if setup.runner:
+        invocation = setup.runner.invocation(task)
+        scripts = [shlex.join(invocation.words)]
+        files = workspace.device_files(invocation.files)
+        if invocation.library_folder:
+            library_folders.append(f"{workspace.folder}/{invocation.library_folder}")
+    else:
+        scripts = [placeholders.shell(template) for template in _templates(setup, task)]
+        files = workspace.device_files()
+    environment = _environment(setup, placeholders, library_folders)
+    commands = [Command(script, dict(environment)) for script in scripts]
+    return Launch(setup, task, commands, workspace.folder, files)
+
+
+def _templates(setup: Setup, task: Task) -> list[str]:
     recipe = setup.recipe
-    by_task = {
-        Task.PROFILE: recipe.profile_commands,
-        Task.DESCRIBE: recipe.describe_commands,
-        Task.REHEARSE: recipe.rehearsal_commands,
-    }
-    templates = setup.cell.with_extra_args(by_task.get(task) or recipe.commands)
-    placeholders = setup.workspace.placeholders()
-    environment = _environment(setup, placeholders)
-    return [Command(placeholders.shell(template), dict(environment)) for template in templates]
+    if task == Task.PROFILE and recipe.profile_commands:
+        return setup.cell.with_extra_args(recipe.profile_commands)
+    return setup.cell.with_extra_args(recipe.commands)
 
 
-def _environment(setup: Setup, placeholders: Placeholders) -> dict[str, str]:
+def _environment(
+    setup: Setup, placeholders: Placeholders, library_folders: Sequence[str]
+) -> dict[str, str]:
     environment = {}
     for name, template in {**setup.recipe.env, **setup.cell.env}.items():
         environment[name] = placeholders.text(template)
 
-    if setup.cell.model.libraries:
+    if library_folders:
         variable = "LD_LIBRARY_PATH"
         if setup.context.device.info.facts.os == "macOS":
             variable = "DYLD_LIBRARY_PATH"
-        folders = [setup.workspace.folder]
+        folders = list(library_folders)
         if environment.get(variable):
             folders.append(environment[variable])
         environment[variable] = ":".join(folders)

@@ -1,27 +1,18 @@
 """One start of a cell's commands on a device, which each stage and each probe adds to."""
 
 from dataclasses import dataclass, field
-from enum import Enum, auto
 
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.cell import Cell
 from lab_agent.devices.base import Command, Exit, LocalFile
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.setup import Setup
 
 # The condition in which a probe or a preprocess command says why the device was not fit when a
 # launch began.
 UNSETTLED = "unsettled_note"
-
-
-class Task(Enum):
-    """What a launch is for. Only MEASURE gives numbers for the whole model."""
-
-    MEASURE = auto()
-    PROFILE = auto()
-    DESCRIBE = auto()
-    REHEARSE = auto()
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Where a cell's files lie, on the device and on the agent's host."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -30,8 +30,8 @@ class Workspace:
         self.index = 0
         # Where two launches share the device's folder, this one's own within it.
         self.subfolder = ""
-        # The lab's own files that go with each launch, by name.
-        self.lab_files = dict(recipe.files)
+        # The names of the files that a built-in runner has written on the host.
+        self._written: set[str] = set()
 
     @property
     def folder(self) -> str:
@@ -72,7 +72,7 @@ class Workspace:
             if on_host:
                 values[name] = str(self.host_path(entry))
             else:
-                values[name] = f"{folder}/{self._name(entry)}"
+                values[name] = f"{folder}/{self.name_of(entry)}"
         for key, output in self.cell.test.output_files.items():
             values[f"output_files.{key}"] = f"{folder}/{self.output_name(output)}"
         return Placeholders(self.cell, values)
@@ -83,24 +83,35 @@ class Workspace:
             files = self._uploaded_files(self.entries.values())
         self.host.stage(files, self.context.deadline(TRANSFER_SECONDS))
 
-    def device_files(self) -> list[LocalFile]:
-        """All that a launch needs on the device."""
-        entries = self._device_entries()
-        files = self._uploaded_files(entries)
-        for name, path in self.lab_files.items():
+    def device_files(self, runners: Iterable[LocalFile] = ()) -> list[LocalFile]:
+        """All that a launch needs on the device. A runner's file replaces any of the same name."""
+        files = self._files_of(self._device_entries())
+        for name, path in self.recipe.files.items():
             files.append(LocalFile(name, path))
-        for entry in entries:
-            if entry.is_generated:
-                files.append(self._generated_file(entry))
-        by_name = {file.name: file for file in files}
+        by_name = {file.name: file for file in (*files, *runners)}
         return [replace(file, name=self._on_device(name)) for name, file in by_name.items()]
+
+    def model_files(self) -> list[LocalFile]:
+        return self._files_of(list(self.cell.model.files.values()))
+
+    def source(self, entry: FileEntry) -> Path:
+        """Where the host can read one of the spec's files."""
+        if entry.is_generated:
+            return self._generated_file(entry).path
+        if not entry.sha256:
+            raise UserError(f"{entry.filename} is a folder. Give one file.")
+        return self.context.fetch(entry.sha256)
+
+    def new_file(self, name: str) -> Path:
+        """Where a built-in runner may write a file on the host, as if the launch had left it."""
+        self._written.add(name)
+        return self._cleared(name)
 
     def pull(self, name: str) -> Path | None:
         """Copy a file from the launch's folder to the host's, if the launch left it."""
-        path = self.pulled(name)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        # The name may be a link into the file cache, which must not be written through.
-        path.unlink(missing_ok=True)
+        if name in self._written:
+            return self.pulled(name)
+        path = self._cleared(name)
         deadline = self.context.deadline(TRANSFER_SECONDS)
         if self.context.device.pull(self._on_device(name), path, deadline):
             return path
@@ -113,14 +124,25 @@ class Workspace:
     def output_name(self, output: OutputFile) -> str:
         if output.location.startswith("{TGTDIR}"):
             return self._inside(output.location.removeprefix("{TGTDIR}").lstrip("/"))
-        return self._name(output)
+        return self.name_of(output)
 
     def host_path(self, entry: FileEntry) -> Path:
         if not entry.is_generated:
-            return Path(self.host.folder, self._name(entry))
+            return Path(self.host.folder, self.name_of(entry))
         # Its location begins with a placeholder for the host's folder.
         _, _, rest = entry.location.partition("}")
         return Path(self.host.folder, self._inside(rest.lstrip("/")))
+
+    def name_of(self, entry: FileEntry | OutputFile) -> str:
+        """Within the launch's folder."""
+        return self._inside(entry.filename)
+
+    def _cleared(self, name: str) -> Path:
+        path = self.pulled(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The name may be a link into the file cache, which must not be written through.
+        path.unlink(missing_ok=True)
+        return path
 
     def _device_entries(self) -> list[FileEntry]:
         """A test's own `files`, and further programs, go to the device only if they are named."""
@@ -133,14 +155,20 @@ class Workspace:
             entries.append(cell.test.asan)
         entries += cell.model.files.values()
         entries += cell.model.libraries
-        entries += cell.test.input_files.values()
+        # A built-in runner is given tensors that were made from them.
+        if not self.recipe.runner:
+            entries += cell.test.input_files.values()
         return entries
+
+    def _files_of(self, entries: Sequence[FileEntry]) -> list[LocalFile]:
+        generated = [self._generated_file(entry) for entry in entries if entry.is_generated]
+        return self._uploaded_files(entries) + generated
 
     def _uploaded_files(self, entries: Iterable[FileEntry]) -> list[LocalFile]:
         hashes: dict[str, str] = {}
         for entry in entries:
             for member, sha256 in entry.contents.items():
-                name = self._name(entry) + member.removeprefix(entry.filename)
+                name = self.name_of(entry) + member.removeprefix(entry.filename)
                 if hashes.setdefault(name, sha256) != sha256:
                     raise UserError(
                         f'Two different files are named "{name}". Give one another "filename".'
@@ -154,7 +182,7 @@ class Workspace:
             raise UserError(
                 f'No preprocess command made "{entry.location}", which the launch needs.'
             )
-        return LocalFile(self._name(entry), path)
+        return LocalFile(self.name_of(entry), path)
 
     @cached_property
     def _checkout_of_faipep(self) -> str | None:
@@ -173,9 +201,6 @@ class Workspace:
 
     def _on_device(self, name: str) -> str:
         return str(PurePosixPath(self.subfolder, name))
-
-    def _name(self, entry: FileEntry | OutputFile) -> str:
-        return self._inside(entry.filename)
 
     def _inside(self, template: str) -> str:
         name = Placeholders(self.cell, self._common_values()).text(template)

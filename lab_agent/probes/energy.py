@@ -10,8 +10,9 @@ from benchmark.core.results.measurement import NET, Measurement
 from benchmark.core.spec.probes import MeterName
 from lab_agent.deadline import Deadline
 from lab_agent.devices.switches import set_charging
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import CALL_SECONDS, JobContext
-from lab_agent.launch.state import Launch, Task
+from lab_agent.launch.state import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.battery import LEVEL_FILES, battery_in
 from lab_agent.probes.collection_time import OVER

@@ -17,6 +17,9 @@ _USES_SU = re.compile(r"(?:^|[;&|(])[ \t]*su\s", re.MULTILINE)
 @contextmanager
 def peak_memory(launch: Launch) -> Iterator[None]:
     yield
+    # The native runner reads its own, whatever has started it.
+    if launch.setup.runner and any(found.metric == "peak_memory" for found in launch.reported):
+        return
     if launch.app:
         _app_memory(launch)
     elif "counted_by" in launch.conditions:

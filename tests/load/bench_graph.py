@@ -11,7 +11,9 @@ from pathlib import Path
 
 import onnx
 
-from benchmark.graphs import Timing, draw, read_graph
+from benchmark.graphs.drawing import draw
+from benchmark.graphs.readers import read_graph
+from benchmark.graphs.timing import Timing
 from tests.benchmark.graphs.models import onnx_model, residual_graph
 from tests.benchmark.graphs.page import browser_and_site
 

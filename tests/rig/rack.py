@@ -24,6 +24,8 @@ HERE = Path(__file__).parent
 ADB_ROOT = HERE.parents[1] / ".rig/adb"
 ADB_PORT = 18200
 SSHD = "/usr/sbin/sshd"
+HIDE_PYTHON = "for path in /usr/bin/python3 /usr/local/bin/python3; do\n"
+HIDE_PYTHON += "[ ! -e $path ] || mount --bind /bin/false $path; done"
 # Android has these, and Debian's build of toybox does not.
 BORROWED_TOOLS = ["awk", "dd", "diff", "expr", "gzip", "tr"]
 BATTERY = (
@@ -150,9 +152,10 @@ class Board(Machine):
 
     daemon = "sshd"
 
-    def __init__(self, rack, root, port, name):
+    def __init__(self, rack, root, port, name, has_python):
         super().__init__(rack, root, port)
         self.serial = name
+        self._has_python = has_python
         root.mkdir()
         for key in ("host", "client"):
             subprocess.run(
@@ -176,6 +179,9 @@ class Board(Machine):
             "mount -t tmpfs tmpfs /run; mkdir /run/sshd; "
             f"{SSHD} -D -e -f {self.root}/sshd_config & wait"
         )
+        if not self._has_python:
+            # Its mounts are its own.
+            script = f"{HIDE_PYTHON}; {script}"
         self.service = self.rack.namespace.start(
             [*UNSHARE, "sh", "-c", script], self.root / "sshd.log"
         )
@@ -223,10 +229,10 @@ class Rack:
             phone.plug()
         return phone
 
-    def board(self, name="board"):
+    def board(self, name="board", has_python=True):
         need(shutil.which(SSHD), "openssh-server is not installed")
         port = next(self._ports)
-        board = Board(self, self.folder / f"board-{port}", port, name)
+        board = Board(self, self.folder / f"board-{port}", port, name, has_python)
         board.plug()
         return board
 

@@ -13,6 +13,14 @@ MaybeBetter = Literal["", Better]
 
 # Of the runs that are made so as not to be measured.
 WARM_UPS = ("warmup_time", "first_inference_time")
+# A built-in runner's detail of `load_time` and `peak_memory`, with their units.
+PHASE_DETAILS = {
+    "later_load_time": "us",
+    "load_memory": "B",
+    "later_load_memory": "B",
+    "first_inference_memory": "B",
+    "steady_memory": "B",
+}
 
 _ALIASES = {
     "delay": "latency",

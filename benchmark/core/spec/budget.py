@@ -8,7 +8,7 @@ from pydantic_core import InitErrorDetails
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Name, Scalar
-from benchmark.core.results.metrics import WARM_UPS, Better, MaybeBetter, metric_name
+from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, Better, MaybeBetter, metric_name
 from benchmark.core.results.statistics import PERCENTILE, STATISTICS, UNITLESS
 from benchmark.core.spec.node import Location, Node, Texts, as_text
 from benchmark.core.units import parse_quantity
@@ -26,6 +26,7 @@ _KNOWN_UNITS = {
     "generate_time": "us",
     "time_to_first_token": "us",
     "peak_memory": "B",
+    **PHASE_DETAILS,
     "energy": "J",
     "power": "W",
 }

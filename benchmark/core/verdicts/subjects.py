@@ -5,13 +5,13 @@ from typing import TypeVar
 
 from benchmark.core.errors import did_you_mean
 from benchmark.core.results.measurement import NET, Subject
-from benchmark.core.results.metrics import WARM_UPS, metric_name
+from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, metric_name
 
 S = TypeVar("S", bound=Subject)
 
 _USUAL_PRIMARIES = ("latency", "tokens_per_second")
 # Measured beside almost anything, so they do not say what a test is about.
-_INCIDENTAL = ("peak_memory", "load_time", *WARM_UPS)
+_INCIDENTAL = ("peak_memory", "load_time", *WARM_UPS, *PHASE_DETAILS)
 
 
 def named(name: str, subjects: Sequence[S]) -> list[S]:

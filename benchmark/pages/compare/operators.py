@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange, OperatorFindings
 from benchmark.core.verdicts.stored import Judged, compare_operators
-from benchmark.graphs import Timing
+from benchmark.graphs.timing import Timing
 from benchmark.pages.results.batches import operators_beside
 from benchmark.pages.results.graph import timing_of, timings_beside
 

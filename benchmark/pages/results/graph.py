@@ -8,8 +8,10 @@ from benchmark.core.errors import UserError
 from benchmark.core.results.result import Result
 from benchmark.core.verdicts.comparison import OperatorFindings
 from benchmark.exceptions import NotFound
-from benchmark.graphs import Graph, Timing, draw, read_graph
-from benchmark.graphs.graph import MAX_NODES
+from benchmark.graphs.drawing import draw
+from benchmark.graphs.graph import MAX_NODES, Graph
+from benchmark.graphs.readers import read_graph
+from benchmark.graphs.timing import Timing
 from benchmark.pages.base.decorators import page
 from benchmark.pages.results.batches import batch_of, operators_beside
 from benchmark.pages.results.result import find_result

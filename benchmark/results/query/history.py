@@ -24,6 +24,7 @@ _SEGMENT = {
     "cores": "Pinned cores",
     "asan": "AddressSanitizer",
     "counted_by": "Counters",
+    "runner": "Runner",
     "settings": "Settings",
 }
 # Of the settings that are not params, these can move a result. The others cannot, or else show in

@@ -3,18 +3,16 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from benchmark.core import limits
+from benchmark.core.errors import UserError
 from benchmark.core.verdicts.comparison import Outputs
 from benchmark.core.verdicts.shapes import paired_names
-from lab_agent.frameworks.builtin import TENSORS
-from lab_agent.frameworks.runners.refusal import Refusal
-from lab_agent.frameworks.runners.tensors import Tensor, read_tensor
-from lab_agent.launch.golden import REAL_KINDS, as_floats, is_usable, read_with_golden
+from lab_agent.frameworks.inputs.tensors import REAL_NUMBERS, Tensor, read_tensor
+from lab_agent.launch.golden import as_floats, is_usable, read_with_golden
 from lab_agent.launch.setup import Setup
 
 Tensors = Mapping[str, Tensor]
@@ -55,19 +53,19 @@ class _Distance(NamedTuple):
 
 def read_answers(setup: Setup) -> Answers:
     """From what the side's launches have left on the host."""
-    saved_by_runner = setup.workspace.pulled(TENSORS)
-    if saved_by_runner.is_file():
-        return _read_saved(saved_by_runner)
+    if setup.runner:
+        inputs, outputs = setup.runner.rehearsed_tensors()
+        return Answers(inputs, outputs)
     answers = Answers()
     goldens = setup.cell.test.golden
     for key, path in setup.record.output_files.items():
         # A file that is no tensor of numbers is only an artifact.
-        with suppress(Refusal):
+        with suppress(UserError):
             if key in goldens:
                 answers.outputs[key], _ = read_with_golden(setup.workspace, path, goldens[key])
             elif path.suffix.lower() == ".npy":
                 tensor = read_tensor(path, "")
-                if tensor.dtype.kind in REAL_KINDS:
+                if tensor.dtype.kind in REAL_NUMBERS:
                     answers.outputs[key] = tensor
     return answers
 
@@ -97,16 +95,6 @@ def compare_answers(control: Answers, treatment: Answers) -> Agreement:
         return Agreement(outputs)
     fault = worst.fault or f"is off by {worst.relative:.0%}"
     return Agreement(outputs, differ=True, note=f"The output {name:.200} {fault}.")
-
-
-def _read_saved(path: Path) -> Answers:
-    answers = Answers()
-    with np.load(path) as saved:
-        for key in saved.files:
-            kind, _, name = key.partition(" ")
-            tensors = answers.inputs if kind == "input" else answers.outputs
-            tensors[name] = saved[key]
-    return answers
 
 
 def _are_same_inputs(control: Tensors, treatment: Tensors) -> bool:

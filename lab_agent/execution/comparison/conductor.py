@@ -85,13 +85,13 @@ def find_stalled(context: JobContext) -> tuple[int, str]:
 
 
 def _starts(launches: Sequence[Launch]) -> list[str]:
-    """A runner's start is mostly Python's, which is not measured, so two can start at once.
+    """A built-in runner measures nothing of its own start, so two can start at once.
 
     It loads its model in a turn of its own, of no iterations.
     """
     loads = []
     for number, launch in enumerate(launches):
-        if launch.setup.recipe.describe_commands:
+        if launch.setup.runner:
             loads.append(f"{number}:0")
     if len(loads) == len(launches):
         return ["both:start", *loads]

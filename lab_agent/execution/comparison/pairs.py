@@ -14,9 +14,10 @@ from lab_agent.execution.comparison.rehearsal import Rehearsal, Sides, iteration
 from lab_agent.execution.comparison.rounds import plan_rounds
 from lab_agent.execution.comparison.turns import CannotTakeTurns, launch_in_turns
 from lab_agent.frameworks.options import Options
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.launcher import measure
-from lab_agent.launch.state import UNSETTLED, Task
+from lab_agent.launch.state import UNSETTLED
 from lab_agent.probes import PROBES
 
 

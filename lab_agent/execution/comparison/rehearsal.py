@@ -9,11 +9,12 @@ from benchmark.core.results.result import Side
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.shapes import require_same_shapes
 from lab_agent.execution.comparison.rounds import is_latency
-from lab_agent.frameworks.builtin import DESCRIPTION, TWIN
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.launcher import launch_once
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch, Task
+from lab_agent.launch.stage import prepare_files
+from lab_agent.launch.state import Launch
 from lab_agent.probes import PROBES
 
 Sides = Mapping[Side, Setup]
@@ -43,11 +44,11 @@ def rehearse(context: JobContext, sides: Sides) -> Rehearsal:
     if not obstacle and control.cell.test.fixed_clocks != treatment.cell.test.fixed_clocks:
         obstacle = "they need different clocks"
 
-    are_built_in = all(setup.recipe.describe_commands for setup in sides.values())
+    are_built_in = all(setup.runner for setup in sides.values())
     if obstacle and not are_built_in:
         return Rehearsal(obstacle)
     if are_built_in and control.cell.model.files != treatment.cell.model.files:
-        _exchange_descriptions(control, treatment)
+        _exchange_sizes(control, treatment)
 
     launches = []
     for side, setup in sides.items():
@@ -78,14 +79,17 @@ def _differing_settings(control: Mapping[str, str], treatment: Mapping[str, str]
     return {name for name in names if control.get(name) != treatment.get(name)}
 
 
-def _exchange_descriptions(control: Setup, treatment: Setup) -> None:
+def _exchange_sizes(control: Setup, treatment: Setup) -> None:
     """Tell each side what the other's model takes, so that a free dimension can follow it."""
-    for setup in (control, treatment):
-        setup.context.say(f"Reading the inputs of the {setup.side}")
-        with setup.blamed():
-            launch_once(setup, Task.DESCRIBE, PROBES)
-    control.workspace.lab_files[TWIN] = treatment.workspace.pulled(DESCRIPTION)
-    treatment.workspace.lab_files[TWIN] = control.workspace.pulled(DESCRIPTION)
+    assert control.runner and treatment.runner
+    with control.blamed():
+        prepare_files(control)
+        controls_sizes = control.runner.fixed_sizes()
+    with treatment.blamed():
+        prepare_files(treatment)
+        treatments_sizes = treatment.runner.fixed_sizes()
+    control.runner.follow(treatments_sizes)
+    treatment.runner.follow(controls_sizes)
 
 
 def _obstacle(setup: Setup) -> str:
@@ -95,7 +99,7 @@ def _obstacle(setup: Setup) -> str:
         return "take_turns is off"
     if recipe.app or recipe.platforms:
         return "an app cannot wait for its turn"
-    if not (cell.test.take_turns or recipe.describe_commands):
+    if not (cell.test.take_turns or setup.runner):
         return "the program is not known to wait for its turn (take_turns)"
     if cell.test.meter:
         return "a meter cannot tell their energy apart"

@@ -18,13 +18,13 @@ from benchmark.core.verdicts.wording import describe, label
 from lab_agent.execution.comparison.answers import Agreement, compare_answers, read_answers
 from lab_agent.execution.comparison.pairs import PairLauncher
 from lab_agent.execution.comparison.rehearsal import Sides, rehearse
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.builds import build_files
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.record import with_params
 from lab_agent.launch.report import conclude_cell
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_cell
-from lab_agent.launch.state import Task
 
 # With fewer, no operator can stand out among many.
 _FEWEST_PROFILED_PAIRS = 8
@@ -130,7 +130,7 @@ class ComparisonRun:
                 changed.append(number)
 
         # A program that cannot be told to profile may print its operators' times anyway.
-        can_profile = all(setup.recipe.profile_commands for setup in self.sides.values())
+        can_profile = all(setup.can_profile for setup in self.sides.values())
         if can_profile and changed:
             pairs = self._profile(len(pairs))
         elif can_profile and self._a_budget_lacks_its_metric():

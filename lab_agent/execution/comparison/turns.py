@@ -15,17 +15,17 @@ from benchmark.core.results.measurement import Measurement
 from lab_agent.deadline import Expired
 from lab_agent.execution.comparison.conductor import Conducted, Ending, conduct, find_stalled
 from lab_agent.execution.comparison.rounds import Rounds, Turn, keep_counted
-from lab_agent.frameworks.runners.options import TURNS_VARIABLE
+from lab_agent.frameworks.runner import Task
 from lab_agent.launch.collect import collect_files
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.diagnosis import last_lines
 from lab_agent.launch.launcher import Probe, probed
 from lab_agent.launch.parse import parse_launch
 from lab_agent.launch.report import report_launch
-from lab_agent.launch.run import TimedOut, command_line, require_success
+from lab_agent.launch.run import TimedOut, advised, command_line, require_success
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_launch, staged
-from lab_agent.launch.state import Launch, Task
+from lab_agent.launch.state import Launch
 from lab_agent.probes import PROBES
 from lab_agent.probes.clocks import fixed_clocks
 from lab_agent.probes.conditions import record_conditions
@@ -33,6 +33,8 @@ from lab_agent.probes.conditions import record_conditions
 # These concern the whole device, so they go once around both launches.
 _DEVICE_PROBES: list[Probe] = [record_conditions, fixed_clocks]
 _COMMAND_PROBES = [probe for probe in PROBES if probe not in _DEVICE_PROBES]
+# Tells a program to wait for its turns.
+_TURNS_VARIABLE = "AILAB_TURNS"
 _KILLED = 128 + signal.SIGKILL
 
 
@@ -60,7 +62,7 @@ def launch_in_turns(
     for number, setup in enumerate(setups):
         with setup.blamed():
             launch = prepare_launch(setup, task, subfolder=str(number))
-        launch.commands[0].env[TURNS_VARIABLE] = "1"
+        launch.commands[0].env[_TURNS_VARIABLE] = "1"
         launches.append(launch)
 
     # The device's probes see the pair as one launch.
@@ -144,7 +146,8 @@ def _require_success(setup: Setup, ending: Ending, turns_given: int) -> None:
         return
     status = ending.exit.status
     try:
-        require_success(setup.program_name, status, ending.output, setup.cell.platform_args)
+        with advised(setup):
+            require_success(setup.program_name, status, ending.output, setup.cell.platform_args)
     except UserError as fault:
         if status == _KILLED:
             raise CannotTakeTurns(str(fault), "the two do not fit in memory together") from None

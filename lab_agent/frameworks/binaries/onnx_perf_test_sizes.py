@@ -14,16 +14,12 @@ from benchmark.core.spec.sections import Input as GivenInput
 from lab_agent.frameworks.binaries.onnx_perf_test import flagged_sizes, typed_sizes
 from lab_agent.frameworks.command_line import path_of
 from lab_agent.frameworks.graph import KEYS
+from lab_agent.frameworks.inputs.shapes import Sizing
+from lab_agent.frameworks.inputs.signature import Input
+from lab_agent.frameworks.model_files.onnx import read_signature
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
-from lab_agent.frameworks.runners.onnx_file import graph_of, mapped
-from lab_agent.frameworks.runners.protobuf import fields, text
-from lab_agent.frameworks.runners.refusal import Refusal
-from lab_agent.frameworks.runners.shapes import Sizing
-from lab_agent.frameworks.runners.signature import Input
 
-# Field numbers of onnx.proto.
-_INITIALIZER, _INPUT, _TENSOR_NAME = 5, 11, 8
 _NAME_FOR_F = re.compile(r"[^\s:]+")
 
 
@@ -79,12 +75,9 @@ def _settle(
 ) -> dict[str, list[int]]:
     sizing = Sizing(model_inputs)
     settings = {**Options(cell).input_shapes(), **settings}
-    try:
-        sizing.refuse_unknown(settings.keys() - used)
-        sizing.take_settings(settings)
-        return sizing.settle()
-    except Refusal as refusal:
-        raise UserError(str(refusal)) from None
+    sizing.refuse_unknown(settings.keys() - used)
+    sizing.take_settings(settings)
+    return sizing.settle()
 
 
 def _free_dimensions(model_inputs: list[Input], shapes: Mapping[str, list[int]]) -> dict[str, int]:
@@ -99,27 +92,5 @@ def _free_dimensions(model_inputs: list[Input], shapes: Mapping[str, list[int]])
 
 def _read_inputs(model: Path | None) -> list[Input]:
     """Empty for a file that is no ONNX protobuf, such as one in ORT's own format."""
-    if not model:
-        return []
-    # Other runs should not wait for the onnx package to load.
-    from google.protobuf.message import DecodeError
-    from onnx import ValueInfoProto
-
-    values, weights = [], set()
-    try:
-        with mapped(model) as data:
-            for number, _, content in fields(data, graph_of(data)):
-                if number == _INPUT:
-                    values.append(ValueInfoProto.FromString(data[content]))
-                elif number == _INITIALIZER:
-                    weights.add(text(data, content, _TENSOR_NAME))
-    except (ValueError, StopIteration, DecodeError):
-        return []
-    inputs = []
-    for value in values:
-        # Older models list their weights among the inputs.
-        if value.name not in weights:
-            axes = value.type.tensor_type.shape.dim
-            dims = [axis.dim_value if axis.dim_value > 0 else axis.dim_param for axis in axes]
-            inputs.append(Input(value.name, "", dims))
-    return inputs
+    signature = read_signature(model) if model else None
+    return signature.inputs if signature else []

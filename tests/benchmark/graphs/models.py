@@ -9,8 +9,8 @@ import onnx
 import onnxruntime
 from onnx import TensorProto, helper
 
-from benchmark.graphs import Graph, Timing
-from benchmark.graphs.graph import Node, Tensor
+from benchmark.graphs.graph import Graph, Node, Tensor
+from benchmark.graphs.timing import Timing
 from tests.rig.needs import need
 
 LIGHT = Path(onnx.__file__).parent / "backend/test/data/light"

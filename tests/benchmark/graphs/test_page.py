@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from benchmark.graphs import Timing, draw
+from benchmark.graphs.drawing import draw
+from benchmark.graphs.timing import Timing
 from tests.benchmark.graphs.models import graph_of, node, residual_graph
 from tests.benchmark.graphs.page import browser_and_site
 from tests.rig.browser import CHROMIUM

@@ -1,8 +1,10 @@
 import pytest
 
 from benchmark.core.verdicts.comparison import OperatorChange, OperatorFindings
-from benchmark.graphs import Timing, draw, read_graph
+from benchmark.graphs.drawing import draw
 from benchmark.graphs.placing import place
+from benchmark.graphs.readers import read_graph
+from benchmark.graphs.timing import Timing
 from benchmark.parsers.reading import parse
 from tests.benchmark.graphs.models import graph_of, node, profile_with_onnxruntime
 

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 from onnx import TensorProto, helper
 
 from benchmark.core.errors import UserError
-from benchmark.graphs import FORMATS, draw, read_graph
+from benchmark.graphs.drawing import draw
 from benchmark.graphs.graph import MAX_NODES, Tensor
+from benchmark.graphs.readers import FORMATS, read_graph
 from tests.benchmark.graphs.models import LIGHT, caffe2_bytes, onnx_model, tflite_bytes
 
 PROTOTXT = (Path(__file__).parent / "deploy.prototxt").read_bytes()

@@ -222,6 +222,8 @@ def test_a_comparison_that_waits_a_day_is_given_up_and_the_alert_told(api, jump)
         {"conditions": {"build": "new OS"}},
         {"conditions": {"settings": "threads=1"}},
         {"conditions": {"settings": "iter=3"}},
+        # The results before it are of a release that recorded no runner.
+        {"conditions": {"runner": "native"}},
         {"day": -1},
     ],
 )
@@ -229,6 +231,19 @@ def test_a_point_of_another_branch_or_segment_or_an_old_commit_is_no_jump(commit
     for value in (100, 101, 99, 100, 102):
         commit(value)
     commit(150, **apart)
+    assert not Alert.objects.exists()
+
+
+def test_a_new_release_of_the_runtime_under_the_same_runner_hides_no_jump(commit):
+    for value in (100, 101, 99, 100, 102):
+        commit(value, conditions={"runner": "native", "runtime": "onnxruntime 1.30.0"})
+    commit(150, conditions={"runner": "native", "runtime": "onnxruntime 1.31.0"})
+    assert Alert.objects.count() == 1
+
+
+def test_the_detail_of_a_phase_raises_no_alert_of_its_own(commit):
+    for value in (100, 101, 99, 100, 102, 150):
+        commit(value, metric="later_load_time")
     assert not Alert.objects.exists()
 
 

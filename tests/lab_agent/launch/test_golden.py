@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 
 from benchmark.core.errors import UserError
-from lab_agent.frameworks.runners.refusal import Refusal
-from lab_agent.frameworks.runners.tensors import read_tensor
+from lab_agent.frameworks.inputs.tensors import read_tensor
 from lab_agent.launch.golden import agreement
 from tests.lab_agent.frameworks.runs import run, write_spec
 
@@ -106,7 +105,7 @@ def test_text_is_read_as_tools_write_it(tmp_path, text, dtype, values):
 )
 def test_a_value_is_never_split_in_two_or_passed_over(tmp_path, text, dtype, said):
     (tmp_path / "in.csv").write_text(text)
-    with pytest.raises(Refusal, match=re.escape(said)):
+    with pytest.raises(UserError, match=re.escape(said)):
         read_tensor(tmp_path / "in.csv", dtype)
 
 

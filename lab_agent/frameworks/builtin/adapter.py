@@ -1,0 +1,88 @@
+"""What differs between the runtimes of the built-in runners."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from benchmark.core.fields import Scalar
+from benchmark.core.results.measurement import Measurement
+from lab_agent.devices.base import LocalFile
+from lab_agent.frameworks.builtin.report import Report
+from lab_agent.frameworks.inputs.signature import Signature
+
+
+@dataclass(frozen=True)
+class Program:
+    """What times the model on one device."""
+
+    # The start of its command line, up to the model.
+    command: list[str]
+    files: list[LocalFile]
+    # The condition `runner`. Results of different runners are not held against each other.
+    kind: str
+    # The runtime's, for a report that gives none.
+    version: str = ""
+    # Within the launch's folder, if libraries are pushed.
+    library_folder: str = ""
+    # The options that only this program and this runtime take.
+    options: list[str] = field(default_factory=list)
+
+
+class Adapter(ABC):
+    """One cell's, on one device."""
+
+    # As the condition `runtime` has it.
+    name: str
+    # Whether the runtime takes inputs of other sizes than the model states.
+    resizes_inputs = True
+
+    @abstractmethod
+    def program(self) -> Program: ...
+
+    @abstractmethod
+    def conditions(self, report: Report) -> dict[str, Scalar]:
+        """What ran the model. Raises UserError if that is not what was asked for."""
+
+    @abstractmethod
+    def operators(self, profile: Path) -> list[Measurement]:
+        """In the order they ran, with the samples of the warm-up too."""
+
+    def read_signature(self, model: Path) -> Signature | None:
+        """None where only the runtime can tell, on the device."""
+        return None
+
+    def edited_model(self, model: Path) -> bytes | None:
+        """What runs in the place of the model's file, if anything."""
+        return None
+
+    def must_profile_first(self, model_was_read: bool, version: str) -> bool:
+        """Whether only a profile can show that the accelerator has taken any operator."""
+        return False
+
+    def advice(self, line: str) -> str:
+        """What to add to the line with which the program ended, where the runtime is the cause."""
+        return ""
+
+    def profile_options(self) -> list[str]:
+        return []
+
+
+def operator_times(name: str, op_type: str, times: list[float]) -> Measurement:
+    return Measurement(
+        scope="operator", type=name, op_type=op_type, metric="latency", unit="us", values=times
+    )
+
+
+def describe_units(operators: Mapping[str, int | None]) -> str:
+    """The condition `compute_units`, such as "38 operators on npu, 2 on cpu"."""
+    parts = []
+    for unit, count in operators.items():
+        if count is None:
+            parts.append(f"all operators on {unit}")
+        elif parts:
+            parts.append(f"{count} on {unit}")
+        else:
+            noun = "operator" if count == 1 else "operators"
+            parts.append(f"{count} {noun} on {unit}")
+    return ", ".join(parts)

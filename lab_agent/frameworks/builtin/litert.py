@@ -1,0 +1,67 @@
+"""The adapter of LiteRT."""
+
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from benchmark.core.errors import UserError
+from benchmark.core.fields import Scalar
+from benchmark.core.results.measurement import Measurement
+from benchmark.graphs.graph import Graph
+from benchmark.graphs.readers import read_graph
+from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_units
+from lab_agent.frameworks.builtin.litert_profile import read_profile
+from lab_agent.frameworks.builtin.native_program import native_program
+from lab_agent.frameworks.builtin.report import Report
+from lab_agent.frameworks.builtin.settings import LiteRtSettings
+from lab_agent.frameworks.inputs.signature import Signature
+from lab_agent.frameworks.runner import Site
+
+# Other inputs would not help with these.
+_BEYOND_THE_RUNNER = ("custom op", "TensorFlow op", "depends on the data", "holds strings")
+
+
+class LiteRt(Adapter):
+    name = "litert"
+
+    def __init__(self, site: Site, settings: LiteRtSettings) -> None:
+        self._site = site
+        self._settings = settings
+
+    def program(self) -> Program:
+        accelerator = self._settings.accelerator
+        gpu = accelerator == "gpu"
+        program = native_program(self._site, self.name, self._settings.library, gpu)
+        return replace(program, options=["--accelerator", accelerator])
+
+    def read_signature(self, model: Path) -> Signature | None:
+        # Its schema takes 40 ms to load, which the other runtimes need not wait for.
+        from lab_agent.frameworks.model_files.tflite import read_signature
+
+        return read_signature(model)
+
+    def advice(self, line: str) -> str:
+        if any(cause in line for cause in _BEYOND_THE_RUNNER):
+            return "Give a benchmark_model that can run it with --program."
+        return ""
+
+    def conditions(self, report: Report) -> dict[str, Scalar]:
+        asked = self._settings.accelerator
+        counts: Counter[str] = Counter()
+        for unit in report.units:
+            counts[unit.name] += unit.operators or 0
+        if asked != "cpu" and not counts[asked]:
+            raise UserError(
+                f"The {asked} took no operator of the model, which would run on the cpu. Check "
+                "that the device has LiteRT's accelerator for it and that it supports the model."
+            )
+        used = dict((+counts).most_common())
+        return {"compute_units": describe_units(used or {"cpu": None})}
+
+    def operators(self, profile: Path) -> list[Measurement]:
+        try:
+            graph = read_graph(self._site.source(self._settings.model), "tflite")
+        except UserError:
+            # It is too large to draw, so its operators need no nodes.
+            graph = Graph(())
+        return read_profile(profile, graph)

@@ -1,0 +1,1 @@
+"""Reads what a model takes from its file, on the agent and without loading its weights."""

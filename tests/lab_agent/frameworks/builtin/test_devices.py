@@ -1,0 +1,196 @@
+"""The native runner and the real libraries, on an adbd phone and an sshd board with no Python."""
+
+import struct
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from ailab import plan_comparison, run_local
+from ailab.client import local
+from ailab.examples import FOLDER
+from ailab.home import home
+from benchmark.graphs.placing import place
+from benchmark.graphs.readers import read_graph
+from benchmark.graphs.timing import Timing
+from lab_agent.devices.remote import device as remote
+from lab_agent.runtimes import RUNTIMES, installed
+from tests.lab_agent.frameworks.runs import run, write_spec
+from tests.rig.namespace import wait_until
+from tests.rig.needs import need
+from tests.rig.onnx_models import products
+from tests.rig.releases import shared_library
+from tests.rig.tflite_models import branches_tflite, relu_tflite
+
+CLASSIFIER = FOLDER / "classifier.onnx"
+QUICK = {"iter": 3, "warmup": 1, "threads": 1}
+GREP = 'exec /adb/bin/toybox grep "$@"'
+
+
+@pytest.fixture(scope="module")
+def wheels(tmp_path_factory):
+    """The installed libraries, packed again as an operator of an offline lab would bring them."""
+    folder = tmp_path_factory.mktemp("wheels")
+    for name, product in RUNTIMES.items():
+        runtime = installed(name)
+        need(runtime, f"{product.wheel} is not installed")
+        filename = f"{product.wheel}-{runtime.version}-py3-none-manylinux_2_17_x86_64.whl"
+        with zipfile.ZipFile(folder / filename, "w") as wheel:
+            for library in runtime.libraries:
+                wheel.write(library.path, f"{product.wheel_folder}/{library.name}")
+    return list(folder.iterdir())
+
+
+def attach(platform, rack, wheels):
+    (home() / "runtimes").mkdir(parents=True)
+    for wheel in wheels:
+        (home() / "runtimes" / wheel.name).symlink_to(wheel)
+    machine = rack.phone() if platform == "android" else rack.board(has_python=False)
+    config = machine.config() if platform == "ssh" else None
+    assert machine.device().python is None
+    return SimpleNamespace(machine=machine, where={"platform": platform, "config": config})
+
+
+@pytest.fixture(params=["android", "ssh"])
+def device(request, rack, wheels):
+    return attach(request.param, rack, wheels)
+
+
+@pytest.fixture
+def phone(rack, wheels):
+    return attach("android", rack, wheels)
+
+
+@pytest.fixture
+def pushed(monkeypatch):
+    """The names of the files whose bytes go to a device."""
+    names = []
+    plan_staging = remote.plan_staging
+
+    def noting(*arguments):
+        staging = plan_staging(*arguments)
+        names.extend(file.name.rpartition("/")[2] for file in staging.sent)
+        return staging
+
+    monkeypatch.setattr(remote, "plan_staging", noting)
+    return names
+
+
+def nodes_with_times(done, graph):
+    timings = [Timing(name=found.type, op_type=found.op_type, time=1) for found in done.operators]
+    return [graph.nodes[index].name for index in place(graph, timings).nodes if index is not None]
+
+
+def is_running(machine):
+    return any(line.startswith("_runner/ailab-runner") for line in machine.programs())
+
+
+def test_an_onnx_model_gives_its_operators_and_its_answers_and_is_pushed_once(
+    tmp_path, device, pushed
+):
+    products(tmp_path / "m.onnx", 2, rows=300, size=300)
+    # The weights are the identity.
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).random((300, 300), np.float32))
+    model = {"format": "onnx", "files": {"model": "m.onnx"}}
+    spec = write_spec(tmp_path, model, input_files=["x.npy"], golden={"y": "x.npy"}, **QUICK)
+    done = run(tmp_path, spec, **device.where)
+    assert len(done.net["latency"].values) == 3
+    assert done.net["max_abs_error"].values == [0]
+    graph = read_graph(done.artifact("graph.onnx"), "onnx")
+    assert nodes_with_times(done, graph) == ["product0", "product1"]
+    conditions = done.batch.conditions
+    assert conditions["runtime"] == f"onnxruntime {installed('onnxruntime').version}"
+    assert (conditions["runner"], conditions["compute_units"]) == ("native", "2 operators on cpu")
+
+    large = {"m.onnx", "input0.bin", "libonnxruntime.so"}
+    assert sorted(name for name in pushed if name in large) == sorted(large)
+    assert "x.npy" not in pushed
+    pushed.clear()
+    run(tmp_path, spec, **device.where, operators=False)
+    assert "ailab-runner" in pushed
+    assert not large.intersection(pushed)
+
+
+def test_a_tflite_model_gives_its_operators_and_its_answers(tmp_path, device):
+    path = branches_tflite(tmp_path / "m.tflite")
+    # Each value is 256 products of 256 * 0.25 with 256 * sigmoid(0.25).
+    np.save(tmp_path / "y.npy", np.full((256, 4), 256**3 * 0.25 / (1 + np.exp(-0.25))))
+    model = {"format": "tflite", "files": {"graph": "m.tflite"}}
+    spec = write_spec(tmp_path, model, golden={"y": "y.npy"}, **QUICK)
+    done = run(tmp_path, spec, **device.where, **{"input.x": 0.25})
+    assert done.net["max_abs_error"].values[0] < 256**3 * 1e-5
+    nodes = nodes_with_times(done, read_graph(path, "tflite"))
+    assert nodes == ["first", "large", "reversed", "small", "y"]
+    assert done.batch.conditions["runtime"] == f"litert {installed('litert').version}"
+
+
+def test_two_models_take_turns(tmp_path, device):
+    control = products(tmp_path / "one.onnx", 1)
+    treatment = products(tmp_path / "eight.onnx", 8)
+    settings = {"iter": 10, "threads": 1, "operators": False}
+    work = plan_comparison(control=control, treatment=treatment, max_pairs=2, settings=settings)
+    (job,) = run_local(work, **device.where).jobs
+    primary = job.outcome.comparisons[0]
+    assert primary.turns and primary.change > 1
+    assert primary.outputs.max_abs_error == 0
+    assert [result.num_runs for result in job.results if result.metric == "latency"] == [20, 20]
+
+
+@pytest.mark.parametrize(("fault", "status"), [("cancel", "KILLED"), ("unplug", "FAILED")])
+def test_a_cancel_or_an_unplug_ends_the_run_with_no_number(
+    tmp_path, monkeypatch, device, fault, status
+):
+    stops = []
+    run_job = local.run_job
+
+    def noting(*arguments, **options):
+        stops.append(arguments[-1])
+        return run_job(*arguments, **options)
+
+    monkeypatch.setattr(local, "run_job", noting)
+    model = products(tmp_path / "m.onnx", 8)
+    settings = {"iter": 10**6, "threads": 1, "timeout": 60, "status": status}
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(run, tmp_path, model, **device.where, **settings)
+        wait_until(lambda: is_running(device.machine))
+        if fault == "cancel":
+            stops[0].set()
+        else:
+            device.machine.unplug()
+        assert not running.result().batches
+    if fault == "cancel":
+        assert not is_running(device.machine)
+
+
+def test_each_failure_is_one_clear_line(tmp_path, phone):
+    def error(model, **settings):
+        done = run(tmp_path, model, **phone.where, status="USER_ERROR", **settings)
+        assert "\n" not in done.error
+        assert not done.batches
+        return done.error
+
+    (tmp_path / "corrupt.ort").write_bytes(struct.pack("<I4s", 10**6, b"ORTM") + bytes(100))
+    assert "ONNX Runtime cannot load corrupt.ort" in error(tmp_path / "corrupt.ort")
+    assert "Abacus" in error(relu_tflite(tmp_path / "m.tflite", "Abacus"))
+    library = tmp_path / "libonnxruntime.so"
+    library.write_bytes(shared_library("arm64"))
+    said = error(CLASSIFIER, runtime_library=library)
+    assert "libonnxruntime.so is built for arm64, but the device runs Linux x86_64" in said
+
+
+def test_a_model_or_an_input_that_is_larger_than_the_memory_is_not_pushed(tmp_path, phone, pushed):
+    phone.machine.tool("grep", '[ "$1" = MemTotal ] && exec echo MemTotal: 200 kB\n' + GREP)
+    model = products(tmp_path / "m.onnx", 1)
+    error = run(tmp_path, model, **phone.where, status="USER_ERROR").error
+    assert "The model takes 262.3 kB, and Rig-14-34 has only 204.8 kB of memory" in error
+    error = run(tmp_path, CLASSIFIER, **phone.where, status="USER_ERROR", batch=10**11).error
+    assert "they take more than the device's 204.8 kB of memory" in error
+    assert not pushed
+
+
+def test_a_phone_with_androids_own_linker_is_given_the_build_for_android(tmp_path, phone):
+    phone.machine.write("system/bin/linker64", "")
+    error = run(tmp_path, CLASSIFIER, **phone.where, status="USER_ERROR").error
+    assert "onnxruntime-android" in error
