@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.android.apps import STARTS_APP
 from lab_agent.launch.state import Launch
-from lab_agent.probes.app import has_native_program
+from lab_agent.probes.app import command_text, has_native_program, measured_app
 from lab_agent.probes.sysfs import is_android
 
 _USES_SU = re.compile(r"(?:^|[;&|(])[ \t]*su\s", re.MULTILINE)
@@ -20,8 +20,9 @@ def peak_memory(launch: Launch) -> Iterator[None]:
     # The native runner reads its own, whatever has started it.
     if launch.setup.runner and any(found.metric == "peak_memory" for found in launch.reported):
         return
-    if launch.app:
-        _app_memory(launch)
+    package = measured_app(launch)
+    if package:
+        _app_memory(launch, package)
     elif "counted_by" in launch.conditions:
         launch.conditions["memory_note"] = (
             "No peak memory stored: it would include that of the counting tool."
@@ -44,15 +45,15 @@ def _is_started_by_a_service(launch: Launch) -> bool:
     """Android's am, and the su of a rooted phone, only ask a service to start the program."""
     if not is_android(launch.context.device):
         return False
-    commands = "\n".join(command.text for command in launch.commands)
+    commands = command_text(launch)
     if _USES_SU.search(commands):
         return True
     return bool(STARTS_APP.search(commands)) and not has_native_program(launch)
 
 
-def _app_memory(launch: Launch) -> None:
+def _app_memory(launch: Launch, package: str) -> None:
     """An app is no child of the commands, whose own memory is only a shell's."""
-    script = f"cat /proc/$(pidof -s {shlex.quote(launch.app)})/status"
+    script = f"cat /proc/$(pidof -s {shlex.quote(package)})/status"
     status = launch.context.device.query(script, launch.context.deadline())
     peak_kib = re.search(r"^VmHWM:\s*(\d+) kB", status, re.MULTILINE)
     if peak_kib:
