@@ -8,7 +8,7 @@ from typing import TextIO
 from benchmark.core import limits
 from benchmark.parsers import Parsed, ParseError
 from benchmark.parsers.log import PIECE, Log
-from benchmark.parsers.reading import parse_log
+from benchmark.parsers.parsing import parse_log
 
 _TOO_LARGE = (
     f"The log is larger than {limits.OUTPUT_BYTES // 2**20} MiB. "

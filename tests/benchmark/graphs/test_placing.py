@@ -5,7 +5,7 @@ from benchmark.graphs.drawing import draw
 from benchmark.graphs.placing import place
 from benchmark.graphs.readers import read_graph
 from benchmark.graphs.timing import Timing
-from benchmark.parsers.reading import parse
+from benchmark.parsers.parsing import parse
 from tests.benchmark.graphs.models import graph_of, node, profile_with_onnxruntime
 
 NAMED = graph_of(

@@ -13,7 +13,7 @@ from benchmark.core.results.measurement import pool
 from benchmark.core.results.result import Result
 from benchmark.parsers import FORMATS, ParseError, UnknownFormat, findings, parse
 from benchmark.parsers.log import Log
-from benchmark.parsers.reading import parse_log
+from benchmark.parsers.parsing import parse_log
 from tests.benchmark.parsers.reading import LOGS, one, results
 
 STAMP = "2026-03-09T08:15:10.104233Z"
