@@ -47,6 +47,7 @@ __all__ = [
 ]
 
 # Every command imports this package, so a name's module is loaded only when the name is used.
+# Planning alone would add 280 ms to `ailab --help`.
 _MODULES = {
     "ailab.client.remote": ["Client"],
     "ailab.planning.comparisons": ["plan_comparison"],
@@ -66,6 +67,7 @@ _MODULES = {
 
 def __getattr__(name: str) -> object:
     if name == "__version__":
+        # This takes 40 ms to import.
         from importlib.metadata import version
 
         return version("ailab")

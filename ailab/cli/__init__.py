@@ -14,6 +14,7 @@ from typing import NoReturn
 import click
 
 # Each command has a module of its name, which is imported only when the command runs.
+# That of `run` alone would add 300 ms to `ailab --help`.
 COMMANDS = {
     "Run benchmarks": {
         "demo": "Start a lab on this machine and benchmark a real model",
@@ -67,6 +68,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _NAMES:
+            # With pydantic, this would add 55 ms to `ailab --help`.
             from benchmark.core.errors import did_you_mean
 
             ctx.fail(f'"{cmd_name}" is not a command.{did_you_mean(cmd_name, _NAMES)}')
@@ -107,6 +109,7 @@ def run_command(command: click.Command) -> NoReturn:
     except (click.Abort, KeyboardInterrupt):
         sys.exit(130)
     except Exception as error:
+        # With pydantic, this would add 60 ms to `ailab --help`.
         from ailab.cli.display.output import fail
 
         sys.exit(fail(error))

@@ -1,37 +1,22 @@
 """`ailab compare`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ailab.cli.display.conclusion import conclude
-from ailab.cli.display.output import json_option
 from ailab.cli.options.destination import Destination, destination_options
-from ailab.cli.options.shared import (
-    LABELS,
-    PATH,
-    VERDICT,
-    WHAT,
-    Count,
-    LongCommand,
-    option,
-    settings_option,
-    summary_options,
-    target_options,
-    verdict_options,
-)
+from ailab.cli.options.headings import LABELS, VERDICT, WHAT, LongCommand, option
+from ailab.cli.options.reports import json_option, summary_options
+from ailab.cli.options.target import settings_option, target_options
+from ailab.cli.options.values import PATH, Count
+from ailab.cli.options.verdict import verdict_options
 from ailab.client.verdicts import CompareReport, compare_stored
 from ailab.planning.comparisons import plan_comparison
 from ailab.planning.revision import find_revision
-from benchmark.core.device import DeviceInfo
-from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import coin_seed
-from benchmark.core.jobs.selection import selects
-from benchmark.core.protocol.client_messages import JobView
-from benchmark.core.results.result import Result
-from benchmark.core.status import Status
 from benchmark.core.verdicts.matching import SideSettings
 
 
@@ -124,7 +109,8 @@ def compare(
         )
     destination = Destination(**where)
     if stored:
-        if not (control and treatment) or any([target, program, settings, destination.local]):
+        runs_something = target or program or settings or destination.local
+        if runs_something or not (control and treatment):
             raise click.UsageError(
                 "--stored runs nothing. Give --control ID and --treatment ID of a server's runs."
             )
@@ -132,14 +118,8 @@ def compare(
             raise click.UsageError(
                 "--min-similarity needs the sides' outputs, which stored runs do not keep."
             )
-        report = compare_stored(
-            _stored(control, destination.devices),
-            _stored(treatment, destination.devices, must_be_whole=True),
-            margin=verdict["margin"],
-            metric=verdict["metric"],
-            settings=SideSettings(control_set, treatment_set),
-            undecided_passes=verdict["undecided"] == "pass",
-        )
+        sides = SideSettings(control_set, treatment_set)
+        report = _compare_runs(control, treatment, sides, destination.devices, verdict)
         return conclude(report, as_json, markdown, junit)
 
     if "" in (control, treatment):
@@ -148,72 +128,47 @@ def compare(
         raise click.UsageError(
             "Say what differs: --control and --treatment, or --control-set and --treatment-set."
         )
+    if seed is None:
+        # The same command under the same --id asks for the same job, unless it is given --again.
+        repeated_id = None if destination.again else destination.identifier
+        seed = coin_seed(repeated_id)
+    control_revision = find_revision(control_commit) if control_commit else None
     work = plan_comparison(
         target,
         control=control,
         treatment=treatment,
         control_settings=control_set,
         treatment_settings=treatment_set,
-        control_revision=find_revision(control_commit) if control_commit else None,
+        control_revision=control_revision,
         program=program,
         settings=settings,
         root=root,
         min_similarity=min_similarity,
-        seed=_coin_for(destination) if seed is None else seed,
+        seed=seed,
         **verdict,
     )
-    return conclude(
-        CompareReport.of(destination.run(work), work.unmatched), as_json, markdown, junit
+    report = CompareReport.of(destination.run(work), work.unmatched)
+    return conclude(report, as_json, markdown, junit)
+
+
+def _compare_runs(
+    control: str,
+    treatment: str,
+    settings: SideSettings,
+    devices: Sequence[str],
+    verdict: Mapping[str, Any],
+) -> CompareReport:
+    # A local comparison does without the HTTP library, which takes 70 ms to import.
+    from ailab.client.stored_runs import StoredRuns
+
+    runs = StoredRuns(devices)
+    control_results = runs.results(control)
+    runs.require_done(treatment)
+    return compare_stored(
+        control_results,
+        runs.results(treatment),
+        margin=verdict["margin"],
+        metric=verdict["metric"],
+        settings=settings,
+        undecided_passes=verdict["undecided"] == "pass",
     )
-
-
-def _coin_for(destination: Destination) -> int:
-    """The same command under the same name asks for the same job, unless it is to be
-    measured anew.
-    """
-    return coin_seed(None if destination.again else destination.identifier)
-
-
-def _stored(identifier: str, devices: Sequence[str], must_be_whole: bool = False) -> list[Result]:
-    from ailab.client.remote import Client
-
-    client = Client()
-    results = list(client.results(user_identifier=identifier, scope="net"))
-    jobs = client.jobs(user_identifier=identifier) if must_be_whole else []
-    if devices:
-        known = {(device.kind, device.hash): device.info for device in client.devices()}
-        # An imported result's device is known by no more than its names.
-        places = {(result.device, result.device_hash) for result in results}
-        places |= {(job.device, job.device_hash) for job in jobs}
-        infos = [
-            known.get(at) or DeviceInfo.model_construct(kind=at[0], hash=at[1], platform="")
-            for at in places
-        ]
-        chosen = {
-            (info.kind, info.hash) for info in infos if any(selects(one, info) for one in devices)
-        }
-        results = [result for result in results if (result.device, result.device_hash) in chosen]
-        jobs = [job for job in jobs if (job.device, job.device_hash) in chosen]
-    _require_done(jobs)
-    if not results:
-        on = f" on {', '.join(devices)}" if devices else ""
-        raise UserError(
-            f'No results are stored under the identifier "{identifier}"{on}. `ailab '
-            "jobs` lists the runs."
-        )
-    return results
-
-
-def _require_done(jobs: Sequence[JobView]) -> None:
-    """What a failed job has left is no reason to pass.
-
-    A later job of its model and device replaces it.
-    """
-    newest = {(job.name, job.device): job for job in sorted(jobs, key=lambda job: job.id)}
-    for job in newest.values():
-        if job.status != Status.DONE:
-            raise UserError(
-                f"The treatment's results are not whole: job {job.id}, {job.name} on "
-                f"{job.device}, is {job.status}. "
-                "Run it again, or leave it out with --devices."
-            )

@@ -25,6 +25,7 @@ from lab_agent.config.platforms import PLATFORMS
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
+from lab_agent.devices.android.adb import passing_server
 from lab_agent.runtimes import RUNTIMES, RuntimeStore, installed
 from lab_agent.service.server_api import Unreachable
 
@@ -151,9 +152,6 @@ def _survey(platform: str, rack: RackConfig) -> list[DeviceInfo]:
     deadline = Deadline(30)
     with ExitStack() as started:
         if platform == "android":
-            # Other commands should not wait for adb's library to load.
-            from lab_agent.devices.android.adb import passing_server
-
             android = started.enter_context(passing_server(rack.android, deadline))
             rack = rack.model_copy(update={"android": android})
         return [device.info for device in open_platform(platform, rack, home()).survey(deadline)]

@@ -82,6 +82,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
 
 def _end_waits_on_stop(worker: Any) -> None:
     """Else a stopping worker would sit out every long poll."""
+    # This needs Django to be set up.
     from benchmark.db import wakeups
 
     def stop(number: int, frame: object) -> None:

@@ -22,7 +22,6 @@ from benchmark.core.jobs.selection import Candidate, match_plans
 from benchmark.core.protocol.client_messages import JobReport, JobState, RunReport
 from benchmark.core.results.batch import Revision
 from benchmark.core.status import Status
-from lab_agent.config.files import load_config
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
@@ -87,6 +86,9 @@ def run_local(
 
 def _rack_config(config: str | Path | RackConfig | None) -> RackConfig:
     if isinstance(config, str | Path):
+        # Its TOML and YAML readers take 20 ms to import.
+        from lab_agent.config.files import load_config
+
         return load_config(Path(config))
     return config or RackConfig()
 

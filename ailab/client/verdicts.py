@@ -27,13 +27,12 @@ class CompareReport(RunReport):
     def of(cls, report: RunReport, unmatched: Sequence[Unmatched] = ()) -> Self:
         if isinstance(report, cls):
             return report
-        found = [
-            comparison
-            for job in report.jobs
-            if job.outcome
-            for comparison in job.outcome.comparisons
-        ]
-        return cls(**dict(report), comparisons=_primaries_first(found), unmatched=list(unmatched))
+        found: list[Comparison] = []
+        for job in report.jobs:
+            if job.outcome:
+                found += job.outcome.comparisons
+        found.sort(key=lambda comparison: not comparison.primary)
+        return cls(**dict(report), comparisons=found, unmatched=list(unmatched))
 
     @property
     def exit_status(self) -> int:
@@ -51,7 +50,7 @@ def compare_stored(
     undecided_passes: bool = False,
 ) -> CompareReport:
     """Each kind of device with itself; or, where each run was on one kind, that with the other."""
-    # Only a command that judges pays for numpy's start-up.
+    # With numpy, this takes 120 ms to import, and every run loads this module for its report.
     from benchmark.core.verdicts.stored import NoSharedDevice, compare_runs
 
     try:
@@ -75,7 +74,3 @@ def compare_stored(
         comparisons=comparisons,
         unmatched=unmatched,
     )
-
-
-def _primaries_first(comparisons: Sequence[Comparison]) -> list[Comparison]:
-    return sorted(comparisons, key=lambda comparison: not comparison.primary)

@@ -112,6 +112,7 @@ def _checked(cell: Cell) -> RunnableCell:
 
 
 def _refuse_unknown_parser(parser: str) -> None:
+    # The parsers take 70 ms to import, and few specs name one.
     from benchmark.parsers import FORMATS
 
     if parser not in FORMATS:

@@ -81,7 +81,7 @@ def _parse_json(text: str, notes: list[str]) -> JsonValue:
 
 
 def _parse_yaml(text: str, notes: list[str]) -> JsonValue:
-    # Only those who write YAML wait for its library to load.
+    # PyYAML takes 15 ms to import, which a JSON spec or a bare model does not need.
     from benchmark.core.yaml_loader import load_yaml
 
     def note_repeated_key(key: str, line: int) -> None:

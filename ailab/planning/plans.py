@@ -5,8 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from benchmark.core.spec.unsupported import unsupported_notes
-
 from ailab.planning import hub
 from ailab.planning.arguments import Settings, settings_as_text
 from ailab.planning.cell_files import CellFiles
@@ -19,6 +17,7 @@ from benchmark.core.jobs.plan import Plan
 from benchmark.core.spec.expand import SETTABLE
 from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
+from benchmark.core.spec.unsupported import unsupported_notes
 from lab_agent.frameworks.binaries.onnx_perf_test_sizes import with_sizes
 
 

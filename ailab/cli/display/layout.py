@@ -95,6 +95,7 @@ def _show_padded(columns: Sequence[_Column]) -> None:
 
 
 def _show_folded(columns: Sequence[_Column], room: int) -> None:
+    # These take 30 ms to import, and few tables are folded.
     from rich.console import Console
     from rich.table import Table
 

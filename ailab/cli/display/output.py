@@ -9,7 +9,6 @@ import click
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from ailab.cli.options.reports import json_option as json_option
 from benchmark.core.errors import AilabError, explain
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")

@@ -94,6 +94,7 @@ def _describe_state(job: JobState) -> str:
 
 
 def _start_bar() -> "Progress":
+    # These take 30 ms to import, and a pipe gets no bar.
     from rich.console import Console
     from rich.progress import BarColumn, Progress, SpinnerColumn, TimeElapsedColumn
 

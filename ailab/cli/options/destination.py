@@ -151,6 +151,7 @@ class Destination:
         return report
 
     def _run_here(self, work: Work, revision: Revision) -> RunReport:
+        # The executor takes over 100 ms to import, which a run on a server does not need.
         from ailab.client.local import run_local
 
         def echo(text: str) -> None:
@@ -174,7 +175,7 @@ class Destination:
 
 
 def _default_client() -> "Client":
-    # A local run loads nothing that could reach a network.
+    # The HTTP library takes 70 ms to import, which a local run does not need.
     from ailab.client.credentials import is_lab_unset
     from ailab.client.remote import Client
     from lab_agent.service.server_api import Unreachable

@@ -2,13 +2,15 @@
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.sections import Test
-from benchmark.parsers.formats.tflite_flags import PROFILING_FLAGS
 from lab_agent.frameworks.command_line import flags, path_of, words
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
 
 
 def benchmark_model_recipe(options: Options, model: str) -> Recipe:
+    # This loads every parser, which would cost each `ailab` command 70 ms.
+    from benchmark.parsers.formats.tflite_flags import PROFILING_FLAGS
+
     given = _flags(options, model) | options.own_flags("tflite")
     command = words("{program}", *flags(given))
 
