@@ -3,11 +3,13 @@
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from benchmark.core.errors import AilabError
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
+from benchmark.core.jobs.progress import ProgressKind
 from benchmark.core.status import Status
 from lab_agent.deadline import Deadline, Stopped
 from lab_agent.devices.base import Device
@@ -37,7 +39,7 @@ def run_job(
         device, cache, recorder, _scratch(home, device), stop, host_commands, commit
     )
     try:
-        with holding(home, device, stop, context.say):
+        with holding(home, device, stop, partial(context.announce, ProgressKind.WAITING)):
             # Scratch that is still there was left by a run that crashed.
             if context.scratch.exists():
                 clear_leftovers(device, home)

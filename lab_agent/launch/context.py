@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from benchmark.core.jobs.progress import MESSAGE_LENGTH, ProgressEvent, ProgressKind
 from benchmark.core.results.batch import Batch
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
@@ -19,6 +20,8 @@ class Recorder(Protocol):
     """Where a job's output goes."""
 
     def log(self, text: str) -> None: ...
+
+    def progress(self, event: ProgressEvent) -> None: ...
 
     def store(self, batch: Batch) -> None: ...
 
@@ -48,6 +51,11 @@ class JobContext:
 
     def say(self, line: str) -> None:
         self.recorder.log(f"[ailab] {line}\n")
+
+    def announce(self, kind: ProgressKind, line: str) -> None:
+        """Say it in the log, and to whoever follows the job."""
+        self.say(line)
+        self.recorder.progress(ProgressEvent(kind=kind, message=line[:MESSAGE_LENGTH]))
 
     def sleep(self, seconds: float) -> None:
         if seconds:

@@ -2,6 +2,7 @@
 
 import time
 
+from benchmark.core.jobs.progress import ProgressKind
 from lab_agent.devices.base import Device
 from lab_agent.devices.switches import set_charging
 from lab_agent.launch.state import UNSETTLED, Launch
@@ -33,7 +34,8 @@ def _wait(launch: Launch, state: State) -> State:
     device = context.device
     limit = device.settings.max_wait
     started = time.monotonic()
-    context.say(f"Waiting up to {limit:g} s: the device is {_faults(device, state)}.")
+    line = f"Waiting up to {limit:g} s: the device is {_faults(device, state)}."
+    context.announce(ProgressKind.WAITING, line)
     charging = False
     while _faults(device, state):
         left = started + limit - time.monotonic()

@@ -14,9 +14,11 @@ from ailab.cli.options.headings import LABELS, LOCAL, WHERE, option, together
 from ailab.cli.options.values import PATH, Count, parse_duration
 from ailab.planning.plans import Work
 from ailab.planning.revision import find_revision
+from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import (
     DEFAULT_QUEUE,
     JobReport,
+    JobState,
     RunReport,
     SubmissionView,
 )
@@ -154,11 +156,14 @@ class Destination:
         # The executor takes over 100 ms to import, which a run on a server does not need.
         from ailab.client.local import run_local
 
-        def echo(text: str) -> None:
-            if self.verbose or text.startswith(
-                ("[ailab] Waiting", "[ailab] Look", "[ailab] Profiling")
-            ):
+        def show_output(text: str) -> None:
+            if self.verbose:
                 say(text.removesuffix("\n"))
+
+        def show_progress(job: JobState, event: ProgressEvent) -> None:
+            # The output that --verbose shows has a line for each event.
+            if not self.verbose:
+                display.progress(job, event)
 
         with StatusDisplay(live=not self.verbose) as display:
             return run_local(
@@ -170,7 +175,8 @@ class Destination:
                 user_identifier=self.identifier,
                 revision=revision,
                 on_change=display.job,
-                on_log=echo,
+                on_log=show_output,
+                on_progress=show_progress,
             )
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.plan import USUAL_PAIRS, CompareOptions
+from benchmark.core.jobs.progress import ProgressKind
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.metrics import ask_for_direction
 from benchmark.core.spec.cell import Cell
@@ -119,7 +120,8 @@ class ComparisonRun:
 
     def _judge(self, key: Key, pairs: list[LaunchedPair], error: float) -> Comparison:
         comparison = paired.judge_primary(key, pairs, error, self._options.margins)
-        self._context.say(f"So far, {label(comparison)} is {describe(comparison)}")
+        line = f"So far, {label(comparison)} is {describe(comparison)}"
+        self._context.announce(ProgressKind.INTERIM_VERDICT, line)
         return comparison
 
     def _name_operators(self, keys: list[Key], pairs: list[LaunchedPair]) -> None:
@@ -150,7 +152,8 @@ class ComparisonRun:
         # Without turns, a change that took many pairs to see takes as many to find in its parts.
         most = USUAL_PAIRS if self._launcher.rehearsal.obstacle else _PROFILED_PAIRS_IN_TURNS
         count = min(pairs_for_verdict, most)
-        self._context.say(f"Profiling {count} more pairs, to name the operators.")
+        line = f"Profiling {count} more pairs, to name the operators."
+        self._context.announce(ProgressKind.PROFILING, line)
         max_time = self._options.max_time
         pairs: list[LaunchedPair] = []
         while len(pairs) < count:

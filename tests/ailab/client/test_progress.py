@@ -3,7 +3,9 @@
 import queue
 from concurrent.futures import ThreadPoolExecutor
 
-from ailab import Client
+import pytest
+
+from ailab import Client, plan_comparison, run_local
 from benchmark.core.device import DeviceInfo
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.progress import ProgressEvent, ProgressKind
@@ -12,6 +14,7 @@ from benchmark.core.status import Status
 from lab_agent.service.outbox import Outbox
 from lab_agent.service.server_api import Connection
 from lab_agent.service.spool import Spool
+from tests.rig import scripted
 from tests.rig.lab import write_spec
 
 
@@ -45,3 +48,25 @@ def test_an_agents_events_reach_a_waiting_client_once_each(lab, tmp_path):
 
     agent.post("/api/v1/agent/report", Orders, Report(**names, queue="told", devices=[]))
     Client(lab.url, lab.token("agent")).forget_device("t1")
+
+
+def write_sides():
+    scripted.write_spec("spec.json")
+    scripted.write_program("old", 1000)
+    scripted.write_program("new", 1100, seed=1)
+
+
+@pytest.mark.parametrize("options", [[], ["--verbose"]])
+def test_a_local_comparison_shows_its_verdict_so_far_once(ailab, options):
+    write_sides()
+    sides = ["--control", "old", "--treatment", "new"]
+    shown = ailab("compare", "spec.json", *sides, "--local", *options, status=1).err
+    assert shown.count("So far, net is slower") == 1
+
+
+def test_a_local_run_gives_its_events_with_their_job(ailab):
+    write_sides()
+    heard = []
+    work = plan_comparison("spec.json", control="old", treatment="new")
+    run_local(work, on_progress=lambda job, event: heard.append((job.id, event.kind)))
+    assert set(heard) == {(1, ProgressKind.INTERIM_VERDICT)}

@@ -27,10 +27,14 @@ class Job:
     text: str = ""
     results: dict[str, Measurement] = field(default_factory=dict)
     conditions: dict = field(default_factory=dict)
+    events: list = field(default_factory=list)
 
     def log(self, text):
         self.text += text
         self.on_log(text)
+
+    def progress(self, event):
+        self.events.append(event)
 
     def store(self, batch):
         self.results |= {result.metric: result for result in batch.results}

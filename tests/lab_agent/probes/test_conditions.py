@@ -174,6 +174,7 @@ def test_a_launch_waits_until_the_device_is_cool(run, phone):
     phone.put(ZONE, type="cpu-0", temp=71000)
     job = run(phone.lab, on_log=lambda text: "Waiting" in text and phone.put(ZONE, temp=40000))
     assert "[ailab] Waiting up to 300 s: the device is at 71.0 °C, above 55 °C." in job.lines
+    assert [event.kind for event in job.events] == ["waiting"]
     assert job.conditions["temperature_before"] == 40
     assert "unsettled_note" not in job.conditions
 
