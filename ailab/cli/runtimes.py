@@ -3,7 +3,8 @@
 import click
 
 from ailab.cli.display.layout import show_table
-from ailab.cli.display.output import json_option, say, show_json
+from ailab.cli.display.output import say, show_json
+from ailab.cli.options.reports import json_option
 from ailab.home import home
 from benchmark.core.errors import UserError
 from benchmark.core.units import format_quantity

@@ -69,7 +69,7 @@ def test_a_bundle_without_a_test_plan_is_refused(tmp_path):
 
 def test_an_agent_without_host_commands_runs_a_bundle_and_nothing_else(tmp_path):
     class Recorder:
-        log = store = staticmethod(lambda anything: None)
+        log = progress = store = staticmethod(lambda anything: None)
 
     def error(model, program, **test):
         work = plan(write_spec(tmp_path, model, **test), program=program)
