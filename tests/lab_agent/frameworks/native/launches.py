@@ -36,6 +36,22 @@ def shared_library(path, source, *flags, compiler="gcc"):
     return path
 
 
+def start_taking_turns(command, folder, env=None):
+    """The process, once it waits for its first turn."""
+    # The answers come on the standard output, which the runner itself does not use.
+    command = ["sh", "-c", 'exec "$@" 3>&1', "sh", *command]
+    env = os.environ | {"AILAB_TURNS": "1"} | (env or {})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    process = subprocess.Popen(command, cwd=folder, env=env, **pipes)
+    assert process.stdout.readline() == b"ready\n"
+    return process
+
+
+def take_turn(process, runs):
+    process.stdin.write(b"%d\n" % runs)
+    assert process.stdout.readline() == b"ready\n"
+
+
 def _raw(tensor):
     if tensor.dtype != object:
         return tensor.tobytes()

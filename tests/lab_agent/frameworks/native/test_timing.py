@@ -1,5 +1,4 @@
 import os
-import subprocess
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -7,6 +6,7 @@ import numpy as np
 import psutil
 import pytest
 
+from tests.lab_agent.frameworks.native.launches import start_taking_turns, take_turn
 from tests.lab_agent.frameworks.native.models import IMAGE, ROWS, chain, convolution, save_tflite
 from tests.rig.needs import need
 from tests.rig.onnx_models import FLOAT, INT64, node, products, save, tensor
@@ -21,20 +21,10 @@ def model(tmp_path):
 
 @contextmanager
 def taking_turns(runner, model, *flags, **given):
-    """Gives the process, once it waits for its first turn."""
-    # The answers come on the standard output, which the runner itself does not use.
-    command = ["sh", "-c", 'exec "$@" 3>&1', "sh", *runner.command(model, *flags, **given)]
-    env = os.environ | runner.env | {"AILAB_TURNS": "1"}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    with subprocess.Popen(command, cwd=runner.folder, env=env, **pipes) as process:
-        assert process.stdout.readline() == b"ready\n"
+    command = runner.command(model, *flags, **given)
+    with start_taking_turns(command, runner.folder, runner.env) as process:
         yield process
     assert process.returncode == 0
-
-
-def give_turn(process, runs):
-    process.stdin.write(b"%d\n" % runs)
-    assert process.stdout.readline() == b"ready\n"
 
 
 def physical_cores():
@@ -100,7 +90,7 @@ def test_a_pinned_launch_has_a_thread_for_each_of_its_cores(runner, model):
 def test_turns_make_the_runs_that_they_ask_for_after_one_for_loading(runner, model):
     with taking_turns(runner, model, "--warmup", 1, "--runs", 50, inputs=[IMAGE]) as process:
         for runs in (0, 3, 12):
-            give_turn(process, runs)
+            take_turn(process, runs)
         assert Path(f"/proc/{process.pid}/oom_score_adj").read_text() == "1000\n"
     report = runner.read_report()
     assert (len(report["warmup"]), len(report["latency"])) == (1, 15)
@@ -113,7 +103,7 @@ def test_the_model_is_not_touched_before_the_first_turn(runner, tmp_path):
     assert not (tmp_path / "report.json").exists()
     with taking_turns(runner, model, inputs=[ROWS]) as process:
         chain(model, "ABS")
-        give_turn(process, 0)
+        take_turn(process, 0)
     assert runner.read_report()["latency"] == []
 
 
@@ -122,7 +112,7 @@ def test_turns_are_still_answered_once_the_profile_is_full(runner, tmp_path):
     model = chain(tmp_path / "m.tflite", "ABS")
     with taking_turns(runner, model, *flags, inputs=[ROWS]) as process:
         for runs in (0, 5, 5):
-            give_turn(process, runs)
+            take_turn(process, runs)
     assert len(runner.read_report()["latency"]) == 2
 
 
@@ -132,18 +122,18 @@ def test_in_turns_each_thread_has_a_core_and_none_spins_on(runner, tmp_path, run
         pytest.skip("there is only one core")
     model, given = two_threaded(runtime, tmp_path)
     with taking_turns(runner, model, "--threads", 2, "--warmup", 1, inputs=[given]) as process:
-        give_turn(process, 0)
+        take_turn(process, 0)
         threads = [thread.id for thread in psutil.Process(process.pid).threads()]
         first, second = (os.sched_getaffinity(thread) for thread in threads)
         assert len(first) == len(second) == 1
         assert first != second
         for _ in range(10):
-            give_turn(process, 2)
+            take_turn(process, 2)
             assert psutil.Process(threads[1]).status() == psutil.STATUS_SLEEPING
 
 
 def test_more_threads_than_cores_are_left_unbound(runner, model):
     threads = physical_cores() + 1
     with taking_turns(runner, model, "--threads", threads, inputs=[IMAGE]) as process:
-        give_turn(process, 0)
+        take_turn(process, 0)
         assert os.sched_getaffinity(process.pid) == os.sched_getaffinity(0)
