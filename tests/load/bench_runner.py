@@ -28,9 +28,9 @@ from tests.load.figures import report
 from tests.rig.lab import AILAB
 from tests.rig.onnx_models import products
 
-ROUNDS = 30
+ROUNDS = 40
 # The first of each turn refills the caches, and does not count.
-TURN_RUNS = 4
+TURN_RUNS = 3
 IMAGE = (1, 3, 224, 224)
 
 
@@ -49,12 +49,12 @@ def build_bare_loop(runtime, folder):
     return program
 
 
-def counted_median(times):
-    return np.median(np.reshape(times, (ROUNDS, TURN_RUNS))[:, 1:])
+def turn_medians(times):
+    return np.median(np.reshape(times, (ROUNDS, TURN_RUNS))[:, 1:], axis=1)
 
 
 def pair_by_turns(commands, runner):
-    """The median microseconds of the runner, and of the bare loop."""
+    """The runner's time over the bare loop's, in the median round."""
     # On one core, both meet the same noise.
     pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
     processes = []
@@ -67,8 +67,9 @@ def pair_by_turns(commands, runner):
     for process in processes:
         process.communicate()
         assert process.returncode == 0
-    bare_times = np.loadtxt(runner.folder / "times.txt")
-    return counted_median(runner.read_report()["latency"]), counted_median(bare_times)
+    own = turn_medians(runner.read_report()["latency"])
+    bare = turn_medians(np.loadtxt(runner.folder / "times.txt"))
+    return float(np.median(own / bare))
 
 
 def added_milliseconds(command, runner):
@@ -97,9 +98,9 @@ def against_bare_loop(title, model, shape, runner, pairs):
     command = runner.command(model, "--threads", 1, inputs=[given])
     bare = [build_bare_loop(runtime, runner.folder), installed_library(runtime), model]
     bare += ["input:0.bin", *[str(size) for size in shape]]
-    medians = [pair_by_turns([command, bare], runner) for _ in range(pairs)]
-    print(f"{title}: {median(own for own, _ in medians):,.1f} us a run, {pairs} pairs")
-    report_change("Against the bare loop it", [own / other for own, other in medians], 2)
+    ratios = [pair_by_turns([command, bare], runner) for _ in range(pairs)]
+    print(f"{title}: {median(runner.read_report()['latency']):,.0f} us a run, {pairs} pairs")
+    report_change("Against the bare loop it", ratios, 2)
     added = median(added_milliseconds(command, runner) for _ in range(pairs))
     report("  A launch adds", added, "ms", 50)
 

@@ -90,6 +90,7 @@ def _build_for_android(target: "Target", scratch: Path) -> None:
     loader = "/system/bin/linker" if target.abi == "armeabi-v7a" else "/system/bin/linker64"
     linker = ["ld.lld", "-pie", "-s", "--dynamic-linker", loader]
     linker += ["-z", "now", "-z", f"max-page-size={ANDROID_PAGE_BYTES}"]
+    linker += ["-z", f"common-page-size={ANDROID_PAGE_BYTES}"]
     _zig(scratch, *linker, *objects, *libraries, "-o", target.path)
 
 
@@ -106,6 +107,7 @@ def _android_functions() -> dict[str, list[str]]:
 
 
 def _zig_folder() -> Path:
+    # A build that is up to date needs no compiler.
     import ziglang
 
     return Path(ziglang.__file__).parent

@@ -96,7 +96,7 @@ int clock_gettime(clockid_t clock, struct timespec *time) {
         *time = (struct timespec){0};
         return 0;
     }
-    // The first call is the runner's own, before there are threads.
+    // The first call comes before there are threads.
     if (!system_clock) {
         system_clock = dlsym(RTLD_NEXT, "clock_gettime");
     }

@@ -120,6 +120,13 @@ def test_operators_are_counted_for_the_provider_that_took_them(runner, model):
     assert report["units"] == [{"name": "CPUExecutionProvider", "operators": 2}]
 
 
+def test_a_model_in_the_runtimes_own_format_runs(runner, model, tmp_path):
+    runner.report(model, "--describe", "--optimized-model", "m.ort")
+    (output,) = runner.outputs(tmp_path / "m.ort", inputs=[IMAGE])
+    np.testing.assert_array_equal(output, onnx_answers(model, [IMAGE])[0])
+    assert [unit["name"] for unit in runner.read_report()["units"]] == ["CPUExecutionProvider"]
+
+
 def test_an_unknown_provider_is_told_those_that_there_are(runner, model):
     said = runner.refusal(4, model, "--describe", "--provider", "qnn")
     assert said == 'This build of ONNX Runtime has no provider "qnn". It has: azure, cpu.'
