@@ -2,7 +2,7 @@
 
 import re
 
-from benchmark.parsers.formats.tflite_flags import misread_flags
+from benchmark.parsers.formats.tflite.flags import misread_flags
 
 # How many of an output's last characters are searched for its last lines.
 SEARCHED_TAIL = 20_000

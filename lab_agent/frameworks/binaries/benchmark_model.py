@@ -9,7 +9,7 @@ from lab_agent.frameworks.recipe import Recipe
 
 def benchmark_model_recipe(options: Options, model: str) -> Recipe:
     # This loads every parser, which would cost each `ailab` command 70 ms.
-    from benchmark.parsers.formats.tflite_flags import PROFILING_FLAGS
+    from benchmark.parsers.formats.tflite.flags import PROFILING_FLAGS
 
     given = _flags(options, model) | options.own_flags("tflite")
     command = words("{program}", *flags(given))

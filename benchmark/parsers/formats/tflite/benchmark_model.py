@@ -8,8 +8,8 @@ from benchmark.core.fields import Scalar
 from benchmark.parsers.findings import Case, Findings, Format, Statistics, pairs
 from benchmark.parsers.formats.tflite.counts import STATISTICS, read_counts
 from benchmark.parsers.formats.tflite.delegates import Delegates
+from benchmark.parsers.formats.tflite.flags import without_profiling
 from benchmark.parsers.formats.tflite.profile import Profile
-from benchmark.parsers.formats.tflite_flags import without_profiling
 from benchmark.parsers.log import COUNT, NUMBER, Log
 
 _TIMING = re.compile(
