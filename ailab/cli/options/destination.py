@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ailab.cli import loading
 from ailab.cli.display.output import say
 from ailab.cli.display.status import StatusDisplay
 from ailab.cli.display.submission import describe_reuse, follow_submission
@@ -154,7 +155,8 @@ class Destination:
 
     def _run_here(self, work: Work, revision: Revision) -> RunReport:
         # The executor takes over 100 ms to import, which a run on a server does not need.
-        from ailab.client.local import run_local
+        with loading():
+            from ailab.client.local import run_local
 
         def show_output(text: str) -> None:
             if self.verbose:
@@ -182,9 +184,10 @@ class Destination:
 
 def _default_client() -> "Client":
     # The HTTP library takes 70 ms to import, which a local run does not need.
-    from ailab.client.credentials import is_lab_unset
-    from ailab.client.remote import Client
-    from lab_agent.service.server_api import Unreachable
+    with loading():
+        from ailab.client.credentials import is_lab_unset
+        from ailab.client.remote import Client
+        from lab_agent.service.server_api import Unreachable
 
     client = Client()
     if is_lab_unset(client.server):
