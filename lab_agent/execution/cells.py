@@ -2,8 +2,6 @@
 
 from itertools import zip_longest
 
-from benchmark.core.spec.unsupported import unsupported_notes
-
 from benchmark.core import limits
 from benchmark.core.errors import LabError, UserError
 from benchmark.core.jobs.budget_wording import budget_state, describe_budget
@@ -13,6 +11,7 @@ from benchmark.core.jobs.plan import CompareOptions, Plan
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import MaybeSide
 from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.unsupported import unsupported_notes
 from benchmark.core.status import Status, worst
 from benchmark.core.verdicts.comparison import Comparison
 from lab_agent.deadline import Expired, Stopped

@@ -5,11 +5,10 @@ The run would otherwise measure something else than was meant, under the name of
 
 from collections.abc import Collection
 
-from benchmark.core.spec.placeholder_typos import COUNTS
-
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import SETTABLE
+from benchmark.core.spec.placeholder_typos import COUNTS
 from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
 from lab_agent.frameworks.options import Options

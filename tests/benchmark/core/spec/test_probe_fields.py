@@ -1,10 +1,10 @@
 import pytest
-from benchmark.core.spec.unsupported import unsupported_notes
 from pydantic import ValidationError
 
 from benchmark.core.errors import explain
 from benchmark.core.spec.expand import expand
 from benchmark.core.spec.sections import Spec
+from benchmark.core.spec.unsupported import unsupported_notes
 
 
 def cells(settings=(), **test):
