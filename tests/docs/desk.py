@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
+from lab_agent.runtimes import installed
 from tests.docs.manual import ROOT
 from tests.rig.lab import AILAB, SAMPLE, write_spec
 from tests.rig.needs import need
@@ -71,6 +72,7 @@ def write_files(folder):
     write_model(folder / "new.onnx", 8)
     for name in ("bench", "main/bench", "build/bench", "arm64/bench", "benchmark_model"):
         write_program(folder / name)
+    (folder / "build/libonnxruntime.so").symlink_to(installed("onnxruntime").main.path)
     (folder / "model.tflite").write_bytes(b"\0\0\0\0TFL3")
     write_spec(folder, "{program}", name="bench")
     shutil.copy(write_spec(folder, "{program}", name="mobilenet"), folder / "mobilenet.yaml")

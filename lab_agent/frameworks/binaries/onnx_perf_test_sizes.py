@@ -40,7 +40,8 @@ def with_sizes(
     settings = typed_sizes(cell)
     model_inputs = _read_inputs(_model_path(options, paths))
     if not model_inputs:
-        if unused := settings.keys() - used:
+        unused = settings.keys() - used
+        if unused:
             raise UserError(
                 f"The model's inputs cannot be read, so give {min(unused)} by the flag f."
             )
@@ -48,7 +49,7 @@ def with_sizes(
     settings |= flagged_sizes(Placeholders(cell, {}).text(str(own.get("f", ""))))
     shapes = _settle(cell, model_inputs, settings, used)
     dimensions = _free_dimensions(model_inputs, shapes)
-    named = list(filter(_NAME_FOR_F.fullmatch, dimensions))
+    named = [name for name in dimensions if _NAME_FOR_F.fullmatch(name)]
     own["f"] = " ".join(f"{name}:{dimensions[name]}" for name in named)
     inputs = {}
     if len(named) < len(dimensions):
@@ -92,5 +93,7 @@ def _free_dimensions(model_inputs: list[Input], shapes: Mapping[str, list[int]])
 
 def _read_inputs(model: Path | None) -> list[Input]:
     """Empty for a file that is no ONNX protobuf, such as one in ORT's own format."""
-    signature = read_signature(model) if model else None
+    if not model:
+        return []
+    signature = read_signature(model)
     return signature.inputs if signature else []
