@@ -99,9 +99,12 @@ def _android_functions() -> dict[str, list[str]]:
     libraries: dict[str, list[str]] = {}
     functions: list[str] = []
     for line in (SOURCE / "android/libc.h").read_text().splitlines():
-        if heading := re.fullmatch(r"// (\w+\.so)", line):
-            functions = libraries[heading[1]] = []
-        elif declaration := re.search(r"(\w+)\(.*\);$", line):
+        heading = re.fullmatch(r"// (\w+\.so)", line)
+        declaration = re.search(r"(\w+)\(.*\);$", line)
+        if heading:
+            functions = []
+            libraries[heading[1]] = functions
+        elif declaration:
             functions.append(declaration[1])
     return libraries
 

@@ -68,13 +68,8 @@ static void *session_options_for(const Options *options) {
     return settings;
 }
 
-// A model that draws random numbers must do the same work in each launch, and the C API cannot set
-// their seed. It is the time at which the library loads or, in later releases, such a model does.
 static Status create_session(const Options *options, void *settings) {
-    // Another provider's driver may set its time-outs by that clock.
-    stop_time_of_day(strcmp(provider, CPU_PROVIDER) == 0);
     Status status = ort.CreateSession(env, options->model, settings, &session);
-    stop_time_of_day(false);
     ort.ReleaseSessionOptions(settings);
     return status;
 }

@@ -4,10 +4,7 @@
 OrtApi ort;
 
 const char *find_ort_functions(const char *path) {
-    // See create_session in onnxruntime.c.
-    stop_time_of_day(true);
     ort.library = open_library(path);
-    stop_time_of_day(false);
     const OrtApiBase *(*get_base)(void) = dlsym(ort.library, "OrtGetApiBase");
     if (!get_base) {
         fail(BAD_LIBRARY, "%s is not ONNX Runtime's library: it has no OrtGetApiBase",

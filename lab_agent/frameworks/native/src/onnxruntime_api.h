@@ -12,8 +12,6 @@
 // The newest that any function below needs.
 #define NEWEST_RELEASE 24
 
-#define CPU_PROVIDER "CPUExecutionProvider"
-
 // Null for success.
 typedef struct OrtStatus *Status;
 
@@ -23,47 +21,47 @@ typedef struct {
 } OrtApiBase;
 
 #define ORT_FUNCTIONS(F)                                                                           \
-    F(2, 12, const char *, GetErrorMessage, Status)                                                 \
-    F(3, 12, Status, CreateEnv, int severity, const char *log_name, void **env)                     \
-    F(6, 12, Status, DisableTelemetryEvents, void *env)                                             \
-    F(7, 12, Status, CreateSession, void *env, const char *path, void *options, void **session)     \
-    F(9, 12, Status, Run, void *session, void *run_options, const char **input_names,               \
+    F(2, 12, const char *, GetErrorMessage, Status)                                                \
+    F(3, 12, Status, CreateEnv, int severity, const char *log_name, void **env)                    \
+    F(6, 12, Status, DisableTelemetryEvents, void *env)                                            \
+    F(7, 12, Status, CreateSession, void *env, const char *path, void *options, void **session)    \
+    F(9, 12, Status, Run, void *session, void *run_options, const char **input_names,              \
       void **inputs, size_t input_count, const char **output_names, size_t output_count,           \
       void **outputs)                                                                              \
-    F(10, 12, Status, CreateSessionOptions, void **options)                                         \
-    F(11, 12, Status, SetOptimizedModelFilePath, void *options, const char *path)                   \
-    F(14, 12, Status, EnableProfiling, void *options, const char *prefix)                           \
-    F(22, 12, Status, SetSessionLogSeverityLevel, void *options, int severity)                      \
-    F(24, 12, Status, SetIntraOpNumThreads, void *options, int threads)                             \
-    F(30, 12, Status, SessionGetInputCount, void *session, size_t *count)                           \
-    F(31, 12, Status, SessionGetOutputCount, void *session, size_t *count)                          \
-    F(33, 12, Status, SessionGetInputTypeInfo, void *session, size_t position, void **info)         \
-    F(34, 12, Status, SessionGetOutputTypeInfo, void *session, size_t position, void **info)        \
-    F(36, 12, Status, SessionGetInputName, void *session, size_t, void *allocator, char **name)     \
-    F(37, 12, Status, SessionGetOutputName, void *session, size_t, void *allocator, char **name)    \
-    F(48, 12, Status, CreateTensorAsOrtValue, void *allocator, const int64_t *sizes, size_t rank,   \
+    F(10, 12, Status, CreateSessionOptions, void **options)                                        \
+    F(11, 12, Status, SetOptimizedModelFilePath, void *options, const char *path)                  \
+    F(14, 12, Status, EnableProfiling, void *options, const char *prefix)                          \
+    F(22, 12, Status, SetSessionLogSeverityLevel, void *options, int severity)                     \
+    F(24, 12, Status, SetIntraOpNumThreads, void *options, int threads)                            \
+    F(30, 12, Status, SessionGetInputCount, void *session, size_t *count)                          \
+    F(31, 12, Status, SessionGetOutputCount, void *session, size_t *count)                         \
+    F(33, 12, Status, SessionGetInputTypeInfo, void *session, size_t position, void **info)        \
+    F(34, 12, Status, SessionGetOutputTypeInfo, void *session, size_t position, void **info)       \
+    F(36, 12, Status, SessionGetInputName, void *session, size_t, void *allocator, char **name)    \
+    F(37, 12, Status, SessionGetOutputName, void *session, size_t, void *allocator, char **name)   \
+    F(48, 12, Status, CreateTensorAsOrtValue, void *allocator, const int64_t *sizes, size_t rank,  \
       int type, void **value)                                                                      \
-    F(51, 12, Status, GetTensorMutableData, void *value, void **data)                               \
-    F(55, 12, Status, CastTypeInfoToTensorInfo, void *info, void **tensor_info)                     \
-    F(56, 12, Status, GetOnnxTypeFromTypeInfo, void *info, int *kind)                               \
-    F(60, 12, Status, GetTensorElementType, void *tensor_info, int *type)                           \
-    F(61, 12, Status, GetDimensionsCount, void *tensor_info, size_t *rank)                          \
-    F(62, 12, Status, GetDimensions, void *tensor_info, int64_t *sizes, size_t rank)                \
-    F(63, 12, Status, GetSymbolicDimensions, void *tensor_info, const char **names, size_t rank)    \
-    F(65, 12, Status, GetTensorTypeAndShape, void *value, void **tensor_info)                       \
-    F(78, 12, Status, GetAllocatorWithDefaultOptions, void **allocator)                             \
-    F(95, 12, void, ReleaseSession, void *session)                                                  \
-    F(96, 12, void, ReleaseValue, void *value)                                                      \
-    F(100, 12, void, ReleaseSessionOptions, void *options)                                          \
-    F(110, 12, Status, SessionEndProfiling, void *session, void *allocator, char **path)            \
-    F(125, 12, Status, GetAvailableProviders, char ***names, int *count)                            \
-    F(127, 12, Status, GetStringTensorElementLength, void *value, size_t position, size_t *length)  \
-    F(128, 12, Status, GetStringTensorElement, void *value, size_t length, size_t position, void *) \
-    F(129, 12, Status, FillStringTensorElement, void *value, const char *text, size_t position)     \
-    F(130, 12, Status, AddSessionConfigEntry, void *options, const char *key, const char *value)    \
-    F(170, 12, Status, SessionOptionsAppendExecutionProvider_TensorRT_V2, void *options, void *)    \
-    F(171, 12, Status, CreateTensorRTProviderOptions, void **)                                      \
-    F(172, 12, Status, UpdateTensorRTProviderOptions, void *, const char **, const char **, size_t) \
+    F(51, 12, Status, GetTensorMutableData, void *value, void **data)                              \
+    F(55, 12, Status, CastTypeInfoToTensorInfo, void *info, void **tensor_info)                    \
+    F(56, 12, Status, GetOnnxTypeFromTypeInfo, void *info, int *kind)                              \
+    F(60, 12, Status, GetTensorElementType, void *tensor_info, int *type)                          \
+    F(61, 12, Status, GetDimensionsCount, void *tensor_info, size_t *rank)                         \
+    F(62, 12, Status, GetDimensions, void *tensor_info, int64_t *sizes, size_t rank)               \
+    F(63, 12, Status, GetSymbolicDimensions, void *tensor_info, const char **names, size_t rank)   \
+    F(65, 12, Status, GetTensorTypeAndShape, void *value, void **tensor_info)                      \
+    F(78, 12, Status, GetAllocatorWithDefaultOptions, void **allocator)                            \
+    F(95, 12, void, ReleaseSession, void *session)                                                 \
+    F(96, 12, void, ReleaseValue, void *value)                                                     \
+    F(100, 12, void, ReleaseSessionOptions, void *options)                                         \
+    F(110, 12, Status, SessionEndProfiling, void *session, void *allocator, char **path)           \
+    F(125, 12, Status, GetAvailableProviders, char ***names, int *count)                           \
+    F(127, 12, Status, GetStringTensorElementLength, void *value, size_t position, size_t *length) \
+    F(128, 12, Status, GetStringTensorElement, void *value, size_t length, size_t position, void *)\
+    F(129, 12, Status, FillStringTensorElement, void *value, const char *text, size_t position)    \
+    F(130, 12, Status, AddSessionConfigEntry, void *options, const char *key, const char *value)   \
+    F(170, 12, Status, SessionOptionsAppendExecutionProvider_TensorRT_V2, void *options, void *)   \
+    F(171, 12, Status, CreateTensorRTProviderOptions, void **)                                     \
+    F(172, 12, Status, UpdateTensorRTProviderOptions, void *, const char **, const char **, size_t)\
     F(204, 12, Status, SessionOptionsAppendExecutionProvider_CUDA_V2, void *options, void *)       \
     F(205, 12, Status, CreateCUDAProviderOptions, void **)                                         \
     F(206, 12, Status, UpdateCUDAProviderOptions, void *, const char **, const char **, size_t)    \
@@ -75,7 +73,7 @@ typedef struct {
     F(239, 15, Status, SessionOptionsAppendExecutionProvider_Dnnl, void *options, void *)          \
     F(240, 15, Status, CreateDnnlProviderOptions, void **)                                         \
     F(241, 15, Status, UpdateDnnlProviderOptions, void *, const char **, const char **, size_t)    \
-    F(153, 12, Status, SessionOptionsAppendExecutionProvider_ROCM, void *options, void *)           \
+    F(153, 12, Status, SessionOptionsAppendExecutionProvider_ROCM, void *options, void *)          \
     F(255, 16, Status, CreateROCMProviderOptions, void **)                                         \
     F(256, 16, Status, UpdateROCMProviderOptions, void *, const char **, const char **, size_t)    \
     F(407, 24, Status, Session_GetEpGraphAssignmentInfo, void *session, void ***parts, size_t *)   \

@@ -118,7 +118,7 @@ static const char *name_to_append(const char *provider) {
 
 void add_provider(void *session_options, const char *provider, Settings settings) {
     const char *name = without_suffix(provider);
-    if (strcmp(provider, CPU_PROVIDER) == 0) {
+    if (strcmp(name, "CPU") == 0) {
         if (settings.count) {
             fail(CANNOT_LOAD, "The provider cpu takes no options, such as %s", settings.keys[0]);
         }

@@ -81,29 +81,6 @@ void read_fact(const char *path, char *text, size_t size) {
     }
 }
 
-static _Atomic bool is_stopped;
-
-void stop_time_of_day(bool stopped) {
-    is_stopped = stopped;
-}
-
-// On macOS a library is bound to the system's function, whatever the program defines.
-#ifndef __APPLE__
-// The linker exports this, as the C library has the name too. Every library then calls this one.
-int clock_gettime(clockid_t clock, struct timespec *time) {
-    static int (*system_clock)(clockid_t, struct timespec *);
-    if (is_stopped && clock == CLOCK_REALTIME) {
-        *time = (struct timespec){0};
-        return 0;
-    }
-    // The first call comes before there are threads.
-    if (!system_clock) {
-        system_clock = dlsym(RTLD_NEXT, "clock_gettime");
-    }
-    return system_clock(clock, time);
-}
-#endif
-
 double microseconds(clockid_t clock) {
     struct timespec now;
     clock_gettime(clock, &now);

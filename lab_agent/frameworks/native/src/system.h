@@ -64,8 +64,6 @@ size_t file_size(const char *path);
 void read_file(const char *path, void *data, size_t size);
 // Of a file in /proc or /sys. The text is empty where there is none.
 void read_fact(const char *path, char *text, size_t size);
-// While it is stopped, every library reads the time of day as 0.
-void stop_time_of_day(bool stopped);
 double microseconds(clockid_t clock);
 Memory own_memory(void);
 void require_memory(size_t bytes, const char *what);

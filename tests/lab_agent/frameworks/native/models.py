@@ -20,16 +20,9 @@ def convolution(path):
     return save(path, nodes, inputs, [tensor("y", FLOAT, ["batch", 32, 4, 4])], [weights])
 
 
-def noise(path):
-    """Takes ROWS."""
-    ends = [[tensor(name, FLOAT, [2, 3])] for name in "xy"]
-    return save(path, [node("RandomUniformLike", ["x"], ["y"])], *ends)
-
-
 def onnx_answers(model, inputs):
     import onnxruntime
 
-    onnxruntime.set_seed(0)
     session = onnxruntime.InferenceSession(model)
     names = [given.name for given in session.get_inputs()]
     return session.run(None, dict(zip(names, inputs, strict=True)))

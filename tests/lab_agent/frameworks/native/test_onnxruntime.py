@@ -5,7 +5,7 @@ import onnx
 import pytest
 
 from tests.lab_agent.frameworks.native.launches import installed_library, shared_library
-from tests.lab_agent.frameworks.native.models import IMAGE, ROWS, convolution, noise, onnx_answers
+from tests.lab_agent.frameworks.native.models import IMAGE, ROWS, convolution, onnx_answers
 from tests.rig.onnx_models import FLOAT, echo, node, save, tensor
 
 # The real library, which claims to have more providers. NNAPI's entry is a stand-in.
@@ -52,12 +52,6 @@ def model(tmp_path):
 def test_outputs_equal_those_of_the_python_package(runner, model):
     (output,) = runner.outputs(model, "--runs", 3, inputs=[IMAGE])
     np.testing.assert_array_equal(output, onnx_answers(model, [IMAGE])[0], strict=True)
-
-
-def test_random_operators_give_what_the_python_package_gives_with_seed_0(runner, tmp_path):
-    model = noise(tmp_path / "m.onnx")
-    (output,) = runner.outputs(model, inputs=[ROWS])
-    np.testing.assert_array_equal(output, onnx_answers(model, [ROWS])[0])
 
 
 def test_tensors_of_every_type_and_odd_shapes_come_back_unchanged(runner, tmp_path):

@@ -17,7 +17,6 @@ from tests.lab_agent.frameworks.native.models import (
     ROWS,
     chain,
     convolution,
-    noise,
     onnx_answers,
     tflite_answer,
 )
@@ -154,12 +153,6 @@ def android_phone(abi, folder):
 @pytest.mark.parametrize("abi", EMULATORS)
 def test_an_android_build_runs_under_androids_linker_and_libc(abi, tmp_path):
     assert_runs_onnx(android_phone(abi, tmp_path), None)
-
-
-def test_an_android_build_seeds_random_operators(tmp_path):
-    phone = android_phone("x86_64", tmp_path)
-    model = noise(tmp_path / "m.onnx")
-    np.testing.assert_array_equal(*[phone.outputs(model, inputs=[ROWS]) for _ in range(2)])
 
 
 def test_an_android_build_refuses_a_library_for_linux(tmp_path):

@@ -35,7 +35,6 @@ typedef struct {
 #define CPU_ISSET(processor, set) ((set)->bits[(processor) / 8] & 1u << (processor) % 8)
 
 #define errno (*__errno())
-#define CLOCK_REALTIME 0
 #define CLOCK_MONOTONIC 1
 #define CLOCK_PROCESS_CPUTIME_ID 2
 #define ENOMEM 12
@@ -48,11 +47,6 @@ typedef struct {
 #define STDERR_FILENO 2
 #define _SC_NPROCESSORS_ONLN 0x61
 #define RTLD_LAZY 1
-#ifdef __LP64__
-#define RTLD_NEXT ((void *)-1L)
-#else
-#define RTLD_NEXT ((void *)0xfffffffe)
-#endif
 
 // libc.so
 int *__errno(void);
