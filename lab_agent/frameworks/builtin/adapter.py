@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from benchmark.core import limits
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.base import LocalFile
@@ -69,6 +70,8 @@ class Adapter(ABC):
 
 
 def operator_times(name: str, op_type: str, times: list[float]) -> Measurement:
+    # A converter joins the names of all that it has fused.
+    name = name[: limits.NAME_LENGTH]
     return Measurement(
         scope="operator", type=name, op_type=op_type, metric="latency", unit="us", values=times
     )

@@ -1,6 +1,5 @@
 """Reads operators' times from an ETDump, the profile that ExecuTorch writes."""
 
-import struct
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -9,6 +8,7 @@ from flatbuffers.number_types import Int32Flags, Uint64Flags
 from flatbuffers.table import Table
 
 from benchmark.core.errors import UserError
+from lab_agent.frameworks.model_files import flatbuffer
 
 # The positions of fields in the tables of ExecuTorch's etdump_schema_flatcc.fbs.
 _DUMP_RUNS = 1
@@ -41,8 +41,7 @@ def read_operators(dump: bytes) -> list[Operator]:
     """In the order that they ran. They have no names, so each is numbered within its type."""
     try:
         runs = list(_runs(dump))
-    # FlatBuffers checks nothing, so a wrong offset shows as any of these.
-    except (struct.error, IndexError, TypeError):
+    except flatbuffer.DAMAGED:
         raise UserError("ExecuTorch's profile is cut off or damaged.") from None
 
     operators: dict[tuple[int, str], Operator] = {}
@@ -70,10 +69,9 @@ def _runs(dump: bytes) -> Iterator[list[_Event]]:
     # The first four bytes give the size of the rest.
     if dump[8:12] != b"ED00":
         raise IndexError
-    (root,) = struct.unpack_from("<I", dump, 4)
-    for run in _tables(Table(dump, 4 + root), _DUMP_RUNS):
+    for run in flatbuffer.children(flatbuffer.root(dump, 4), _DUMP_RUNS):
         # Another block holds the loading of the program.
-        if _text(run, _RUN_NAME) == "Execute":
+        if flatbuffer.text(run, _RUN_NAME) == "Execute":
             yield _operator_events(run)
 
 
@@ -81,18 +79,20 @@ def _operator_events(run: Table) -> list[_Event]:
     events = []
     # A delegate reports its own operators, if it can, before the event of the whole call.
     within_call: list[_Event] = []
-    for holder in _tables(run, _RUN_EVENTS):
-        profile = _table(holder, _EVENT_PROFILE)
+    for holder in flatbuffer.children(run, _RUN_EVENTS):
+        profile = flatbuffer.child(holder, _EVENT_PROFILE)
         if not profile:
             continue
-        name = _text(profile, _NAME)
+        name = flatbuffer.text(profile, _NAME)
         if name.startswith(_KERNEL):
             events.append(_event(profile, name.removeprefix(_KERNEL), delegated=False))
         elif name == _DELEGATE_CALL:
             events += _parts_or_whole(within_call, _event(profile, name, delegated=True))
             within_call = []
         elif not name:
-            within_call.append(_event(profile, _text(profile, _DELEGATE_NAME), delegated=True))
+            within_call.append(
+                _event(profile, flatbuffer.text(profile, _DELEGATE_NAME), delegated=True)
+            )
     return events
 
 
@@ -105,34 +105,7 @@ def _parts_or_whole(parts: list[_Event], call: _Event) -> list[_Event]:
 
 
 def _event(profile: Table, name: str, delegated: bool) -> _Event:
-    instruction = profile.GetSlot(_slot(_INSTRUCTION), -1, Int32Flags)
-    start = profile.GetSlot(_slot(_START), 0, Uint64Flags)
-    end = profile.GetSlot(_slot(_END), 0, Uint64Flags)
+    instruction = flatbuffer.number(profile, _INSTRUCTION, Int32Flags, default=-1)
+    start = flatbuffer.number(profile, _START, Uint64Flags)
+    end = flatbuffer.number(profile, _END, Uint64Flags)
     return _Event(instruction, name, delegated, end - start)
-
-
-def _slot(position: int) -> int:
-    return 4 + 2 * position
-
-
-def _text(table: Table, position: int) -> str:
-    offset = table.Offset(_slot(position))
-    if not offset:
-        return ""
-    return str(table.String(table.Pos + offset), errors="replace")
-
-
-def _table(table: Table, position: int) -> Table | None:
-    offset = table.Offset(_slot(position))
-    if not offset:
-        return None
-    return Table(table.Bytes, table.Indirect(table.Pos + offset))
-
-
-def _tables(table: Table, position: int) -> Iterator[Table]:
-    offset = table.Offset(_slot(position))
-    if not offset:
-        return
-    start = table.Vector(offset)
-    for index in range(table.VectorLen(offset)):
-        yield Table(table.Bytes, table.Indirect(start + 4 * index))

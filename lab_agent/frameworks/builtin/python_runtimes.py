@@ -12,6 +12,8 @@ from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_unit
 from lab_agent.frameworks.builtin.executorch_profile import read_operators
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.builtin.settings import FOLDER, CaffeSettings, ExecuTorchSettings
+from lab_agent.frameworks.inputs.signature import Signature
+from lab_agent.frameworks.model_files.executorch import read_signature
 from lab_agent.frameworks.runner import Site
 
 _ON_THE_CPU = describe_units({"cpu": None})
@@ -52,6 +54,9 @@ class ExecuTorch(Adapter):
     def program(self) -> Program:
         options = [f"--method={self._settings.method}"]
         return _harness(self._site, self._settings.python, "executorch", options)
+
+    def read_signature(self, model: Path) -> Signature | None:
+        return read_signature(model, self._settings.method)
 
     def conditions(self, report: Report) -> dict[str, Scalar]:
         return {"compute_units": _ON_THE_CPU}

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from pathlib import PurePosixPath
+from pathlib import Path
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from benchmark.core.results.measurement import Measurement
 from lab_agent.frameworks.builtin.adapter import Adapter, Program
 from lab_agent.frameworks.builtin.litert import LiteRt
 from lab_agent.frameworks.builtin.onnxruntime import OnnxRuntime
+from lab_agent.frameworks.builtin.outputs import Outputs
 from lab_agent.frameworks.builtin.python_runtimes import Caffe, ExecuTorch
 from lab_agent.frameworks.builtin.report import Report, read_report
 from lab_agent.frameworks.builtin.settings import (
@@ -32,9 +33,9 @@ from lab_agent.frameworks.builtin.workload import (
     replacement_for,
     what_is_given,
 )
-from lab_agent.frameworks.inputs.feed import MOST_LISTED, find_tensor, fixed_sizes
+from lab_agent.frameworks.inputs.feed import fixed_sizes
 from lab_agent.frameworks.inputs.signature import Input, Signature, listed
-from lab_agent.frameworks.inputs.tensors import REAL_NUMBERS, Tensor, refusing, write_tensor
+from lab_agent.frameworks.inputs.tensors import REAL_NUMBERS, Tensor
 from lab_agent.frameworks.runner import Findings, Invocation, Site, Task
 
 _REPORT = f"{FOLDER}/report.json"
@@ -66,24 +67,21 @@ class BuiltinRunner:
         self._twin: Sequence[Input] = ()
         self._signature: Signature | None = None
         self._workload: Workload | None = None
-        # Of the files that those two were made from.
-        self._stamps: list[object] = []
+        # The files that those two were made from, with their times of change.
+        self._sources: dict[str, dict[Path, int]] = {}
         self._rehearsed_outputs: dict[str, TensorFile] = {}
 
     def needs_description(self) -> bool:
         site = self._site
-        stamps: list[object] = []
-        # A preprocess command may make these anew for each launch.
-        for entry in (self._model, *site.cell.test.input_files.values()):
-            path = site.source(entry)
-            stamps.append((path, path.stat().st_mtime_ns))
-        if stamps[:1] != self._stamps[:1]:
+        model = site.source(self._model)
+        if self._has_changed("model", [model]):
             refuse_too_large(site)
-            self._signature = self._adapter.read_signature(site.source(self._model))
+            self._signature = self._adapter.read_signature(model)
             self._model_was_read = self._signature is not None
-        if stamps != self._stamps:
             self._workload = None
-        self._stamps = stamps
+        input_files = [site.source(entry) for entry in site.cell.test.input_files.values()]
+        if self._has_changed("inputs", input_files):
+            self._workload = None
         return self._signature is None
 
     def needs_profile(self) -> bool:
@@ -123,9 +121,9 @@ class BuiltinRunner:
             return Findings(operators, self._conditions(report))
         conditions = self._conditions(report)
         if task == Task.REHEARSE:
-            self._keep_rehearsed_outputs(report)
+            self._rehearsed_outputs = self._outputs().pull_all(report)
         else:
-            self._write_outputs(report)
+            self._outputs().write_wanted(report)
         return Findings(report.measurements(), conditions)
 
     def advice(self, line: str, status: int) -> str:
@@ -150,6 +148,12 @@ class BuiltinRunner:
     def _program(self) -> Program:
         return self._adapter.program()
 
+    def _has_changed(self, role: str, paths: Sequence[Path]) -> bool:
+        """A preprocess command may make a file anew for each launch."""
+        earlier = self._sources.get(role)
+        self._sources[role] = {path: path.stat().st_mtime_ns for path in paths}
+        return self._sources[role] != earlier
+
     def _inputs(self) -> list[Input]:
         assert self._signature
         for given in self._signature.inputs:
@@ -160,9 +164,9 @@ class BuiltinRunner:
                 )
         return self._signature.inputs
 
-    def _output_names(self) -> list[str]:
+    def _outputs(self) -> Outputs:
         assert self._signature
-        return [output.name for output in self._signature.outputs]
+        return Outputs(self._site, self._signature.outputs, self._settings.golden_files)
 
     def _ready_workload(self) -> Workload:
         if self._workload:
@@ -181,34 +185,16 @@ class BuiltinRunner:
             options += ["--profile", _PROFILE, "--profile-memory", str(_PROFILE_BYTES)]
             return options + self._adapter.profile_options()
         if task == Task.REHEARSE:
-            options.append("--bind-threads")
-            positions = self._numeric_outputs()
-        else:
-            positions = sorted(set(self._wanted_outputs().values()))
-            if self._loads_again():
-                options.append("--later-load")
-        for position in positions:
-            options += ["--output", f"{position}:{_output_file(position)}"]
-        return options
+            return [*options, "--bind-threads", *self._outputs().options_for_all()]
+        if self._loads_again():
+            options.append("--later-load")
+        return options + self._outputs().options_for_wanted()
 
     def _loads_again(self) -> bool:
         """Not where the second load would disturb another side, or count towards the whole."""
         test = self._site.cell.test
         is_alone = not self._site.subfolder
         return self._program.kind == "native" and is_alone and not (test.meter or test.counters)
-
-    def _numeric_outputs(self) -> list[int]:
-        assert self._signature
-        outputs = self._signature.outputs
-        return [position for position, output in enumerate(outputs) if output.is_numeric]
-
-    def _wanted_outputs(self) -> dict[str, int]:
-        """For each file that the test wants written, the position of its output."""
-        files = dict(self._settings.golden_files)
-        for key, output in self._site.cell.test.output_files.items():
-            files[key] = self._site.output_name(output)
-        names = self._output_names()
-        return {file: names.index(find_tensor(key, names, "output")) for key, file in files.items()}
 
     def _conditions(self, report: Report) -> dict[str, Scalar]:
         program = self._program
@@ -219,13 +205,7 @@ class BuiltinRunner:
         }
         conditions |= self._adapter.conditions(report)
         conditions |= self._ready_workload().conditions
-        shapes = []
-        for name, output in zip(self._output_names(), report.outputs, strict=True):
-            if output.shape is not None:
-                shapes.append(Input(name, "", output.shape))
-        if shapes:
-            conditions["outputs"] = listed(shapes, MOST_LISTED)
-        return conditions
+        return conditions | self._outputs().conditions(report)
 
     def _operators(self, report: Report) -> list[Measurement]:
         runs = len(report.latency)
@@ -236,30 +216,6 @@ class BuiltinRunner:
         for operator in self._adapter.operators(profile):
             operators.append(operator.model_copy(update={"values": operator.values[-runs:]}))
         return operators
-
-    def _keep_rehearsed_outputs(self, report: Report) -> None:
-        names = self._output_names()
-        for position in self._numeric_outputs():
-            file = self._pull_output(report, position)
-            if file:
-                self._rehearsed_outputs[names[position]] = file
-
-    def _write_outputs(self, report: Report) -> None:
-        for name, position in self._wanted_outputs().items():
-            output = self._output_names()[position]
-            fault = f"The output {output} cannot be written to {PurePosixPath(name).name}"
-            file = self._pull_output(report, position)
-            if not file:
-                raise UserError(f"{fault}: it is no tensor of numbers.")
-            with refusing(fault):
-                write_tensor(self._site.new_file(name), file.read())
-
-    def _pull_output(self, report: Report, position: int) -> TensorFile | None:
-        output = report.outputs[position]
-        path = self._site.pull(_output_file(position))
-        if not path or output.shape is None or not output.is_numeric:
-            return None
-        return TensorFile(path, output.type, tuple(output.shape), output.scaling)
 
 
 def _adapter(site: Site, settings: RuntimeSettings) -> Adapter:
@@ -291,10 +247,6 @@ def _count_options(counts: Counts, task: Task) -> list[str]:
     for name, value in options.items():
         words += [f"--{name}", str(value)]
     return words
-
-
-def _output_file(position: int) -> str:
-    return f"{FOLDER}/output{position}.bin"
 
 
 def _real_values(files: Mapping[str, TensorFile]) -> dict[str, Tensor]:

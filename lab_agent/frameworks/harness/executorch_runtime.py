@@ -13,19 +13,7 @@ from executorch.runtime import Runtime as ExecuTorch
 
 from .refusal import Refusal
 from .runtime import Declared, Runtime, Tensor
-
-# By c10::ScalarType.
-_DTYPES = {
-    0: "uint8",
-    1: "int8",
-    2: "int16",
-    3: "int32",
-    4: "int64",
-    5: "float16",
-    6: "float32",
-    7: "float64",
-    11: "bool",
-}
+from .scalar_types import DTYPES
 
 
 class Model(Runtime):
@@ -59,7 +47,7 @@ class Model(Runtime):
         inputs = []
         for position in range(metadata.num_inputs()):
             tensor = metadata.input_tensor_meta(position)
-            dtype = _DTYPES.get(tensor.dtype(), "unknown")
+            dtype = DTYPES.get(tensor.dtype(), "unknown")
             inputs.append(Declared(name=f"input{position}", type=dtype, dims=list(tensor.sizes())))
         return inputs
 

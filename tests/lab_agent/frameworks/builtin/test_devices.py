@@ -1,6 +1,8 @@
 """The native runner and the real libraries, on an adbd phone and an sshd board with no Python."""
 
+import shutil
 import struct
+import subprocess
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -26,6 +28,13 @@ from tests.rig.tflite_models import branches_tflite, relu_tflite
 
 CLASSIFIER = FOLDER / "classifier.onnx"
 QUICK = {"iter": 3, "warmup": 1, "threads": 1}
+# All that the runner sees of a release that is older than the oldest that it takes.
+OLD_LIBRARY = """
+static const char *version(void) { return "1.8.1"; }
+static const void *api(unsigned wanted) { return 0; }
+static const void *base[] = {api, version};
+const void *OrtGetApiBase(void) { return base; }
+"""
 GREP = 'exec /adb/bin/toybox grep "$@"'
 
 
@@ -178,6 +187,16 @@ def test_each_failure_is_one_clear_line(tmp_path, phone):
     library.write_bytes(shared_library("arm64"))
     said = error(CLASSIFIER, runtime_library=library)
     assert "libonnxruntime.so is built for arm64, but the device runs Linux x86_64" in said
+
+
+def test_a_library_that_is_too_old_is_one_line(tmp_path, phone):
+    need(shutil.which("cc"), "there is no C compiler")
+    library = tmp_path / "libonnxruntime.so"
+    command = ["cc", "-shared", "-fPIC", "-x", "c", "-", "-o", library]
+    subprocess.run(command, input=OLD_LIBRARY, text=True, check=True)
+    done = run(tmp_path, CLASSIFIER, **phone.where, status="USER_ERROR", runtime_library=library)
+    assert "is ONNX Runtime 1.8.1. The built-in runner needs 1.12" in done.error
+    assert "\n" not in done.error
 
 
 def test_a_model_or_an_input_that_is_larger_than_the_memory_is_not_pushed(tmp_path, phone, pushed):

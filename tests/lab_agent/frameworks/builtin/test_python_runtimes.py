@@ -11,6 +11,8 @@ from benchmark.graphs.readers.wire import encode_field as field
 from benchmark.graphs.readers.wire import encode_varint as varint
 from lab_agent.frameworks.harness.caffe_net import net_inputs
 from lab_agent.frameworks.harness.refusal import Refusal
+from lab_agent.frameworks.inputs.signature import Input, Output, Signature
+from lab_agent.frameworks.model_files.executorch import read_signature
 from tests.lab_agent.frameworks.runs import run, write_spec
 from tests.rig.needs import need
 from tests.rig.paths import ROOT
@@ -97,6 +99,18 @@ def test_executorch_runs_a_program_in_the_interpreter_that_is_named(tmp_path):
     assert (len(done.net["latency"].values), done.net["max_abs_error"].values) == (4, [0])
     samples = {operator.op_type: len(operator.values) for operator in done.operators}
     assert samples.items() >= {"relu": 4, "mul": 4, "add": 4}.items()
+    assert "--describe" not in done.log
+
+
+def test_a_programs_inputs_are_read_from_its_file_unless_it_is_damaged(tmp_path):
+    model = EXECUTORCH / "model.pte"
+    need(model.exists(), "ExecuTorch is not installed: run tests/rig/fetch-executorch.sh")
+    assert read_signature(model, "forward") == Signature(
+        [Input("input0", "float32", [2, 3], resizable=True)], [Output("output0", True)]
+    )
+    assert read_signature(model, "backward") is None
+    (tmp_path / "cut.pte").write_bytes(model.read_bytes()[:100])
+    assert read_signature(tmp_path / "cut.pte", "forward") is None
 
 
 @pytest.mark.parametrize(
