@@ -85,8 +85,7 @@ def calibrate(
 ) -> int:
     """Run one build against itself on each device, and store the device's noise and drift.
 
-    TARGET is ShuffleNet by default, which needs Python on the device: give a phone a spec and its
-    --program. Ends with 1 if a device has drifted from its own past.
+    TARGET is ShuffleNet by default. Ends with 1 if a device has drifted from its own past.
     """
     client = Client()
     work = plan(target or onnx_model("shufflenet"), program=program, settings=settings, root=root)

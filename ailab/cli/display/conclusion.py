@@ -12,6 +12,7 @@ from ailab.client.verdicts import CompareReport
 from ailab.summaries.junit import junit as as_junit
 from ailab.summaries.markdown import markdown as as_markdown
 from ailab.summaries.overview import overview, worst_first
+from ailab.summaries.runners import runner_sections, without_phase_details
 from ailab.summaries.sections import Section, comparison_sections, outcome_sections, reuse_of
 from ailab.summaries.tensors import tensor_sections
 from benchmark.core.protocol.client_messages import JobReport, RunReport
@@ -69,9 +70,10 @@ def _show_job(job: JobReport) -> None:
         show(reuse)
     is_comparison = job.outcome and job.outcome.comparisons
     if job.results and not is_comparison:
-        show_summary(job.results)
+        show_summary(without_phase_details(job.results))
     if job.outcome:
         show_sections(outcome_sections(job.outcome))
+    show_sections(runner_sections(job.results))
     show_sections(tensor_sections(job.results))
     for note in dict.fromkeys(_notes(job)):
         show(f"Note: {note}")

@@ -105,9 +105,8 @@ def test_executorch_runs_a_program_in_the_interpreter_that_is_named(tmp_path):
 def test_a_programs_inputs_are_read_from_its_file_unless_it_is_damaged(tmp_path):
     model = EXECUTORCH / "model.pte"
     need(model.exists(), "ExecuTorch is not installed: run tests/rig/fetch-executorch.sh")
-    assert read_signature(model, "forward") == Signature(
-        [Input("input0", "float32", [2, 3], resizable=True)], [Output("output0", True)]
-    )
+    inputs = [Input("input0", "float32", [4, 3], True), Input("input1", "int64", [3], True)]
+    assert read_signature(model, "forward") == Signature(inputs, [Output("output0", True)])
     assert read_signature(model, "backward") is None
     (tmp_path / "cut.pte").write_bytes(model.read_bytes()[:100])
     assert read_signature(tmp_path / "cut.pte", "forward") is None

@@ -1,0 +1,36 @@
+from ailab import plan_comparison, run_local
+from ailab.cli.display.conclusion import show_report
+from ailab.examples import FOLDER
+from ailab.planning.plans import plan
+from ailab.summaries.runners import runner_sections
+from lab_agent.runtimes import installed
+
+CLASSIFIER = FOLDER / "classifier.onnx"
+SETTINGS = {"iter": "5", "operators": "false"}
+
+
+def test_the_terminal_says_where_the_operators_ran_and_shows_each_phase_once(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("AILAB_HOME", str(tmp_path))
+    report = run_local(plan(CLASSIFIER, settings=SETTINGS))
+    show_report(report)
+    shown = capsys.readouterr().out
+    assert f"onnxruntime {installed('onnxruntime').version}  2 operators on cpu" in shown
+    assert "Later load" in shown and "later_load_time" not in shown
+    phases, _ = runner_sections(report.jobs[0].results)
+    assert [cell.count("B") for cell in phases.rows[0]] == [1, 1, 1, 1]
+
+
+def test_sides_that_ran_on_different_runtimes_each_have_a_row(tmp_path, monkeypatch):
+    monkeypatch.setenv("AILAB_HOME", str(tmp_path))
+    work = plan_comparison(
+        CLASSIFIER, settings=SETTINGS, treatment_settings={"threads": "1"}, max_pairs=1
+    )
+    results = run_local(work).jobs[0].results
+    (alike,) = runner_sections(results)
+    assert len(alike.rows) == 1
+    for result in results:
+        result.conditions["runtime"] = f"of the {result.side}"
+    (apart,) = runner_sections(results)
+    assert [row[1] for row in apart.rows] == ["of the control", "of the treatment"]
