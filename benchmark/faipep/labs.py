@@ -13,7 +13,7 @@ from django.utils import timezone
 from benchmark.core.device import DeviceInfo, DeviceState, Facts
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
-from benchmark.core.protocol.agent_messages import Report
+from benchmark.core.protocol.agent_messages import PROTOCOL, Report
 from benchmark.core.status import Status
 from benchmark.faipep import forms, lab_limits
 from benchmark.faipep.models import Ticket
@@ -145,7 +145,12 @@ def _register(
     for info in changed:
         devices[info.kind, info.hash] = info
     report = Report(
-        name=claimer, session=SESSION, queue=queue_name, devices=list(devices.values()), first=True
+        name=claimer,
+        session=SESSION,
+        queue=queue_name,
+        devices=list(devices.values()),
+        first=True,
+        protocol=PROTOCOL,
     )
     registration.register(report, token)
 

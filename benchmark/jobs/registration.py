@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from benchmark.core.device import DeviceInfo
-from benchmark.core.protocol.agent_messages import REPLACED, UNREGISTERED, Report
+from benchmark.core.protocol.agent_messages import PROTOCOL, REPLACED, UNREGISTERED, Report
 from benchmark.db import raw_sql, wakeups
 from benchmark.exceptions import Conflict
 from benchmark.jobs import fleet, queue
@@ -17,6 +17,7 @@ from benchmark.models import Agent, Device, Token
 # A device's kind and hash, which together identify it.
 _DeviceKey = tuple[str, str]
 
+_UPGRADE = "Its agent is older than the server. Upgrade ailab there, and start the agent again."
 _REPORTED_COLUMNS = [*DeviceInfo.model_fields, "agent_id", "queue", "last_seen", "online_until"]
 # `maintenance` is not among them, since no report may change it.
 _UPDATE_IF_KNOWN = "ON CONFLICT (kind, hash) DO UPDATE SET " + ", ".join(
@@ -26,6 +27,8 @@ _UPDATE_IF_KNOWN = "ON CONFLICT (kind, hash) DO UPDATE SET " + ", ".join(
 
 def register(report: Report, token: Token) -> Agent:
     """A report lists all of an agent's devices, so any that it leaves out has gone."""
+    if report.protocol < PROTOCOL:
+        report = _without_ready_devices(report)
     now = timezone.now()
     fields = {"session": report.session, "token": token, "last_seen": now}
     with transaction.atomic():
@@ -51,6 +54,16 @@ def find_agent(name: str, session: str, token: Token) -> Agent:
         raise Conflict(f'The agent "{name}" has not reported its devices yet.', UNREGISTERED)
     _check_session(agent, session, token)
     return agent
+
+
+def _without_ready_devices(report: Report) -> Report:
+    """An old agent may finish its jobs, but would skip what it does not know of a new one."""
+    devices = []
+    for info in report.devices:
+        if info.state == "ready":
+            info = info.model_copy(update={"state": "quarantined", "advice": _UPGRADE})
+        devices.append(info)
+    return report.model_copy(update={"devices": devices})
 
 
 def _check_session(agent: Agent, session: str, token: Token) -> None:

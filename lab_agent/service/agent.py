@@ -12,7 +12,14 @@ from filelock import FileLock, Timeout
 
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
-from benchmark.core.protocol.agent_messages import UNREGISTERED, Assignment, Claim, Orders, Report
+from benchmark.core.protocol.agent_messages import (
+    PROTOCOL,
+    UNREGISTERED,
+    Assignment,
+    Claim,
+    Orders,
+    Report,
+)
 from lab_agent.config.schema import RackConfig
 from lab_agent.devices.base import Platform
 from lab_agent.launch.file_cache import FileCache
@@ -161,6 +168,7 @@ class Agent:
             queue=self._config.queue,
             devices=devices,
             first=first,
+            protocol=PROTOCOL,
         )
         seconds = max(self._lease / 2, 5)
         orders = self._connection.post("/api/v1/agent/report", Orders, report, seconds=seconds)

@@ -9,7 +9,7 @@ import requests
 from ailab.planning.plans import plan
 from benchmark.core.device import DeviceInfo
 from benchmark.core.jobs.outcome import Outcome
-from benchmark.core.protocol.agent_messages import Claim, Orders, Report, Update
+from benchmark.core.protocol.agent_messages import PROTOCOL, Claim, Orders, Report, Update
 from lab_agent.service.server_api import Connection
 from tests.rig.lab import SAMPLE, Lab, is_running, wait_for, write_spec
 
@@ -59,7 +59,7 @@ def test_eight_claimers_get_each_job_once(lab, tmp_path):
         connection.post(
             "/api/v1/agent/report",
             Orders,
-            Report(name=name, session="s", devices=devices, first=True),
+            Report(name=name, session="s", devices=devices, first=True, protocol=PROTOCOL),
         )
 
     def claim_all(name):
@@ -167,7 +167,9 @@ def test_waiting_requests_leave_threads_for_the_rest(own_lab, tmp_path):
     connection = Connection(own_lab.url, lambda: own_lab.token("agent"))
     device = DeviceInfo(kind="box", hash="a", platform="host")
     connection.post(
-        "/api/v1/agent/report", Orders, Report(name="a", session="s", devices=[device], first=True)
+        "/api/v1/agent/report",
+        Orders,
+        Report(name="a", session="s", devices=[device], first=True, protocol=PROTOCOL),
     )
     job = own_lab.client.submit(plan(write_spec(tmp_path))).jobs[0].id
     with ThreadPoolExecutor(6) as pool:

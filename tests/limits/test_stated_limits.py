@@ -9,6 +9,7 @@ import pytest
 import requests
 
 from benchmark.core import limits
+from benchmark.core.protocol.agent_messages import PROTOCOL
 from benchmark.pages.compare.loading import MOST_RESULTS
 from benchmark.results.query.columns import COLUMNS
 from benchmark.results.query.form import CHARTS, MOST_VALUES, MOST_WORDS
@@ -56,7 +57,7 @@ def start_job(lab, name, *cells):
     post(
         lab,
         "api/v1/agent/report",
-        agent | {"first": True, "devices": [device(name, name)]},
+        agent | {"first": True, "protocol": PROTOCOL, "devices": [device(name, name)]},
         "agent",
     )
     post(
@@ -197,7 +198,12 @@ def test_the_most_cells_and_the_longest_log(lab):
 def test_the_most_jobs_and_devices(lab):
     count = limits.JOBS_PER_SUBMISSION
     devices = [device(f"phone{n}", "phone", facts={"tags": ["shelf"]}) for n in range(1000)]
-    post(lab, "api/v1/agent/report", AGENT | {"first": True, "devices": devices}, "agent")
+    post(
+        lab,
+        "api/v1/agent/report",
+        AGENT | {"first": True, "protocol": PROTOCOL, "devices": devices},
+        "agent",
+    )
     plans = [plan(f"model{n}") for n in range(count)]
     post(
         lab,

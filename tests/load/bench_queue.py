@@ -10,6 +10,7 @@ import tempfile
 import time
 from contextlib import ExitStack, closing
 
+from benchmark.core.protocol.agent_messages import PROTOCOL
 from tests.load.figures import report
 from tests.load.traffic import PLAN, Caller, SimulatedAgent, cpu_seconds, device
 from tests.rig.lab import Lab, wait_for
@@ -105,8 +106,15 @@ def claim_times(lab, sql, narrowed):
             name=f"{kind}-other",
             session="s",
             devices=[device(f"{kind}-other", kind)],
+            protocol=PROTOCOL,
         )
-        agent.post("agent/report", name=kind, session="s", devices=[device(f"{kind}-own", kind)])
+        agent.post(
+            "agent/report",
+            name=kind,
+            session="s",
+            devices=[device(f"{kind}-own", kind)],
+            protocol=PROTOCOL,
+        )
         (head,) = submit(client, f"{kind}-head", 1, f"{kind}-other" if narrowed else kind)["jobs"]
         lengthen(sql, head["id"], length)
         submit(client, f"{kind}-tail", CLAIMS, kind)
@@ -114,7 +122,11 @@ def claim_times(lab, sql, narrowed):
     for _ in range(CLAIMS):
         for kind, seconds in taken.items():
             agent.post(
-                "agent/report", name=kind, session="s", devices=[device(f"{kind}-own", kind)]
+                "agent/report",
+                name=kind,
+                session="s",
+                devices=[device(f"{kind}-own", kind)],
+                protocol=PROTOCOL,
             )
             start = time.perf_counter()
             (assignment,) = agent.post("agent/claim", name=kind, session="s")["assignments"]

@@ -8,6 +8,8 @@ from contextlib import suppress
 
 import psutil
 
+from benchmark.core.protocol.agent_messages import PROTOCOL
+
 PLAN = {"cells": [{"model": {"name": "tiny"}, "test": {"identifier": "t", "commands": ["true"]}}]}
 _RESULT = {"net_name": "tiny", "metric": "latency", "unit": "us", "values": [7]}
 _LEASE_THIRD = 10
@@ -79,7 +81,9 @@ class SimulatedAgent:
         self._reporter, self._claimer = Caller(lab, "agent"), Caller(lab, "agent")
         self._held = set()
         self._stopped = threading.Event()
-        self._reporter.post("agent/report", **self._me, devices=self._devices, first=True)
+        self._reporter.post(
+            "agent/report", **self._me, devices=self._devices, protocol=PROTOCOL, first=True
+        )
 
     def start(self, phase=0):
         """`phase`, from 0 to 1, spreads many agents' reports and polls, as odd starts would."""
@@ -101,7 +105,9 @@ class SimulatedAgent:
     def _report(self, phase):
         pause = _LEASE_THIRD * (1 - phase)
         while not self._stopped.wait(pause):
-            self._reporter.post("agent/report", **self._me, devices=self._devices)
+            self._reporter.post(
+                "agent/report", **self._me, devices=self._devices, protocol=PROTOCOL
+            )
             pause = _LEASE_THIRD
 
     def _claim(self, phase):

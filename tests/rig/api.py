@@ -4,6 +4,7 @@ import hashlib
 import json
 
 from benchmark.accounts import tokens
+from benchmark.core.protocol.agent_messages import PROTOCOL
 
 
 def plan(name="tiny", **test):
@@ -56,6 +57,7 @@ class Api:
             "name": who,
             "session": session,
             "first": True,
+            "protocol": PROTOCOL,
             "devices": list(devices or [device()]),
             **fields,
         }

@@ -11,6 +11,9 @@ from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import DEFAULT_QUEUE
 from benchmark.core.spec.files import FileName
 
+# Raise it when a plan gains a field that an older agent would skip, and so measure other work.
+PROTOCOL = 2
+
 # The `code` of a refusal that an agent acts on.
 LEASE_LOST = "lease_lost"
 UNREGISTERED = "unregistered"
@@ -28,6 +31,7 @@ class Report(_FromAgent):
     queue: Label = DEFAULT_QUEUE
     devices: list[DeviceInfo] = Field(max_length=1000)
     first: bool = Field(False, description="Take the name over from any earlier session")
+    protocol: Count = Field(1, description=f"With less than {PROTOCOL}, no device is given a job")
 
 
 class Claim(_FromAgent):

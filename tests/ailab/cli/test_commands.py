@@ -20,7 +20,7 @@ from ailab.client import credentials
 from ailab.client.remote import Client
 from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import LabError, UserError
-from benchmark.core.protocol.agent_messages import Orders, Report
+from benchmark.core.protocol.agent_messages import PROTOCOL, Orders, Report
 from lab_agent.service.server_api import Connection
 from tests.rig.lab import AILAB, SAMPLE, free_port, is_running, wait_for, write_spec
 
@@ -330,7 +330,12 @@ def test_a_device_that_has_left_is_forgotten(lab):
     rack = Connection(lab.url, lambda: lab.token("agent"))
     for devices in ([DeviceInfo(kind="sold", hash="s1", platform="android")], []):
         report = Report(
-            name="former", session="s", queue="former", devices=devices, first=bool(devices)
+            name="former",
+            session="s",
+            queue="former",
+            devices=devices,
+            first=bool(devices),
+            protocol=PROTOCOL,
         )
         rack.post("/api/v1/agent/report", Orders, report)
     assert "s1" in [device.hash for device in lab.client.devices()]

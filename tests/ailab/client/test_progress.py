@@ -9,7 +9,7 @@ from ailab import Client, plan_comparison, run_local
 from benchmark.core.device import DeviceInfo
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.progress import ProgressEvent, ProgressKind
-from benchmark.core.protocol.agent_messages import Claim, Orders, Report
+from benchmark.core.protocol.agent_messages import PROTOCOL, Claim, Orders, Report
 from benchmark.core.status import Status
 from lab_agent.service.outbox import Outbox
 from lab_agent.service.server_api import Connection
@@ -22,7 +22,7 @@ def test_an_agents_events_reach_a_waiting_client_once_each(lab, tmp_path):
     agent = Connection(lab.url, lambda: lab.token("agent"))
     names = {"name": "teller", "session": "s"}
     device = DeviceInfo(kind="teller", hash="t1", platform="android")
-    report = Report(**names, queue="told", devices=[device], first=True)
+    report = Report(**names, queue="told", devices=[device], first=True, protocol=PROTOCOL)
     agent.post("/api/v1/agent/report", Orders, report)
     submission = lab.client.submit(write_spec(tmp_path), queue="told")
     (assignment,) = agent.post("/api/v1/agent/claim", Orders, Claim(**names)).assignments

@@ -10,6 +10,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import URLResolver, get_resolver, resolve
 
 from benchmark.accounts import tokens
+from benchmark.core.protocol.agent_messages import PROTOCOL
 from benchmark.models import Alert, Job, Result, Token
 from tests.rig.api import device, latency, plan
 
@@ -91,7 +92,11 @@ CALLS = [
     post("/api/v1/alerts/{alert}/acknowledge", USERS),
     post("/api/v1/devices/maintenance", AGENTS, {"hash": "a", "on": True}),
     post("/api/v1/devices/forget", AGENTS, {"hash": "a"}),
-    post("/api/v1/agent/report", AGENTS, AGENT | {"devices": [device()], "first": True}),
+    post(
+        "/api/v1/agent/report",
+        AGENTS,
+        AGENT | {"devices": [device()], "first": True, "protocol": PROTOCOL},
+    ),
     post("/api/v1/agent/claim", AGENTS, AGENT),
     post("/api/v1/attempts/{attempt}", AGENTS, {}),
     *(action(name, READERS, identifier="s1", ids=1) for name in ("status", "get", "list_devices")),

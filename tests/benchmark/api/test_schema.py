@@ -20,6 +20,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 
 from benchmark.core import patterns
+from benchmark.core.protocol.agent_messages import PROTOCOL
 from tests.rig.api import device, latency, plan
 
 EXAMPLES = int(os.environ.get("AILAB_FUZZ_EXAMPLES", "4"))
@@ -125,6 +126,7 @@ BODIES = {
         **REVISION,
     },
     "agent/report": {
+        "protocol": PROTOCOL,
         "name": "admin",
         "session": "s",
         "devices": [

@@ -99,3 +99,20 @@ def test_a_job_that_was_running_on_a_forgotten_device_ends_too(rack):
     assert rack.job(job)["status"] == "QUEUE"
     TASKS["unschedulable jobs"].run()
     assert rack.job(job)["status"] == "FAILED"
+
+
+def test_an_older_agent_finishes_its_job_and_gets_no_other_until_it_is_upgraded(api):
+    api.report(OLD)
+    api.new_job()
+    attempt = api.take()
+    api.report(OLD, protocol=1)
+    api.new_job()
+    api.store(latency(1), attempt=attempt, who="agent")
+    api.finish(attempt)
+    assert len(api.results()) == 1
+
+    assert not api.claim().get("assignments")
+    (phone,) = api.get("devices")["devices"]
+    assert "Upgrade ailab" in phone["advice"]
+    api.report(OLD)
+    assert api.take()

@@ -16,6 +16,7 @@ import psutil
 import pytest
 import requests
 
+from benchmark.core.protocol.agent_messages import PROTOCOL
 from tests.rig.api import device, plan
 from tests.rig.lab import SAMPLE, Lab, wait_for, write_spec
 from tests.rig.nginx import Nginx
@@ -71,7 +72,13 @@ def call(site, via, path, body=None, role="user", method=None, **options):
 
 
 def register(site, name, kind):
-    body = {"name": name, "session": "s", "first": True, "devices": [device(name, kind)]}
+    body = {
+        "name": name,
+        "session": "s",
+        "first": True,
+        "protocol": PROTOCOL,
+        "devices": [device(name, kind)],
+    }
     call(site, site.a, "agent/report", body, "agent")
 
 
