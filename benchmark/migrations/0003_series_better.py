@@ -10,6 +10,8 @@ class Migration(migrations.Migration):
         migrations.AddField(
             "series",
             "better",
-            models.CharField(blank=True, db_default="", help_text="As last declared", max_length=10),
+            models.CharField(
+                blank=True, db_default="", help_text="As last declared", max_length=10
+            ),
         ),
     ]

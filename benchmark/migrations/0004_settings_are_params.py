@@ -1,4 +1,4 @@
-"""Parts the points of a series that did different work, by the settings and shapes in their conditions."""
+"""Parts the points of a series that did different work, by their settings and shapes."""
 
 import json
 import re
@@ -39,63 +39,90 @@ def part_series(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     with editor.connection.cursor() as cursor:
         if editor.connection.vendor == "postgresql":
             cursor.execute("SET CONSTRAINTS ALL IMMEDIATE")
-            # The migrations before this one have rewritten both, and its plans would rest on the old sizes.
+            # Earlier migrations have rewritten both, and query plans would rest on the old sizes.
             cursor.execute("ANALYZE benchmark_result, benchmark_series")
-        cursor.execute("CREATE TEMPORARY TABLE batch_work (batch bigint PRIMARY KEY, kind bigint NOT NULL)")
         cursor.execute(
-            "CREATE TEMPORARY TABLE moves (series bigint, kind bigint, target bigint, PRIMARY KEY (series, kind))"
+            "CREATE TEMPORARY TABLE batch_work (batch bigint PRIMARY KEY, kind bigint NOT NULL)"
+        )
+        cursor.execute(
+            """CREATE TEMPORARY TABLE moves
+            (series bigint, kind bigint, target bigint, PRIMARY KEY (series, kind))"""
         )
         works = _note_work(apps, cursor)
         parted = _parted(cursor, works)
         # Their digests are freed first, since one may be what another's points are to get.
         stored = _free(Series, list(parted))
         for pk, additions in parted.items():
-            cursor.executemany("INSERT INTO moves VALUES (%s, %s, %s)", _place(Series, stored[pk], additions))
+            moves = _place(Series, stored[pk], additions)
+            cursor.executemany("INSERT INTO moves VALUES (%s, %s, %s)", moves)
         _move(cursor)
         cursor.execute("DROP TABLE batch_work")
         cursor.execute("DROP TABLE moves")
 
 
 def _note_work(apps: Apps, cursor: CursorWrapper) -> Works:
-    """Numbers each kind of work from 1, and gives its settings and inputs. Comparisons' sides are no history."""
-    Batch, Job, Result, Series = (apps.get_model("benchmark", name) for name in ("Batch", "Job", "Result", "Series"))
+    """Numbers each kind of work from 1, and gives its settings and inputs."""
+    Batch = apps.get_model("benchmark", "Batch")
+    Job = apps.get_model("benchmark", "Job")
 
     @lru_cache(maxsize=64)
     def cells_of(job: int) -> list[Row]:
         return list(Job.objects.get(pk=job).plan.get("cells", []))
 
-    def cell_of(batch: int, job: int) -> Row | None:
-        cells = cells_of(job)
-        if len(cells) == 1:
-            return cells[0]
-        series = next(iter(Result.objects.filter(batch=batch).values_list("series", flat=True)), None)
-        test = Series.objects.filter(pk=series).values_list("identifier", flat=True).first()
-        matching = [cell for cell in cells if f"{test}/".startswith(f"{cell['test'].get('identifier')}/")]
-        return max(matching, key=lambda cell: len(cell["test"]["identifier"]), default=None)
-
-    batches = Batch.objects.filter(Q(conditions__has_key="settings") | Q(conditions__has_key="inputs"), side="")
+    # A comparison's sides are in no history, so they stay as they are.
+    describes_work = Q(conditions__has_key="settings") | Q(conditions__has_key="inputs")
+    batches = Batch.objects.filter(describes_work, side="")
     rows = batches.order_by("pk").values_list("pk", "job", "conditions")
     kinds: dict[tuple[str, str], int] = {}
     last = 0
     while part := list(rows.filter(pk__gt=last)[:_AT_ONCE]):
         noted = []
-        for pk, job, conditions in part:
-            cell = cell_of(pk, job) if job and "settings" in conditions else None
-            settings = _used_by(cell) if cell else _without_paths(conditions)
-            params = {name: _typed(text) for name, text in settings.items() if name not in _OF_MEASURING}
-            work = (json.dumps(params, sort_keys=True), str(conditions.get("inputs", "")))
-            noted.append((pk, kinds.setdefault(work, len(kinds) + 1)))
+        for batch, job, conditions in part:
+            cell = None
+            if job and "settings" in conditions:
+                cell = _cell_of(apps, batch, cells_of(job))
+            params = json.dumps(_params(cell, conditions), sort_keys=True)
+            inputs = str(conditions.get("inputs", ""))
+            kind = kinds.setdefault((params, inputs), len(kinds) + 1)
+            noted.append((batch, kind))
         cursor.executemany("INSERT INTO batch_work VALUES (%s, %s)", noted)
         last = part[-1][0]
     return {kind: (json.loads(params), inputs) for (params, inputs), kind in kinds.items()}
 
 
+def _cell_of(apps: Apps, batch: int, cells: list[Row]) -> Row | None:
+    """The cell of a job's plan that made a batch: the longest test's name that its results bear."""
+    if len(cells) == 1:
+        return cells[0]
+    results = apps.get_model("benchmark", "Result").objects.filter(batch=batch)
+    series_id = next(iter(results.values_list("series", flat=True)), None)
+    series = apps.get_model("benchmark", "Series").objects.filter(pk=series_id)
+    test = series.values_list("identifier", flat=True).first()
+    matching = []
+    for cell in cells:
+        if f"{test}/".startswith(f"{cell['test'].get('identifier')}/"):
+            matching.append(cell)
+    return max(matching, key=lambda cell: len(cell["test"]["identifier"]), default=None)
+
+
+def _params(cell: Row | None, conditions: Row) -> Row:
+    """The settings that changed the work."""
+    if cell:
+        settings = _used_by(cell)
+    else:
+        settings = _without_paths(conditions)
+    return {name: _typed(text) for name, text in settings.items() if name not in _OF_MEASURING}
+
+
 def _used_by(cell: Row) -> dict[str, str]:
-    """A plan has lost its files' locations, so a setting that only gave one is named nowhere in it."""
-    model, test = cell["model"], cell["test"]
-    used = {*_PLACEHOLDER.findall(json.dumps(_without_files(cell))), *_SHELL_PIECES}
+    """A plan has lost its files' locations, so it nowhere names a setting that only gave one."""
+    model = cell["model"]
+    test = cell["test"]
+    placeholders = _PLACEHOLDER.findall(json.dumps(_without_files(cell)))
+    used = {*placeholders, *_SHELL_PIECES}
     has_commands = test.get("commands") or test.get("command") or test.get("arguments")
-    has_recipe = not has_commands or {model.get("format"), model.get("framework")} & {"mace", "onnx-mlir"}
+    runtimes = {model.get("format"), model.get("framework")}
+    has_recipe = not has_commands or runtimes & {"mace", "onnx-mlir"}
     settings = {}
     for name, text in cell.get("settings", {}).items():
         if name in used or (has_recipe and not _PATH.search(text)):
@@ -129,9 +156,10 @@ def _typed(text: str) -> object:
 
 
 def _parted(cursor: CursorWrapper, works: Works) -> dict[int, dict[int, Row]]:
-    """For each series that changes, the params that each kind of work gains, the commonest kind first."""
+    """For each series that changes, the params that each kind of work gains, commonest first."""
     cursor.execute(
-        """SELECT series_id, COALESCE(kind, 0), COUNT(*) FROM benchmark_result LEFT JOIN batch_work ON batch = batch_id
+        """SELECT series_id, COALESCE(kind, 0), COUNT(*)
+        FROM benchmark_result LEFT JOIN batch_work ON batch = batch_id
         GROUP BY 1, 2 ORDER BY 1, MAX(id) DESC"""
     )
     parted = {}
@@ -166,9 +194,10 @@ def _free(Series: Any, ids: list[int]) -> dict[int, Row]:
 
 
 def _place(Series: Any, series: Row, additions: dict[int, Row]) -> list[tuple[int, int, int]]:
-    """Finds or makes the series of each kind of work. The first keeps the number, for the links that people hold."""
+    """Finds or makes each kind's series. The first keeps the number, which people's links hold."""
     shared = [series[name] for name in SHARED]
-    own, number = params_as_sent(shared, series), series["id"]
+    own = params_as_sent(shared, series)
+    number = series["id"]
     moves = []
     for kind, added in additions.items():
         params = added | own
@@ -199,7 +228,8 @@ def _move(cursor: CursorWrapper) -> None:
         ) WHERE series_id IN (SELECT series FROM moves)"""
     )
     cursor.execute(
-        "DELETE FROM benchmark_series WHERE id IN (SELECT series FROM moves EXCEPT SELECT target FROM moves)"
+        """DELETE FROM benchmark_series
+        WHERE id IN (SELECT series FROM moves EXCEPT SELECT target FROM moves)"""
     )
 
 

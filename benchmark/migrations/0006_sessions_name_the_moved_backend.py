@@ -4,9 +4,13 @@ Django ends a session whose backend is not in AUTHENTICATION_BACKENDS. A session
 has to be signed again once the name in it has been changed.
 """
 
+from typing import Any
+
+from django.apps.registry import Apps
 from django.conf import settings
 from django.core import signing
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 OLD_BACKEND = "benchmark.sign_ins.LimitedBackend"
 NEW_BACKEND = "benchmark.accounts.sign_ins.LimitedBackend"
@@ -15,15 +19,15 @@ BACKEND_FIELD = "_auth_user_backend"
 SALT = "django.contrib.sessions.SessionStore"
 
 
-def forwards(apps, schema_editor):
+def forwards(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     rename_backend(apps, OLD_BACKEND, NEW_BACKEND)
 
 
-def backwards(apps, schema_editor):
+def backwards(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     rename_backend(apps, NEW_BACKEND, OLD_BACKEND)
 
 
-def rename_backend(apps, old, new):
+def rename_backend(apps: Apps, old: str, new: str) -> None:
     # A server signs with AILAB_SECRET_KEY if that is set, and else with the key in the database.
     # The process that migrates has not loaded the second into its settings.
     stored_keys = apps.get_model("benchmark", "SigningKey").objects.values_list("key", flat=True)
@@ -33,7 +37,7 @@ def rename_backend(apps, old, new):
             rewrite(session, key, old, new)
 
 
-def rewrite(session, key, old, new):
+def rewrite(session: Any, key: str, old: str, new: str) -> None:
     """Only the key that signed a session signs it again, so an invalid one stays invalid."""
     try:
         data = signing.loads(session.session_data, key=key, salt=SALT)

@@ -11,13 +11,16 @@ _NAMES = ("scope", "type", "op_type", "metric", "unit")
 
 
 def digest(shared: list[str], series: Row, params: Row) -> str:
-    params_text = json.dumps(params, sort_keys=True) if params else ""
-    key = [series["identifier"], series["net_name"], params_text, *(series[name] for name in _NAMES)]
-    return hashlib.sha256(json.dumps([*shared, *key]).encode()).hexdigest()[:32]
+    params_text = ""
+    if params:
+        params_text = json.dumps(params, sort_keys=True)
+    names = [series[name] for name in _NAMES]
+    key = [*shared, series["identifier"], series["net_name"], params_text, *names]
+    return hashlib.sha256(json.dumps(key).encode()).hexdigest()[:32]
 
 
 def params_as_sent(shared: list[str], series: Row) -> Row:
-    """PostgreSQL gives 1e16 back as a whole number. The stored digest tells which of the two was sent."""
+    """PostgreSQL gives 1e16 back as a whole number. The stored digest tells which was sent."""
     params: Row = series["params"]
     large = {name: float(value) for name, value in params.items() if _is_large(value)}
     if large and digest(shared, series, params | large) == series["digest"]:

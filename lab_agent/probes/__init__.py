@@ -1,13 +1,10 @@
 """What is set up and observed around every launch."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
-
 from benchmark.core.device import Readings
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
 from lab_agent.devices.switches import set_charging
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launcher import Probe
 from lab_agent.probes.app import foreground_app
 from lab_agent.probes.asan import address_sanitizer
 from lab_agent.probes.clocks import fixed_clocks, restore_clocks
@@ -18,8 +15,6 @@ from lab_agent.probes.energy import measure_energy
 from lab_agent.probes.memory import peak_memory
 from lab_agent.probes.pinning import pin_cores, thread_counts
 from lab_agent.probes.sensors import sense
-
-Probe = Callable[[Launch], AbstractContextManager[None]]
 
 # The outermost first. Each decides from the launch's cell and device whether it has anything to do.
 # Conditions are read with the clocks free, so that a fixed clock is not taken for throttling.
