@@ -1,5 +1,6 @@
 """The `ailab` command: its table of subcommands, and the way errors end it."""
 
+import atexit
 import gc
 import os
 import sys
@@ -122,6 +123,8 @@ def main(command: click.Command = cli) -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace", line_buffering=True)  # type: ignore[union-attr]
     os.environ["DJANGO_SETTINGS_MODULE"] = "ailab.settings"
+    # Python would look for garbage only to leave, which is 8% of the work of `ailab --help`.
+    atexit.register(gc.freeze)
     stdout = sys.stdout
     try:
         run_command(command)

@@ -7,13 +7,17 @@ from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry
 from lab_agent.frameworks.options import Options
-from lab_agent.runtimes import parse_version
 
 
 def with_runtime_library(cell: Cell) -> Cell:
     """Also refuses a wrong runtime_version, before anything is sent."""
     options = Options(cell)
-    version = parse_version(options.text("runtime_version"))
+    version = options.text("runtime_version")
+    if version:
+        # This package takes 35 ms to import, which most commands need not spend.
+        from lab_agent.runtimes import parse_version
+
+        version = parse_version(version)
     location = options.text("runtime_library")
     if not location:
         return cell
