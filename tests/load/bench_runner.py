@@ -82,8 +82,10 @@ def added_milliseconds(command, runner):
 
 
 def report_change(what, ratios, target=None):
-    change = (mean(ratios) - 1) * 100
-    error = stdev(ratios) / len(ratios) ** 0.5 * 100
+    # The plain mean of noisy ratios lies above 1 even where the two sides are the same.
+    logarithms = np.log(ratios).tolist()
+    change = np.expm1(mean(logarithms)) * 100
+    error = stdev(logarithms) / len(ratios) ** 0.5 * 100
     report(
         f"  {what} is {change:+.2f}% (standard error {error:.2f}%), off by",
         abs(change),

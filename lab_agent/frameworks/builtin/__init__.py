@@ -18,7 +18,11 @@ def runner_recipe(
 ) -> Recipe:
     """`graph_format` is that of the network which a profiled launch leaves, if it leaves one."""
     settings = read_settings(options, runtime)
-    leaves_graph = settings.profiles and graph_format
+    artifacts = []
+    graph = None
+    if settings.profiles and graph_format:
+        artifacts.append(GRAPH)
+        graph = (GRAPH, graph_format)
 
     def start(site: Site) -> Runner:
         # It loads numpy, whose 70 ms planning need not wait for.
@@ -32,8 +36,8 @@ def runner_recipe(
     return Recipe(
         framework=framework,
         runner=start,
-        artifacts=[GRAPH] if leaves_graph else [],
-        graph=(GRAPH, graph_format) if leaves_graph else None,
+        artifacts=artifacts,
+        graph=graph,
         outputs=settings.golden_files,
         reads=reads,
     )

@@ -173,6 +173,18 @@ def test_a_cancel_or_an_unplug_ends_the_run_with_no_number(
         assert not is_running(device.machine)
 
 
+def test_a_labs_phone_runs_a_bare_model_from_the_command(rack, own_lab, wheels):
+    rack.phone("Pixel")
+    (own_lab.home / "runtimes").mkdir(parents=True)
+    for wheel in wheels:
+        (own_lab.home / "runtimes" / wheel.name).symlink_to(wheel)
+    own_lab.start_server()
+    own_lab.start_agent("agent", "--platform", "android")
+    shown = own_lab.ailab("run", CLASSIFIER, "--devices", "Pixel*").stdout
+    assert "classifier on Pixel-14-34: DONE" in shown
+    assert "2 operators on cpu" in shown and "softmax" in shown
+
+
 def test_each_failure_is_one_clear_line(tmp_path, phone):
     def error(model, **settings):
         done = run(tmp_path, model, **phone.where, status="USER_ERROR", **settings)
