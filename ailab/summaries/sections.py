@@ -19,6 +19,7 @@ _NUMBERS = (
     "Interval",
     "Pairs",
     "Launches",
+    "Margin",
     "Added",
     "Result",
     "Budget",
@@ -45,7 +46,7 @@ def comparison_sections(comparisons: Sequence[Comparison]) -> Iterator[Section]:
     if not primaries:
         return
     yield from _builds(primaries)
-    yield _verdicts(f"Verdict, at a margin of {primaries[0].margin * 100:g}%", primaries)
+    yield _gating_verdicts(primaries)
     yield from _remarks(primaries)
     for comparison in primaries:
         of_test = f" of {wording.label(comparison)}" if len(primaries) > 1 else ""
@@ -85,6 +86,16 @@ def _builds(primaries: Sequence[Comparison]) -> Iterator[Table]:
             rows["treatment", str(comparison.treatment_build)] = None
     if any(build != "–" for _, build in rows):
         yield Table("Builds", ["Side", "Build"], list(rows))
+
+
+def _gating_verdicts(primaries: Sequence[Comparison]) -> Table:
+    """An accuracy has a margin of its own, so the rows may not share one."""
+    margins = [f"{comparison.margin * 100:g}%" for comparison in primaries]
+    if len(set(margins)) == 1:
+        return _verdicts(f"Verdict, at a margin of {margins[0]}", primaries)
+    table = _verdicts("Verdict", primaries)
+    rows = [[*row, margin] for row, margin in zip(table.rows, margins, strict=True)]
+    return Table(table.caption, [*table.header, "Margin"], rows)
 
 
 def _verdicts(caption: str, comparisons: Sequence[Comparison]) -> Table:

@@ -214,6 +214,7 @@ class Format(NamedTuple):
     name: str
     marks: tuple[str, ...]
     read: Callable[[Log, Findings], None]
+    # Whether the tool itself leaves its warm-up runs out of what it prints.
     drops_warmup: bool = False
 
 

@@ -36,7 +36,13 @@ def run_job(
     on_start: Callable[[], None] = lambda: None,
 ) -> Outcome:
     context = JobContext(
-        device, cache, recorder, _scratch(home, device), stop, host_commands, commit
+        device=device,
+        cache=cache,
+        recorder=recorder,
+        scratch=_scratch(home, device),
+        stop=stop,
+        host_commands=host_commands,
+        commit=commit,
     )
     try:
         with holding(home, device, stop, partial(context.announce, ProgressKind.WAITING)):
@@ -70,6 +76,7 @@ def clear_leftovers(device: Device, home: Path) -> None:
 
 def _clear_host(device: Device, home: Path) -> None:
     scratch = _scratch(home, device)
+    # Each side's preprocess and postprocess ran in a folder here, and may have left processes.
     for root in scratch.glob("*/"):
         HostDevice(device.info, root).clear(Deadline(CALL_SECONDS))
     remove_tree(scratch)

@@ -1,4 +1,7 @@
-"""The way through one launch: stage, run under the probes, parse, collect, report."""
+"""The way through one launch: stage, run under the probes, parse, collect, report.
+
+execution/comparison/turns.py takes two launches through the same stages at once.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
@@ -119,7 +120,9 @@ class Record:
     def store_incomplete(self, measurements: Iterable[Measurement]) -> None:
         """After a failure. The launches that finished were measured well, and are kept."""
         self.conditions["incomplete"] = True
-        self.store(measurements)
+        # The failure is what the user must hear of, even if these cannot be stored either.
+        with suppress(UserError):
+            self.store(measurements)
 
     def _batch(self, results: list[Measurement], hashes: Mapping[str, str]) -> Batch:
         device = self._context.device.info

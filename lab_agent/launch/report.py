@@ -20,7 +20,8 @@ def report_launch(launch: Launch) -> list[Measurement]:
     found += run_on_host(setup, setup.cell.test.postprocess, "postprocess")
 
     if launch.task == Task.PROFILE:
-        # Profiling slows the whole model down, so only its operators are kept.
+        # Profiling slows the whole model down, so only its operators are kept. Its conditions are
+        # not those under which the latency was measured.
         return record.named(measurement for measurement in found if measurement.scope != "net")
 
     record.command = "\n".join(command_line(command) for command in launch.commands)

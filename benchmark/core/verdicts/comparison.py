@@ -175,7 +175,8 @@ class Comparison(Judgement, Subject):
 
 def gravity(comparison: Comparison) -> tuple[int, float]:
     """Sorts the worst first."""
-    faults = [
+    # Its rank is the place of the first of these that holds.
+    worst_first = [
         comparison.is_regression,
         comparison.is_dissimilar,
         comparison.is_undecided,
@@ -183,9 +184,9 @@ def gravity(comparison: Comparison) -> tuple[int, float]:
         comparison.verdict == Verdict.INCONCLUSIVE,
         comparison.verdict == Verdict.FASTER,
         not comparison.identical,
-        True,
+        comparison.identical,
     ]
-    return faults.index(True), -abs(comparison.change)
+    return worst_first.index(True), -abs(comparison.change)
 
 
 def gravest(comparisons: Iterable[Comparison]) -> Comparison | None:

@@ -9,7 +9,12 @@ from benchmark.core.results.measurement import Measurement, pool
 from benchmark.core.results.result import Side
 from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts.comparison import Pair
-from benchmark.core.verdicts.launches import mean_change, mean_value, summary_value, typical_change
+from benchmark.core.verdicts.iterations import (
+    mean_change,
+    mean_value,
+    summary_value,
+    typical_change,
+)
 
 
 class Key(NamedTuple):

@@ -8,9 +8,9 @@ ERROR_RATE = 0.005
 MOST_PAIRS = 1000
 _FIRST_ANALYSIS = 10
 _GROWTH = 1.5
-# Of the error that the earlier analyses have left.
+# Each interim analysis spends this share of the error rate that the earlier ones have left.
 _SHARE = 0.25
-# Of an analysis's error, for the typical iteration. The means of iterations have the rest.
+# The typical iteration gets this share of an analysis's error rate, and the means get the rest.
 TYPICAL_SHARE = 0.8
 
 

@@ -13,8 +13,8 @@ from benchmark.core.results.keys import QuantityKey, SubjectKey
 from benchmark.core.results.result import Result, Side
 from benchmark.core.verdicts.builds import Build, own_settings
 from benchmark.core.verdicts.comparison import Comparison, with_lost_accuracy
-from benchmark.core.verdicts.judge import judge_unpaired
-from benchmark.core.verdicts.launches import launch_value, summary_value
+from benchmark.core.verdicts.intervals import judge_unpaired
+from benchmark.core.verdicts.iterations import launch_value, summary_value
 from benchmark.core.verdicts.matching import SideSettings, StoredTest, match_tests
 from benchmark.core.verdicts.rules import Margins, has_direction, rule_for
 from benchmark.core.verdicts.stopping import ERROR_RATE

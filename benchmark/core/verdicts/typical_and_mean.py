@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from benchmark.core.verdicts.comparison import Judgement, Pair, Verdict
-from benchmark.core.verdicts.judge import judge_pairs
+from benchmark.core.verdicts.intervals import judge_pairs
 from benchmark.core.verdicts.ranks import Floats, paired_shift
 from benchmark.core.verdicts.rules import Rule
 from benchmark.core.verdicts.stopping import TYPICAL_SHARE
@@ -42,12 +42,14 @@ def judge_typical_and_means(
     by_means = judge_samples(means, error * (1 - TYPICAL_SHARE), rule)
     is_slower = by_typical.verdict == Verdict.SLOWER
 
+    # Where the two clearly differ, the change is uneven, and only the means see all of it.
     if _disagree(typical, means, rule.margin):
         # Means also hold a launch's slow start, which would dilute a slowdown of all the rest.
         if is_slower and rule.loss(by_means.change) < rule.loss(by_typical.change):
             return by_typical, typical
         return by_means.model_copy(update={"note": _UNEVEN}), means
 
+    # A verdict that does not pass the gate needs no second opinion.
     if is_slower or rule.allows_loss(by_typical.low, by_typical.high):
         return by_typical, typical
 
@@ -57,6 +59,8 @@ def judge_typical_and_means(
     may_be_much_worse = wide_rule.allows_loss(guard.low, guard.high)
     if not may_be_much_worse and rule.loss(guard.change) < rule.margin:
         return by_typical, typical
+
+    # They do not allow it, so the verdict is theirs.
     if by_means.verdict != Verdict.INCONCLUSIVE:
         return by_means.model_copy(update={"note": _UNEVEN}), means
     needed = guard.pairs_needed or by_means.pairs_needed

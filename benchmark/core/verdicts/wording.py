@@ -58,26 +58,35 @@ def word(comparison: Comparison) -> str:
 
 
 def headline(comparison: Comparison) -> str:
-    """The word, and what must never be read apart from it."""
-    if comparison.answers_differ or comparison.is_dissimilar:
-        return f"{gate_word(comparison)}, but the answers differ"
-    return gate_word(comparison)
+    """The word with both of its caveats, as in `faster, but the answers differ`."""
+    return gate_word(comparison) + _answers_caveat(comparison)
 
 
 def gate_word(comparison: Comparison) -> str:
+    """The word with what it means for the gate, as in `inconclusive (gate not passed)`."""
+    return word(comparison) + _gate_caveat(comparison)
+
+
+def _gate_caveat(comparison: Comparison) -> str:
     if comparison.is_undecided and not comparison.undecided_passes:
-        return "inconclusive (gate not passed)"
+        return " (gate not passed)"
     if comparison.identical:
-        return "same (identical)"
-    return word(comparison)
+        return " (identical)"
+    return ""
+
+
+def _answers_caveat(comparison: Comparison) -> str:
+    if comparison.answers_differ or comparison.is_dissimilar:
+        return ", but the answers differ"
+    return ""
 
 
 def badge(comparison: Comparison) -> str:
     """The headline with its change, as in `faster -31.0%, but the answers differ`."""
     if comparison.identical:
         return headline(comparison)
-    verdict = word(comparison)
-    return f"{verdict} {change(comparison)}{headline(comparison).removeprefix(verdict)}"
+    caveats = _gate_caveat(comparison) + _answers_caveat(comparison)
+    return f"{word(comparison)} {change(comparison)}{caveats}"
 
 
 def change(comparison: Comparison) -> str:
@@ -96,7 +105,7 @@ def describe(comparison: Comparison) -> str:
     """Such as `slower: latency +5.1% (+4.0% to +6.3%) in 10 pairs`."""
     if comparison.identical:
         return headline(comparison)
-    verdict = headline(comparison.model_copy(update={"undecided_passes": True}))
+    verdict = word(comparison) + _answers_caveat(comparison)
     found = f"{title(comparison)} {change(comparison)}"
     if comparison.low is not None:
         found += f" ({interval(comparison)})"

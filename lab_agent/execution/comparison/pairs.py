@@ -17,6 +17,7 @@ from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.launcher import measure
+from lab_agent.launch.setup import Setup
 from lab_agent.launch.state import UNSETTLED
 from lab_agent.probes import PROBES
 
@@ -89,9 +90,9 @@ class PairLauncher:
     def _in_turns(self, order: list[Side], task: Task) -> int:
         self._context.say(f"Pair {self.launched}: {order[0]} and {order[1]}, in turns")
         setups = [self._sides[side] for side in order]
-        asked = max(Options(setup.cell).count("iter", 1, 10**7) or 0 for setup in setups)
+        asked = _iterations_asked(setups)
         is_profiled = task == Task.PROFILE
-        rounds = plan_rounds(self.rehearsal.seconds, asked or None, is_profiled, self._coin)
+        rounds = plan_rounds(self.rehearsal.seconds, asked, is_profiled, self._coin)
 
         taken = launch_in_turns(self._context, setups, task, rounds, self._coin)
         for side, measurements in zip(order, taken.measurements, strict=True):
@@ -128,3 +129,13 @@ class PairLauncher:
             for side, reason in earlier.items():
                 if reason:
                     self._sides[side].record.conditions.setdefault(UNSETTLED, reason)
+
+
+def _iterations_asked(setups: list[Setup]) -> int | None:
+    """The larger of the sides' `iter`, if either gives one."""
+    asked = []
+    for setup in setups:
+        iterations = Options(setup.cell).count("iter", 1, 10**7)
+        if iterations:
+            asked.append(iterations)
+    return max(asked, default=None)

@@ -37,7 +37,7 @@ class Rehearsal:
 
 
 def rehearse(context: JobContext, sides: Sides) -> Rehearsal:
-    """Nothing that is measured here is kept."""
+    """The samples of a rehearsal are not kept. A program that cannot take turns has none."""
     control = sides["control"]
     treatment = sides["treatment"]
     obstacle = _obstacle(control) or _obstacle(treatment)

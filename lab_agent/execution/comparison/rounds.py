@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchmark.core import limits
 from benchmark.core.results.measurement import NET, Measurement
 from benchmark.core.results.metrics import WARM_UPS
-from benchmark.core.verdicts.launches import BLOCK
+from benchmark.core.verdicts.iterations import MEAN_WINDOW
 from benchmark.core.verdicts.stopping import MOST_PAIRS
 
 # Short enough that a busy neighbour meets both sides alike.
@@ -22,7 +22,7 @@ _LAUNCH_SECONDS = 0.45
 _PROFILED_LAUNCH_SECONDS = 0.1
 # From here on, refilling the caches is too small a part of an iteration to be worth another.
 _COLD_START_MATTERS_BELOW = 0.2
-_FEWEST_ITERATIONS = 2 * BLOCK
+_FEWEST_ITERATIONS = 2 * MEAN_WINDOW
 _MOST_ITERATIONS = limits.SAMPLES_PER_RESULT // MOST_PAIRS
 _MOST_PROFILED_ITERATIONS = 20
 _MOST_ROUNDS = 500
@@ -67,7 +67,7 @@ def plan_rounds(
     if seconds < _SHORT_ITERATION_SECONDS:
         length = max(length, 3)
     # Even a brief launch has several rounds, and a very long one not too many.
-    length = min(length, left // BLOCK)
+    length = min(length, left // MEAN_WINDOW)
     length = max(length, left // _MOST_ROUNDS, 1)
     warmup = 1 if seconds < _COLD_START_MATTERS_BELOW else 0
     lengths = _turn_lengths(length, warmup)
@@ -85,17 +85,17 @@ def _turn_lengths(shortest: int, warmup: int) -> list[int]:
     """
     lengths = []
     for length in range(shortest, shortest + 3):
-        fills_blocks = warmup > 0 and (length + warmup) % BLOCK == 0
-        if not fills_blocks:
+        fills_windows = warmup > 0 and (length + warmup) % MEAN_WINDOW == 0
+        if not fills_windows:
             lengths.append(length)
     return lengths[:2]
 
 
 def _total(seconds: float, iterations: int | None, profiled: bool) -> int:
     if profiled:
-        fitting = max(math.ceil(_PROFILED_LAUNCH_SECONDS / seconds), BLOCK)
+        fitting = max(math.ceil(_PROFILED_LAUNCH_SECONDS / seconds), MEAN_WINDOW)
         return min(fitting, iterations or fitting, _MOST_PROFILED_ITERATIONS)
-    fitting = BLOCK * math.ceil(_LAUNCH_SECONDS / seconds / BLOCK)
+    fitting = MEAN_WINDOW * math.ceil(_LAUNCH_SECONDS / seconds / MEAN_WINDOW)
     return iterations or min(max(fitting, _FEWEST_ITERATIONS), _MOST_ITERATIONS)
 
 

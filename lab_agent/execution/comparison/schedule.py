@@ -1,7 +1,6 @@
 """Compares two sides: rehearse, launch pairs until a verdict, then name the operators."""
 
 import time
-from contextlib import suppress
 
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.plan import USUAL_PAIRS, CompareOptions
@@ -24,6 +23,7 @@ from lab_agent.launch.builds import build_files
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.record import with_params
 from lab_agent.launch.report import conclude_cell
+from lab_agent.launch.run import TimedOut
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_cell
 
@@ -45,7 +45,7 @@ class ComparisonRun:
         self.sides: Sides = {"control": self._control, "treatment": self._treatment}
         self.comparisons: list[Comparison] = []
         self._launcher = PairLauncher(context, self.sides, options)
-        self._started = time.monotonic()
+        self._started = 0.0
 
     def run(self) -> list[Measurement]:
         """Fill `comparisons` and store both sides. Gives the treatment's results."""
@@ -60,14 +60,14 @@ class ComparisonRun:
                     found[side] += conclude_cell(setup)
         except UserError as fault:
             for side, setup in self.sides.items():
-                with suppress(UserError):
-                    setup.record.store_incomplete(found[side])
+                setup.record.store_incomplete(found[side])
             raise self._naming_the_side(fault) from None
         self._control.record.store(found["control"])
         return self._treatment.record.store(found["treatment"])
 
     def _compare(self) -> None:
         self._launcher.rehearsal = rehearse(self._context, self.sides)
+        # --max-time counts from here, so that a slow rehearsal leaves time for the pairs.
         self._started = time.monotonic()
 
         # The first pair shows which metrics gate, and whether the answers agree.
@@ -75,9 +75,9 @@ class ComparisonRun:
         keys = paired.primary_keys(self._treatment.cell, pairs[0].treatment)
         agreement = self._compare_answers()
 
-        primaries, error = self._launch_until_decided(keys, pairs)
+        primaries, error_rate = self._launch_until_decided(keys, pairs)
 
-        others = paired.judge_others(keys, pairs, error, self._options.margins)
+        others = paired.judge_others(keys, pairs, error_rate, self._options.margins)
         others = [self._with_origin(other) for other in others]
         for primary in primaries:
             gating = self._with_gate_details(primary, agreement, pairs)
@@ -96,7 +96,7 @@ class ComparisonRun:
     def _launch_until_decided(
         self, keys: list[Key], pairs: list[LaunchedPair]
     ) -> tuple[list[Comparison], float]:
-        """Add to `pairs`. Gives each key's verdict, and the error that the last analysis spent."""
+        """Add to `pairs`. Gives each key's verdict, and the error rate of the last analysis."""
         family = self._options.family * len(keys)
         judged: dict[Key, Comparison] = {}
         undecided = keys
@@ -118,14 +118,15 @@ class ComparisonRun:
             return True
         return pairs >= USUAL_PAIRS and self._launcher.is_full
 
-    def _judge(self, key: Key, pairs: list[LaunchedPair], error: float) -> Comparison:
-        comparison = paired.judge_primary(key, pairs, error, self._options.margins)
+    def _judge(self, key: Key, pairs: list[LaunchedPair], error_rate: float) -> Comparison:
+        comparison = paired.judge_primary(key, pairs, error_rate, self._options.margins)
         line = f"So far, {label(comparison)} is {describe(comparison)}"
         self._context.announce(ProgressKind.INTERIM_VERDICT, line)
         return comparison
 
     def _name_operators(self, keys: list[Key], pairs: list[LaunchedPair]) -> None:
         """Only for a change: with none, profiled launches would only cost time."""
+        # The comparisons begin with those of the keys, in their order.
         changed = []
         for number in range(len(keys)):
             if self.comparisons[number].verdict.is_change:
@@ -144,7 +145,7 @@ class ComparisonRun:
             self.comparisons[number] = comparison.model_copy(update={"operators": operators})
 
     def _a_budget_lacks_its_metric(self) -> bool:
-        """Then it may be an operator's budget."""
+        """Such a budget may name an operator, which only a profiled launch times."""
         found = self._launcher.found["treatment"]
         return not all(named(name, found) for name in self._treatment.cell.test.budget)
 
@@ -215,7 +216,8 @@ class ComparisonRun:
     def _naming_the_side(self, fault: UserError) -> UserError:
         launched = self._launcher.launched
         when = f" in pair {launched}" if launched else ""
+        kind = TimedOut if isinstance(fault, TimedOut) else UserError
         for side, setup in self.sides.items():
             if setup.is_at_fault:
-                return type(fault)(f"The {side} failed{when}: {fault}")
+                return kind(f"The {side} failed{when}: {fault}")
         return fault

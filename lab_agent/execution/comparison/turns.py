@@ -13,8 +13,13 @@ from typing import NamedTuple, NoReturn
 from benchmark.core.errors import UserError
 from benchmark.core.results.measurement import Measurement
 from lab_agent.deadline import Expired
-from lab_agent.execution.comparison.conductor import Conducted, Ending, conduct, find_stalled
 from lab_agent.execution.comparison.rounds import Rounds, Turn, keep_counted
+from lab_agent.execution.comparison.turns_script import (
+    ProgramResult,
+    TurnsResult,
+    find_stalled,
+    run_turns,
+)
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.collect import collect_files
 from lab_agent.launch.context import JobContext
@@ -75,15 +80,15 @@ def launch_in_turns(
             with launch.setup.blamed():
                 collect_files(launch)
 
-    made = [_iterations_made(launch, rounds) for launch in launches]
-    counts = rounds.counts()[: min(made)]
+    iterations_made = [_iterations_made(launch, rounds) for launch in launches]
+    is_counted = rounds.counts()[: min(iterations_made)]
     measurements = []
-    for launch, iterations in zip(launches, made, strict=True):
+    for launch, iterations in zip(launches, iterations_made, strict=True):
         launch.conditions |= pair.conditions | {"turns": True}
-        launch.reported = keep_counted(launch.reported, counts, iterations)
+        launch.reported = keep_counted(launch.reported, is_counted, iterations)
         with launch.setup.blamed():
             measurements.append(report_launch(launch))
-    return TakenTurns(measurements, sum(counts))
+    return TakenTurns(measurements, sum(is_counted))
 
 
 def _run_and_parse(context: JobContext, launches: Sequence[Launch], turns: Sequence[Turn]) -> None:
@@ -105,17 +110,17 @@ def _run_and_parse(context: JobContext, launches: Sequence[Launch], turns: Seque
 def _run(context: JobContext, launches: Sequence[Launch], turns: Sequence[Turn]) -> None:
     seconds = sum(launch.cell.timeout for launch in launches)
     try:
-        conducted = conduct(context, launches, turns, seconds)
+        result = run_turns(context, launches, turns, seconds)
     except Expired:
         _time_out(context, launches, seconds)
 
-    for launch, ending in zip(launches, conducted.endings, strict=True):
+    for launch, program in zip(launches, result.programs, strict=True):
         context.say(f"$ {command_line(launch.commands[0])}")
-        context.recorder.log(ending.output)
-        launch.output = ending.output
-        if ending.exit:
-            launch.exits.append(ending.exit)
-    _require_all_turns(launches, conducted)
+        context.recorder.log(program.output)
+        launch.output = program.output
+        if program.exit:
+            launch.exits.append(program.exit)
+    _require_all_turns(launches, result)
 
 
 def _time_out(context: JobContext, launches: Sequence[Launch], seconds: float) -> NoReturn:
@@ -129,25 +134,25 @@ def _time_out(context: JobContext, launches: Sequence[Launch], seconds: float) -
         ) from None
 
 
-def _require_all_turns(launches: Sequence[Launch], conducted: Conducted) -> None:
-    for launch, ending in zip(launches, conducted.endings, strict=True):
+def _require_all_turns(launches: Sequence[Launch], result: TurnsResult) -> None:
+    for launch, program in zip(launches, result.programs, strict=True):
         with launch.setup.blamed():
-            _require_success(launch.setup, ending, conducted.turns_given)
-    if conducted.is_complete:
+            _require_success(launch.setup, program, result.turns_given)
+    if result.is_complete:
         return
-    setup = launches[conducted.last].setup
+    setup = launches[result.last].setup
     with setup.blamed():
         cause = "the program ended without waiting for its turns"
         raise CannotTakeTurns(f"{setup.program_name} ended before its turns were over.", cause)
 
 
-def _require_success(setup: Setup, ending: Ending, turns_given: int) -> None:
-    if not ending.exit:
+def _require_success(setup: Setup, program: ProgramResult, turns_given: int) -> None:
+    if not program.exit:
         return
-    status = ending.exit.status
+    status = program.exit.status
     try:
         with advised(setup):
-            require_success(setup.program_name, status, ending.output, setup.cell.platform_args)
+            require_success(setup.program_name, status, program.output, setup.cell.platform_args)
     except UserError as fault:
         if status == _KILLED:
             raise CannotTakeTurns(str(fault), "the two do not fit in memory together") from None

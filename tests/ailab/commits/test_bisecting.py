@@ -7,7 +7,7 @@ from ailab.commits.bisecting import bisect_commits
 from benchmark.core.errors import LabError
 from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.verdicts.comparison import Comparison
-from benchmark.core.verdicts.judge import judge_pairs
+from benchmark.core.verdicts.intervals import judge_pairs
 from benchmark.core.verdicts.rules import Rule
 
 

@@ -6,6 +6,7 @@ from markdown_it import MarkdownIt
 from ailab.client.verdicts import CompareReport
 from ailab.summaries.junit import junit
 from ailab.summaries.markdown import markdown
+from ailab.summaries.sections import comparison_sections
 from benchmark.core.jobs.outcome import CellOutcome, Outcome
 from benchmark.core.protocol.client_messages import JobReport, RunReport
 from benchmark.core.verdicts.comparison import Comparison, OperatorChange, OperatorFindings
@@ -116,3 +117,12 @@ def test_junit_shows_a_job_that_the_lab_lost():
         .find(".//error")
         .text.startswith("FAILED")
     )
+
+
+def test_verdicts_with_different_margins_each_show_their_own():
+    speed = comparison("speed", "slower")
+    accuracy = comparison("accuracy", "slower", margin=0.001)
+    table = next(comparison_sections([speed, accuracy]))
+    assert (table.caption, table.header[-1]) == ("Verdict", "Margin")
+    assert [row[-1] for row in table.rows] == ["2%", "0.1%"]
+    assert next(comparison_sections([speed, speed])).caption == "Verdict, at a margin of 2%"

@@ -126,6 +126,12 @@ def test_launches_that_finished_before_a_crash_are_kept(run):
     assert job.results[0].conditions["incomplete"] is True
 
 
+def test_a_crash_is_still_the_error_if_the_earlier_launches_cannot_be_stored(run):
+    launches = f"0) {line(1, 'ms')};; 1) {line(1, 'MB')};; *) kill -SEGV $$;;"
+    job = run(f"case {{INDEX}} in {launches} esac", launches=3)
+    assert "crashed with SIGSEGV" in job.error
+
+
 def test_a_line_on_stderr_does_not_split_a_sample(run):
     start, end = SAMPLE.removeprefix("echo ").split("NET")
     assert values(

@@ -129,6 +129,15 @@ def test_a_file_replaces_the_model_where_the_spec_runs_no_program(ailab):
     assert found["comparisons"][0]["change"] == pytest.approx(0.5)
 
 
+def test_a_refusal_by_a_command_on_the_host_names_its_side(ailab):
+    refusal = {"commands": ["echo 'ailab error: There is no data.'; exit 1"]}
+    sides(1000, 1000, {"command": "{program}", "preprocess": refusal})
+    [job] = ailab(*LOCAL, "--seed", 7, "--json", status=2).json["jobs"]
+    assert job["status"] == "USER_ERROR"
+    side = job["outcome"]["cells"][0]["side"]
+    assert f"The {side} failed in pair 1: There is no data." in job["error"]
+
+
 def test_a_crash_is_a_result_that_names_its_side_and_keeps_the_samples(ailab):
     sides(1000, 1000)
     write_program("new", then='[ "$launch" -lt 3 ] || kill -SEGV $$')

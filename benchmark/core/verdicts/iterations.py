@@ -13,12 +13,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from benchmark.core.results.statistics import Summary
 
-BLOCK = 5
+MEAN_WINDOW = 5
 # Each iteration is held against those of the other side that lie this near to it in the order.
-_REACH = 2
+_NEIGHBOURS = 2
 # A log ratio this far from the others' centre counts half.
-_WIDTH = 0.025
-_STEPS = 20
+_CAUCHY_SCALE = 0.025
+_REWEIGHTINGS = 20
 
 
 def mean_value(values: Sequence[float]) -> float:
@@ -28,7 +28,7 @@ def mean_value(values: Sequence[float]) -> float:
 
 def launch_value(values: Sequence[float]) -> float:
     """The one number of a stored launch."""
-    if len(values) < 2 * BLOCK:
+    if len(values) < 2 * MEAN_WINDOW:
         # In so few iterations, a slow start would pass for a pattern.
         return median(values)
     return mean_value(values)
@@ -49,12 +49,12 @@ def typical_change(control: Sequence[float], treatment: Sequence[float]) -> floa
     before = np.log(control)
     after = np.log(treatment)
     parts = [after - before]
-    for offset in range(1, _REACH + 1):
+    for offset in range(1, _NEIGHBOURS + 1):
         parts += [after[offset:] - before[:-offset], after[:-offset] - before[offset:]]
     ratios = np.concatenate(parts)
     centre = np.median(ratios)
-    for _ in range(_STEPS):
-        weights = 1 / (1 + ((ratios - centre) / _WIDTH) ** 2)
+    for _ in range(_REWEIGHTINGS):
+        weights = 1 / (1 + ((ratios - centre) / _CAUCHY_SCALE) ** 2)
         centre = np.average(ratios, weights=weights)
     return _as_change(float(centre))
 
@@ -70,5 +70,5 @@ def _as_change(log_ratio: float) -> float | None:
 
 
 def _means(values: Sequence[float]) -> list[float]:
-    windows = sliding_window_view(values, min(BLOCK, len(values)))
+    windows = sliding_window_view(values, min(MEAN_WINDOW, len(values)))
     return list(windows.mean(axis=1).tolist())

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmark.core.verdicts.comparison import Judgement
-from benchmark.core.verdicts.judge import judge_pairs, judge_unpaired
+from benchmark.core.verdicts.intervals import judge_pairs, judge_unpaired
 from benchmark.core.verdicts.operators import Operator, judge_operators
 from benchmark.core.verdicts.ranks import paired_shift, unpaired_shift
 from benchmark.core.verdicts.rules import Rule

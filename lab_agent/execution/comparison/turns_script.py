@@ -20,13 +20,14 @@ _SCRIPT = re.sub(
     r"(?m)^ *#.*\n|^ +", "", package_files(__package__).joinpath("turns.sh").read_text()
 )
 _NOTES = ".turns"
-# The steps, the processes, three for each program, and what comes before and after those.
+# turns.sh prints these between marks: anything before its first mark, the steps that were taken,
+# the processes, each program's process id, status and output, and anything after its last mark.
 _SECTIONS = 10
 _PROCESS_FACT = re.compile(r"^/proc/(\d+)/status:(PPid|VmHWM):\s*(\d+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
-class Ending:
+class ProgramResult:
     """Of one program. It has no exit if it was never started."""
 
     exit: Exit | None
@@ -34,8 +35,8 @@ class Ending:
 
 
 @dataclass(frozen=True)
-class Conducted:
-    endings: list[Ending]
+class TurnsResult:
+    programs: list[ProgramResult]
     # How many turns were begun, once both programs had started.
     turns_given: int
     # The program that was given the last line.
@@ -44,15 +45,15 @@ class Conducted:
     is_complete: bool
 
 
-def conduct(
+def run_turns(
     context: JobContext, launches: Sequence[Launch], turns: Sequence[Turn], seconds: float
-) -> Conducted:
+) -> TurnsResult:
     """Raises Expired after `seconds`."""
     starts = _starts(launches)
     steps = starts + [f"{turn.program}:{turn.iterations}" for turn in turns]
     mark = f"ailab-{secrets.token_hex(8)}"
     printed = Transcript(lambda text: None)
-    # Such as Android's log, whose lines could be either program's.
+    # Other streams, such as logcat, belong to neither side.
     others = Transcript(context.recorder.log)
 
     def keep(stream: int, data: bytes) -> None:
@@ -109,30 +110,31 @@ def _command(launches: Sequence[Launch], arguments: Sequence[str]) -> Command:
     return Command("\n".join([*lines, f"set -- {' '.join(arguments)}", _SCRIPT]))
 
 
-def _read(sections: Sequence[str], starts: int) -> Conducted:
+def _read(sections: Sequence[str], starts: int) -> TurnsResult:
     if len(sections) == 1:
         raise DeviceError("The shell that lets two launches take turns did not start.")
     if len(sections) != _SECTIONS:
         raise UserError(
             "The shell that lets two launches take turns was killed. Does a program run `kill 0`?"
         )
-    _, taken, processes, *programs, _ = sections
-    endings = [_ending(programs[:3], processes), _ending(programs[3:], processes)]
+    _, taken, processes, *of_programs, _ = sections
+    first = _program_result(of_programs[:3], processes)
+    second = _program_result(of_programs[3:], processes)
     given = [word for word in taken.split() if word != "done"]
-    return Conducted(
-        endings=endings,
+    return TurnsResult(
+        programs=[first, second],
         turns_given=max(len(given) - starts, 0),
         last=_last_program(given),
         is_complete="done" in taken,
     )
 
 
-def _ending(sections: Sequence[str], processes: str) -> Ending:
+def _program_result(sections: Sequence[str], processes: str) -> ProgramResult:
     pid, status, output = sections
     ended = None
     if status.strip():
         ended = Exit(int(status), _peak_memory(pid.strip(), processes))
-    return Ending(ended, output.strip("\n") + "\n")
+    return ProgramResult(ended, output.strip("\n") + "\n")
 
 
 def _last_program(given: Sequence[str]) -> int:
