@@ -93,9 +93,11 @@ def correct_controls(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     for pk, conditions in list(of_faipep.values_list("pk", "conditions")):
         Batch.objects.filter(pk=pk).update(commit=str(conditions["control_commit"])[:200])
 
-    for alert in Alert.objects.filter(confirmation__isnull=False, earlier_job__isnull=False):
+    for alert in Alert.objects.filter(confirmation__isnull=False):
         earlier = alert.earlier_job
         confirmation = alert.confirmation
+        if earlier is None or confirmation is None:
+            continue
         revision = {name: getattr(earlier, name) for name in unknown}
         controls.filter(job=confirmation).update(**revision)
         # It may still be waiting, or be run again.

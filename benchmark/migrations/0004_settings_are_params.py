@@ -95,9 +95,7 @@ def _cell_of(apps: Apps, batch: int, cells: list[Row]) -> Row | None:
     if len(cells) == 1:
         return cells[0]
     results = apps.get_model("benchmark", "Result").objects.filter(batch=batch)
-    series_id = next(iter(results.values_list("series", flat=True)), None)
-    series = apps.get_model("benchmark", "Series").objects.filter(pk=series_id)
-    test = series.values_list("identifier", flat=True).first()
+    test = next(iter(results.values_list("series__identifier", flat=True)), None)
     matching = []
     for cell in cells:
         if f"{test}/".startswith(f"{cell['test'].get('identifier')}/"):
