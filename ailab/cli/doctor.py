@@ -25,7 +25,6 @@ from lab_agent.config.platforms import PLATFORMS
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
-from lab_agent.devices.android.adb import passing_server
 from lab_agent.runtimes import RUNTIMES, RuntimeStore, installed
 from lab_agent.service.server_api import Unreachable
 
@@ -152,6 +151,9 @@ def _survey(platform: str, rack: RackConfig) -> list[DeviceInfo]:
     deadline = Deadline(30)
     with ExitStack() as started:
         if platform == "android":
+            # A bad ANDROID_ADB_SERVER_PORT fails this import, which must fail this check alone.
+            from lab_agent.devices.android.adb import passing_server
+
             android = started.enter_context(passing_server(rack.android, deadline))
             rack = rack.model_copy(update={"android": android})
         return [device.info for device in open_platform(platform, rack, home()).survey(deadline)]
