@@ -5,7 +5,7 @@ queries use the ORM. The rules stay with the callers. States are spelled out, si
 is not used for a bound value.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -52,8 +52,12 @@ def insert(
     names: Sequence[str],
     rows: Sequence[Sequence[object]],
     on_conflict: str = "",
+    shared: Mapping[str, object] | None = None,
 ) -> None:
-    """As `bulk_create`, but of tuples. `on_conflict` is a whole ON CONFLICT clause."""
+    """As `bulk_create`, but of tuples. `on_conflict` is a whole ON CONFLICT clause.
+
+    Every row gets the `shared` values, which are converted only once.
+    """
     if not rows:
         return
     fields = [_field(model, name) for name in names]
@@ -65,6 +69,11 @@ def insert(
         if isinstance(field, models.JSONField | models.DateTimeField):
             for row in prepared:
                 row[position] = field.get_db_prep_save(row[position], database)
+    for name, value in (shared or {}).items():
+        fields.append(_field(model, name))
+        stored = fields[-1].get_db_prep_save(value, database)
+        for row in prepared:
+            row.append(stored)
 
     columns = ", ".join(f'"{field.column}"' for field in fields)
     placeholders = ", ".join(["%s"] * len(fields))

@@ -10,6 +10,7 @@ from django.db.models import Exists, Min, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from benchmark.core.results.keys import branch_key
 from benchmark.core.results.measurement import Subject
 from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, ask_for_direction
 from benchmark.core.status import UNFINISHED
@@ -161,12 +162,12 @@ def _early_jump(earlier: Sequence[Point], points: Sequence[Point]) -> ChangePoin
 
 def _segment(series: int, branch: str) -> list[Point]:
     """The latest points that can be compared, in commit order."""
-    history = Result.objects.filter(series=series, batch__branch=branch, batch__side="")
+    history = Result.objects.filter(series=series, branch_key=branch_key(branch), side="")
     rows = (
         history.exclude(batch__job__status__in=UNFINISHED)
         .annotate(value=TYPICAL, news=Q(batch__scanned=False) & _recent())
         .filter(value__isnull=False)
-        .order_by("-pk")
+        .order_by("-time", "-pk")
         .values_list(*_POINT_FIELDS)
     )
     points = []

@@ -31,10 +31,15 @@ class Series(models.Model):
     group = models.TextField(blank=True)
     device = models.TextField(blank=True)
     device_hash = models.TextField(blank=True)
+    # Equal for every metric, operator and device of one test on one kind of device.
+    work_key = models.BigIntegerField(db_default=0)
 
     class Meta:
         verbose_name_plural = "series"
-        indexes = [models.Index(fields=["scope"], name="series_scope")]
+        indexes = [
+            models.Index(fields=["scope", "work_key", "metric"], name="series_work"),
+            models.Index(fields=["scope", "metric"], name="series_metric"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.net_name} {self.type} {self.metric} on {self.device}"
@@ -56,6 +61,8 @@ class Batch(models.Model):
     user = models.CharField(max_length=200)
     commit = models.TextField(blank=True)
     branch = models.TextField(blank=True)
+    # A hash of the branch, whose name may be too long for an index.
+    branch_key = models.BigIntegerField(db_default=0)
     commit_time = models.DateTimeField(null=True, blank=True)
     time = models.DateTimeField(db_index=True)
     side = models.CharField(max_length=10, blank=True)
@@ -74,6 +81,7 @@ class Batch(models.Model):
             models.Index(fields=["id"], condition=models.Q(scanned=False), name="batch_unscanned"),
             models.Index(fields=["commit"], name="batch_commit"),
             models.Index(fields=["user"], name="batch_user"),
+            models.Index(fields=["branch_key", "time"], name="batch_branch"),
         ]
 
     def __str__(self) -> str:
@@ -86,6 +94,10 @@ class Result(models.Model):
     # A copy of the series' scope. Whole-model rows may be one in hundreds, and must be found
     # without a join.
     scope = models.CharField(max_length=10)
+    # Copies of the batch's, so that a history is read from one index, in the order measured.
+    time = models.DateTimeField()
+    side = models.CharField(max_length=10, blank=True, db_default="")
+    branch_key = models.BigIntegerField(db_default=0)
     num_runs = models.BigIntegerField(null=True)
     mean = models.FloatField(null=True)
     trimmed_mean = models.FloatField(null=True)
@@ -105,7 +117,10 @@ class Result(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["scope", "id"], name="result_scope"),
-            models.Index(fields=["series", "id"], name="result_series"),
+            models.Index(fields=["scope", "time", "id"], name="result_time"),
+            models.Index(
+                fields=["series", "time", "id", "side", "branch_key", "p50"], name="result_history"
+            ),
         ]
 
     def __str__(self) -> str:

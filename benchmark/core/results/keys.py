@@ -1,5 +1,7 @@
 """The identity of a measured thing, by which results are grouped, matched and filed in series."""
 
+import hashlib
+import json
 from typing import NamedTuple
 
 
@@ -47,3 +49,20 @@ class SubjectKey(NamedTuple):
     @property
     def quantity(self) -> QuantityKey:
         return QuantityKey(self.scope, self.type, self.op_type, self.metric)
+
+
+def branch_key(branch: str) -> int:
+    """Stored with each batch and result, so it must not change. It is 0 for no branch."""
+    if not branch:
+        return 0
+    return _short_key(branch)
+
+
+def work_key(framework: str, group: str, device: str, test: TestKey) -> int:
+    """Of one test on one kind of device. Stored with each series, so it must not change."""
+    return _short_key(json.dumps([framework, group, device, *test]))
+
+
+def _short_key(text: str) -> int:
+    """A hash that fits a database's integer."""
+    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], signed=True)

@@ -13,6 +13,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import identifier_of
 from benchmark.core.jobs.params import params_among_settings
 from benchmark.core.results.batch import Batch, Revision
+from benchmark.core.results.keys import branch_key
 from benchmark.core.results.measurement import Measurement, group_by_subject
 from benchmark.core.results.statistics import STATISTICS
 from benchmark.core.results.validation import admitted
@@ -65,6 +66,7 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
             for name in _OWN_FIELDS:
                 setattr(row, name, getattr(batch, name))
             row.time = batch.time or timezone.now()
+            row.branch_key = branch_key(batch.branch)
             row.graph_id = batch.graph
             row.save()
             _insert(row, series.ids_for(batch, measurements), measurements, figures)
@@ -153,8 +155,14 @@ def _insert(
     measurements: Sequence[Measurement],
     figures: Sequence[tuple[object, ...]],
 ) -> None:
-    rows = [(batch.pk, pk, *row) for pk, row in zip(series_ids, figures, strict=True)]
-    raw_sql.insert(models.Result, ["batch", "series", *_RESULT_FIELDS, *STATISTICS], rows)
+    rows = [(pk, *row) for pk, row in zip(series_ids, figures, strict=True)]
+    shared = {
+        "batch": batch.pk,
+        "time": batch.time,
+        "side": batch.side,
+        "branch_key": batch.branch_key,
+    }
+    raw_sql.insert(models.Result, ["series", *_RESULT_FIELDS, *STATISTICS], rows, shared=shared)
 
     result_ids = raw_sql.result_ids(batch)
     samples = []

@@ -8,6 +8,7 @@ from operator import attrgetter
 
 from benchmark import models
 from benchmark.core.results.batch import Batch
+from benchmark.core.results.keys import TestKey, work_key
 from benchmark.core.results.measurement import Measurement, Params, Subject
 from benchmark.db import raw_sql
 
@@ -43,11 +44,21 @@ def _digest(batch: Batch, subject: Subject) -> str:
     return hashlib.sha256(identity.encode()).hexdigest()[:32]
 
 
+def _work_key(batch: Batch, test: TestKey) -> int:
+    return work_key(batch.framework, batch.group, batch.device, test)
+
+
 def _create(batch: Batch, new: Mapping[str, Measurement]) -> None:
     origin = _origin(batch)
+    work_keys: dict[TestKey, int] = {}
+    rows = []
     # In one order, so that two batches with new series in common cannot deadlock.
-    rows = [(digest, *origin, *_subject(new[digest])) for digest in sorted(new)]
-    columns = ["digest", *_FROM_BATCH, *Subject.model_fields]
+    for digest, measurement in sorted(new.items()):
+        test = measurement.key.test
+        if test not in work_keys:
+            work_keys[test] = _work_key(batch, test)
+        rows.append((digest, work_keys[test], *origin, *_subject(measurement)))
+    columns = ["digest", "work_key", *_FROM_BATCH, *Subject.model_fields]
     raw_sql.insert(models.Series, columns, rows, "ON CONFLICT DO NOTHING")
 
 
@@ -82,7 +93,8 @@ def _name_dimensions(batch: Batch, new: Mapping[str, Measurement]) -> None:
             as_stored = measurement.model_copy(update={"params": params})
             new_digests[_digest(batch, as_stored)] = digest
     for earlier in models.Series.objects.in_bulk(new_digests, field_name="digest").values():
-        _rename(earlier, new_digests[earlier.digest], lead.params)
+        digest = new_digests[earlier.digest]
+        _rename(earlier, digest, lead.params, _work_key(batch, new[digest].key.test))
 
 
 def _earlier_params(batch: Batch, lead: Measurement) -> Params | None:
@@ -98,7 +110,7 @@ def _earlier_params(batch: Batch, lead: Measurement) -> Params | None:
         lacking = lead.params.keys() - known.keys()
         if not lacking <= _axes(batch.conditions):
             continue
-        points = earlier.results.filter(batch__side="").order_by("-pk")
+        points = earlier.results.filter(side="").order_by("-time", "-pk")
         last = points.values_list("batch__conditions", flat=True).first()
         if last and not _axes(last) and _shapes(last) == _shapes(batch.conditions):
             return dict(earlier.params)
@@ -120,9 +132,9 @@ def _shapes(conditions: Mapping[str, object]) -> list[str]:
     return _SHAPE.findall(str(conditions.get("inputs", "")))[:_LISTED_SHAPES]
 
 
-def _rename(series: models.Series, digest: str, params: Params) -> None:
+def _rename(series: models.Series, digest: str, params: Params, work: int) -> None:
     """It keeps its number, for the links that people hold."""
-    models.Series.objects.filter(pk=series.pk).update(digest=digest, params=params)
+    models.Series.objects.filter(pk=series.pk).update(digest=digest, params=params, work_key=work)
     # A stored verdict finds its sides by the params that they had.
     sides = models.Result.objects.filter(series=series.pk).exclude(batch__side="")
     if sides.exists():

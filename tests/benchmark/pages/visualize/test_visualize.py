@@ -314,7 +314,13 @@ def test_a_long_history_is_thinned_but_keeps_its_spike(api, show):
         models.Batch(key=n, time=start + timedelta(hours=n)) for n in range(2000)
     )
     models.Result.objects.bulk_create(
-        models.Result(batch=batch, series=series, scope="net", p50=500 if n == 777 else 10 + n % 7)
+        models.Result(
+            batch=batch,
+            series=series,
+            scope="net",
+            time=batch.time,
+            p50=500 if n == 777 else 10 + n % 7,
+        )
         for n, batch in enumerate(batches)
     )
     response = show("chart=history")
