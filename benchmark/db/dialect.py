@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connection
+from django.db.models.expressions import RawSQL
 
 
 def is_one_of(values: Collection[int] | Collection[str]) -> tuple[str, object]:
@@ -13,6 +14,13 @@ def is_one_of(values: Collection[int] | Collection[str]) -> tuple[str, object]:
     if connection.vendor == "postgresql":
         return "= ANY(%s)", list(values)
     return "IN (SELECT value FROM json_each(%s))", json.dumps(list(values))
+
+
+def ids_listed(ids: Collection[int]) -> RawSQL:
+    """For `pk__in`, as one variable. SQLite takes only so many, and Django prepares each."""
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
+    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
 
 
 def id_in(subquery: str) -> str:

@@ -3,11 +3,15 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import get_args
 
 from django.db.models import QuerySet, TextField
 from django.db.models.functions import Cast
 
 from benchmark import models
+from benchmark.core.results.measurement import Scope
+from benchmark.db import dialect
+from benchmark.db.distinct import Listed, first_of_each
 from benchmark.pages.base.links import visualize_url
 from benchmark.pages.base.wording import shorten, shorten_hash
 from benchmark.pages.visualize.defaults import scope_of
@@ -15,14 +19,30 @@ from benchmark.results.query.columns import COLUMNS, PARAMETER, find_column
 from benchmark.results.query.form import Query
 from benchmark.results.query.parameters import as_text, natural
 
-_SERIES_COLUMNS = ("model", "device", "framework", "metric")
+_TEST_COLUMNS = ("model", "device", "framework")
 _MOST_OPTIONS = 200
 _MOST_COMMITS = 30
 _MOST_PARAMETERS = 8
 _RECENT_BATCHES = 2000
 
-# The values that a series has in the _SERIES_COLUMNS and its matrix parameters, by column.
+# The values that a test has in the _TEST_COLUMNS and its matrix parameters, by column.
 _Combination = dict[str, str]
+_Filters = Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class _Series:
+    """Those whose names the menus offer."""
+
+    rows: QuerySet[models.Series]
+    # Given where the rows are all that the lab has in these scopes, which are too many to read.
+    scopes: tuple[str, ...] = ()
+
+    def covering(self, column: Listed) -> QuerySet[models.Series]:
+        """Some of the rows, among which is every value of the column."""
+        if self.scopes:
+            return first_of_each(column, *self.scopes)
+        return self.rows
 
 
 @dataclass(frozen=True)
@@ -55,7 +75,7 @@ def make_facets(query: Query) -> list[Facet]:
     batches = models.Batch.objects.filter(**run_filters)
     if run_filters:
         measured = models.Result.objects.filter(batch__in=batches).values("series")
-        series = models.Series.objects.filter(pk__in=measured)
+        series = _Series(models.Series.objects.filter(pk__in=measured))
     else:
         series = _series_in_view(query)
 
@@ -71,33 +91,34 @@ def make_facets(query: Query) -> list[Facet]:
     ]
 
 
-def _series_in_view(query: Query) -> QuerySet[models.Series]:
+def _series_in_view(query: Query) -> _Series:
     if "series" in query.filters:
-        return models.Series.objects.filter(pk__in=query.filters["series"])
+        return _Series(models.Series.objects.filter(pk__in=query.filters["series"]))
     scope = scope_of(query)
-    if scope == "all":
-        return models.Series.objects.all()
-    return models.Series.objects.filter(scope=scope)
+    scopes = get_args(Scope) if scope == "all" else (scope,)
+    return _Series(models.Series.objects.filter(scope__in=scopes), scopes)
 
 
-def _series_values(query: Query, series: QuerySet[models.Series]) -> dict[str, list[str]]:
+def _series_values(query: Query, series: _Series) -> dict[str, list[str]]:
     """For each column, the values that go with what is chosen in the other columns."""
-    combinations = _combinations(series)
+    tests = _combinations(series.covering("work_key"))
+    with_metric = tests
+    if "metric" in query.filters:
+        with_metric = _combinations(series.rows.filter(metric__in=query.filters["metric"]))
     columns: set[str] = set()
-    for combination in combinations:
+    for combination in tests.values():
         columns.update(combination)
-    parameters = sorted(columns.difference(_SERIES_COLUMNS))
-    names = [*_SERIES_COLUMNS, *parameters]
+    parameters = sorted(columns.difference(_TEST_COLUMNS))
+    names = [*_TEST_COLUMNS, "metric", *parameters]
     filters = {name: query.filters[name] for name in names if name in query.filters}
+    filters.pop("metric", None)
 
     offered = {}
     for name in names:
-        other_filters = dict(filters)
-        other_filters.pop(name, None)
-        values = set()
-        for combination in combinations:
-            if _passes(combination, other_filters):
-                values.add(combination.get(name, ""))
+        if name == "metric":
+            values = _metrics(series, tests, filters)
+        else:
+            values = _values(name, with_metric, filters)
         offered[name] = sorted(values - {""}, key=natural)
 
     with_values = [name for name in parameters if offered[name]]
@@ -106,19 +127,38 @@ def _series_values(query: Query, series: QuerySet[models.Series]) -> dict[str, l
     return offered
 
 
-def _combinations(series: QuerySet[models.Series]) -> list[_Combination]:
-    fields = [COLUMNS[name].field for name in _SERIES_COLUMNS]
-    rows = series.values_list(Cast("params", TextField()), *fields).distinct()
-    combinations = []
-    for params, *values in rows:
-        combination = dict(zip(_SERIES_COLUMNS, values, strict=True))
+def _values(name: str, tests: Mapping[int, _Combination], filters: _Filters) -> set[str]:
+    other_filters = dict(filters)
+    other_filters.pop(name, None)
+    values = set()
+    for combination in tests.values():
+        if _passes(combination, other_filters):
+            values.add(combination.get(name, ""))
+    return values
+
+
+def _metrics(series: _Series, tests: Mapping[int, _Combination], filters: _Filters) -> set[str]:
+    rows = series.covering("metric")
+    if filters:
+        chosen = [key for key, combination in tests.items() if _passes(combination, filters)]
+        rows = series.rows.filter(work_key__in=dialect.ids_listed(chosen))
+    return set(rows.values_list("metric", flat=True).distinct())
+
+
+def _combinations(series: QuerySet[models.Series]) -> dict[int, _Combination]:
+    """By the `work_key` of each test."""
+    fields = [COLUMNS[name].field for name in _TEST_COLUMNS]
+    rows = series.values_list("work_key", Cast("params", TextField()), *fields).distinct()
+    combinations = {}
+    for work_key, params, *values in rows:
+        combination = dict(zip(_TEST_COLUMNS, values, strict=True))
         for name, value in json.loads(params).items():
             combination[PARAMETER + name] = as_text(value)
-        combinations.append(combination)
+        combinations[work_key] = combination
     return combinations
 
 
-def _passes(combination: _Combination, filters: Mapping[str, Sequence[str]]) -> bool:
+def _passes(combination: _Combination, filters: _Filters) -> bool:
     return all(combination.get(name) in values for name, values in filters.items())
 
 
