@@ -5,7 +5,7 @@ from itertools import zip_longest
 from benchmark.core import limits
 from benchmark.core.errors import LabError, UserError
 from benchmark.core.jobs.budget_wording import budget_state, describe_budget
-from benchmark.core.jobs.budgets import check_budgets, expected_failures
+from benchmark.core.jobs.budgets import check_budgets, expected_failures, ungated_prompts
 from benchmark.core.jobs.outcome import BudgetCheck, CellOutcome, Outcome
 from benchmark.core.jobs.plan import CompareOptions, Plan
 from benchmark.core.results.measurement import Measurement
@@ -129,11 +129,10 @@ class _CellRun:
         if audit.faults:
             return self._ended(Status.USER_ERROR, "\n".join(audit.faults))
 
-        done = self._ended(Status.DONE)
+        note = ungated_prompts(self._cell, results, is_compared=bool(self._options))
         if self._expected and not any(check.expected for check in broken):
-            note = f"It was expected to fail, but did not: {self._expected[0].reason}"
-            return done.model_copy(update={"note": note})
-        return done
+            note += f" It was expected to fail, but did not: {self._expected[0].reason}"
+        return self._ended(Status.DONE).model_copy(update={"note": note.strip()})
 
     def _side_at_fault(self) -> MaybeSide:
         for setup in self._setups:

@@ -1,4 +1,4 @@
-"""Measures a launch's power, and its energy per inference, against the device's idle draw."""
+"""Measures a launch's power, and its energy per inference or token, against the idle draw."""
 
 import time
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from benchmark.core.errors import AilabError, UserError
 from benchmark.core.results.energy import Draw, Meaningless, Window, draw
 from benchmark.core.results.measurement import NET, Measurement
+from benchmark.core.results.tokens import DECODING, ENERGY_PER_TOKEN
 from benchmark.core.spec.probes import MeterName
 from lab_agent.deadline import Deadline
 from lab_agent.devices.switches import set_charging
@@ -140,6 +141,11 @@ def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
     joules, note = _per_inference(launch, drawn)
     if joules:
         found["energy"] = "J", joules
+    decoded = _decoded(launch.reported)
+    if decoded:
+        joules, note = _per_token(*decoded, drawn)
+        if joules:
+            found[ENERGY_PER_TOKEN] = "J", joules
     if note:
         launch.conditions["energy_note"] = note
     launch.conditions["energy_meter"] = meter.name
@@ -149,6 +155,40 @@ def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
     for metric, (unit, value) in found.items():
         if metric not in printed:
             results.append(Measurement(metric=metric, unit=unit, values=[value]))
+
+
+def _decoded(reported: list[Measurement]) -> tuple[float, float] | None:
+    """The tokens that a launch's one test of decoding generated, and the seconds that they took."""
+    rates = [result for result in reported if (result.type, result.metric) == (NET, DECODING)]
+    if len(rates) != 1 or min(rates[0].values, default=0) <= 0:
+        return None
+    (rate,) = rates
+    counts = []
+    each = rate.params.get("generated_tokens")
+    if isinstance(each, int):
+        counts = [float(each)] * len(rate.values)
+    for result in reported:
+        if result.metric == "generated_tokens" and result.key.test == rate.key.test:
+            counts = result.values
+    if len(counts) != len(rate.values):
+        return None
+    seconds = sum(count / value for count, value in zip(counts, rate.values, strict=True))
+    return sum(counts), seconds
+
+
+def _per_token(tokens: float, seconds: float, drawn: Draw) -> tuple[float | None, str]:
+    """A meter sees the whole launch, so it tells of decoding only where that is most of it.
+
+    The launch's joules would include those of the prompt, so its mean power stands in.
+    """
+    share = seconds / drawn.seconds
+    cause = f"decoding took {share:.0%} of the run"
+    if share < _LEAST_SHARE:
+        return None, f"No energy per token stored: {cause}. Generate more, after a shorter prompt."
+    joules = drawn.watts * seconds / tokens
+    if share < _CLEAN_SHARE:
+        return joules, f"Energy per token is from the whole run's mean power: {cause}."
+    return joules, ""
 
 
 def _per_inference(launch: Launch, drawn: Draw) -> tuple[float | None, str]:

@@ -9,8 +9,9 @@ from benchmark.core.errors import UserError
 from benchmark.core.jobs.outcome import BudgetCheck
 from benchmark.core.jobs.selection import any_selects, selects
 from benchmark.core.results.measurement import SPREADS, Measurement
-from benchmark.core.results.metrics import MaybeBetter, direction, required_direction
+from benchmark.core.results.metrics import MaybeBetter, direction, metric_name, required_direction
 from benchmark.core.results.statistics import PERCENTILE, UNITLESS, percentile
+from benchmark.core.results.tokens import DECODING, Lengths
 from benchmark.core.spec.budget import EVERY_DEVICE, ExpectedFailure, Limits, read_limit
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.node import as_text
@@ -50,6 +51,28 @@ def check_budgets(
             except UserError as fault:
                 audit.faults.append(f"budget.{name}.{statistic} {fault}")
     return audit
+
+
+def ungated_prompts(cell: Cell, results: Sequence[Measurement], is_compared: bool) -> str:
+    """A note for a test that gates on `tokens_per_second`, where that leaves a prompt's test out.
+
+    llama-bench prints both kinds of rate in one column, so the author may mean both.
+    """
+    budgeted = {metric_name(name) for name in cell.test.budget}
+    notes = []
+    for result in results:
+        lengths = Lengths.of(result.identifier)
+        if result.metric != lengths.rate or result.metric == DECODING:
+            continue
+        if DECODING in budgeted and result.metric not in budgeted:
+            notes.append(
+                f"The budget of {DECODING} holds decoding alone. Add one for {result.metric}."
+            )
+        if is_compared and metric_name(cell.test.primary_metric) == DECODING:
+            notes.append(
+                f"{DECODING} is decoding alone. Name no metric, and {result.metric} gates too."
+            )
+    return " ".join(dict.fromkeys(notes))
 
 
 def _excuse(budget: str, expected: Sequence[ExpectedFailure]) -> str:

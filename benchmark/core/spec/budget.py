@@ -10,6 +10,12 @@ from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Name, Scalar
 from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, Better, MaybeBetter, metric_name
 from benchmark.core.results.statistics import PERCENTILE, STATISTICS, UNITLESS
+from benchmark.core.results.tokens import (
+    BETWEEN_TOKENS,
+    ENERGY_PER_TOKEN,
+    FIRST_TOKEN,
+    GENERATE_TIME,
+)
 from benchmark.core.spec.node import Location, Node, Texts, as_text
 from benchmark.core.units import parse_quantity
 
@@ -23,11 +29,13 @@ _KNOWN_UNITS = {
     "latency": "us",
     "load_time": "us",
     **dict.fromkeys(WARM_UPS, "us"),
-    "generate_time": "us",
-    "time_to_first_token": "us",
+    GENERATE_TIME: "us",
+    FIRST_TOKEN: "us",
+    BETWEEN_TOKENS: "us",
     "peak_memory": "B",
     **PHASE_DETAILS,
     "energy": "J",
+    ENERGY_PER_TOKEN: "J",
     "power": "W",
 }
 _OTHER_WORDS = {"median": "p50", "min": "p0", "max": "p100", "average": "mean", "avg": "mean"}

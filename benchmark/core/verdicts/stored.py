@@ -18,7 +18,12 @@ from benchmark.core.verdicts.iterations import launch_value, summary_value
 from benchmark.core.verdicts.matching import SideSettings, StoredTest, match_tests
 from benchmark.core.verdicts.rules import Margins, has_direction, rule_for
 from benchmark.core.verdicts.stopping import ERROR_RATE
-from benchmark.core.verdicts.subjects import alternatives, named, usual_primaries
+from benchmark.core.verdicts.subjects import (
+    alternatives,
+    named,
+    usual_primaries,
+    without_whole_launches,
+)
 
 # The exact interval's cost grows with the cube of this. A longer run is thinned evenly.
 MOST_LAUNCHES = 100
@@ -174,11 +179,13 @@ def _judge_tests(
 def _primaries(shared_by_test: list[list[_SharedSubject]], metric: str) -> set[SubjectKey]:
     if not any(shared_by_test):
         raise UserError("The runs measured nothing in common: their metrics or units differ.")
-    primaries: set[SubjectKey] = set()
+    chosen: list[Result] = []
     for shared_subjects in shared_by_test:
         subjects = [shared.subject for shared in shared_subjects]
-        chosen = named(metric, subjects) if metric else usual_primaries(subjects)
-        primaries.update(subject.key for subject in chosen)
+        chosen += named(metric, subjects) if metric else usual_primaries(subjects)
+    if not metric:
+        chosen = without_whole_launches(chosen)
+    primaries = {subject.key for subject in chosen}
     if not primaries:
         hint = alternatives(metric, [shared.subject for shared in shared_by_test[0]])
         raise UserError(

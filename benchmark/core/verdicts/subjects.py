@@ -1,15 +1,16 @@
 """Finds the results that a spec means by a metric's name."""
 
 from collections.abc import Sequence
+from pathlib import PurePosixPath
 from typing import TypeVar
 
 from benchmark.core.errors import did_you_mean
 from benchmark.core.results.measurement import NET, Subject
 from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, metric_name
+from benchmark.core.results.tokens import GENERATE_TIME, PREFILL, RATES, Lengths
 
 S = TypeVar("S", bound=Subject)
 
-_USUAL_PRIMARIES = ("latency", "tokens_per_second")
 # Measured beside almost anything, so they do not say what a test is about.
 _INCIDENTAL = ("peak_memory", "load_time", *WARM_UPS, *PHASE_DETAILS)
 
@@ -28,16 +29,37 @@ def named(name: str, subjects: Sequence[S]) -> list[S]:
 
 def usual_primaries(subjects: Sequence[S]) -> list[S]:
     """What gates a comparison whose spec does not say. It goes by names alone, never by values."""
+    rates = []
+    for name in RATES:
+        rates += named(name, subjects)
+    latencies = named("latency", subjects)
+    # The latency of a test such as pp512 says the same as its rate.
+    by_rate = {rate.key.test for rate in rates if Lengths.of(rate.identifier).params}
+    latencies = [latency for latency in latencies if latency.key.test not in by_rate]
+
+    if by_rate or named(PREFILL, rates):
+        return latencies + rates
+    if latencies or rates:
+        return latencies or rates
+
     metrics = {subject.metric for subject in _whole_model(subjects)}
     own_metrics = metrics.difference(_INCIDENTAL) or metrics
-    names = list(_USUAL_PRIMARIES)
-    if len(own_metrics) == 1:
-        names += own_metrics
-    for name in names:
-        found = named(name, subjects)
-        if found:
-            return found
-    return []
+    if len(own_metrics) != 1:
+        return []
+    return named(own_metrics.pop(), subjects)
+
+
+def without_whole_launches(primaries: Sequence[S]) -> list[S]:
+    """A launch with the benchmarks TEST/a and TEST/b has its peak memory under TEST alone."""
+    launches: set[str] = set()
+    for primary in primaries:
+        launches.update(str(parent) for parent in PurePosixPath(primary.identifier).parents)
+    kept = []
+    for primary in primaries:
+        is_of_launch = primary.metric in (*_INCIDENTAL, GENERATE_TIME)
+        if not (is_of_launch and primary.identifier in launches):
+            kept.append(primary)
+    return kept
 
 
 def title(subject: Subject) -> str:

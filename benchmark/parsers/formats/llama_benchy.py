@@ -1,6 +1,7 @@
 """The Markdown table of llama-benchy, which times a language model's server from outside."""
 
-from benchmark.parsers.findings import Case, Findings, Format
+from benchmark.core.results.tokens import DECODING, FIRST_TOKEN, PREFILL, Lengths
+from benchmark.parsers.findings import Case, Findings, Format, pairs
 from benchmark.parsers.log import Log
 from benchmark.parsers.readers import markdown
 
@@ -12,20 +13,20 @@ def _metrics(rate: str) -> dict[str, tuple[str, str]]:
         # With several clients, this is the rate that one of them sees.
         "t/s (req)": (rate, "1/s"),
         "t/s (total)": (f"total_{rate}", "1/s"),
-        "e2e_ttft (ms)": ("time_to_first_token", "ms"),
+        "e2e_ttft (ms)": (FIRST_TOKEN, "ms"),
         "ttfr (ms)": ("time_to_first_response", "ms"),
         "est_ppt (ms)": ("prefill_time", "ms"),
         "peak t/s": ("peak_tokens_per_second", "1/s"),
     }
 
 
-_PREFILL_METRICS = _metrics("prefill_tokens_per_second")
-_DECODING_METRICS = _metrics("tokens_per_second")
+_PREFILL_METRICS = _metrics(PREFILL)
+_DECODING_METRICS = _metrics(DECODING)
 
 
 def read(log: Log, found: Findings) -> None:
     for row in markdown.rows(log, found, _is_header):
-        case = Case(row["test"], row.get("model", ""))
+        case = Case(row["test"], row.get("model", ""), pairs(Lengths.of(row["test"]).params))
         metrics = _PREFILL_METRICS if "pp" in row["test"] else _DECODING_METRICS
         for column, (metric, unit) in metrics.items():
             if not row.get(column):

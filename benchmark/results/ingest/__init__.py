@@ -16,6 +16,7 @@ from benchmark.core.results.batch import Batch, Revision
 from benchmark.core.results.keys import branch_key
 from benchmark.core.results.measurement import Measurement, group_by_subject
 from benchmark.core.results.statistics import STATISTICS
+from benchmark.core.results.tokens import with_own_rates
 from benchmark.core.results.validation import admitted
 from benchmark.db import raw_sql
 from benchmark.jobs import queue
@@ -96,7 +97,11 @@ def _measurements(batch: Batch) -> list[Measurement]:
                 "Put its values in one result."
             )
         measurements.append(measurement)
-    return _with_settings(batch, measurements)
+    measurements = _with_settings(batch, measurements)
+    # A job's verdicts name its sides' results as they were sent.
+    if batch.side and batch.attempt is not None:
+        return measurements
+    return with_own_rates(batch, measurements)
 
 
 def _with_settings(batch: Batch, measurements: list[Measurement]) -> list[Measurement]:

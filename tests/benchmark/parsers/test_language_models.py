@@ -5,10 +5,12 @@ import json
 import pytest
 from pytest import approx
 
+from benchmark.core.results.tokens import Lengths
 from benchmark.parsers import ParseError, parse
 from tests.benchmark.parsers.reading import LOGS, one, results
 
 DECODING, PREFILL = "tokens_per_second", "prefill_tokens_per_second"
+COMBINED = "combined_tokens_per_second"
 HEADER = "| model | size | params | backend | test | t/s |\n| --- | --- | --- | --- | --- | --- |\n"
 ROW = "| tiny | 1 GiB | 1 B | GPU | {} | {} ± 0.10 |\n"
 
@@ -17,15 +19,21 @@ def table(rate, build="0123abc"):
     return HEADER + ROW.format("tg128", rate) + f"\nbuild: {build} (1)\n"
 
 
+def settings(result):
+    """Its params, but for the lengths that its test's name gives."""
+    named = Lengths.of(result.identifier).params
+    assert named.items() <= result.params.items()
+    return {name: value for name, value in result.params.items() if name not in named}
+
+
 def rates(parsed, metric=DECODING):
-    return [(result.params, result.mean) for result in results(parsed, metric)]
+    return [(settings(result), result.mean) for result in results(parsed, metric)]
 
 
 def test_llama_bench_s_rows_are_told_apart_by_the_columns_that_differ():
     parsed = parse(LOGS["llama-bench"])
-    assert [
-        (r.identifier, r.params, r.mean, r.stdev) for r in results(parsed, "tokens_per_second")
-    ] == [
+    found = results(parsed, PREFILL) + results(parsed, DECODING)
+    assert [(r.identifier, settings(r), r.mean, r.stdev) for r in found] == [
         ("pp512", {"threads": "2"}, 100, 2),
         ("pp512", {"threads": "4"}, 180, 3),
         ("tg128 @ d256", {"threads": "4"}, 20, 0.5),
@@ -35,9 +43,7 @@ def test_llama_bench_s_rows_are_told_apart_by_the_columns_that_differ():
 
 def test_llama_bench_s_rows_are_read_without_their_header():
     assert (
-        one(
-            parse(LOGS["llama-bench"].splitlines()[3]), "tokens_per_second", net_name="tiny 1B Q4_0"
-        ).mean
+        one(parse(LOGS["llama-bench"].splitlines()[3]), PREFILL, net_name="tiny 1B Q4_0").mean
         == 100
     )
 
@@ -65,8 +71,7 @@ def test_llama_bench_s_csv_is_read_as_a_spreadsheet_saves_it(quote):
     parsed = parse(
         "\n".join(",".join(quote + cell + quote for cell in row.split()) for row in rows)
     )
-    found = [(r.identifier, r.params, r.mean) for r in results(parsed, "tokens_per_second")]
-    assert found == [("pp512", {}, 80), ("tg128", {}, 20)]
+    assert (rates(parsed, PREFILL), rates(parsed)) == ([({}, 80)], [({}, 20)])
 
 
 def test_llama_bench_lists_a_model_that_did_not_load_and_counts_a_row_it_cannot_read():
@@ -80,11 +85,36 @@ def test_llama_bench_lists_a_model_that_did_not_load_and_counts_a_row_it_cannot_
     )
 
 
-def test_llama_bench_s_rate_of_a_prompt_is_a_prefill_rate_too():
-    assert rates(parse(LOGS["llama-bench"]), PREFILL) == [
-        ({"threads": "2"}, 100),
-        ({"threads": "4"}, 180),
-    ]
+@pytest.mark.parametrize(
+    ("test", "metrics", "params"),
+    [
+        ("pp512", {PREFILL: 64, "time_to_first_token": 8e6}, {"prompt_tokens": 512}),
+        ("tg8", {DECODING: 64}, {"generated_tokens": 8}),
+        ("tg8 @ d256", {DECODING: 64}, {"generated_tokens": 8, "context_depth": 256}),
+        ("tg8@pp256", {DECODING: 64}, {"generated_tokens": 8, "context_depth": 256}),
+        ("pp4+tg8", {COMBINED: 64}, {"prompt_tokens": 4, "generated_tokens": 8}),
+    ],
+)
+def test_llama_bench_s_rate_is_named_by_its_test(test, metrics, params):
+    found = parse(HEADER + ROW.format(test, 64)).measurements
+    assert {result.metric: result.summary.mean for result in found} == metrics
+    assert all(result.params == params for result in found)
+
+
+def test_each_repetition_of_a_prompt_is_a_time_to_the_first_token():
+    test = {"n_prompt": 100, "n_gen": 0, "avg_ts": 75, "samples_ns": [1e9, 2e9]}
+    assert {result.metric: result.values for result in parse(json.dumps(test)).measurements} == {
+        PREFILL: [100, 50],
+        "latency": [1e6, 2e6],
+        "time_to_first_token": [1e6, 2e6],
+    }
+
+
+@pytest.mark.parametrize(
+    ("log", "time"), [("llama-perf", 500_000), ("llama-sweep-bench", 2e6), ("mnn-llm", 128_000)]
+)
+def test_a_prompt_s_time_is_the_time_to_the_first_token(log, time):
+    assert results(parse(LOGS[log]), "time_to_first_token")[0].mean == approx(time)
 
 
 @pytest.mark.parametrize(
@@ -98,7 +128,8 @@ def test_llama_bench_s_rate_of_a_prompt_is_a_prefill_rate_too():
 )
 def test_a_prompt_counts_only_where_it_was_timed(stated, name, rate):
     test = {"n_prompt": 400, "n_gen": 100, "avg_ns": 2e9, "samples_ns": [2e9]} | stated
-    assert one(parse(json.dumps(test)), DECODING, identifier=name).values == [rate]
+    metric = COMBINED if "+" in name else DECODING
+    assert one(parse(json.dumps(test)), metric, identifier=name).values == [rate]
 
 
 def test_each_table_has_its_own_build():
@@ -196,7 +227,8 @@ def test_mnn_s_cell_holds_prefill_and_decoding():
     parsed = parse(LOGS["mnn-llm"])
     assert rates(parsed, PREFILL) == [({"backend": "CPU"}, 500), ({"backend": "OPENCL"}, 800)]
     assert rates(parsed) == [({"backend": "CPU"}, 60), ({"backend": "OPENCL"}, 45)]
-    assert one(parsed, "load_time", identifier="pp64+tg32", params={"backend": "CPU"}).mean == 1.5e6
+    params = {"backend": "CPU", "prompt_tokens": 64, "generated_tokens": 32}
+    assert one(parsed, "load_time", identifier="pp64+tg32", params=params).mean == 1.5e6
 
 
 def test_mnn_s_lone_rate_is_named_by_its_test():
@@ -204,8 +236,9 @@ def test_mnn_s_lone_rate_is_named_by_its_test():
     parsed = parse("| model | modelSize | test | t/s |\n" + "".join(rows))
     assert [m.metric for m in parsed.measurements] == [
         PREFILL,
+        "time_to_first_token",
         DECODING,
-        "combined_tokens_per_second",
+        COMBINED,
     ]
     assert parsed.format == "mnn-llm"
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -50,6 +51,14 @@ FOLDERS = {f"tool-outputs/{tool}": formats for tool, formats in TOOLS.items()}
 FOLDERS |= {f"reported/{tool}": formats for tool, formats in REPORTED.items()}
 
 
+def metric_of(fact):
+    """The facts go by llama-bench's one column of rates, which holds those of prompts too."""
+    is_of_prompt = re.search(r"(^| )pp\d+( |$)", fact.get("test", ""))
+    if is_of_prompt and fact["metric"] == "tokens_per_second":
+        return "prefill_tokens_per_second"
+    return fact["metric"]
+
+
 def stated(parsed, fact, conditions=""):
     """The values of the results that a fact could be about."""
     values = []
@@ -58,7 +67,7 @@ def stated(parsed, fact, conditions=""):
         is_of_test = all(word in names for word in fact.get("test", "").lower().split())
         if is_of_test and (result.type, result.metric, result.unit) == (
             fact["type"],
-            fact["metric"],
+            metric_of(fact),
             fact["unit"],
         ):
             values.append(getattr(result, fact["stat"]))

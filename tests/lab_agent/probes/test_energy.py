@@ -79,6 +79,29 @@ def test_energy_is_shared_among_the_inferences(
     assert job.conditions.get("energy_note") == note
 
 
+def _bench(prompt, generated, seconds):
+    record = {"n_prompt": prompt, "n_gen": generated, "avg_ts": 1, "samples_ns": [seconds * 1e9]}
+    return f"echo '{json.dumps(record)}'"
+
+
+@pytest.mark.parametrize(
+    ("printed", "joules", "note"),
+    [
+        (_bench(0, 100, 9.5), 0.19, ""),
+        ("echo 'eval time = 9500.00 ms / 50 runs'", 0.38, ""),
+        (f"{_bench(64, 0, 3)}; {_bench(0, 100, 6)}", 0.12, "Energy per token is from the whole"),
+        (f"{_bench(64, 0, 7)}; {_bench(0, 100, 2)}", None, "No energy per token stored"),
+    ],
+)
+def test_energy_is_shared_among_the_decoded_tokens(run, phone, monkeypatch, printed, joules, note):
+    monkeypatch.setattr(energy, "draw", lambda *_: Draw(watts=2, idle_watts=0.4, seconds=10))
+    job = run(phone.lab, commands=[printed], energy="battery")
+    stored = job.results.get("energy_per_token")
+    assert (stored and stored.values[0]) == pytest.approx(joules)
+    said = job.conditions.get("energy_note", "")
+    assert (said.startswith(note), bool(said)) == (True, bool(note))
+
+
 def test_a_charging_phone_with_no_switch_stores_no_number(run, phone):
     phone.lab.settings = DeviceSettings()
     job = run(phone.lab, BUSY, energy=True)

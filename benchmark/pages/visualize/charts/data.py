@@ -23,6 +23,7 @@ from benchmark.results.query.parameters import as_text
 _METRIC_ORDER = (
     "latency",
     "tokens_per_second",
+    "prefill_tokens_per_second",
     "time_to_first_token",
     "peak_memory",
     "load_time",

@@ -5,8 +5,9 @@ import re
 from pydantic import ConfigDict, Field, PositiveFloat
 
 from benchmark.core.fields import Count, Message, Number
+from benchmark.core.results.tokens import FIRST_TOKEN, PREFILL, Lengths
 from benchmark.parsers.findings import Case, Findings, Format
-from benchmark.parsers.formats.llama_cpp.bench_table import case_of, rate_metrics, read_tables
+from benchmark.parsers.formats.llama_cpp.bench_table import case_of, read_tables, report_rate
 from benchmark.parsers.log import Log
 from benchmark.parsers.readers.csv_rows import csv_rows
 from benchmark.parsers.readers.gpus import GpuFaults
@@ -95,16 +96,20 @@ def _report(test: _Test, found: Findings) -> None:
     tokens = test.n_gen
     if test.times_prompt():
         tokens += test.n_prompt
-    for metric in rate_metrics(case.identifier):
-        if test.samples_ns:
-            # samples_ts holds the same rates, rounded to six digits.
-            found.samples(metric, "1/s", [tokens * 1e9 / ns for ns in test.samples_ns], case)
-        else:
-            found.summary(metric, "1/s", {"mean": test.avg_ts, "stdev": test.stddev_ts}, case)
+    metric = Lengths.of(case.identifier).rate
+    times = ("latency", FIRST_TOKEN) if metric == PREFILL else ("latency",)
+    rate = {"mean": test.avg_ts, "stdev": test.stddev_ts}
     if test.samples_ns:
-        found.samples("latency", "ns", test.samples_ns, case)
+        # samples_ts holds the same rates, rounded to six digits.
+        found.samples(metric, "1/s", [tokens * 1e9 / ns for ns in test.samples_ns], case)
+        for time in times:
+            found.samples(time, "ns", test.samples_ns, case)
     elif test.avg_ns is not None:
-        found.summary("latency", "ns", {"mean": test.avg_ns, "stdev": test.stddev_ns}, case)
+        found.summary(metric, "1/s", rate, case)
+        for time in times:
+            found.summary(time, "ns", {"mean": test.avg_ns, "stdev": test.stddev_ns}, case)
+    else:
+        report_rate(rate, case, found)
 
 
 FORMAT = Format("llama-bench", ("t/s |", "t/s|", '"avg_ts"', *_CSV_MARKS, " ± "), read)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 from benchmark.core.fields import Scalar
+from benchmark.core.results.tokens import FIRST_TOKEN, PREFILL, Lengths
 from benchmark.parsers.findings import Case, Findings, Statistics, pairs
 from benchmark.parsers.log import Log
 from benchmark.parsers.readers import markdown
@@ -26,18 +27,19 @@ Cells = tuple[tuple[str, str], ...]
 
 def case_of(name: str, model: str, settings: Mapping[str, Scalar]) -> Case:
     kept = {key: value for key, value in settings.items() if _is_setting(key)}
-    return Case(name, model, settings=pairs(kept))
+    return Case(name, model, pairs(Lengths.of(name).params), pairs(kept))
 
 
 def _is_setting(key: str) -> bool:
     return key not in _NOT_SETTINGS and not key.startswith(("avg_", "stddev_"))
 
 
-def rate_metrics(test: str) -> tuple[str, ...]:
-    """Every test's rate is its `tokens_per_second`. A lone prompt's is a prefill rate too."""
-    if "tg" in test:
-        return ("tokens_per_second",)
-    return ("tokens_per_second", "prefill_tokens_per_second")
+def report_rate(rate: Statistics, case: Case, found: Findings) -> None:
+    """For a test that gives no time. The first token follows from the prompt's last."""
+    lengths = Lengths.of(case.identifier)
+    found.summary(lengths.rate, "1/s", rate, case)
+    if lengths.rate == PREFILL and rate["mean"]:
+        found.value(FIRST_TOKEN, "s", lengths.prompt_tokens / rate["mean"], case)
 
 
 def read_tables(log: Log, found: Findings) -> None:
@@ -79,9 +81,7 @@ class _Tables:
         if self._is_empty:
             self._found.cut_short()
         for stated, gpu, rate in self._rows:
-            case = _case_of_row(stated, gpu, build)
-            for metric in rate_metrics(case.identifier):
-                self._found.summary(metric, "1/s", rate, case)
+            report_rate(rate, _case_of_row(stated, gpu, build), self._found)
         self._rows = []
         self._is_empty = False
 

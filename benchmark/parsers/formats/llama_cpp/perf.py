@@ -3,6 +3,7 @@
 import math
 import re
 
+from benchmark.core.results.tokens import DECODING, FIRST_TOKEN, PREFILL
 from benchmark.parsers.findings import Case, Findings, Format
 from benchmark.parsers.formats.llama_cpp.startup import Startup
 from benchmark.parsers.log import COUNT, Log
@@ -17,8 +18,6 @@ _STEP = re.compile(
 _WHOLE = re.compile(rf"(?:llama|common)_\w{{1,40}}+: ++(load|total) time = *+({_FIGURE}) ms")
 _BEFORE_DECODING = re.compile(r"_print\w*+: ++(?:load|prompt eval) time|_print\w*+: *+$")
 _BRIEF = re.compile(rf"\[ Prompt: ({_FIGURE}) t/s \| Generation: ({_FIGURE}) t/s \]")
-_PREFILL = "prefill_tokens_per_second"
-_DECODING = "tokens_per_second"
 
 
 def read(log: Log, found: Findings) -> None:
@@ -32,7 +31,7 @@ def read(log: Log, found: Findings) -> None:
             _read_time(line, case, startup, found)
         elif reads_brief and (brief := _BRIEF.search(line)):
             case = Case(net_name=startup.model, settings=startup.settings())
-            for metric, figure in zip((_PREFILL, _DECODING), brief.groups(), strict=True):
+            for metric, figure in zip((PREFILL, DECODING), brief.groups(), strict=True):
                 rate = _number(figure)
                 if rate:
                     found.samples(metric, "1/s", [rate], case)
@@ -72,10 +71,11 @@ def _read_step(step: re.Match[str], case: Case, startup: Startup, found: Finding
     if printed_rate and not math.isclose(rate, _number(printed_rate), rel_tol=1e-4, abs_tol=0.01):
         rate = _number(printed_rate)
     if is_prompt:
-        found.samples(_PREFILL, "1/s", [rate], case)
+        found.samples(PREFILL, "1/s", [rate], case)
+        found.samples(FIRST_TOKEN, "ms", [ms], case)
         found.samples("prompt_tokens", "count", [tokens], case)
     else:
-        found.samples(_DECODING, "1/s", [rate], case)
+        found.samples(DECODING, "1/s", [rate], case)
         found.samples("generated_tokens", "count", [tokens], case)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pydantic import AliasChoices, Field, ValidationError
 
 from benchmark.core.fields import Count, Message, Number
+from benchmark.core.results.tokens import DECODING, FIRST_TOKEN, PREFILL, Lengths
 from benchmark.parsers.findings import Case, Findings, Format, pairs
 from benchmark.parsers.formats.llama_cpp.startup import Startup
 from benchmark.parsers.log import Log
@@ -25,9 +26,10 @@ class _Row(Message):
 
     def params(self) -> Mapping[str, int]:
         """A sweep's N_KV is the cache's size before the test, and a batch's its size after."""
+        lengths = Lengths(self.prompt, self.generated).params
         if self.sequences is None:
-            return {"context_depth": self.cached}
-        return {"batch_size": self.sequences}
+            return lengths | {"context_depth": self.cached}
+        return lengths | {"batch_size": self.sequences}
 
 
 def read(log: Log, found: Findings) -> None:
@@ -55,10 +57,13 @@ def _report(row: _Row, startup: Startup, settings: dict[str, int], found: Findin
         found.fail(f"The GPU failed while {name} ran: {fault}")
         return
     case = Case(name, startup.model, pairs(row.params()), startup.settings(**settings))
-    rates = {"prefill_tokens_per_second": row.prefill, "tokens_per_second": row.decoding}
+    rates = {PREFILL: row.prefill, DECODING: row.decoding}
     for metric, rate in rates.items():
         if rate:
             found.value(metric, "1/s", rate, case)
+    # The rate of several sequences does not say how long one of them waited.
+    if row.prefill and row.sequences in (None, 1):
+        found.value(FIRST_TOKEN, "s", row.prompt / row.prefill, case)
 
 
 FORMAT = Format("llama-sweep-bench", ("S_TG t/s", '"speed_pp"'), read)
