@@ -53,6 +53,17 @@ def simulated(trials):
         print(f"  {device.__name__}, {slowdown:+.0%}: {shares(counts)}; {pairs:.0f} pairs")
 
 
+def both_rates(trials):
+    print("Prefill and decoding, both unchanged. Target: either is different in at most 1%.")
+    for family, how in ((2, "sharing the error"), (1, "if each had all of it")):
+        counts = noise.verdicts_on_both_rates(noise.recorded, trials, family=family)
+        print(f"  Recorded launches, {how}: {noise.called_different(counts) / trials:.2%}")
+    counts = noise.verdicts_on_both_rates(noise.quiet, trials, slowdowns=(0.03, -0.03))
+    print(
+        f"  +3% and -3% under 2% of noise: both found in {counts['slower', 'faster'] / trials:.2%}"
+    )
+
+
 def operators(trials):
     by_chance = noise.most_allowed(trials, 0.05) / trials
     print(f"Any of 300 unchanged operators flagged, in {trials:,} trials.")
@@ -80,6 +91,7 @@ def main():
     trials = parser.parse_args().trials
     speed()
     simulated(trials)
+    both_rates(trials)
     operators(trials // 5)
     replayed(trials)
 

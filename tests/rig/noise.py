@@ -75,6 +75,30 @@ def verdicts(device, trials, slowdown=0.0, family=1):
     return Counter(compare(device, random, slowdown, family).verdict for _ in range(trials))
 
 
+def verdicts_on_both_rates(device, trials, slowdowns=(0.0, 0.0), family=2):
+    """Counts the pairs of verdicts on prefill and decoding, which one coin orders alike.
+
+    Their noise is independent, which gives the most chances of a false verdict.
+    """
+    random = np.random.default_rng(0)
+    counts = Counter()
+    for _ in range(trials):
+        is_swapped = random.random((PAIRS, 1)) < 0.5
+        found = []
+        for slowdown in slowdowns:
+            times = device(random, 2 * PAIRS).reshape(PAIRS, 2)
+            control, treatment = np.where(is_swapped, times[:, ::-1], times).T
+            treatment = treatment * (1 + slowdown)
+            found.append(judge_sequentially(control.tolist(), treatment.tolist(), family).verdict)
+        counts[tuple(found)] += 1
+    return counts
+
+
+def called_different(counts):
+    """Of `verdicts_on_both_rates`, the trials in which either verdict is a change."""
+    return sum(count for both, count in counts.items() if {"slower", "faster"} & set(both))
+
+
 @cache
 def _recorded_turns():
     """Each pair as it was launched, and with its sides swapped: in each case its two views."""

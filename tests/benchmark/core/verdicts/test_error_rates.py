@@ -15,6 +15,16 @@ def test_identical_builds_are_called_different_at_most_once_in_a_hundred(device)
     assert found["slower"] + found["faster"] <= noise.most_allowed(2000, 0.01)
 
 
+def test_prefill_and_decoding_together_keep_to_the_one_error_rate():
+    shared = noise.called_different(noise.verdicts_on_both_rates(noise.recorded, 2000))
+    assert shared <= noise.most_allowed(2000, 0.01)
+
+
+def test_a_loss_in_prefill_and_a_gain_in_decoding_are_both_found():
+    found = noise.verdicts_on_both_rates(noise.quiet, 200, slowdowns=(0.05, -0.05))
+    assert 200 - found["slower", "faster"] <= noise.most_allowed(200, 0.01)
+
+
 @pytest.mark.parametrize("margin", [0.02, 1e-6])
 def test_recorded_turns_of_unchanged_work_keep_the_promise_at_any_margin(margin):
     found = noise.replayed_verdicts(2000, margin)
