@@ -33,6 +33,7 @@ COMMANDS = {
         "logs": "Print a job's log",
         "cancel": "Cancel a submission or a job",
         "results": "Print stored results",
+        "trace": "Export a launch's timeline, for Perfetto",
         "report": "Read a benchmark tool's log, with no server",
         "import": "Store a log, a local run or FAI-PEP's old results on the server",
     },

@@ -2,9 +2,11 @@
 
 import hashlib
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
+from typing import BinaryIO
 
 from ailab.client.following import outlasting_restarts
 from ailab.planning.plans import Work
@@ -38,21 +40,30 @@ def upload_missing(
 
 def download_file(connection: Connection, sha256: str, to: str | Path) -> None:
     """`to` changes only once the file's hash has been checked."""
-    target = Path(to).resolve()
-    if target.exists() and not target.is_file():
-        raise UserError(f"{to} is not a regular file. Give the path of a file to write.")
-    draft = target.with_name(f".ailab-{secrets.token_hex(8)}.part")
     digest = hashlib.sha256()
-    try:
-        with draft.open("xb") as file:
-            for piece in connection.download(sha256):
-                digest.update(piece)
-                file.write(piece)
+    with replacing(to) as file:
+        for piece in connection.download(sha256):
+            digest.update(piece)
+            file.write(piece)
         if digest.hexdigest() != sha256:
             raise LabError(
                 f"The file {sha256} came with another hash. "
                 "Try again, or check the server's storage."
             )
+
+
+@contextmanager
+def replacing(to: str | Path) -> Iterator[BinaryIO]:
+    """A file that takes the place of `to` only if the block ends well."""
+    target = Path(to).resolve()
+    if target.exists() and not target.is_file():
+        raise UserError(f"{to} is not a regular file. Give the path of a file to write.")
+    if not target.parent.is_dir():
+        raise UserError(f"{to} cannot be written: there is no folder {target.parent}.")
+    draft = target.with_name(f".ailab-{secrets.token_hex(8)}.part")
+    try:
+        with draft.open("xb") as file:
+            yield file
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

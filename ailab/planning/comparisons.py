@@ -17,9 +17,10 @@ from ailab.planning.targets import SpecFile, read_target
 from ailab.planning.variants import plan_variant
 from benchmark.core.errors import UserError, explain
 from benchmark.core.jobs.identifiers import coin_seed
-from benchmark.core.jobs.plan import CompareOptions, Plan
+from benchmark.core.jobs.plan import USUAL_PAIRS, CompareOptions, Plan
 from benchmark.core.results.batch import Revision
 from benchmark.core.spec.cell import Cell
+from benchmark.core.units import format_duration
 from benchmark.core.verdicts.rules import Margins
 from benchmark.core.verdicts.stopping import ERROR_RATE, TYPICAL_SHARE, fewest_pairs
 
@@ -95,6 +96,8 @@ def plan_comparison(
         notes.append(f"{model.name} is {model.reason}, so it is not compared.")
     if max_pairs:
         notes += _note_too_few_pairs(max_pairs, tests)
+    if not (max_pairs or max_time):
+        notes += _note_sustained_pairs(after)
     return ComparisonWork(plans, before.paths | after.paths, notes, unmatched)
 
 
@@ -165,6 +168,14 @@ def _gated_by(metric: str, cell: Cell) -> Cell:
         return cell
     test = cell.test.model_copy(update={"primary_metric": metric})
     return changed_cell(cell, test=test)
+
+
+def _note_sustained_pairs(work: Work) -> list[str]:
+    longest = max(cell.duration or 0 for plan in work.plans for cell in plan.cells)
+    if not longest:
+        return []
+    whole = format_duration(2 * USUAL_PAIRS * longest)
+    return [f"Each launch runs for its duration, so a test may take {whole}. --max-time bounds it."]
 
 
 def _note_too_few_pairs(max_pairs: int, tests: int) -> list[str]:

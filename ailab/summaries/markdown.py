@@ -9,6 +9,7 @@ from ailab.client.verdicts import CompareReport
 from ailab.summaries.overview import overview, worst_first
 from ailab.summaries.runners import runner_sections, without_phase_details
 from ailab.summaries.sections import Section, Table, comparison_sections, outcome_sections, reuse_of
+from ailab.summaries.sustained import sustained_sections, without_sustained_figures
 from ailab.summaries.tensors import tensor_sections
 from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status
@@ -113,12 +114,13 @@ def _job_sections(job: JobReport) -> Iterator[Section]:
     if job.outcome:
         yield from outcome_sections(job.outcome)
     rows = []
-    for result in without_phase_details(job.results):
+    for result in without_sustained_figures(without_phase_details(job.results)):
         if result.scope == "net" and not result.side:
             median = format_quantity(result.typical, result.unit)
             rows.append([label(result), title(result), median])
     if rows:
         yield Table("Medians", ["Test", "Metric", "Result"], rows)
+    yield from sustained_sections(job.results)
     yield from runner_sections(job.results)
     yield from tensor_sections(job.results)
 

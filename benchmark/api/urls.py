@@ -4,7 +4,17 @@ from django.urls import path, re_path, register_converter
 from django.urls.converters import IntConverter
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from benchmark.api import agents, devices, files, health, history, jobs, results, submissions
+from benchmark.api import (
+    agents,
+    devices,
+    files,
+    health,
+    history,
+    jobs,
+    results,
+    submissions,
+    traces,
+)
 
 
 class _Id(IntConverter):
@@ -49,6 +59,7 @@ urlpatterns = [
     ),
     path("results", results.Results.as_view(), name="results"),
     path("results.csv", results.ResultsCsv.as_view(), name="results-csv"),
+    path("trace", traces.Trace.as_view(), name="trace"),
     path("devices", devices.Devices.as_view(), name="devices"),
     path("devices/maintenance", devices.DeviceMaintenance.as_view(), name="device-maintenance"),
     path("devices/forget", devices.ForgetDevice.as_view(), name="device-forget"),

@@ -25,6 +25,7 @@ _TEST_FIELDS = (
     "warmup",
     "launches",
     "timeout",
+    "duration",
     "input_files",
     "platform_args",
     "env",
@@ -101,6 +102,8 @@ def _cell_obstacle(cell: Cell, platform: str) -> str | None:
         return 'a TFLite model under another key than "graph"'
     if cell.params:
         return '"matrix"'
+    if cell.duration:
+        return "a sustained run"
     if cell.test.is_power_test:
         return "a power meter"
     if cell.program.keys() - {ANY_ABI}:

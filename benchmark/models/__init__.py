@@ -7,6 +7,7 @@ from benchmark.models.jobs import Artifact, Attempt, Job, LogChunk, Submission
 from benchmark.models.periodic import PeriodicTask
 from benchmark.models.results import Batch, Result, Samples, Series
 from benchmark.models.sign_ins import SignInFailure, SigningKey
+from benchmark.models.timelines import Timeline
 from benchmark.models.tokens import Role, Token
 
 __all__ = [
@@ -29,6 +30,7 @@ __all__ = [
     "SigningKey",
     "StoredFile",
     "Submission",
+    "Timeline",
     "Token",
     "Watch",
 ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Measurement
+from benchmark.core.results.timeline import Timeline
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry, OutputFile
 from lab_agent.deadline import Deadline
@@ -41,9 +42,21 @@ class Invocation:
 
 
 @dataclass(frozen=True)
+class OwnTimes:
+    """What a runner timed by the device's clock, in microseconds from the first thing it noted."""
+
+    timeline: Timeline
+    # The middle of each timed run that has a sample.
+    moments: Sequence[float] = ()
+    # A sustained run keeps samples of only some of its runs.
+    runs_per_sample: float = 1
+
+
+@dataclass(frozen=True)
 class Findings:
     measurements: list[Measurement] = field(default_factory=list)
     conditions: dict[str, Scalar] = field(default_factory=dict)
+    own_times: OwnTimes | None = None
 
 
 class Runner(Protocol):

@@ -9,12 +9,12 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager
 from benchmark.core.results.measurement import Measurement
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.collect import collect_files
-from lab_agent.launch.parse import parse_launch
+from lab_agent.launch.endurance import record_speed
 from lab_agent.launch.report import report_launch
-from lab_agent.launch.run import run_commands
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_launch, staged
 from lab_agent.launch.state import Launch
+from lab_agent.launch.sustain import run_and_parse
 
 Probe = Callable[[Launch], AbstractContextManager[None]]
 
@@ -31,10 +31,10 @@ def launch_once(setup: Setup, task: Task, probes: Sequence[Probe]) -> Launch:
     with staged(setup.context, launch.files):
         setup.context.sleep(setup.cell.platform_args.sleep_before_run)
         with probed(launch, probes):
-            run_commands(launch)
             # Some probes divide by what the program reported, such as energy per inference.
-            parse_launch(launch)
+            run_and_parse(launch)
         collect_files(launch)
+    record_speed(launch)
     return launch
 
 

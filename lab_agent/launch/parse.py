@@ -23,6 +23,7 @@ def parse_launch(launch: Launch) -> None:
         findings = setup.runner.read(launch.task)
         setup.record.note(findings.conditions)
         launch.reported += findings.measurements
+        launch.own_times = findings.own_times
         return
 
     recipe = setup.recipe

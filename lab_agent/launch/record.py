@@ -22,6 +22,7 @@ from benchmark.core.spec.files import is_url
 from lab_agent.frameworks.recipe import Recipe
 from lab_agent.launch.builds import build_files, files_by_name, model_hash
 from lab_agent.launch.context import JobContext
+from lab_agent.launch.recording import Recording
 
 _MOST_DIMENSIONS = 20
 
@@ -50,6 +51,7 @@ class Record:
 
         # The rest is of the last launch.
         self.command = ""
+        self.recording = Recording()
         self.output_without_samples: str | None = None
         # Where its files lie on the host: the artifacts by name, and output_files by their keys.
         self.artifacts: dict[str, Path] = {}
@@ -140,6 +142,7 @@ class Record:
             conditions=self.conditions,
             graph=hashes.get(graph_file),
             graph_format=graph_format if graph_file in hashes else "",
+            timeline=self.recording.timeline(),
             results=results,
         )
 

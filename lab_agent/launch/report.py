@@ -20,10 +20,14 @@ def report_launch(launch: Launch) -> list[Measurement]:
     found += run_on_host(setup, setup.cell.test.postprocess, "postprocess")
 
     if launch.task == Task.PROFILE:
+        # A comparison profiles many launches, long after those that it measured.
+        if not setup.side:
+            record.recording.extend(launch.recording)
         # Profiling slows the whole model down, so only its operators are kept. Its conditions are
         # not those under which the latency was measured.
         return record.named(measurement for measurement in found if measurement.scope != "net")
 
+    record.recording = launch.recording
     record.command = "\n".join(command_line(command) for command in launch.commands)
     record.output_without_samples = None if has_samples(found) else launch.output
     # The model's postprocess may yet report for all the launches at once.

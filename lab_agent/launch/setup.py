@@ -28,6 +28,9 @@ class Setup:
     @property
     def can_profile(self) -> bool:
         """Whether a further launch times the operators."""
+        # It would first wait for the device to cool, and so say nothing of the heat.
+        if self.cell.duration:
+            return False
         if self.runner:
             return self.runner.profiles
         return bool(self.recipe.profile_commands)

@@ -1,13 +1,16 @@
 """One start of a cell's commands on a device, which each stage and each probe adds to."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from benchmark.core.fields import Scalar
+from benchmark.core.results.keys import SubjectKey
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.cell import Cell
 from lab_agent.devices.base import Command, Exit, LocalFile
-from lab_agent.frameworks.runner import Task
+from lab_agent.frameworks.runner import OwnTimes, Task
 from lab_agent.launch.context import JobContext
+from lab_agent.launch.recording import Recording
 from lab_agent.launch.setup import Setup
 
 # The condition in which a probe or a preprocess command says why the device was not fit when a
@@ -41,6 +44,23 @@ class Launch:
     # What the probes found. `Record.note` says how the conditions of several launches add up.
     measurements: list[Measurement] = field(default_factory=list)
     conditions: dict[str, Scalar] = field(default_factory=dict)
+
+    # What a built-in runner's report says of when things happened.
+    own_times: OwnTimes | None = None
+    # The times from here on are those of `time.monotonic`.
+    recording: Recording = field(default_factory=Recording)
+    # When each sample of `reported` was taken, where that is known.
+    moments: dict[SubjectKey, Sequence[float]] = field(default_factory=dict)
+    # When the warm-up was over, or else when the program started.
+    timed_from: float = 0
+    # A sustained run may start its program many times, and keeps only some of the samples.
+    starts: int = 1
+    runs_per_sample: float = 1
+
+    @property
+    def duration(self) -> float | None:
+        """The seconds for which the program is kept running."""
+        return self.cell.duration if self.task == Task.MEASURE else None
 
     @property
     def context(self) -> JobContext:

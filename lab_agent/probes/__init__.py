@@ -12,9 +12,11 @@ from lab_agent.probes.collection_time import limit_collection_time
 from lab_agent.probes.conditions import record_conditions
 from lab_agent.probes.counters import count_events
 from lab_agent.probes.energy import measure_energy
+from lab_agent.probes.following import follow_sensors
 from lab_agent.probes.memory import peak_memory
 from lab_agent.probes.pinning import pin_cores, thread_counts
 from lab_agent.probes.sensors import sense
+from lab_agent.probes.system_trace import record_system_trace
 
 # The outermost first. Each decides from the launch's cell and device whether it has anything to do.
 # Conditions are read with the clocks free, so that a fixed clock is not taken for throttling.
@@ -28,7 +30,9 @@ PROBES: list[Probe] = [
     count_events,
     limit_collection_time,
     peak_memory,
+    record_system_trace,
     fixed_clocks,
+    follow_sensors,
     measure_energy,
 ]
 

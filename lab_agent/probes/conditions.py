@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from lab_agent.launch.state import Launch
 from lab_agent.probes.clocks import restore_clocks
 from lab_agent.probes.cooldown import wait_until_fit
+from lab_agent.probes.following import record_reading
 from lab_agent.probes.sensors import State, sense
 from lab_agent.probes.sysfs import is_android, megahertz
 
@@ -26,8 +27,10 @@ def record_conditions(launch: Launch) -> Iterator[None]:
             "An earlier job left clocks fixed, and they could not all be restored."
         )
     before = wait_until_fit(launch, before)
+    record_reading(launch.recording, before)
     yield
     after = sense(context.device, context.deadline())
+    record_reading(launch.recording, after)
     _record_state(launch, before, "before")
     _record_state(launch, after, "after")
     if is_android(context.device) and not after.has_thermal_sensor:

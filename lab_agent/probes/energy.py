@@ -17,6 +17,7 @@ from lab_agent.launch.state import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.battery import LEVEL_FILES, battery_in
 from lab_agent.probes.collection_time import OVER
+from lab_agent.probes.following import record_power
 from lab_agent.probes.meters.base import Meter
 from lab_agent.probes.meters.gauge import CHARGING, GaugeMeter
 from lab_agent.probes.meters.monsoon import MonsoonMeter
@@ -58,6 +59,7 @@ def measure_energy(launch: Launch) -> Iterator[None]:
         try:
             run = _run_window(launch, started, ended)
             trace = meter.trace(idle, run)
+            record_power(launch.recording, trace, idle, run)
             _record(launch, meter, draw(trace, idle, run, meter.shortest_run))
         except Meaningless as reason:
             refusal = str(reason)
@@ -205,10 +207,10 @@ def _per_inference(launch: Launch, drawn: Draw) -> tuple[float | None, str]:
         # What the program had not yet printed is lost, so its inferences cannot be counted.
         note = "Energy is mean power times mean latency, since the program was ended early."
         return drawn.watts * seconds_each, note
-    count = latencies[0].num_runs
+    count = latencies[0].num_runs * launch.runs_per_sample
     warmup = launch.cell.test.warmup
     if isinstance(warmup, int) and warmup > 0:
-        count += warmup
+        count += warmup * launch.starts
     share = count * seconds_each / drawn.seconds
     if share < _LEAST_SHARE:
         cause = f"inferences took only {share:.0%} of the run"

@@ -87,7 +87,7 @@ def write_files(folder):
 
 def type_in(lab, line, status=0):
     """Run a line to its end, in a shell. An absolute path is taken to start in the lab's folder."""
-    typed = re.sub(r"(?<=[ =])~?/", "./", line)
+    typed = re.sub(r"(?<=[ =])~?/", "./", line).replace("duration=10min", "duration=1s")
     script = f'ailab() {{ {shlex.join(AILAB)} "$@"; }}\n{typed}'
     done = subprocess.run(
         ["sh", "-c", script],

@@ -14,8 +14,10 @@ from ailab.summaries.markdown import markdown as as_markdown
 from ailab.summaries.overview import overview, worst_first
 from ailab.summaries.runners import runner_sections, without_phase_details
 from ailab.summaries.sections import Section, comparison_sections, outcome_sections, reuse_of
+from ailab.summaries.sustained import sustained_sections, without_sustained_figures
 from ailab.summaries.tensors import tensor_sections
 from benchmark.core.protocol.client_messages import JobReport, RunReport
+from benchmark.core.spec.duration import duration_in
 from benchmark.core.status import Status
 
 _COLOURS = {
@@ -70,7 +72,8 @@ def _show_job(job: JobReport) -> None:
         show(reuse)
     is_comparison = job.outcome and job.outcome.comparisons
     if job.results and not is_comparison:
-        show_summary(without_phase_details(job.results))
+        show_summary(without_sustained_figures(without_phase_details(job.results)))
+    show_sections(sustained_sections(job.results))
     if job.outcome:
         show_sections(outcome_sections(job.outcome))
     show_sections(runner_sections(job.results))
@@ -122,7 +125,9 @@ def _notes(job: JobReport) -> Iterator[str]:
                 yield str(value)
         # The sides of a comparison are left out, since their verdict allows for noise.
         is_latency = result.scope == "net" and result.metric == "latency" and not result.side
-        if is_latency and (result.num_runs or 0) >= _FEWEST_SAMPLES:
+        # A sustained run is meant to show its speed changing.
+        is_steady = not duration_in(result.params)
+        if is_latency and is_steady and (result.num_runs or 0) >= _FEWEST_SAMPLES:
             spread = max(spread, result.cv or 0)
     if spread > _UNSTEADY:
         yield (

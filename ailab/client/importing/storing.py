@@ -194,15 +194,20 @@ def _parts(measurements: Iterable[Measurement]) -> Iterator[list[Measurement]]:
         yield part
 
 
-def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Imported) -> None:
-    """Every file is read before any is sent, so that a damaged one stores nothing."""
+def read_local_batches(folder: Path) -> dict[Path, Batch]:
+    """Those under the --out folder of a local run."""
     batches = {}
     for path in sorted(folder.rglob("batch-*.json")):
         with blaming(path):
             # Bytes that are not UTF-8 are passed on for validation to refuse.
             text = path.read_text(encoding="utf-8-sig", errors="surrogateescape")
             batches[path] = Batch.model_validate_json(text)
-    for path, batch in batches.items():
+    return batches
+
+
+def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Imported) -> None:
+    """Every file is read before any is sent, so that a damaged one stores nothing."""
+    for path, batch in read_local_batches(folder).items():
         changes: dict[str, object] = {"attempt": None}
         if batch.graph and not _send_graph(client, batch.graph, path.parent / "artifacts"):
             imported.notes.append(

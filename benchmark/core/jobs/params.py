@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Params
 from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.duration import DURATION, duration_param
 from benchmark.core.spec.expand import INPUT
 from benchmark.core.spec.node import from_text
 from benchmark.core.spec.placeholders import PLACEHOLDER, SHELL_PIECES
@@ -21,6 +22,7 @@ _OF_MEASURING = (
     "take_turns",
     "energy",
     "counters",
+    "perfetto",
     "pin",
     "fixed_clocks",
     "python",
@@ -44,6 +46,8 @@ def work_params(
             continue
         if name in used or reads(name) or name.startswith(INPUT):
             params[name] = from_text(text)
+    if cell.duration:
+        params[DURATION] = duration_param(cell.duration)
     return params | dimensions(conditions)
 
 

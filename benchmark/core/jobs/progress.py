@@ -16,6 +16,8 @@ class ProgressKind(StrEnum):
     INTERIM_VERDICT = "interim_verdict"
     # A comparison has its verdict, and launches more pairs to name the operators.
     PROFILING = "profiling"
+    # A sustained run has begun, and prints little until it ends.
+    SUSTAINING = "sustaining"
 
 
 class ProgressEvent(Message):

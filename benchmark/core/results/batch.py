@@ -9,6 +9,7 @@ from benchmark.core import limits
 from benchmark.core.fields import Count, Identifier, Label, Message, Name, Scalar, Sha256, Text
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import MaybeSide, Result
+from benchmark.core.results.timeline import Timeline
 
 # The fields of a batch that each of its results repeats.
 _SHARED_WITH_RESULTS = {
@@ -64,13 +65,14 @@ class Batch(Revision):
         None, description="An uploaded file that holds the network as it was run"
     )
     graph_format: Name = ""
+    timeline: Timeline | None = Field(None, description="Of the last launch")
     results: list[Measurement] = Field(
         min_length=1, max_length=limits.ROWS_PER_BATCH, fail_fast=True
     )
 
     def content(self) -> str:
-        """What tells it from other batches. The direction that a metric is given does not."""
-        return self.model_dump_json(exclude={"results": {"__all__": {"better"}}})
+        """What tells it from other batches. Its timeline and a metric's direction do not."""
+        return self.model_dump_json(exclude={"timeline": True, "results": {"__all__": {"better"}}})
 
     def as_results(self, **origin: object) -> list[Result]:
         shared = self.model_dump(include=_SHARED_WITH_RESULTS) | origin

@@ -22,6 +22,10 @@ PHASE_DETAILS = {
     "steady_memory": "B",
 }
 
+# Of a sustained run. More is better, although the second is a time.
+SUSTAINED_RATIO = "sustained_ratio"
+TIME_TO_THROTTLE = "time_to_throttle"
+
 _ALIASES = {
     "delay": "latency",
     "token_per_sec": "tokens_per_second",
@@ -54,6 +58,8 @@ def direction(metric: str, unit: str = "", declared: MaybeBetter = "") -> MaybeB
     """What was declared, or else what the unit or a documented name says. Nothing is guessed."""
     if declared:
         return declared
+    if metric in (SUSTAINED_RATIO, TIME_TO_THROTTLE):
+        return "higher"
     unit, _ = stored_unit(unit)
     if unit in _COST_UNITS:
         return "lower"

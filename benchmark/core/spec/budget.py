@@ -8,7 +8,14 @@ from pydantic_core import InitErrorDetails
 from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.fields import Label, Name, Scalar
-from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, Better, MaybeBetter, metric_name
+from benchmark.core.results.metrics import (
+    PHASE_DETAILS,
+    TIME_TO_THROTTLE,
+    WARM_UPS,
+    Better,
+    MaybeBetter,
+    metric_name,
+)
 from benchmark.core.results.statistics import PERCENTILE, STATISTICS, UNITLESS
 from benchmark.core.results.tokens import (
     BETWEEN_TOKENS,
@@ -32,6 +39,9 @@ _KNOWN_UNITS = {
     GENERATE_TIME: "us",
     FIRST_TOKEN: "us",
     BETWEEN_TOKENS: "us",
+    "best_latency": "us",
+    "sustained_latency": "us",
+    TIME_TO_THROTTLE: "us",
     "peak_memory": "B",
     **PHASE_DETAILS,
     "energy": "J",

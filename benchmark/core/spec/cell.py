@@ -6,6 +6,7 @@ from typing import cast
 from pydantic import Field, JsonValue
 from pydantic_core import to_jsonable_python
 
+from benchmark.core import limits
 from benchmark.core.device import DeviceInfo
 from benchmark.core.fields import Label, Message, Text
 from benchmark.core.results.measurement import Params
@@ -24,6 +25,9 @@ class Cell(Message):
     program: dict[Label, FileEntry] = Field(default_factory=dict, description="By ABI")
     programs: dict[Label, FileEntry] = Field(default_factory=dict)
     runtime_library: FileEntry | None = Field(None, description="The file that the option names")
+    duration: float | None = Field(
+        None, gt=0, le=limits.LONGEST_DURATION, description="The seconds of a sustained run"
+    )
 
     @property
     def label(self) -> str:
@@ -41,7 +45,7 @@ class Cell(Message):
         if collection:
             # A power test is ended by its collection time, which must come first.
             return max(timeout, collection + 30)
-        return timeout
+        return timeout + (self.duration or 0)
 
     @property
     def platform_args(self) -> PlatformArgs:

@@ -10,6 +10,7 @@ from benchmark.core import limits
 from benchmark.core.errors import UserError, did_you_mean, explain
 from benchmark.core.fields import Scalar
 from benchmark.core.spec.cell import Cell
+from benchmark.core.spec.duration import sustained_seconds
 from benchmark.core.spec.node import as_text, from_text
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Spec, Test
@@ -20,10 +21,12 @@ SETTABLE = (
     "warmup",
     "launches",
     "timeout",
+    "duration",
     "pin",
     "fixed_clocks",
     "energy",
     "counters",
+    "perfetto",
     "take_turns",
 )
 # Begins the key of a setting that gives an input its data, as --input does.
@@ -78,6 +81,13 @@ def _cell(
         raise UserError(
             f"tests[{position}], with its matrix and --set values: {explain(error)}"
         ) from None
+
+    try:
+        duration = sustained_seconds(spec, cell)
+    except UserError as error:
+        raise UserError(f"tests[{position}]: {error}") from None
+    if duration:
+        cell = cell.model_copy(update={"duration": duration})
 
     placeholders = Placeholders(cell, {"ID": str(number)})
     identifier = placeholders.text(test.identifier or _default_identifier(spec))

@@ -141,6 +141,7 @@ class ProbeFields(Node):
     counters: Annotated[list[Group], BeforeValidator(_events)] = Field(
         default_factory=list, max_length=64
     )
+    perfetto: bool = Field(False, description="Record Android's system trace")
 
     # The fields by which FAI-PEP asks for the same.
     cpu_list: int | None = Field(
@@ -197,9 +198,19 @@ class ProbeFields(Node):
         return self.voltage if self.is_power_test else None
 
     @property
+    def profiles_with_perfetto(self) -> bool:
+        """FAI-PEP's way to ask for a system trace."""
+        profiler = self.profiler
+        return bool(profiler and profiler.enabled and profiler.profiler == "perfetto")
+
+    @property
+    def wants_system_trace(self) -> bool:
+        return self.perfetto or self.profiles_with_perfetto
+
+    @property
     def counter_groups(self) -> list[list[str]]:
         if self.counters:
             return self.counters
-        if self.profiler and self.profiler.enabled:
+        if self.profiler and self.profiler.enabled and not self.profiles_with_perfetto:
             return [["default"]]
         return []

@@ -120,6 +120,7 @@ class Test(_Commands, ProbeFields, BudgetFields, GoldenFields):
     warmup: Iterations = -1
     launches: Launches | None = None
     timeout: Timeout | None = None
+    duration: JsonValue = Field(None, description='Keeps the program running, as in "10min"')
     take_turns: bool | None = Field(
         None, description="In a comparison. Default: if a built-in runner is used"
     )

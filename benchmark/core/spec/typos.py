@@ -26,9 +26,10 @@ _OF_A_TEST = (
     "fixed_clocks",
     "energy",
     "counters",
+    "perfetto",
 )
 # The model may hold these, as placeholders or as its own fields.
-_NOT_AT_THE_TOP = ("iter", "warmup", "timeout", "env")
+_NOT_AT_THE_TOP = ("iter", "warmup", "timeout", "duration", "env")
 
 
 def placeholders_in(spec: BaseModel) -> set[str]:

@@ -61,7 +61,12 @@ def _of_probes(cell: Cell) -> list[str]:
     test = cell.test
     args = cell.platform_args.model_extra or {}
     sentences = []
-    if test.profiler and test.profiler.enabled:
+    if test.profiler and test.profiles_with_perfetto:
+        if test.profiler.types or test.profiler.options:
+            sentences.append(
+                '"profiler" records a system trace here, but its types and options are not used.'
+            )
+    elif test.profiler and test.profiler.enabled:
         sentences.append(
             '"profiler" records no profile here, and its types and options are not used. '
             'The default "counters" are stored instead.'

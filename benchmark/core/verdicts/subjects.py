@@ -7,6 +7,7 @@ from typing import TypeVar
 from benchmark.core.errors import did_you_mean
 from benchmark.core.results.measurement import NET, Subject
 from benchmark.core.results.metrics import PHASE_DETAILS, WARM_UPS, metric_name
+from benchmark.core.results.sustained import made_by_sustained_run
 from benchmark.core.results.tokens import GENERATE_TIME, PREFILL, RATES, Lengths
 
 S = TypeVar("S", bound=Subject)
@@ -43,7 +44,7 @@ def usual_primaries(subjects: Sequence[S]) -> list[S]:
         return latencies or rates
 
     metrics = {subject.metric for subject in _whole_model(subjects)}
-    own_metrics = metrics.difference(_INCIDENTAL) or metrics
+    own_metrics = metrics.difference(_INCIDENTAL, made_by_sustained_run(metrics)) or metrics
     if len(own_metrics) != 1:
         return []
     return named(own_metrics.pop(), subjects)

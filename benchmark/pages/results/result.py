@@ -8,7 +8,7 @@ from benchmark.core.results.metrics import ask_for_direction, direction
 from benchmark.core.results.result import Result
 from benchmark.exceptions import NotFound
 from benchmark.pages.base.decorators import page
-from benchmark.pages.results import sample_charts
+from benchmark.pages.results import sample_charts, timeline_chart
 from benchmark.pages.results.batches import load_batches, results_by_id
 from benchmark.pages.results.conditions import read_conditions
 
@@ -36,6 +36,7 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         context["percentiles"] = _PERCENTILES
     if not is_single and result.values:
         context["figures"] = [sample_charts.in_order(result), sample_charts.histogram(result)]
+    context |= _timeline(row.batch_id)
     return render(request, "results/result.html", context)
 
 
@@ -47,6 +48,21 @@ def find_result(number: int, with_values: bool = False) -> Result:
             "A job that is tried again replaces the results of its first try."
         )
     return result
+
+
+def _timeline(batch: int) -> dict[str, object]:
+    stored = models.Timeline.objects.filter(batch=batch).first()
+    if not stored:
+        return {}
+    timeline = stored.unpack()
+    # One bar alone is not worth loading Plotly for.
+    if len(timeline.spans) < 2 and not timeline.curves:
+        return {}
+    return {
+        "timeline": timeline,
+        "timeline_figure": timeline_chart.whole_launch(timeline),
+        "operators_figure": timeline_chart.profiled_run(timeline),
+    }
 
 
 def _known(result: Result, statistics: tuple[str, ...]) -> list[str]:

@@ -57,6 +57,7 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
         files.require([batch.graph])
     # All that takes time is done before the write lock is taken.
     figures = [_figures(measurement) for measurement in measurements]
+    timeline = models.Timeline.pack(batch.timeline) if batch.timeline else None
     try:
         with transaction.atomic():
             identifier = batch.user_identifier or identifier_of(key)
@@ -70,6 +71,8 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
             row.branch_key = branch_key(batch.branch)
             row.graph_id = batch.graph
             row.save()
+            if timeline:
+                raw_sql.insert(models.Timeline, ["batch", "packed"], [(row.pk, timeline)])
             _insert(row, series.ids_for(batch, measurements), measurements, figures)
     except IntegrityError:
         # The same batch was being stored by another request.

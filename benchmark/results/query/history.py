@@ -29,7 +29,7 @@ _SEGMENT = {
 }
 # Of the settings that are not params, these can move a result. The others cannot, or else show in
 # one of the conditions above.
-_MOVING_SETTINGS = ("iter", "warmup", "energy")
+_MOVING_SETTINGS = ("iter", "warmup", "energy", "perfetto")
 # A result's one number: its median, or the nearest thing to it that the tool gave.
 TYPICAL = Coalesce(*TYPICAL_STATISTICS)
 COMMIT_ORDER = Coalesce("batch__commit_time", "batch__time")

@@ -97,12 +97,16 @@ def _obstacle(setup: Setup) -> str:
     recipe = setup.recipe
     if cell.test.take_turns is False:
         return "take_turns is off"
+    if cell.duration:
+        return "a sustained run must not rest"
     if recipe.app or recipe.platforms:
         return "an app cannot wait for its turn"
     if not (cell.test.take_turns or setup.runner):
         return "the program is not known to wait for its turn (take_turns)"
     if cell.test.meter:
         return "a meter cannot tell their energy apart"
+    if cell.test.wants_system_trace:
+        return "each needs a system trace of its own"
     if len(recipe.commands) > 1 or cell.platform_args.retry > 1:
         return "a launch is more than one try of one command"
     return ""

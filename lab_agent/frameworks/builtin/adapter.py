@@ -1,7 +1,7 @@
 """What differs between the runtimes of the built-in runners."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,6 +9,7 @@ from benchmark.core import limits
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.base import LocalFile
+from lab_agent.frameworks.builtin.own_times import OperatorEvent
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.inputs.signature import Signature
 
@@ -37,6 +38,8 @@ class Adapter(ABC):
     name: str
     # Whether the runtime takes inputs of other sizes than the model states.
     resizes_inputs = True
+    # When each operator ran in the last run of the last profile, where the runtime tells.
+    last_run: Sequence[OperatorEvent] = ()
 
     @abstractmethod
     def program(self) -> Program: ...

@@ -11,6 +11,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Measurement
 from benchmark.parsers import parse
+from lab_agent.frameworks.builtin import onnx_events
 from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_units
 from lab_agent.frameworks.builtin.native_program import native_program
 from lab_agent.frameworks.builtin.onnx_providers import Provider, short_name
@@ -96,6 +97,7 @@ class OnnxRuntime(Adapter):
         self._keep_graph(operators)
         if self._provider.only_queues:
             return []
+        self.last_run = onnx_events.last_run(text)
         return operators
 
     def _keep_graph(self, operators: Sequence[Measurement]) -> None:

@@ -1,8 +1,9 @@
 """The report that the program on the device writes. ../native/README.md describes it."""
 
 from pathlib import Path
+from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, ValidationError, model_validator
 
 from benchmark.core.errors import UserError, explain
 from benchmark.core.results.measurement import Measurement
@@ -47,6 +48,7 @@ class Unit(BaseModel):
 
 class Phase(BaseModel):
     time: float | None = None
+    end: float | None = None
     resident: int | None = None
     peak: int | None = None
 
@@ -60,6 +62,22 @@ class Report(BaseModel):
     phases: dict[str, Phase] = {}
     warmup: list[float] = []
     latency: list[float] = []
+    starts: list[float] = []
+    runs: int = 0
+
+    @model_validator(mode="after")
+    def _runs_in_order(self) -> Self:
+        """Those that a sustained run has kept are in none."""
+        if self.runs > len(self.latency):
+            timed = self.timed_starts
+            order = sorted(range(len(timed)), key=timed.__getitem__)
+            self.starts[len(self.warmup) :] = [timed[run] for run in order]
+            self.latency = [self.latency[run] for run in order]
+        return self
+
+    @property
+    def timed_starts(self) -> list[float]:
+        return self.starts[len(self.warmup) :]
 
     def signature(self, resizable: bool) -> Signature:
         inputs = []

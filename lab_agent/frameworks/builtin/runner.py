@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Measurement
@@ -13,6 +14,7 @@ from lab_agent.frameworks.builtin.adapter import Adapter, Program
 from lab_agent.frameworks.builtin.litert import LiteRt
 from lab_agent.frameworks.builtin.onnxruntime import OnnxRuntime
 from lab_agent.frameworks.builtin.outputs import Outputs
+from lab_agent.frameworks.builtin.own_times import measured_times, profiled_times
 from lab_agent.frameworks.builtin.python_runtimes import Caffe, ExecuTorch
 from lab_agent.frameworks.builtin.report import Report, read_report
 from lab_agent.frameworks.builtin.settings import (
@@ -118,13 +120,14 @@ class BuiltinRunner:
         if task == Task.PROFILE:
             self._has_profiled = True
             operators = self._operators(report)
-            return Findings(operators, self._conditions(report))
+            own_times = profiled_times(report, self._adapter.last_run)
+            return Findings(operators, self._conditions(report), own_times)
         conditions = self._conditions(report)
         if task == Task.REHEARSE:
             self._rehearsed_outputs = self._outputs().pull_all(report)
         else:
             self._outputs().write_wanted(report)
-        return Findings(report.measurements(), conditions)
+        return Findings(report.measurements(), conditions, measured_times(report))
 
     def advice(self, line: str, status: int) -> str:
         advice = self._adapter.advice(line)
@@ -237,6 +240,8 @@ def _count_options(counts: Counts, task: Task) -> list[str]:
     options: dict[str, float] = {"warmup": warmup, "runs": counts.runs or _DEFAULT_RUNS}
     if task == Task.REHEARSE:
         options |= {"runs": _REHEARSED_RUNS, "seconds": _REHEARSAL_SECONDS}
+    elif task == Task.MEASURE and counts.duration:
+        options |= {"runs": limits.SUSTAINED_SAMPLES, "duration": counts.duration}
     elif not counts.runs:
         options |= {"seconds": _DEFAULT_SECONDS, "fewest-runs": _FEWEST_RUNS}
     if task == Task.PROFILE:

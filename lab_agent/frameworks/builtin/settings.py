@@ -31,6 +31,8 @@ class Counts:
     warmup: int
     # None for the runtime's default.
     threads: int | None
+    # The seconds of a sustained run, which replace `runs`.
+    duration: float | None
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,7 @@ def _read_counts(options: Options) -> Counts:
         runs=options.count("iter", 1, limits.SAMPLES_PER_RESULT),
         warmup=_DEFAULT_WARMUP if warmup is None else warmup,
         threads=options.count("threads", 1, 4096),
+        duration=options.cell.duration,
     )
 
 

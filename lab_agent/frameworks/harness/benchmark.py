@@ -35,7 +35,7 @@ def _load(runtime: Runtime) -> Report:
     runtime.prepare()
     started = time.perf_counter_ns()
     runtime.load()
-    load_time = (time.perf_counter_ns() - started) / 1000
+    first_load = timing.phase_since(started)
     # Only a run tells an output's type.
     outputs = [{"name": name, "type": "float32"} for name in runtime.output_names()]
     return {
@@ -43,16 +43,20 @@ def _load(runtime: Runtime) -> Report:
         "threads": runtime.options.threads,
         "inputs": runtime.inputs(),
         "outputs": outputs,
-        "phases": {"first_load": {"time": load_time}},
+        "phases": {"first_load": first_load},
     }
 
 
 def _measure(runtime: Runtime, report: Report, threads_before: set[int]) -> None:
     options = runtime.options
     run = runtime.bind(_read_inputs(runtime))
-    report["warmup"] = _warm_up(run, options, threads_before)
-    report["latency"] = _time(run, options)
-    times = report["warmup"] + report["latency"]
+    warmup = _warm_up(run, options, threads_before)
+    timed = _time(run, options)
+    report["warmup"] = warmup.times
+    report["latency"] = timed.times
+    report["starts"] = warmup.starts + timed.starts
+    report["runs"] = timed.made
+    times = warmup.times + timed.times
     if times:
         report["phases"]["first_inference"] = {"time": times[0]}
     if options.profile:
@@ -69,29 +73,35 @@ def _read_inputs(runtime: Runtime) -> list[Tensor]:
     return tensors
 
 
-def _warm_up(run: timing.Run, options: Options, threads_before: set[int]) -> list[float]:
+def _warm_up(run: timing.Run, options: Options, threads_before: set[int]) -> timing.Runs:
     def bind_threads() -> None:
         if options.bind_threads or timing.takes_turns():
             cores.bind_threads(cores.own_threads() - threads_before)
 
     bind_threads()
-    times = timing.time_runs(run, options.warmup)
+    runs = timing.Runs()
+    timing.time_runs(run, runs, options.warmup)
     # Some runtimes start their workers only in their first run.
     bind_threads()
-    return times
+    return runs
 
 
-def _time(run: timing.Run, options: Options) -> list[float]:
+def _time(run: timing.Run, options: Options) -> timing.Runs:
+    runs = timing.Runs()
     limits = []
     if options.profile_memory:
         # The lab does not count the first run of a turn.
         fewest = 2 if timing.takes_turns() else 1
         limits.append(timing.after_growing(options.profile_memory, fewest))
     if timing.takes_turns():
-        return timing.time_turns(run, limits)
-    if options.seconds:
-        limits.append(timing.after_seconds(options.seconds, options.fewest_runs))
-    return timing.time_runs(run, options.runs, limits)
+        timing.time_turns(run, runs, limits)
+    elif options.duration:
+        timing.time_for_duration(run, runs, options.duration, options.runs)
+    else:
+        if options.seconds:
+            limits.append(timing.after_seconds(options.seconds, options.fewest_runs))
+        timing.time_runs(run, runs, options.runs, limits)
+    return runs
 
 
 def _keep_outputs(values: Sequence[Any], report: Report, options: Options) -> None:

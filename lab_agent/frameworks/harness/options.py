@@ -31,6 +31,7 @@ class Options:
     runs: int
     seconds: float | None
     fewest_runs: int
+    duration: float | None
     threads: int
     bind_threads: bool
     profile: Path | None
@@ -51,6 +52,7 @@ def read_options() -> Options:
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--seconds", type=float)
     parser.add_argument("--fewest-runs", type=int, default=1)
+    parser.add_argument("--duration", type=float)
     parser.add_argument("--threads", type=int, default=0)
     parser.add_argument("--bind-threads", action="store_true")
     parser.add_argument("--profile", type=Path)

@@ -2,10 +2,12 @@
 
 import gc
 import os
+import random
 import resource
 import sys
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 
 Run = Callable[[], object]
 # Says after each run, given how many there have been, whether that is enough.
@@ -17,33 +19,63 @@ _IDLE_CHECK_SECONDS = 0.0005
 _LONGEST_SPIN_SECONDS = 0.3
 
 
+@dataclass
+class Runs:
+    """When each began and what it took, in microseconds. `made` counts those not kept too."""
+
+    starts: list[float] = field(default_factory=list)
+    times: list[float] = field(default_factory=list)
+    made: int = 0
+
+    def time(self, run: Run) -> None:
+        started = time.perf_counter_ns()
+        run()
+        ended = time.perf_counter_ns()
+        self.starts.append(started / 1000)
+        self.times.append((ended - started) / 1000)
+        self.made += 1
+
+
+def phase_since(started: int) -> dict[str, float]:
+    """A phase of the report, which began at that `perf_counter_ns` and ends now."""
+    ended = time.perf_counter_ns()
+    return {"time": (ended - started) / 1000, "end": ended / 1000}
+
+
 def takes_turns() -> bool:
     return "AILAB_TURNS" in os.environ
 
 
-def time_runs(run: Run, count: int, limits: Sequence[Limit] = (), earlier: int = 0) -> list[float]:
-    """The microseconds of each run. The limits also count so many `earlier` runs."""
-    clock = time.perf_counter_ns
-    times: list[float] = []
+def time_runs(run: Run, runs: Runs, count: int, limits: Sequence[Limit] = ()) -> None:
     gc.disable()
     for _ in range(count):
-        started = clock()
-        run()
-        times.append((clock() - started) / 1000)
-        if _is_enough(earlier + len(times), limits):
+        runs.time(run)
+        if _is_enough(runs.made, limits):
             break
     gc.enable()
-    return times
 
 
-def time_turns(run: Run, limits: Sequence[Limit]) -> list[float]:
+def time_for_duration(run: Run, runs: Runs, seconds: float, most: int) -> None:
+    """Past `most` runs, each has the same chance to be kept: this is reservoir sampling."""
+    chance = random.Random(0)
+    end = time.monotonic() + seconds
+    while not runs.made or time.monotonic() < end:
+        runs.time(run)
+        if runs.made <= most:
+            continue
+        drawn = chance.randrange(runs.made)
+        for samples in (runs.starts, runs.times):
+            last = samples.pop()
+            if drawn < most:
+                samples[drawn] = last
+
+
+def time_turns(run: Run, runs: Runs, limits: Sequence[Limit]) -> None:
     """Run as often as each line of the input says, and sleep between the lines."""
-    times: list[float] = []
     while (count := wait_for_turn()) is not None:
         # Further turns pass with no run, since to leave would cut the other side short.
-        if not _is_enough(len(times), limits):
-            times += time_runs(run, count, limits, earlier=len(times))
-    return times
+        if not _is_enough(runs.made, limits):
+            time_runs(run, runs, count, limits)
 
 
 def wait_for_turn() -> int | None:

@@ -65,6 +65,7 @@ CALLS = [
     ),
     read("/api/v1/submissions?user_identifier=s1"),
     read("/api/v1/results.csv"),
+    read("/api/v1/trace?job={job}"),
     read("/metrics"),
     read("/media/{file}/name"),
     *(

@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shutil
 import threading
@@ -8,6 +9,7 @@ import pytest
 from ailab.planning import plans
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.results.measurement import Measurement
+from benchmark.core.results.timeline import Timeline
 from lab_agent.config.schema import DeviceSettings, RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
@@ -28,6 +30,8 @@ class Job:
     results: dict[str, Measurement] = field(default_factory=dict)
     conditions: dict = field(default_factory=dict)
     events: list = field(default_factory=list)
+    timeline: Timeline | None = None
+    artifacts: dict[str, bytes] = field(default_factory=dict)
 
     def log(self, text):
         self.text += text
@@ -39,6 +43,11 @@ class Job:
     def store(self, batch):
         self.results |= {result.metric: result for result in batch.results}
         self.conditions |= batch.conditions
+        self.timeline = batch.timeline
+
+    def keep(self, name, path):
+        self.artifacts[name] = path.read_bytes()
+        return hashlib.sha256(self.artifacts[name]).hexdigest()
 
     def value(self, metric):
         (value,) = self.results[metric].values

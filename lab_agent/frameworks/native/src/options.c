@@ -87,6 +87,8 @@ static void read_value(Options *options, const char *flag, char *value) {
         options->seconds = read_seconds(flag, value);
     } else if (strcmp(flag, "--fewest-runs") == 0) {
         options->fewest_runs = read_count(flag, value);
+    } else if (strcmp(flag, "--duration") == 0) {
+        options->duration = read_seconds(flag, value);
     } else if (strcmp(flag, "--threads") == 0) {
         options->threads = (int)read_count(flag, value);
     } else if (strcmp(flag, "--profile") == 0) {

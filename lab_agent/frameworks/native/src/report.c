@@ -85,6 +85,7 @@ static void write_phases(FILE *file, const Measurements *measured) {
         if (phase.timed) {
             fprintf(file, "\"time\": %.3f, ", phase.time);
         }
+        fprintf(file, "\"end\": %.3f, ", phase.end);
         fprintf(file, "\"resident\": %lld, \"peak\": %lld}", (long long)phase.memory.resident,
                 (long long)phase.memory.peak);
     }
@@ -111,6 +112,8 @@ void write_report(const Options *options, const Model *model, const Measurements
     if (!options->describe) {
         write_samples(file, "warmup", measured->warmup);
         write_samples(file, "latency", measured->latency);
+        write_samples(file, "starts", measured->starts);
+        fprintf(file, ",\n\"runs\": %llu", (unsigned long long)measured->runs);
     }
     fputs("}\n", file);
     close_written(file, options->report);

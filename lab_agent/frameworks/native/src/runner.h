@@ -41,6 +41,7 @@ typedef struct {
     size_t runs;
     double seconds;
     size_t fewest_runs;
+    double duration;
     bool later_load;
     bool takes_turns;
     int threads;
@@ -127,6 +128,8 @@ typedef struct {
     bool reached;
     bool timed;
     double time;
+    // By the monotonic clock.
+    double end;
     Memory memory;
 } Phase;
 
@@ -139,6 +142,10 @@ typedef struct {
     Phase later_load;
     Samples warmup;
     Samples latency;
+    // When each of those two began, by the monotonic clock.
+    Samples starts;
+    // The timed runs, of which `latency` may hold only some.
+    uint64_t runs;
 } Measurements;
 
 // options.c

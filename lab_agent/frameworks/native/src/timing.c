@@ -15,11 +15,15 @@ typedef struct {
 } Timer;
 
 Phase phase_reached(void) {
-    return (Phase){.reached = true, .memory = own_memory()};
+    double end = microseconds(CLOCK_MONOTONIC);
+    return (Phase){.reached = true, .end = end, .memory = own_memory()};
 }
 
 Phase phase_timed(double time) {
-    return (Phase){.reached = true, .timed = true, .time = time, .memory = own_memory()};
+    Phase phase = phase_reached();
+    phase.timed = true;
+    phase.time = time;
+    return phase;
 }
 
 static void add_sample(Samples *samples, double time) {
@@ -36,6 +40,8 @@ static void time_run(Timer *timer, Samples *samples) {
     double time = microseconds(CLOCK_MONOTONIC) - started;
 
     add_sample(samples, time);
+    add_sample(&timer->measured->starts, started);
+    timer->measured->runs += samples == &timer->measured->latency;
     if (!timer->measured->first_inference.reached) {
         timer->measured->first_inference = phase_timed(time);
     }
@@ -115,6 +121,43 @@ static void time_at_once(Timer *timer) {
     }
 }
 
+// Takes the last sample away. It replaces the one that lies `back` before it, unless that is 0.
+static void move_last(Samples *samples, size_t back) {
+    samples->count--;
+    samples->times[samples->count - back] = samples->times[samples->count];
+}
+
+// Marsaglia's xorshift. It draws again in place of a division, which 32-bit ARM lacks.
+static uint64_t random_below(uint64_t limit) {
+    static uint64_t state = 88172645463325252u;
+    uint64_t mask = 0;
+    while (mask < limit) {
+        mask = 2 * mask + 1;
+    }
+    do {
+        state ^= state << 13;
+        state ^= state >> 7;
+        state ^= state << 17;
+    } while ((state & mask) >= limit);
+    return state & mask;
+}
+
+// Reservoir sampling: each run has the same chance to be kept, whatever pattern the slow ones have.
+static void time_for_duration(Timer *timer) {
+    Measurements *measured = timer->measured;
+    size_t most = timer->options->runs;
+    double end = microseconds(CLOCK_MONOTONIC) + timer->options->duration * 1e6;
+    do {
+        time_run(timer, &measured->latency);
+        if (measured->latency.count > most) {
+            uint64_t drawn = random_below(measured->runs);
+            size_t back = drawn < most ? most - (size_t)drawn : 0;
+            move_last(&measured->latency, back);
+            move_last(&measured->starts, back);
+        }
+    } while (microseconds(CLOCK_MONOTONIC) < end);
+}
+
 static void time_in_turns(Timer *timer) {
     size_t runs;
     // With a full profile it still answers, since to leave would cut the other side short.
@@ -131,6 +174,8 @@ void measure(const Runtime *runtime, const Options *options, Measurements *measu
     warm_up(&timer);
     if (options->takes_turns) {
         time_in_turns(&timer);
+    } else if (options->duration) {
+        time_for_duration(&timer);
     } else {
         time_at_once(&timer);
     }

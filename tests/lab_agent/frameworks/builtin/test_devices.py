@@ -3,9 +3,7 @@
 import shutil
 import struct
 import subprocess
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,12 +11,11 @@ import pytest
 from ailab import plan_comparison, run_local
 from ailab.client import local
 from ailab.examples import FOLDER
-from ailab.home import home
 from benchmark.graphs.placing import place
 from benchmark.graphs.readers import read_graph
 from benchmark.graphs.timing import Timing
 from lab_agent.devices.remote import device as remote
-from lab_agent.runtimes import RUNTIMES, installed
+from lab_agent.runtimes import installed
 from tests.lab_agent.frameworks.runs import run, write_spec
 from tests.rig.namespace import wait_until
 from tests.rig.needs import need
@@ -36,40 +33,6 @@ static const void *base[] = {api, version};
 const void *OrtGetApiBase(void) { return base; }
 """
 GREP = 'exec /adb/bin/toybox grep "$@"'
-
-
-@pytest.fixture(scope="module")
-def wheels(tmp_path_factory):
-    """The installed libraries, packed again as an operator of an offline lab would bring them."""
-    folder = tmp_path_factory.mktemp("wheels")
-    for name, product in RUNTIMES.items():
-        runtime = installed(name)
-        need(runtime, f"{product.wheel} is not installed")
-        filename = f"{product.wheel}-{runtime.version}-py3-none-manylinux_2_17_x86_64.whl"
-        with zipfile.ZipFile(folder / filename, "w") as wheel:
-            for library in runtime.libraries:
-                wheel.write(library.path, f"{product.wheel_folder}/{library.name}")
-    return list(folder.iterdir())
-
-
-def attach(platform, rack, wheels):
-    (home() / "runtimes").mkdir(parents=True)
-    for wheel in wheels:
-        (home() / "runtimes" / wheel.name).symlink_to(wheel)
-    machine = rack.phone() if platform == "android" else rack.board(has_python=False)
-    config = machine.config() if platform == "ssh" else None
-    assert machine.device().python is None
-    return SimpleNamespace(machine=machine, where={"platform": platform, "config": config})
-
-
-@pytest.fixture(params=["android", "ssh"])
-def device(request, rack, wheels):
-    return attach(request.param, rack, wheels)
-
-
-@pytest.fixture
-def phone(rack, wheels):
-    return attach("android", rack, wheels)
 
 
 @pytest.fixture

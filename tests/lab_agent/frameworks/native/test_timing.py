@@ -1,5 +1,6 @@
 import os
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -70,6 +71,20 @@ def test_memory_is_the_runtimes_and_shows_in_the_phase_that_takes_it(shipped, tm
 def test_the_seconds_end_the_runs_early_but_not_before_the_fewest(runner, model):
     flags = ["--runs", 10**6, "--seconds", 1e-9, "--fewest-runs", 7]
     assert len(runner.report(model, *flags, inputs=[IMAGE])["latency"]) == 7
+
+
+def test_a_duration_keeps_a_sample_of_the_runs_from_all_over_it(runner, model):
+    flags = ["--duration", 0.3, "--runs", 20, "--warmup", 2]
+    report = runner.report(model, *flags, inputs=[IMAGE])
+    assert len(report["latency"]) == min(20, report["runs"])
+    warm = report["starts"][1]
+    end = report["phases"]["steady"]["end"]
+    assert end - warm > 300_000
+    runs = sorted(zip(report["starts"][2:], report["latency"], strict=True))
+    # Each start has kept its own run's time, so none reaches into the next.
+    for (start, length), (following, _) in pairwise([*runs, (end, 0)]):
+        assert warm < start < start + length <= following + 0.01
+    assert runs[-1][0] > warm + sum(length for _, length in runs)
 
 
 def test_a_profile_in_the_runtimes_memory_ends_at_its_limit(shipped, model):
