@@ -6,14 +6,20 @@ BENCHMARKS ?= $(patsubst tests/load/bench_%.py,%,$(wildcard tests/load/bench_*.p
 NATIVE := lab_agent/frameworks/native
 RUNNER_SOURCES := $(wildcard $(NATIVE)/*.py $(NATIVE)/src/*.[ch] $(NATIVE)/src/*/*.[ch])
 SERVER_TESTS := $(addprefix tests/benchmark/,accounts api faipep history jobs migrations pages results)
+QUICK_TESTS := tests/test_source.py $(addprefix tests/ailab/,planning summaries) \
+	$(addprefix tests/benchmark/,accounts api core faipep graphs history jobs parsers results) \
+	$(addprefix tests/lab_agent/,config execution frameworks/inputs launch)
 
-.PHONY: demo runner test test-postgresql test-lowest lint bench pins
+.PHONY: demo runner test-quick test test-postgresql test-lowest lint bench pins
 
 demo: .venv/.installed
 	$(BIN)/ailab demo $(ARGS)
 
 # Installing the package compiles the native runner, if its sources have changed.
 runner: .venv/.installed
+
+test-quick: .venv/.installed-test
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not service' $(QUICK_TESTS) $(ARGS)
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)

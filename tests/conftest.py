@@ -17,6 +17,16 @@ os.environ["AILAB_MAVEN_CENTRAL"] = os.environ["AILAB_GOOGLE_MAVEN"] = "no-repos
 # Nor may ONNX Runtime's Python package report to its makers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
+SERVICE_FIXTURES = {"lab", "own_lab", "postgres", "s3", "web", "site"}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make test-quick` leaves out the tests with this mark."""
+    for item in items:
+        if SERVICE_FIXTURES.intersection(item.fixturenames):
+            item.add_marker("service")
+
 
 def pytest_collection_finish():
     """Else a tenth of the tests' time goes to searching the imported modules for garbage."""

@@ -166,6 +166,7 @@ def test_a_wrong_address_gives_one_line(hub, address, cause):
     assert "\n" not in message
 
 
+@pytest.mark.service
 def test_a_real_model_comes_from_the_hub():
     try:
         work = plan("hf://Xenova/all-MiniLM-L6-v2/onnx/model.onnx")
