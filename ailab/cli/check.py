@@ -6,7 +6,7 @@ import click
 
 from ailab.cli.display.output import say, show, show_json
 from ailab.cli.options.reports import json_option
-from ailab.cli.options.target import target_options
+from ailab.cli.options.target import matrix_option, target_options
 from ailab.cli.options.values import PATH
 from ailab.planning import plans
 from benchmark.core.errors import UserError
@@ -15,11 +15,13 @@ from benchmark.core.errors import UserError
 @click.command()
 @click.argument("specs", nargs=-1, required=True, type=PATH, metavar="SPEC...")
 @target_options
+@matrix_option
 @json_option
 def check(
     specs: tuple[Path, ...],
     program: Path | None,
     settings: dict[str, str],
+    matrix: dict[str, list[str]],
     root: Path | None,
     as_json: bool,
 ) -> int:
@@ -28,7 +30,7 @@ def check(
     status = 0
     for path in specs:
         try:
-            notes = plans.check(path, program=program, settings=settings, root=root)
+            notes = plans.check(path, program=program, settings=settings, matrix=matrix, root=root)
         except UserError as error:
             say(f"Error: {error}")
             checked.append({"path": str(path), "ok": False, "error": str(error), "notes": []})

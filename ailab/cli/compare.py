@@ -10,7 +10,7 @@ from ailab.cli.display.conclusion import conclude
 from ailab.cli.options.destination import Destination, destination_options
 from ailab.cli.options.headings import LABELS, VERDICT, WHAT, LongCommand, option
 from ailab.cli.options.reports import json_option, summary_options
-from ailab.cli.options.target import settings_option, target_options
+from ailab.cli.options.target import matrix_option, settings_option, target_options
 from ailab.cli.options.values import PATH, Count
 from ailab.cli.options.verdict import verdict_options
 from ailab.client.verdicts import CompareReport, compare_stored
@@ -53,6 +53,7 @@ def _parse_similarity(
     help="Run nothing: --control and --treatment name two stored submissions.",
 )
 @target_options
+@matrix_option
 @verdict_options
 @option(
     VERDICT,
@@ -92,6 +93,7 @@ def compare(
     junit: Path | None,
     program: Path | None,
     settings: dict[str, str],
+    matrix: dict[str, list[str]],
     root: Path | None,
     as_json: bool,
     **where: Any,
@@ -109,7 +111,7 @@ def compare(
         )
     destination = Destination(**where)
     if stored:
-        runs_something = target or program or settings or destination.local
+        runs_something = target or program or settings or matrix or destination.local
         if runs_something or not (control and treatment):
             raise click.UsageError(
                 "--stored runs nothing. Give --control ID and --treatment ID of a server's runs."
@@ -142,6 +144,7 @@ def compare(
         control_revision=control_revision,
         program=program,
         settings=settings,
+        matrix=matrix,
         root=root,
         min_similarity=min_similarity,
         seed=seed,

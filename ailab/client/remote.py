@@ -16,6 +16,7 @@ from ailab.client.transfers import download_file, upload_missing
 from ailab.planning.arguments import Settings, selector_list, whole_number
 from ailab.planning.plans import Work, plan
 from ailab.planning.revision import find_revision
+from ailab.planning.sweeps import Matrix
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.jobs.progress import ProgressEvent
@@ -70,20 +71,22 @@ class Client:
 
     def run(
         self,
-        target: str | Path | Work,
+        target: str | Path | Sequence[str | Path] | Work,
         *,
         devices: str | Sequence[str] = (),
         program: str | Path | None = None,
         settings: Settings | None = None,
+        matrix: Matrix | None = None,
         user_identifier: str | None = None,
         commit: str | None = None,
     ) -> RunReport:
         """Submit a spec, a suite, a model file or planned work, and wait for its results."""
         if not isinstance(target, Work):
-            target = plan(target, program=program, settings=settings)
-        elif program or settings:
+            target = plan(target, program=program, settings=settings, matrix=matrix)
+        elif program or settings or matrix:
             raise UserError(
-                "program= and settings= cannot change a Work. Give them to the call that plans it."
+                "program=, settings= and matrix= cannot change a Work. "
+                "Give them to the call that plans it."
             )
         revision = find_revision(commit)
         submission = self.submit(

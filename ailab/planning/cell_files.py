@@ -7,6 +7,7 @@ from pathlib import Path
 from ailab.planning.cells import RunnableCell, in_field
 from ailab.planning.hub import is_hub_address
 from ailab.planning.sources import Sources
+from ailab.planning.targets import SpecFile
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry, is_url, map_files
@@ -18,12 +19,13 @@ _STARTS_PROGRAM = re.compile(r"""(^|[;&|(\n])[ \t]*(exec +)?["']?\{program\}""")
 
 
 class CellFiles:
-    """`folder` is the spec's, to which its locations are relative."""
+    """A location is relative to the spec's file."""
 
-    def __init__(self, runnable: RunnableCell, folder: Path, sources: Sources) -> None:
+    def __init__(self, runnable: RunnableCell, file: SpecFile, sources: Sources) -> None:
         self._runnable = runnable
         self._cell = runnable.cell
-        self._folder = folder
+        self._folder = file.path.parent
+        self._typed = {*runnable.cell.settings, *file.typed_axes}
         self._sources = sources
 
     def resolve(self) -> Cell:
@@ -76,9 +78,9 @@ class CellFiles:
         return at
 
     def _folder_of(self, entry: FileEntry) -> Path:
-        """A path that the user typed with --set is relative to where it was typed."""
+        """A path that the user typed with --set or --matrix is relative to where it was typed."""
         placeholder = PLACEHOLDER.match(entry.location)
-        if placeholder and placeholder[1] in self._cell.settings:
+        if placeholder and placeholder[1] in self._typed:
             return Path()
         return self._folder
 

@@ -13,6 +13,7 @@ from ailab.planning.arguments import Settings, settings_as_text
 from ailab.planning.file_names import changed_cell, with_same_names
 from ailab.planning.folders import Unmatched, match_folders
 from ailab.planning.plans import Work, plan_specs
+from ailab.planning.sweeps import Matrix
 from ailab.planning.targets import SpecFile, read_target
 from ailab.planning.variants import plan_variant
 from benchmark.core.errors import UserError, explain
@@ -42,6 +43,7 @@ def plan_comparison(
     control_revision: Revision | None = None,
     program: str | Path | None = None,
     settings: Settings | None = None,
+    matrix: Matrix | None = None,
     root: str | Path | None = None,
     margin: float | None = None,
     max_pairs: int | None = None,
@@ -72,13 +74,21 @@ def plan_comparison(
     specs: list[SpecFile] = []
     unmatched: list[Unmatched] = []
     if matched := match_folders(target, control, treatment, program):
-        before = plan_specs(matched.control, program=program, settings=control_set, root=root)
-        after = plan_specs(matched.treatment, program=program, settings=treatment_set, root=root)
+        before = plan_specs(
+            matched.control, program=program, settings=control_set, matrix=matrix, root=root
+        )
+        after = plan_specs(
+            matched.treatment, program=program, settings=treatment_set, matrix=matrix, root=root
+        )
         specs = matched.treatment
         unmatched = matched.unmatched
     else:
-        before = plan_variant(target, control, program=program, settings=control_set, root=root)
-        after = plan_variant(target, treatment, program=program, settings=treatment_set, root=root)
+        before = plan_variant(
+            target, control, program=program, settings=control_set, matrix=matrix, root=root
+        )
+        after = plan_variant(
+            target, treatment, program=program, settings=treatment_set, matrix=matrix, root=root
+        )
         if target:
             specs = read_target(target)
     tests = _count_tests(before, after)

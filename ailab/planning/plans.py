@@ -1,8 +1,9 @@
 """Turns specs into plans, finding every mistake that can be found before anything runs."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ailab.planning import hub
@@ -11,6 +12,7 @@ from ailab.planning.cell_files import CellFiles
 from ailab.planning.cells import RunnableCell, checked_cells
 from ailab.planning.inputs import inputs_used
 from ailab.planning.sources import Sources
+from ailab.planning.sweeps import Matrix, swept
 from ailab.planning.targets import SpecFile, blaming, read_target
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.jobs.plan import Plan
@@ -19,6 +21,7 @@ from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
 from benchmark.core.spec.unsupported import unsupported_notes
 from lab_agent.frameworks.binaries.onnx_perf_test_sizes import with_sizes
+from lab_agent.frameworks.builtin import BARE
 
 
 @dataclass
@@ -31,18 +34,38 @@ class Work:
 
 
 def plan(
-    target: str | Path,
+    target: str | Path | Sequence[str | Path],
     *,
     program: str | Path | None = None,
     settings: Settings | None = None,
+    matrix: Matrix | None = None,
     root: str | Path | None = None,
 ) -> Work:
-    """The work that a spec, a suite or a model file stands for.
+    """The work that a spec, a suite or a model file stands for, or a list of them.
 
     `program` replaces the spec's own.
     """
-    specs = read_target(Path(target))
-    return plan_specs(specs, program=program, settings=settings_as_text(settings), root=root)
+    specs = _read_targets([target] if isinstance(target, str | os.PathLike) else target)
+    texts = settings_as_text(settings)
+    return plan_specs(specs, program=program, settings=texts, matrix=matrix, root=root)
+
+
+def _read_targets(targets: Sequence[str | Path]) -> list[SpecFile]:
+    """Model files of one name are known by their paths, so that their results stay apart."""
+    if not targets:
+        raise UserError("Name a spec or a model file.")
+    specs = []
+    for path in dict.fromkeys(Path(target) for target in targets):
+        specs += read_target(path)
+    if len(targets) == 1:
+        return specs
+    names = Counter(file.spec.model.name for file in specs)
+    for number, file in enumerate(specs):
+        model = file.spec.model
+        if model.kind == BARE and names[model.name] > 1:
+            model = model.model_copy(update={"name": str(file.path)[-200:]})
+            specs[number] = replace(file, spec=file.spec.model_copy(update={"model": model}))
+    return specs
 
 
 def plan_specs(
@@ -51,6 +74,7 @@ def plan_specs(
     program: str | Path | None,
     settings: Mapping[str, str],
     root: str | Path | None,
+    matrix: Matrix | None = None,
     allow_unused_settings: bool = False,
 ) -> Work:
     _require_program(program)
@@ -58,9 +82,11 @@ def plan_specs(
     plans = []
     notes = []
     planned: list[RunnableCell] = []
-    for file in specs:
+    for written in specs:
+        file, own_settings = swept(written, settings, matrix)
         with blaming(file.path):
-            runnables = checked_cells(file.spec, program, settings)
+            runnables = checked_cells(file.spec, program, own_settings)
+            _refuse_unused_axes(matrix or {}, file, runnables)
             resolved = _resolve_files(file, runnables, sources)
             plans.append(Plan(cells=[runnable.cell for runnable in resolved]))
         notes += [f"{file.path}: {note}." for note in _doubts(file, runnables)]
@@ -75,6 +101,7 @@ def check(
     *,
     program: str | Path | None = None,
     settings: Settings | None = None,
+    matrix: Matrix | None = None,
     root: str | Path | None = None,
 ) -> list[str]:
     """Validate a target with no download and no run. Gives notes on what a run would still need."""
@@ -84,12 +111,14 @@ def check(
         return ["needs a download"]
     sources = Sources(root)
     notes = []
-    for file in read_target(Path(target)):
+    for written in read_target(Path(target)):
+        file, own_settings = swept(written, settings_as_text(settings), matrix)
         with blaming(file.path):
-            runnables = checked_cells(file.spec, program, settings_as_text(settings))
+            runnables = checked_cells(file.spec, program, own_settings)
+            _refuse_unused_axes(matrix or {}, file, runnables)
             notes += _doubts(file, runnables)
             for runnable in runnables:
-                notes += CellFiles(runnable, file.path.parent, sources).check()
+                notes += CellFiles(runnable, file, sources).check()
     return list(dict.fromkeys(notes))
 
 
@@ -105,7 +134,7 @@ def _resolve_files(
     used = placeholders_in(file.spec)
     resolved = []
     for runnable in runnables:
-        cell = CellFiles(runnable, file.path.parent, sources).resolve()
+        cell = CellFiles(runnable, file, sources).resolve()
         cell = with_sizes(cell, runnable.recipe, sources.paths, used)
         resolved.append(RunnableCell(cell, runnable.recipe))
     return resolved
@@ -119,6 +148,18 @@ def _doubts(file: SpecFile, runnables: Sequence[RunnableCell]) -> list[str]:
     if file.spec.default_args:
         notes.append('"default_args" holds flags of run_bench, which only that command reads')
     return list(dict.fromkeys(notes))
+
+
+def _refuse_unused_axes(matrix: Matrix, file: SpecFile, runnables: Sequence[RunnableCell]) -> None:
+    """The same work would be measured several times, under the names of different work."""
+    known = {*SETTABLE, *SHELL_PIECES, *placeholders_in(file.spec)}
+    for runnable in runnables:
+        known.update(runnable.names_read(matrix))
+        known.update(runnable.placeholders())
+    for key in matrix:
+        if key not in known:
+            hint = did_you_mean(key, known)
+            raise UserError(f'--matrix {key}: nothing in the spec uses "{key}".{hint}')
 
 
 def _refuse_unused(

@@ -30,7 +30,7 @@ def with_runtime_library(cell: Cell) -> Cell:
             f'runtime_library should name a library, an AAR or a wheel (it is "{location:.60}").'
         ) from None
 
-    # A location that begins with the placeholder of a --set is relative to where it was typed.
-    if "runtime_library" in cell.settings:
+    # The placeholder tells whether the path was typed, and so what it is relative to.
+    if "runtime_library" in (*cell.settings, *cell.params):
         entry = entry.model_copy(update={"location": "{runtime_library}"})
     return changed_cell(cell, runtime_library=entry)

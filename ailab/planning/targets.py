@@ -26,6 +26,8 @@ class SpecFile:
     path: Path
     spec: Spec
     notes: Sequence[str] = ()
+    # The keys of its matrix that came from the command line.
+    typed_axes: Sequence[str] = ()
 
 
 class _Suite(Node):

@@ -7,6 +7,7 @@ from pathlib import Path
 from ailab.planning import hub
 from ailab.planning.cells import RunnableCell, with_program
 from ailab.planning.plans import Work, plan, plan_specs
+from ailab.planning.sweeps import Matrix
 from ailab.planning.targets import SPEC_SUFFIXES, SpecFile, blaming, read_target
 from benchmark.core.errors import UserError
 from benchmark.core.spec.expand import expand
@@ -24,12 +25,13 @@ def plan_variant(
     program: Path | None,
     settings: Mapping[str, str],
     root: str | Path | None,
+    matrix: Matrix | None = None,
 ) -> Work:
     """With no target, the file is its own."""
     if not file:
         if not target:
             raise UserError("Name a spec or a model file, or give a model for each side.")
-        return plan(target, program=program, settings=settings, root=root)
+        return plan(target, program=program, settings=settings, matrix=matrix, root=root)
     address = file
     if hub.is_hub_address(address):
         file = hub.fetch_model(hub.HubFile.parse(address))
@@ -37,11 +39,11 @@ def plan_variant(
         raise UserError(f"{file} does not exist.")
     if not target or (is_bare_model(target) and is_bare_model(file)):
         _require_runnable_alone(file)
-        return plan(address, program=program, settings=settings, root=root)
+        return plan(address, program=program, settings=settings, matrix=matrix, root=root)
 
     specs = read_target(target)
     if all(_is_program(file, spec_file, program, settings) for spec_file in specs):
-        return plan_specs(specs, program=file, settings=settings, root=root)
+        return plan_specs(specs, program=file, settings=settings, matrix=matrix, root=root)
     if len(specs) > 1:
         raise UserError(
             f"{target} is a suite, and {file} is not a program that all its specs run. "
@@ -50,7 +52,7 @@ def plan_variant(
     original = specs[0]
     spec = with_model_file(original.spec, _replaced_key(original, file), file)
     variant = SpecFile(original.path, spec)
-    return plan_specs([variant], program=program, settings=settings, root=root)
+    return plan_specs([variant], program=program, settings=settings, matrix=matrix, root=root)
 
 
 def is_bare_model(path: Path) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from urllib.parse import quote
 
 from ailab.client.verdicts import CompareReport
+from ailab.summaries.language_models import language_model_sections
 from ailab.summaries.overview import overview, worst_first
 from ailab.summaries.runners import runner_sections, without_phase_details
 from ailab.summaries.sections import Section, Table, comparison_sections, outcome_sections, reuse_of
@@ -45,6 +46,8 @@ def markdown(report: CompareReport) -> str:
 def _blocks(report: CompareReport) -> Iterator[str]:
     yield f"## Benchmark: {_headline(report)}"
     yield _section(overview(report))
+    for section in language_model_sections(report.jobs):
+        yield _section(section)
     if not report.jobs:
         for section in comparison_sections(report.comparisons):
             yield _section(section)

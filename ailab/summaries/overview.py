@@ -71,10 +71,11 @@ def _of_stored(comparisons: Sequence[Comparison]) -> list[_Row]:
 def _of_run(job: JobReport) -> list[str]:
     state = _trouble(job) or "done"
     leads = usual_primaries(job.results)
-    if len(leads) != 1:
+    titles = [title(lead) for lead in leads]
+    if not leads or len(set(titles)) < len(titles):
         return [job.name, job.device, state, "–", "–"]
-    lead = leads[0]
-    return [job.name, job.device, state, title(lead), format_quantity(lead.typical, lead.unit)]
+    figures = [format_quantity(lead.typical, lead.unit) for lead in leads]
+    return [job.name, job.device, state, ", ".join(titles), ", ".join(figures)]
 
 
 def _trouble(job: JobReport) -> str:

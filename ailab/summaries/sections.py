@@ -27,6 +27,14 @@ _NUMBERS = (
     "Added",
     "Result",
     "Budget",
+    "Prompt",
+    "Generated",
+    "Depth",
+    "Size",
+    "First token",
+    "Prefill",
+    "Decoding",
+    "Memory",
 )
 
 

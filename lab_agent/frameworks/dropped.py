@@ -5,7 +5,7 @@ The run would otherwise measure something else than was meant, under the name of
 
 from collections.abc import Collection
 
-from benchmark.core.errors import UserError
+from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import SETTABLE
 from benchmark.core.spec.placeholder_typos import COUNTS
@@ -52,9 +52,10 @@ def refuse_dropped(
         if name == "operators" and cell.value(name) is False:
             continue
         if cell.value(name) not in _NOT_GIVEN:
+            hint = did_you_mean(name, [option for option in _OPTIONS if recipe.reads(option)])
             raise UserError(
                 f'"{name}" would not reach the program. Remove it, or pass it on as {{{name}}} '
-                'in "flags" or in a command of your own.'
+                f'in "flags" or in a command of your own.{hint}'
             )
 
 

@@ -10,6 +10,7 @@ from ailab.cli.display.output import plain, say, show, show_json
 from ailab.cli.display.tables import show_summary
 from ailab.client.verdicts import CompareReport
 from ailab.summaries.junit import junit as as_junit
+from ailab.summaries.language_models import language_model_sections, told_by_table
 from ailab.summaries.markdown import markdown as as_markdown
 from ailab.summaries.overview import overview, worst_first
 from ailab.summaries.runners import runner_sections, without_phase_details
@@ -56,14 +57,16 @@ def show_report(report: RunReport) -> None:
             jobs = [job for job in worst_first(jobs) if job.results or job.status != Status.DONE]
     if not report.jobs:
         show_sections(comparison_sections(whole.comparisons))
+    tabled = {job.id for job in told_by_table(jobs)}
     for job in jobs:
-        _show_job(job)
+        _show_job(job, with_results=job.id not in tabled)
+    show_sections(language_model_sections(jobs))
     if report.result_url:
         show()
         show(f"Result URL => {report.result_url}")
 
 
-def _show_job(job: JobReport) -> None:
+def _show_job(job: JobReport, with_results: bool) -> None:
     title = click.style(plain(f"{job.name} on {job.device}"), bold=True)
     status = click.style(job.status, fg=_COLOURS.get(job.status, "red"), bold=True)
     show()
@@ -71,7 +74,7 @@ def _show_job(job: JobReport) -> None:
     if reuse := reuse_of(job):
         show(reuse)
     is_comparison = job.outcome and job.outcome.comparisons
-    if job.results and not is_comparison:
+    if with_results and job.results and not is_comparison:
         show_summary(without_sustained_figures(without_phase_details(job.results)))
     show_sections(sustained_sections(job.results))
     if job.outcome:

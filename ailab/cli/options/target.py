@@ -1,5 +1,7 @@
 """The options that say what runs: the program, the settings and the inputs."""
 
+import csv
+
 import click
 
 from ailab.cli.options.headings import WHAT, Decorator, option, together
@@ -31,6 +33,30 @@ def _with_inputs(
     """--input NAME=DATA is short for --set input.NAME=DATA."""
     inputs: dict[str, str] = ctx.meta.get(INPUT, {})
     return _parse_settings(ctx, param, pairs) | inputs
+
+
+def _parse_matrix(
+    ctx: click.Context, param: click.Parameter, pairs: tuple[str, ...]
+) -> dict[str, list[str]]:
+    """A value with commas of its own, such as a shape, stands in double quotes."""
+    matrix: dict[str, list[str]] = {}
+    for pair in pairs:
+        key, _, listed = pair.partition("=")
+        if not (key and listed):
+            raise click.BadParameter(f'write "{pair}" as KEY=A,B.')
+        for values in csv.reader(listed.splitlines(), skipinitialspace=True):
+            matrix.setdefault(key, []).extend(value.strip() for value in values)
+    return matrix
+
+
+matrix_option = option(
+    WHAT,
+    "--matrix",
+    multiple=True,
+    metavar="KEY=A,B",
+    callback=_parse_matrix,
+    help="Run with each of these values of an option. Several keys give every combination.",
+)
 
 
 def settings_option(*names: str, help: str) -> Decorator:
