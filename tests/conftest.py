@@ -14,6 +14,7 @@ hypothesis.settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # No test may download from the makers' repositories. Those that need one start their own.
 os.environ["AILAB_MAVEN_CENTRAL"] = os.environ["AILAB_GOOGLE_MAVEN"] = "no-repository-in-tests"
+os.environ["AILAB_LLAMA_RELEASES"] = "no-repository-in-tests"
 # Nor may ONNX Runtime's Python package report to its makers.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 

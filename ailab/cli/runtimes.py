@@ -10,7 +10,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.units import format_quantity
 from lab_agent.deadline import Deadline
 from lab_agent.launch.context import TRANSFER_SECONDS
-from lab_agent.runtimes import RUNTIMES, RuntimeStore, Target, installed
+from lab_agent.runtimes import RUNTIMES, RuntimeStore, Target, installed, llama_cpp
 
 # One AAR holds all of Android's ABIs, and each is unpacked when a phone first needs it.
 _SYSTEMS = {
@@ -27,13 +27,15 @@ _USUAL_SYSTEMS = ("android", "linux-aarch64", "linux-x86_64")
 @json_option
 @click.pass_context
 def runtimes(context: click.Context, as_json: bool) -> None:
-    """List the releases of ONNX Runtime and LiteRT that an agent here needs no download for."""
+    """List the releases of runtimes that an agent here needs no download for."""
     if not context.invoked_subcommand:
         _show(RuntimeStore(home()), as_json)
 
 
 @runtimes.command(short_help="Download releases ahead of their use, as for an offline lab.")
-@click.argument("names", nargs=-1, type=click.Choice(list(RUNTIMES)), metavar="[RUNTIME]...")
+@click.argument(
+    "names", nargs=-1, type=click.Choice([*RUNTIMES, llama_cpp.NAME]), metavar="[RUNTIME]..."
+)
 @click.option(
     "--system",
     "systems",
@@ -46,19 +48,19 @@ def runtimes(context: click.Context, as_json: bool) -> None:
     "--version",
     "versions",
     multiple=True,
-    metavar="X.Y.Z",
+    metavar="VERSION",
     help="A release of one RUNTIME, in place of the default. May be repeated.",
 )
 @json_option
 def fetch(
     names: tuple[str, ...], systems: tuple[str, ...], versions: tuple[str, ...], as_json: bool
 ) -> int:
-    """Download RUNTIME, which is onnxruntime or litert, or else both.
+    """Download RUNTIME, which is onnxruntime, litert or llama.cpp, or else the first two.
 
     For an offline lab, copy the folder that this names into the AILAB_HOME of each agent.
     """
     if versions and len(set(names)) != 1:
-        raise click.UsageError("--version needs one runtime: onnxruntime or litert.")
+        raise click.UsageError("--version needs one runtime: onnxruntime, litert or llama.cpp.")
     store = RuntimeStore(home())
     errors = []
     for name in names or RUNTIMES:
@@ -76,9 +78,13 @@ def _fetch_release(
     """Gives the errors, since one source that is away should not keep the others' files back."""
     errors = []
     for system in systems:
+        target = _SYSTEMS[system]
         deadline = Deadline(TRANSFER_SECONDS)
         try:
-            store.get(name, _SYSTEMS[system], deadline, version, gpu=True, say=say)
+            if name == llama_cpp.NAME:
+                llama_cpp.release(home(), target, llama_cpp.parse_version(version), deadline, say)
+            else:
+                store.get(name, target, deadline, version, gpu=True, say=say)
         except UserError as error:
             errors.append(str(error))
     return errors

@@ -16,6 +16,8 @@ from ailab.home import home
 from benchmark.core.errors import UserError
 from benchmark.core.spec.files import inside_folder
 from lab_agent.launch.diagnosis import last_lines
+from lab_agent.runtimes import llama_cpp
+from lab_agent.runtimes.program_libraries import libraries_of
 
 KEPT_BUILDS = 100
 
@@ -63,6 +65,7 @@ class Builder:
             if not kept.exists():
                 self.say(f"Building {self.repository.describe(commit)}")
                 made = self._make(commit, log=kept.with_name(".build.log"))
+                self._keep_libraries(made, kept.parent)
                 # It gets its name once it is whole, so that an interrupted copy is never taken
                 # for a build.
                 draft = kept.with_name(".partial")
@@ -71,6 +74,16 @@ class Builder:
         finally:
             lock.release()
         return kept
+
+    def _keep_libraries(self, product: Path, folder: Path) -> None:
+        """llama-bench's work is done in libraries, which the next commit's build will replace."""
+        if product.name != llama_cpp.PROGRAM:
+            return
+        tree = (self.folder / "tree").resolve()
+        for name, library in libraries_of(product).items():
+            if library.is_relative_to(tree):
+                (folder / name).unlink(missing_ok=True)
+                shutil.copy(library, folder / name)
 
     def _make(self, commit: str, log: Path) -> Path:
         tree = self.folder / "tree"

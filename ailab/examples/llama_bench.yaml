@@ -1,4 +1,4 @@
-#   ailab run llama_bench.yaml --program llama-bench --set MODEL=model.gguf
+#   ailab run llama_bench.yaml --set MODEL=model.gguf
 model:
   name: llama
   format: gguf

@@ -40,10 +40,12 @@ class CellFiles:
     def check(self) -> list[str]:
         """Check the local files, and give notes on what a run would still need."""
         notes = []
+        needs_download = False
         if self._runnable.lacks_program:
             notes.append("needs --program")
         for at, entry in self._cell.files():
             location = Placeholders(self._cell, {}).text(entry.location)
+            needs_download |= _is_remote(location)
             if entry.is_generated or _is_remote(location):
                 continue
             if unfilled := PLACEHOLDER.findall(location):
@@ -52,6 +54,9 @@ class CellFiles:
                 notes.append("needs --root-model-dir")
             else:
                 self._resolve_entry(at, entry)
+        check_model = self._runnable.recipe.check_model
+        if check_model and not (notes or needs_download):
+            check_model(self.resolve(), self._sources.paths)
         return notes
 
     def _resolve_entry(self, at: Location, entry: FileEntry) -> FileEntry:

@@ -41,7 +41,7 @@ class RunnableCell:
     @property
     def lacks_program(self) -> bool:
         is_given = bool(self.cell.program) or self.cell.value("program") is not None
-        return self.runs_program and not is_given
+        return self.runs_program and not (is_given or self.recipe.own_program)
 
     def names_read(self, names: Iterable[str]) -> set[str]:
         """Those of the names that the recipe takes as options."""

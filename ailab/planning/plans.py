@@ -11,6 +11,7 @@ from ailab.planning.arguments import Settings, settings_as_text
 from ailab.planning.cell_files import CellFiles
 from ailab.planning.cells import RunnableCell, checked_cells
 from ailab.planning.inputs import inputs_used
+from ailab.planning.program_libraries import with_libraries
 from ailab.planning.sources import Sources
 from ailab.planning.sweeps import Matrix, swept
 from ailab.planning.targets import SpecFile, blaming, read_target
@@ -136,6 +137,10 @@ def _resolve_files(
     for runnable in runnables:
         cell = CellFiles(runnable, file, sources).resolve()
         cell = with_sizes(cell, runnable.recipe, sources.paths, used)
+        if runnable.recipe.check_model:
+            runnable.recipe.check_model(cell, sources.paths)
+        if runnable.recipe.libraries_of:
+            cell = with_libraries(cell, runnable.recipe.libraries_of, sources)
         resolved.append(RunnableCell(cell, runnable.recipe))
     return resolved
 

@@ -27,6 +27,7 @@ _OPTIONS = (
     "method",
     "prompt_tokens",
     "generated_tokens",
+    "context_depth",
     "only_testing",
     "operators",
 )

@@ -6,6 +6,16 @@ from pathlib import Path
 
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.runner import Runner, Site
+from lab_agent.runtimes.library import Library
+
+
+@dataclass(frozen=True)
+class OwnProgram:
+    """A `{program}` that the lab has found, and the files to push for it."""
+
+    # Absolute on the device, or relative to the launch's folder.
+    path: str
+    files: Sequence[Library] = ()
 
 
 @dataclass(frozen=True)
@@ -21,6 +31,13 @@ class Recipe:
     profile_commands: Sequence[str] = ()
     # Makes the built-in runner that stands in for both kinds of commands, once the device is known.
     runner: Callable[[Site], Runner] | None = None
+    # Finds `{program}` for a device, where the test gives none.
+    own_program: Callable[[Site], OwnProgram] | None = None
+    # Finds the libraries that a user's program loads, by name, on the machine that submits it.
+    libraries_of: Callable[[Path], Mapping[str, Path]] | None = None
+    # These refuse work before anything is sent. The first gets the cell's files by their hashes.
+    check_model: Callable[[Cell, Mapping[str, Path]], None] | None = None
+    check_device: Callable[[Site], None] | None = None
     values: Mapping[str, str] = field(default_factory=dict)
     env: Mapping[str, str] = field(default_factory=dict)
     # The lab's own files, such as a launcher, that are pushed beside the spec's.

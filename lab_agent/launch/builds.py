@@ -41,7 +41,8 @@ def _entries_by_role(context: JobContext, cell: Cell) -> dict[Role, list[FileEnt
     roles: dict[Role, list[FileEntry]] = {"program": [], "model": []}
     program = cell.program_for(context.device.info)
     if program:
-        roles["program"].append(program)
+        # Two builds may differ only in a library, where the program is a thin front to it.
+        roles["program"] = [program, *cell.model.libraries]
     for key, entry in cell.model.files.items():
         if key == "model":
             # It comes first, since it gives its name to them all.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePosixPath
 
 from benchmark.core.errors import UserError
 from benchmark.core.results.result import MaybeSide
@@ -41,6 +42,8 @@ class Setup:
         program = self.workspace.program
         if program:
             return program.given_as or program.filename
+        if self.workspace.own_program:
+            return PurePosixPath(self.workspace.own_program.path).name
         if self.cell.commands:
             return "The command"
         return "The runner"

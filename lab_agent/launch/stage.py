@@ -25,6 +25,10 @@ SIDE_VARIABLE = "AIBENCH_TREATMENT_GROUP"
 def prepare_cell(setup: Setup) -> list[Measurement]:
     """Comes once, before the first launch. Gives what the model's preprocess reported."""
     admit(setup.context, setup.cell, setup.recipe)
+    if setup.recipe.check_device:
+        setup.recipe.check_device(setup.workspace)
+    if setup.recipe.own_program:
+        setup.workspace.own_program = setup.recipe.own_program(setup.workspace)
     setup.workspace.stage_host()
     reported = run_on_host(setup, setup.cell.model.preprocess, "model.preprocess")
     return setup.record.named(reported)
@@ -75,7 +79,7 @@ def _launch_beforehand(setup: Setup, task: Task) -> None:
 def _new_launch(setup: Setup, task: Task) -> Launch:
     workspace = setup.workspace
     placeholders = workspace.placeholders()
-    library_folders = [workspace.folder] if setup.cell.model.libraries else []
+    library_folders = [workspace.folder] if workspace.has_libraries else []
     if setup.runner:
         invocation = setup.runner.invocation(task)
         scripts = [shlex.join(invocation.words)]

@@ -13,7 +13,7 @@ from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.typos import placeholders_in
 from lab_agent.devices.base import Device, LocalFile
 from lab_agent.devices.host.device import HostDevice
-from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.recipe import OwnProgram, Recipe
 from lab_agent.launch.context import TRANSFER_SECONDS, JobContext
 
 
@@ -26,6 +26,8 @@ class Workspace:
         self.recipe = recipe
         self.host = HostDevice(context.device.info, root)
         self.program = cell.program_for(context.device.info)
+        # Stands in for `program`, once the cell is prepared.
+        self.own_program: OwnProgram | None = None
         # The launch's number, from 0.
         self.index = 0
         # Where two launches share the device's folder, this one's own within it.
@@ -37,6 +39,11 @@ class Workspace:
     def folder(self) -> str:
         """The launch's folder on the device."""
         return str(PurePosixPath(self.context.device.folder, self.subfolder))
+
+    @property
+    def has_libraries(self) -> bool:
+        """Whether the loader has to search the launch's folder."""
+        return bool(self.cell.model.libraries or (self.own_program and self.own_program.files))
 
     @cached_property
     def entries(self) -> dict[str, FileEntry]:
@@ -66,6 +73,8 @@ class Workspace:
         values = self._common_values() | {"BUILDDIR": folder} | dict(self.recipe.values)
         if machine.python:
             values["python"] = machine.python
+        if self.own_program:
+            values["program"] = str(PurePosixPath(self.folder, self.own_program.path))
         if self._checkout_of_faipep:
             values["FAIPEPROOT"] = self._checkout_of_faipep
         for name, entry in self.entries.items():
@@ -88,6 +97,9 @@ class Workspace:
         files = self._files_of(self._device_entries())
         for name, path in self.recipe.files.items():
             files.append(LocalFile(name, path))
+        if self.own_program:
+            for own in self.own_program.files:
+                files.append(LocalFile(own.name, own.path, own.sha256))
         by_name = {file.name: file for file in (*files, *runners)}
         return [replace(file, name=self._on_device(name)) for name, file in by_name.items()]
 

@@ -42,7 +42,7 @@ class Aar:
     def download(self, folder: Path, deadline: Deadline) -> Path:
         path = folder / self.filename
         try:
-            _save(self.url, path, deadline)
+            save(self.url, path, deadline)
         except NotFound:
             raise Unpublished(
                 f"{self.product.title} {self.version} is not published for Android "
@@ -71,7 +71,7 @@ class Aar:
         raise UserError(f"No checksum is published for {self.filename}, so it is not used.")
 
 
-def _save(url: str, path: Path, deadline: Deadline) -> None:
+def save(url: str, path: Path, deadline: Deadline) -> None:
     with ask(url, {}, cure="") as answer, path.open("wb") as file:
         for chunk in answer.iter_content(2**16):
             deadline.remaining()

@@ -3,7 +3,9 @@
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 from filelock import FileLock
 from pydantic import BaseModel, ValidationError
@@ -21,7 +23,16 @@ from lab_agent.runtimes.maven import Aar
 from lab_agent.runtimes.wheels import PLATFORMS, Wheel
 
 Say = Callable[[str], None]
-Archive = Aar | Wheel
+# Writes the files of these archives, given by name and path, into a folder. The main one is first.
+Unpack = Callable[[Sequence[tuple[str, Path]], Path], list[Library]]
+
+
+class Archive(Protocol):
+    """A published file. As text, it says where it is to be had."""
+
+    def find_in(self, folder: Path) -> Path | None: ...
+
+    def download(self, folder: Path, deadline: Deadline) -> Path: ...
 
 
 class _StoredFile(BaseModel):
@@ -77,15 +88,34 @@ class RuntimeStore:
         raise refusals[0]
 
     def archives(self) -> list[Path]:
-        return sorted([*self.folder.glob("*.aar"), *self.folder.glob("*.whl")])
+        paths: list[Path] = []
+        for pattern in ("*.aar", "*.whl", "*.tar.gz"):
+            paths += self.folder.glob(pattern)
+        return sorted(paths)
 
     def _release(
         self, name: str, version: str, target: Target, deadline: Deadline, gpu: bool, say: Say
     ) -> Runtime:
-        build = f"{name}-{version}-{target.os.lower()}-{target.processor}"
+        product = RUNTIMES[name]
+        build = f"{target.os.lower()}-{target.processor}"
         if gpu:
             build += "-gpu"
-        folder = self.folder / "unpacked" / build
+        archives = _archives(product, version, target, gpu)
+        unpack_all = partial(unpack, product, target, deadline=deadline, gpu=gpu)
+        return self.unpacked(name, version, build, archives, unpack_all, deadline, say)
+
+    def unpacked(
+        self,
+        name: str,
+        version: str,
+        build: str,
+        archives: Sequence[Archive],
+        unpack_all: Unpack,
+        deadline: Deadline,
+        say: Say,
+    ) -> Runtime:
+        """One build of a release. It is downloaded and unpacked unless it is here already."""
+        folder = self.folder / "unpacked" / f"{name}-{version}-{build}"
         if runtime := _read(name, version, folder):
             return runtime
 
@@ -93,16 +123,15 @@ class RuntimeStore:
             # Another worker may have done it while this one waited.
             if runtime := _read(name, version, folder):
                 return runtime
-            product = RUNTIMES[name]
-            archives = []
-            for archive in _archives(product, version, target, gpu):
+            files = []
+            for archive in archives:
                 path = archive.find_in(self.folder) or self._download(archive, draft, deadline, say)
-                archives.append((path.name, path))
+                files.append((path.name, path))
             try:
-                libraries = unpack(product, target, archives, draft, deadline, gpu)
+                libraries = unpack_all(files, draft)
             except Damaged as error:
                 raise UserError(f"{error} Remove it from {self.folder} first.") from None
-            origin, _ = archives[0]
+            origin, _ = files[0]
             manifest = _keep(libraries, origin, folder)
         return _runtime(name, version, folder, manifest)
 

@@ -12,6 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 
 from lab_agent.runtimes import installed
 from tests.docs.manual import ROOT
+from tests.rig.gguf_models import write_llama
 from tests.rig.lab import AILAB, SAMPLE, write_spec
 from tests.rig.needs import need
 
@@ -73,6 +74,8 @@ def write_files(folder):
     for name in ("bench", "main/bench", "build/bench", "arm64/bench", "benchmark_model"):
         write_program(folder / name)
     (folder / "build/libonnxruntime.so").symlink_to(installed("onnxruntime").main.path)
+    for name in ("model", "q4", "q8"):
+        write_llama(folder / f"{name}.gguf")
     (folder / "model.tflite").write_bytes(b"\0\0\0\0TFL3")
     write_spec(folder, "{program}", name="bench")
     shutil.copy(write_spec(folder, "{program}", name="mobilenet"), folder / "mobilenet.yaml")

@@ -9,6 +9,7 @@ import pytest
 
 from tests.docs.desk import leave_running, type_in, write_files
 from tests.docs.manual import PAGES, ROOT, commands
+from tests.rig.gguf_models import llama_bench
 from tests.rig.lab import Lab, wait_for
 from tests.rig.rack import listening
 
@@ -48,7 +49,9 @@ def desk(tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if TYPED[page]], ids=lambda page: page.name
 )
-def test_a_pages_commands_work(desk, page):
+def test_a_pages_commands_work(desk, page, monkeypatch):
+    if any(".gguf" in line for line in TYPED[page]):
+        monkeypatch.setitem(desk.env, "PATH", f"{llama_bench().parent}:{desk.env['PATH']}")
     for line in TYPED[page]:
         type_in(desk, line, STATUSES.get(line.split()[1], 0))
 

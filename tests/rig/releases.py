@@ -82,6 +82,7 @@ class Repository(ThreadingHTTPServer):
         self.env = {
             "AILAB_MAVEN_CENTRAL": f"{self.url}/maven2",
             "AILAB_GOOGLE_MAVEN": f"{self.url}/maven2/",
+            "AILAB_LLAMA_RELEASES": f"{self.url}/llama",
             "PIP_CONFIG_FILE": os.devnull,
             "PIP_INDEX_URL": f"{self.url}/simple",
             "PIP_EXTRA_INDEX_URL": "",

@@ -28,6 +28,7 @@ _OF_MEASURING = (
     "python",
     "program",
     "runtime_library",
+    "check_limits",
 )
 # A runner reports the size of each named dimension as a condition that begins so.
 DIMENSION = "dimension."

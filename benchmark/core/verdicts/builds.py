@@ -14,7 +14,7 @@ _SHORT_HASH = 8
 
 
 class BuildFile(Message):
-    """A model of several files has its first one's name, and the hash and the size of them all."""
+    """Several files, as of a model, have the first one's name and the hash and size of them all."""
 
     role: Role
     name: Text
