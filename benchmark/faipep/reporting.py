@@ -26,6 +26,7 @@ from benchmark.faipep.rows import Report
 from benchmark.faipep.series import Series, sides
 from benchmark.jobs import attempts, queries, queue
 from benchmark.models import Attempt, Device, Job, Token
+from benchmark.parsers.cleaning.prefixes import strip_escapes
 from benchmark.results import ingest
 from benchmark.results.ingest import Receipt
 
@@ -251,7 +252,7 @@ def _outcome(attempt: Attempt, status: Status, log: str) -> Outcome:
 
 
 def _failure(status: Status, error: str, log: str) -> Outcome:
-    last_lines = log[-2000:].strip().splitlines()[-20:]
+    last_lines = strip_escapes(log[-2000:]).strip().splitlines()[-20:]
     if last_lines:
         error += " Its log ends:\n" + "\n".join(last_lines)
     return Outcome(status=status, error=error)

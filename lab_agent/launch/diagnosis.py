@@ -2,13 +2,15 @@
 
 import re
 
+from benchmark.core.jobs.quotes import quote
+from benchmark.parsers.cleaning.prefixes import strip_escapes
 from benchmark.parsers.formats.tflite.flags import misread_flags
 
 # How many of an output's last characters are searched for its last lines.
 SEARCHED_TAIL = 20_000
 _SEARCHED_FOR_CRASHES = 2**20
-_LONGEST_LINE = 300
 _SANITIZER_LINES = 12
+_QUOTED_LINES = 8
 
 # Linux's numbers, which are those of Android and of boards, whatever the agent's host is.
 _SIGNALS = {
@@ -38,21 +40,30 @@ _CRASH = re.compile(
 _SANITIZER = re.compile(r"==\d+==ERROR: \w+Sanitizer")
 
 
-def last_lines(output: str, count: int = 8) -> str:
-    """The end of a program's output, to follow an error's first sentence."""
-    lines = [line for line in output[-SEARCHED_TAIL:].splitlines() if line.strip()]
-    return _indented(lines[-count:])
+def last_lines(output: str, stderr: str = "") -> str:
+    """The end of a program's output, to follow an error's first sentence.
+
+    `output` has both streams. Where its end leaves out that of `stderr`, both are quoted.
+    """
+    ending = _ending(output)
+    complaints = _ending(stderr)
+    if set(complaints) <= set(ending):
+        return quote(ending)
+    others = [line for line in ending if line not in complaints]
+    if not others:
+        return quote(complaints)
+    return f"\nThe end of stderr:{quote(complaints)}\nThe end of stdout:{quote(others)}"
 
 
-def failure(status: int, output: str) -> str | None:
+def failure(status: int, output: str, stderr: str = "") -> str | None:
     """What went wrong with a command that ended like this, to follow its name."""
-    output = output[-_SEARCHED_FOR_CRASHES:]
+    output = strip_escapes(output[-_SEARCHED_FOR_CRASHES:])
     report = _SANITIZER.search(output)
     if report:
         return "failed a sanitizer's check:" + _sanitizer_summary(output[report.start() :])
     cause = _cause(status, output)
     if cause:
-        return cause + last_lines(output)
+        return cause + last_lines(output, stderr)
     # A tool that ignored a flag has measured other work, so its numbers are not stored.
     return misread_flags(output)
 
@@ -88,8 +99,10 @@ def _sanitizer_summary(report: str) -> str:
         if line.startswith("SUMMARY:"):
             shown.append(line)
             break
-    return _indented(shown)
+    return quote(shown)
 
 
-def _indented(lines: list[str]) -> str:
-    return "".join(f"\n  {line[:_LONGEST_LINE]}" for line in lines)
+def _ending(output: str) -> list[str]:
+    lines = strip_escapes(output[-SEARCHED_TAIL:]).splitlines()
+    filled = [line for line in lines if line.strip()]
+    return filled[-_QUOTED_LINES:]

@@ -39,6 +39,7 @@ class FinishedCommand:
     exit: Exit
     output: str
     seconds: float
+    stderr_tail: str
 
 
 def run_commands(launch: Launch) -> None:
@@ -81,7 +82,7 @@ def run_command(
         tries_left -= 1
         finished = _run_once(context, device, command, name, timeout)
         try:
-            require_success(name, finished.exit.status, finished.output, args)
+            require_success(name, finished.exit.status, finished.output, args, finished.stderr_tail)
         except UserError as fault:
             if isinstance(fault, _Refused) or not tries_left:
                 raise
@@ -91,10 +92,12 @@ def run_command(
             return finished
 
 
-def require_success(name: str, status: int, output: str, args: PlatformArgs) -> None:
+def require_success(
+    name: str, status: int, output: str, args: PlatformArgs, stderr: str = ""
+) -> None:
     if args.ignore_status:
         return
-    fault = failure(status, output)
+    fault = failure(status, output, stderr)
     if not fault:
         return
     refusal = _REFUSAL.search(output[-SEARCHED_TAIL:])
@@ -123,8 +126,8 @@ def _run_once(
         device.query("true", context.deadline(10))
         raise TimedOut(
             f'{name} did not end within {timeout:g} s. Raise "timeout" if it needs longer.'
-            + last_lines(transcript.close())
+            + last_lines(transcript.close(), transcript.stderr_tail)
         ) from None
     finally:
         output = transcript.close()
-    return FinishedCommand(ended, output, time.monotonic() - started)
+    return FinishedCommand(ended, output, time.monotonic() - started, transcript.stderr_tail)

@@ -5,6 +5,8 @@ from collections.abc import Callable
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
+from lab_agent.devices.base import STDERR
+from lab_agent.launch.diagnosis import SEARCHED_TAIL
 
 
 class Transcript:
@@ -15,6 +17,8 @@ class Transcript:
         self._unfinished: dict[int, bytearray] = defaultdict(bytearray)
         self._lines: list[str] = []
         self._size = 0
+        # A crash's cause is usually here, and any amount of buffered stdout may come after it.
+        self.stderr_tail = ""
 
     def __call__(self, stream: int, data: bytes) -> None:
         self._size += len(data)
@@ -23,18 +27,20 @@ class Transcript:
             raise UserError(f"The program printed more than {most}. Make it print less.")
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
-            self._add(self._unfinished.pop(stream, bytearray()) + whole)
+            self._add(stream, self._unfinished.pop(stream, bytearray()) + whole)
         self._unfinished[stream] += rest
 
     def close(self) -> str:
         """All that was printed."""
-        for rest in self._unfinished.values():
+        for stream, rest in self._unfinished.items():
             if rest:
-                self._add(rest)
+                self._add(stream, rest)
         self._unfinished.clear()
         return "".join(self._lines)
 
-    def _add(self, lines: bytearray) -> None:
+    def _add(self, stream: int, lines: bytearray) -> None:
         text = lines.decode(errors="replace").replace("\0", "\ufffd") + "\n"
         self._lines.append(text)
+        if stream == STDERR:
+            self.stderr_tail = (self.stderr_tail + text)[-SEARCHED_TAIL:]
         self._log(text)

@@ -15,8 +15,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain(text: str) -> str:
-    """Users' text, less the control characters with which it could drive a terminal."""
-    return _CONTROL.sub("", text)
+    """Users' text, less the colours and control characters with which it could drive a terminal."""
+    return _CONTROL.sub("", click.unstyle(text))
 
 
 def counted(count: int, noun: str) -> str:

@@ -74,12 +74,17 @@ def _prefixes(has_bars: bool) -> re.Pattern[str]:
     return re.compile(rf"\n(?>(?: {{0,8}}+(?:{'|'.join(kinds)}) ?){{1,8}})")
 
 
+def strip_escapes(text: str) -> str:
+    """Without the codes for a terminal's colours, cursor and title."""
+    return _ESCAPES.sub("", text)
+
+
 def clean(text: str) -> str:
     """Whole lines as the tool printed them, each ending in a line feed."""
     if "\r" in text:
         text = _RETURNS.sub("\n", text)
     if "\x1b" in text:
-        text = _ESCAPES.sub("", text)
+        text = strip_escapes(text)
     if "[0m" in text or "[0;" in text:
         text = _SHOWN_COLOURS.sub("", text)
     if "_bk;t=" in text:
