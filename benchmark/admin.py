@@ -61,11 +61,11 @@ class DeviceAdmin(_ReadOnly):
 
     @admin.action(description="Take out for maintenance", permissions=["delete"])
     def take_out(self, request: HttpRequest, devices: QuerySet[Device]) -> None:
-        fleet.set_maintenance(devices, f"Taken out by {request.user.get_username()}")
+        fleet.take_out(devices, request.user.get_username())
 
     @admin.action(description="Put back into service", permissions=["delete"])
     def put_back(self, request: HttpRequest, devices: QuerySet[Device]) -> None:
-        fleet.set_maintenance(devices, "")
+        fleet.put_back(devices)
 
 
 @admin.register(Token)

@@ -27,6 +27,12 @@ class DeviceStatus(NamedTuple):
     running_job: int | None
 
 
+class Availability(NamedTuple):
+    status: str
+    # The reason for its maintenance, if it is in any.
+    maintenance: str
+
+
 def listed() -> QuerySet[Device]:
     """All devices but the retired ones."""
     return Device.objects.exclude(queue="")
@@ -64,17 +70,29 @@ def retire(devices: QuerySet[Device]) -> None:
 def maintain(asked: Maintenance, user: str) -> QuerySet[Device]:
     """Start or end the maintenance of the devices that have a hash, and return them."""
     devices = _with_hash(asked.hash)
-    reason = ""
     if asked.on:
-        reason = asked.reason or f"Taken out by {user}"[:_LONGEST_REASON]
-    set_maintenance(devices, reason)
+        take_out(devices, user, asked.reason)
+    else:
+        put_back(devices)
     return devices
 
 
-def set_maintenance(devices: QuerySet[Device], reason: str) -> None:
-    """Take devices out of service once their current jobs end. An empty reason puts them back."""
-    devices.update(maintenance=reason)
+def take_out(devices: QuerySet[Device], user: str, reason: str | None = None) -> None:
+    """Devices finish their current jobs first. Only a new reason replaces one that they have."""
+    if not reason:
+        devices = devices.filter(maintenance="")
+        reason = f"Taken out by {user}"[:_LONGEST_REASON]
+    _set_maintenance(devices, reason)
+
+
+def put_back(devices: QuerySet[Device]) -> None:
+    _set_maintenance(devices, "")
+
+
+def _set_maintenance(devices: QuerySet[Device], reason: str) -> None:
+    # Read first, since the devices may have been chosen by the column that changes.
     agents = set(devices.values_list("agent", flat=True))
+    devices.update(maintenance=reason)
     wakeups.notify(*[wakeups.agent_topic(agent) for agent in agents])
 
 
@@ -97,12 +115,13 @@ def with_status(devices: QuerySet[Device]) -> list[DeviceStatus]:
     return found
 
 
-def statuses_by_line(devices: QuerySet[Device]) -> dict[tuple[str, str], dict[int, str]]:
+def statuses_by_line(devices: QuerySet[Device]) -> dict[tuple[str, str], dict[int, Availability]]:
     """For each queue and kind, the status of each device by its id."""
-    lines: dict[tuple[str, str], dict[int, str]] = {}
+    lines: dict[tuple[str, str], dict[int, Availability]] = {}
     for row in _status_rows(devices, "id", "queue", "kind"):
         line = lines.setdefault((row.queue, row.kind), {})
-        line[row.id] = _status(row.maintenance, row.online, row.state, row.busy)
+        status = _status(row.maintenance, row.online, row.state, row.busy)
+        line[row.id] = Availability(status, row.maintenance)
     return lines
 
 

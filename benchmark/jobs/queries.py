@@ -17,6 +17,7 @@ _STATE_FIELDS = ("name", "kind", "status", "attempt_count", "started_at", "queue
 _LOG_PAGE_BYTES = 2**21
 # The device statuses that cannot follow "is" as they are.
 _STATUS_PHRASES = {"maintenance": "in maintenance", "checking": "being checked"}
+_MOST_MAINTENANCE_REASONS = 3
 
 
 def find_job(job_id: int) -> Job:
@@ -143,12 +144,14 @@ def _named_devices(jobs: Sequence[Job]) -> dict[int, set[int]]:
     return devices
 
 
-def _reason(statuses: dict[int, str], allowed: frozenset[int] | None) -> str:
+def _reason(statuses: dict[int, fleet.Availability], allowed: frozenset[int] | None) -> str:
     """`statuses` are by device id. Unless `allowed` is None, only its devices count."""
     counts: Counter[str] = Counter()
-    for device_id, status in statuses.items():
+    maintenance_reasons = set()
+    for device_id, device in statuses.items():
         if allowed is None or device_id in allowed:
-            counts[status] += 1
+            counts[device.status] += 1
+            maintenance_reasons.add(device.maintenance)
     if not counts:
         return "no device in its queue can run it now"
     if "idle" in counts:
@@ -157,12 +160,22 @@ def _reason(statuses: dict[int, str], allowed: frozenset[int] | None) -> str:
     if len(counts) == 1:
         status, count = counts.popitem()
         subject = "its device is" if count == 1 else f"its {count} devices are"
-        return f"{subject} {_STATUS_PHRASES.get(status, status)}"
+        return f"{subject} {_phrase(status, maintenance_reasons)}"
     parts = []
     for status, count in sorted(counts.items()):
         verb = "is" if count == 1 else "are"
-        parts.append(f"{count} {verb} {_STATUS_PHRASES.get(status, status)}")
+        parts.append(f"{count} {verb} {_phrase(status, maintenance_reasons)}")
     return "of its devices, " + ", ".join(parts)
+
+
+def _phrase(status: str, maintenance_reasons: set[str]) -> str:
+    phrase = _STATUS_PHRASES.get(status, status)
+    if status != "maintenance":
+        return phrase
+    reasons = sorted(maintenance_reasons - {""})
+    if len(reasons) > _MOST_MAINTENANCE_REASONS:
+        reasons[_MOST_MAINTENANCE_REASONS:] = ["…"]
+    return f"{phrase} ({'; '.join(reasons)})"
 
 
 def read_log(job: Job, after: int = 0) -> LogView:

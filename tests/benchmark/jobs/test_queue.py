@@ -261,7 +261,7 @@ def test_a_device_in_maintenance_gets_no_job_whatever_its_agent_says(api):
     api.report()
     job = api.new_job()
     assert api.claim()["assignments"] == []
-    assert api.job(job)["waiting"] == "its device is in maintenance"
+    assert api.job(job)["waiting"] == "its device is in maintenance (new battery)"
     assert (
         api.get("devices")["devices"][0].items()
         >= {"status": "maintenance", "advice": "new battery"}.items()

@@ -86,9 +86,12 @@ def test_a_job_says_why_it_waits(api):
 def test_the_reason_counts_the_devices_of_a_kind(rack):
     Device.objects.update(maintenance="battery")
     (job,) = rack.submit(devices=["Pixel-8"])["jobs"]
-    assert job["waiting"] == "its 2 devices are in maintenance"
+    assert job["waiting"] == "its 2 devices are in maintenance (battery)"
     Device.objects.filter(hash="p1").update(maintenance="", state="offline")
-    assert rack.job(job["id"])["waiting"] == "of its devices, 1 is in maintenance, 1 is offline"
+    assert (
+        rack.job(job["id"])["waiting"]
+        == "of its devices, 1 is in maintenance (battery), 1 is offline"
+    )
 
 
 def test_a_job_that_was_claimed_just_now_does_not_wait_for_itself(api):

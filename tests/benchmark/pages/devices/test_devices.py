@@ -1,3 +1,5 @@
+from django.contrib.auth.models import User
+
 from benchmark.models import Device
 from tests.rig.api import device
 
@@ -19,3 +21,21 @@ def test_devices_show_their_health_and_only_an_admin_takes_one_out(api, account,
     assert Device.objects.get(hash="a").maintenance == "Swollen"
     admin.post("/benchmark/devices/maintenance", {"hash": "a", "on": "false"})
     assert Device.objects.get(hash="a").maintenance == ""
+
+
+def test_taking_a_device_out_again_keeps_its_reason_unless_another_is_given(api, account):
+    def reasons():
+        return dict(Device.objects.values_list("hash", "maintenance"))
+
+    api.report(device(), device("b"))
+    api.post("devices/maintenance", {"hash": "a", "on": True, "reason": "Swollen"}, who="agent")
+    admin = account("root", is_staff=True)
+    User.objects.update(is_superuser=True)
+    selected = list(Device.objects.values_list("pk", flat=True))
+    admin.post("/admin/benchmark/device/", {"action": "take_out", "_selected_action": selected})
+    admin.post("/benchmark/devices/maintenance", {"hash": "a", "on": "true", "reason": " "})
+    api.post("devices/maintenance", {"hash": "a", "on": True}, who="agent")
+    assert reasons() == {"a": "Swollen", "b": "Taken out by root"}
+
+    api.post("devices/maintenance", {"hash": "a", "on": True, "reason": "Sent off"}, who="agent")
+    assert reasons()["a"] == "Sent off"
