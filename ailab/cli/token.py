@@ -12,7 +12,6 @@ from ailab.cli.display.output import counted, say, show, show_json
 from ailab.cli.options.reports import json_option
 from ailab.home import home, token_file
 from ailab.server.preparation import open_database
-from benchmark.core.errors import UserError
 
 
 @click.group()
@@ -60,13 +59,13 @@ def list_tokens(as_json: bool) -> None:
 
 @token.command("revoke")
 @click.argument("name")
-def revoke_token(name: str) -> None:
-    """Revoke every token called NAME, at once."""
+@click.option("--user", help="Whose token it is, where several people have one called NAME.")
+def revoke_token(name: str, user: str | None) -> None:
+    """Revoke one person's tokens called NAME, at once."""
     open_database()
     from benchmark.accounts import tokens
     from benchmark.models import Token
 
-    count = tokens.revoke(Token.objects.filter(name=name))
-    if not count:
-        raise UserError(f'No valid token is called "{name}". `ailab token list` shows them.')
-    say(f"Revoked {counted(count, 'token')}.")
+    holder = tokens.holder(name, user)
+    count = tokens.revoke(Token.objects.filter(name=name, user=holder))
+    say(f"Revoked {counted(count, 'token')} of {holder}.")
