@@ -315,8 +315,16 @@ function start(root) {
     )[0];
   }
 
+  // The button goes on down the ranking, but starts at the top once something else was selected.
+  let reached = ranked[0];
+  function nextHottest() {
+    if (selected === reached) step(ranked, 1);
+    else jump(ranked[0]);
+    reached = selected;
+  }
+
   const actions = {
-    hottest: () => jump(ranked[0]),
+    hottest: nextHottest,
     in: () => view.zoom(ZOOM_STEP),
     out: () => view.zoom(1 / ZOOM_STEP),
     fit: () => view.fit(),
@@ -352,7 +360,7 @@ function start(root) {
     else if (event.shiftKey) view.pan(arrow[0] * PAN_STEP, arrow[1] * PAN_STEP);
     else jump(neighbour(arrow));
   });
-  search.addEventListener("input", () => {
+  function filter() {
     const text = search.value.trim().toLowerCase();
     matches = text ? nodes.filter((node) => node.words.includes(text)) : [];
     for (const node of nodes)
@@ -360,6 +368,11 @@ function start(root) {
         "graph-faded",
         matches.length > 0 && !node.words.includes(text),
       );
+  }
+  search.addEventListener("input", () => {
+    // The text stays with the tab's history, for a reload or a way back.
+    history.replaceState({ find: search.value }, "");
+    filter();
     if (matches.length) jump(matches[0]);
     else select(selected);
   });
@@ -369,10 +382,12 @@ function start(root) {
     step(matches, event.shiftKey ? -1 : 1);
   });
 
+  search.value = history.state?.find ?? "";
+  filter();
   const asked =
     root.dataset.start &&
     nodes.find((node) => node.operators.some(({ name }) => name === root.dataset.start));
-  const first = asked || ranked[0];
+  const first = asked || matches[0] || ranked[0];
   if (view.fitting >= READABLE_SCALE) view.fit();
   else view.reveal(first ?? nodes[0]);
   select(first ?? null);

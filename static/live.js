@@ -1,6 +1,8 @@
 // Keeps #live and #log up to date. The server renders everything; this only learns when to ask
 // again.
 
+import { hideStale, showStale } from "./stale.js";
+
 const WAIT_SECONDS = 10,
   TIMER_MS = 5000,
   PAUSE_MS = 500,
@@ -24,16 +26,11 @@ async function get(address) {
     redirect: "error",
     signal: AbortSignal.timeout((WAIT_SECONDS + 20) * 1000),
   });
+  // What the page shows was deleted, and its own address says so.
+  if (response.status === 404 && (await fetch(location.href)).status === 404) location.reload();
   if (!response.ok) throw new Error(`${address} answered ${response.status}`);
   return response;
 }
-
-const stale = Object.assign(document.createElement("p"), {
-  className: "notice problem",
-  role: "status",
-  textContent:
-    "This page is out of date: the lab does not answer, or you were signed out. Trying again.",
-});
 
 // Repeats a step until it gives false. A failure is shown, and tried again.
 async function repeat(step) {
@@ -41,10 +38,10 @@ async function repeat(step) {
     await inSight();
     try {
       goOn = await step();
-      stale.remove();
+      hideStale();
       if (goOn) await sleep(PAUSE_MS);
     } catch {
-      document.querySelector("main").prepend(stale);
+      showStale();
       await sleep(RETRY_MS);
     }
   }
@@ -91,11 +88,23 @@ function followPage(live, logEnded) {
     if (live.querySelector("td input:focus")) return true;
     morph(live, fresh.getElementById("live"));
     document.title = fresh.title;
+    if (fresh.getElementById("cause")) {
+      document.getElementById("log-section").replaceWith(fresh.getElementById("log-section"));
+      showCause();
+    }
     return "live" in live.dataset;
   });
 }
 
+// Scrolls the log, but not the page, to the line that a failed job's error quotes.
+function showCause() {
+  const log = document.getElementById("log");
+  log.scrollTop = document.getElementById("cause").offsetTop - log.clientHeight / 2;
+}
+
 async function followLog(log) {
+  if (log.querySelector("#cause")) return showCause();
+
   function add(text) {
     const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < 8;
     const shown = text.slice(-MOST_CHARACTERS).replace(TERMINAL_CODES, "");

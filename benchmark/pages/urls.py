@@ -1,12 +1,13 @@
 """The pages' routes. Code and templates reach each by its name."""
 
-from django.contrib.auth.views import LoginView, LogoutView
+from django.contrib.auth.views import LoginView
 from django.urls import path, re_path
 from django.views.generic import RedirectView
 
 # It registers the converter `id`.
 import benchmark.api.urls  # noqa: F401
 from benchmark.pages.accounts import tokens
+from benchmark.pages.accounts.sign_out import SignOut
 from benchmark.pages.alerts import view as alerts
 from benchmark.pages.base.decorators import with_policy
 from benchmark.pages.compare import view as compare
@@ -24,7 +25,7 @@ urlpatterns = [
     path("benchmark/visualize", visualize, name="visualize"),
     re_path(r"^benchmark/visualize\.(csv|json)$", download, name="visualize-download"),
     path("sign-in", sign_in, name="sign-in"),
-    path("sign-out", LogoutView.as_view(), name="sign-out"),
+    path("sign-out", SignOut.as_view(), name="sign-out"),
     path("plotly/<version>/plotly.min.js", script.serve, name="plotly"),
     path("benchmark/submission", submission.show, name="submission"),
     path("benchmark/submissions/<id:number>/cancel", submission.cancel, name="submission-cancel"),

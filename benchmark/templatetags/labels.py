@@ -16,7 +16,9 @@ from benchmark.core.units import format_quantity
 from benchmark.core.verdicts import subjects, wording
 from benchmark.core.verdicts.builds import Build
 from benchmark.core.verdicts.comparison import Comparison, Pair, Verdict
+from benchmark.pages.base.titles import results_title
 from benchmark.pages.base.wording import STATE_NAMES, STATE_TONES, join_names
+from benchmark.parsers.cleaning.prefixes import strip_escapes
 
 register = template.Library()
 # Pages word these as the commands do.
@@ -31,7 +33,9 @@ register.filter("similarity", wording.similarity)
 register.filter("budget_state", budget_wording.budget_state)
 register.filter("budget_limit", budget_wording.budget_limit)
 register.filter("subject", subjects.title)
+register.filter(results_title)
 register.filter("basename", posixpath.basename)
+register.filter("uncoloured", strip_escapes)
 register.filter("shell", shlex.quote)
 
 _VERDICT_TONES = {
@@ -41,6 +45,11 @@ _VERDICT_TONES = {
     Verdict.INCONCLUSIVE: "muted",
 }
 _DEVICE_TONES = {"idle": "", "busy": "active", "quarantined": "bad", "unauthorized": "bad"}
+
+
+@register.filter
+def paired(first: Iterable[object], second: Iterable[object]) -> Iterable[tuple[object, object]]:
+    return zip(first, second, strict=True)
 
 
 @register.filter

@@ -47,6 +47,14 @@ def watched_page(chromium, **options):
     assert not faults, faults
 
 
+def click_cross(search_box):
+    """The cross is the browser's own, at the right end of the box, so no locator finds it."""
+    search_box.focus()
+    size = search_box.bounding_box()
+    padding = search_box.evaluate("box => parseFloat(getComputedStyle(box).paddingRight)")
+    search_box.click(position={"x": size["width"] - padding - 9, "y": size["height"] / 2})
+
+
 # Not for the whole session: while Playwright runs, its event loop forbids a second one in this
 # thread.
 @pytest.fixture(scope="module")

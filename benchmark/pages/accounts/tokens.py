@@ -19,7 +19,7 @@ def show(request: HttpRequest) -> HttpResponse:
 
 
 @never_cache
-@action
+@action("tokens")
 def create(request: HttpRequest, actor: Actor) -> HttpResponse:
     """Only this answer has the secret. A redirect would have to keep it in a cookie or session."""
     role = request.POST.get("role", Role.USER)
@@ -27,10 +27,10 @@ def create(request: HttpRequest, actor: Actor) -> HttpResponse:
         raise Forbidden(f"You can make tokens with the role {' or '.join(_roles(actor))}.")
     assert isinstance(request.user, User)
     name = request.POST.get("name", "").strip()
-    return _listing(request, secret=tokens.create(name, role, request.user))
+    return _listing(request, secret=tokens.create_once(name, role, request.user))
 
 
-@action
+@action("tokens")
 def revoke(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     own = Token.objects.filter(pk=number, owner__username=actor.name)
     token = own.first()

@@ -50,7 +50,7 @@ def show(request: HttpRequest) -> HttpResponse:
     return render(request, "alerts/alerts.html", context)
 
 
-@action
+@action("alerts")
 def acknowledge(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     alerts.acknowledge(number, actor)
     return redirect_back(request, f"Alert {number} is acknowledged.")

@@ -13,8 +13,8 @@ from benchmark.core.verdicts.comparison import Comparison
 from benchmark.core.verdicts.matching import SideSettings
 from benchmark.core.verdicts.stored import Judged, NoSharedDevice, compare_runs, launch_values
 from benchmark.exceptions import NotFound
-from benchmark.jobs import queries
 from benchmark.pages.compare.form import CompareForm
+from benchmark.pages.jobs.finding import find_job
 from benchmark.pages.results.batches import in_scope
 from benchmark.results import query
 
@@ -58,7 +58,7 @@ def _split(verdicts: Sequence[Judged]) -> tuple[list[Judged], list[Judged]]:
 
 
 def _of_job(number: int) -> Verdicts:
-    job = queries.find_job(number)
+    job = find_job(number)
     comparisons = []
     if job.outcome:
         comparisons = Outcome.model_validate(job.outcome).comparisons

@@ -48,7 +48,7 @@ def show(request: HttpRequest) -> HttpResponse:
     return render(request, "devices/devices.html", context)
 
 
-@action
+@action("devices")
 def maintain(request: HttpRequest, actor: Actor) -> HttpResponse:
     if not actor.is_admin:
         raise Forbidden("Only an admin can take a device out of service, or put it back.")

@@ -1,5 +1,6 @@
 """The page of a job: where it stands, what it found, its attempts, its artifacts and its log."""
 
+from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -8,12 +9,13 @@ from benchmark.accounts.access import Actor
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.jobs.outcome import CellOutcome, Outcome
 from benchmark.core.status import Status
-from benchmark.jobs import queries, queue, reruns
+from benchmark.jobs import queue, reruns
 from benchmark.models import Artifact, Job
 from benchmark.pages.base.actions import action, redirect_back
 from benchmark.pages.base.decorators import page
 from benchmark.pages.base.paging import PAGE_ROWS, paginate
-from benchmark.pages.jobs.log import tail
+from benchmark.pages.jobs.finding import find_job
+from benchmark.pages.jobs.log import excerpt
 from benchmark.pages.jobs.summary import place_in_line, progress_url, summarize
 from benchmark.pages.results.batches import load_batches
 
@@ -28,10 +30,10 @@ _FAILURE_ADVICE = {
 
 @page
 def show(request: HttpRequest, number: int) -> HttpResponse:
-    job = queries.find_job(number)
+    job = find_job(number)
     (summary,) = summarize([job])
     artifacts = Artifact.objects.filter(attempt__job=job, attempt__number=job.attempt_count)
-    log, log_is_cut = tail(job)
+    log = excerpt(job)
     context = {
         "job": job,
         "summary": summary,
@@ -41,7 +43,6 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         "attempts": job.attempts.select_related("device", "agent").order_by("number"),
         "page": paginate(request, artifacts.select_related("file").order_by("pk")),
         "log": log,
-        "log_is_cut": log_is_cut,
         "new_identifier": new_identifier(),
     }
     if job.status == Status.QUEUE:
@@ -56,23 +57,24 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
     return render(request, "jobs/job.html", context)
 
 
-@action
+@action("queue")
 def cancel(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     if queue.cancel(_only_job(number), actor):
         return redirect_back(request)
     return redirect_back(request, f"Job {number} had already ended.")
 
 
-@action
+@action("queue")
 def run_again(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
     # The form brings its identifier, so that a double click runs the job once.
     identifier = request.POST.get("user_identifier") or new_identifier()
     (job,) = reruns.run_again(_only_job(number), actor.name, identifier)
+    messages.success(request, f"Job {number} was queued again, as job {job.pk}.")
     return redirect("job", job.pk)
 
 
 def _only_job(number: int) -> QuerySet[Job]:
-    return Job.objects.filter(pk=queries.find_job(number).pk)
+    return Job.objects.filter(pk=find_job(number).pk)
 
 
 def _remarkable_cells(job: Job, outcome: Outcome) -> list[CellOutcome]:

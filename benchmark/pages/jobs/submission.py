@@ -1,5 +1,6 @@
 """The page of a submission: its jobs as they go, and what they measured."""
 
+from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
@@ -9,13 +10,13 @@ from benchmark.accounts.access import Actor
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.status import UNFINISHED, Status
-from benchmark.exceptions import NotFound
-from benchmark.jobs import queries, queue, reruns
+from benchmark.jobs import queue, reruns
 from benchmark.models import Batch, Job, Submission
 from benchmark.pages.base.actions import action, redirect_back
 from benchmark.pages.base.decorators import page
 from benchmark.pages.base.links import submission_url
 from benchmark.pages.base.paging import paginate
+from benchmark.pages.jobs.finding import find_submission, missing_submission
 from benchmark.pages.jobs.summary import progress_url, summarize
 from benchmark.pages.results.batches import load_batches
 
@@ -33,7 +34,7 @@ def show(request: HttpRequest) -> HttpResponse:
     batches = Batch.objects.filter(user_identifier=identifier)
     first = jobs.defer("plan", "outcome").order_by("pk").first() or batches.order_by("pk").first()
     if not first:
-        raise NotFound(f'There is no submission "{identifier:.200}". `ailab jobs` lists them.')
+        raise missing_submission(identifier)
 
     counts = dict(jobs.values_list("status").annotate(Count("pk")))
     total = sum(counts.values())
@@ -62,22 +63,25 @@ def show(request: HttpRequest) -> HttpResponse:
     return render(request, "jobs/submission.html", context)
 
 
-@action
+@action("queue")
 def cancel(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
-    count = queue.cancel(queries.find_submission(number).jobs.all(), actor)
+    count = queue.cancel(find_submission(number).jobs.all(), actor)
     if not count:
         return redirect_back(request, "All its jobs had already ended.")
     return redirect_back(request, f"Cancelled {count:,} job{pluralize(count)}.")
 
 
-@action
+@action("queue")
 def run_again(request: HttpRequest, actor: Actor, number: int) -> HttpResponse:
-    jobs = queries.find_submission(number).jobs.all()
+    original = find_submission(number)
+    jobs = original.jobs.all()
     if "unsuccessful" in request.POST:
         jobs = jobs.exclude(status__in=[*UNFINISHED, Status.DONE])
     # The form brings its identifier, so that a double click runs the jobs once.
     identifier = request.POST.get("user_identifier") or new_identifier()
-    reruns.run_again(jobs, actor.name, identifier)
+    count = len(reruns.run_again(jobs, actor.name, identifier))
+    queued = f"{count:,} job{pluralize(count)} of submission {original.user_identifier}"
+    messages.success(request, f"Queued {queued} again, as this new submission.")
     return HttpResponseRedirect(submission_url(identifier))
 
 

@@ -8,9 +8,11 @@ from django.db.models import Q
 from django.urls import reverse
 
 from benchmark.core.jobs.outcome import Outcome
+from benchmark.core.jobs.quotes import quoted_cause
 from benchmark.core.verdicts.comparison import Comparison, gravest
 from benchmark.jobs import queries, queue
 from benchmark.models import Job, Submission
+from benchmark.parsers.cleaning.prefixes import strip_escapes
 
 # Each answer of the progress route lists all of a submission's jobs. So the page of a larger
 # submission does not long-poll it, but reloads on a timer.
@@ -47,8 +49,10 @@ class JobSummary:
 
     @property
     def cause(self) -> str:
-        """The first line of its error."""
-        return self.job.error.partition("\n")[0]
+        """The first line of its error, and the last that the error quotes of the program."""
+        error = strip_escapes(self.job.error)
+        first_line, _, _ = error.partition("\n")
+        return f"{first_line} {quoted_cause(error)}".strip()
 
 
 def summarize(jobs: Sequence[Job]) -> list[JobSummary]:

@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from benchmark import models
 from benchmark.pages.base.links import Link, visualize_url
+from benchmark.pages.jobs.finding import missing_job, missing_submission
 from benchmark.pages.visualize.defaults import scope_of, with_defaults
 from benchmark.pages.visualize.filter_bar import SCOPE_TITLES, describe_filter
 from benchmark.results.query.columns import find_column
@@ -26,12 +27,29 @@ class NoResults:
 
 
 def explain_no_results(query: Query) -> NoResults:
+    missing = _missing_work(query)
+    if missing:
+        return NoResults(missing, [Link("See recent results", reverse("visualize"))])
     if not models.Result.objects.exists():
         return NoResults()
     if query.cursor:
         first_page = Link("Go to the first page", visualize_url(query.but()))
         return NoResults("There are no results past this point.", [first_page])
     return _blame_scope(query) or _blame_filters(query)
+
+
+def _missing_work(query: Query) -> str:
+    """What became of a Result URL's job or submission, if the lab has nothing of it."""
+    job = query.only("job")
+    if job is not None and not models.Job.objects.filter(pk=int(job)).exists():
+        return str(missing_job(int(job)))
+    identifier = query.only("user_identifier")
+    if identifier is None:
+        return ""
+    has_jobs = models.Job.objects.filter(submission__user_identifier=identifier).exists()
+    if has_jobs or models.Batch.objects.filter(user_identifier=identifier).exists():
+        return ""
+    return str(missing_submission(identifier))
 
 
 def _blame_scope(query: Query) -> NoResults | None:

@@ -9,10 +9,13 @@ from benchmark import models
 from benchmark.core.status import UNFINISHED, Status
 from benchmark.core.verdicts.wording import IDENTICAL
 from benchmark.jobs import queries
-from benchmark.pages.base.wording import STATE_NAMES
+from benchmark.pages.base.wording import STATE_NAMES, shorten
+from benchmark.parsers.cleaning.prefixes import strip_escapes
 from benchmark.results.query.form import Query
 
 _MOST_LISTED = 8
+# Room for all the output that one test's error quotes. The cause tends to be its last line.
+_LONGEST_ERROR = 4000
 
 
 @dataclass(frozen=True)
@@ -96,5 +99,5 @@ def _line(job: models.Job, waiting: str, stored_sides: set[str]) -> JobLine:
     if waiting:
         remark = f"Waiting: {waiting}."
     elif status.exit_status:
-        remark = job.error[:400]
+        remark = shorten(strip_escapes(job.error), _LONGEST_ERROR)
     return JobLine(job, remark, is_comparison=status.is_final and "treatment" in stored_sides)

@@ -5,7 +5,7 @@ from benchmark.graphs.drawing import draw
 from benchmark.graphs.timing import Timing
 from tests.benchmark.graphs.models import graph_of, node, residual_graph
 from tests.benchmark.graphs.page import browser_and_site
-from tests.rig.browser import CHROMIUM
+from tests.rig.browser import CHROMIUM, click_cross
 from tests.rig.needs import need
 
 GRAPH = residual_graph(12)
@@ -80,6 +80,23 @@ def test_it_opens_on_the_hottest_operator_and_the_mouse_moves_about(show):
     assert box(page) == pytest.approx(start, abs=1)
     page.get_by_text("1 operator not placed").click()
     expect(page.get_by_role("cell", name="copy to device")).to_be_visible()
+
+
+def test_hottest_goes_down_the_ranking_and_a_search_stays_until_its_cross(show):
+    page = show(DRAWING)
+    search = page.get_by_role("searchbox")
+    search.fill("concat")
+    for name in ("block9/left", "block2/conv1"):
+        page.get_by_role("button", name="Hottest").click()
+        expect(selected(page)).to_have_text(name)
+    page.goto("about:blank")
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(search).to_have_value("concat")
+        expect(page.locator(".graph-faded")).to_have_count(50)
+    click_cross(search)
+    expect(search).to_have_value("")
+    expect(page.locator(".graph-faded")).to_have_count(0)
 
 
 def test_the_keyboard_alone_finds_and_walks_the_graph(show):

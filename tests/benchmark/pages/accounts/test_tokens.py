@@ -27,3 +27,13 @@ def test_only_an_admin_makes_tokens_of_other_roles(account, role):
     assert account().post("/benchmark/tokens/new", form).status_code == 403
     account("root", is_staff=True).post("/benchmark/tokens/new", form)
     assert list(Token.objects.values_list("user", "role")) == [("root", role)]
+
+
+def test_a_reload_makes_no_second_token(account):
+    ada, form = account("ada"), {"name": "laptop", "back": "/benchmark/tokens"}
+    ada.post("/benchmark/tokens/new", form)
+    reloaded = ada.post("/benchmark/tokens/new", form, follow=True)
+    assert "You already have a token called &quot;laptop&quot;" in reloaded.text
+    ada.post(f"/benchmark/tokens/{Token.objects.get().pk}/revoke")
+    for person in (ada, account("eve")):
+        assert "AILAB_TOKEN=" in person.post("/benchmark/tokens/new", form).text

@@ -1,4 +1,7 @@
+import re
+
 import pytest
+from django.contrib.auth.models import User
 
 from benchmark.models import Alert, Device, Job, StoredFile, Token
 from tests.rig.api import device, plan
@@ -37,7 +40,7 @@ def test_a_write_needs_a_post_an_account_and_the_csrf_token(api, reader, account
     assert reader.post(path, form).status_code == 403
     assert reader.post(path, form, headers=bearer).status_code == 403
     assert strict.post(path, form).status_code == 403
-    assert strict.get(path, form).status_code == 405
+    assert strict.get(path, form, follow=True).status_code == 200
     assert state() == before
 
 
@@ -122,3 +125,37 @@ def test_run_again_names_a_file_that_is_no_longer_kept(api, account):
     answer = account().post(f"/benchmark/jobs/{job}/again", follow=True)
     assert "The lab no longer keeps &quot;input.bin&quot;" in answer.text
     assert Job.objects.count() == 1
+
+
+@pytest.mark.parametrize("public_url", ["", "http://127.0.0.1"])
+@pytest.mark.parametrize("route", WRITES)
+def test_a_button_after_a_sign_in_has_ended_leads_back_to_its_page(
+    api, reader, settings, route, public_url
+):
+    settings.AILAB_PUBLIC_URL = public_url
+    path = "/benchmark/" + re.sub("{.*}", "1", route)
+    refused = reader.post(path, {"back": "/benchmark/devices?q=a"})
+    assert "Nothing was changed, because you are not signed in" in refused.text
+    assert re.findall('name="next" value="(.*?)"', refused.text) == ["/benchmark/devices?q=a"]
+    assert "?next=" not in refused.text
+
+    reader.force_login(User.objects.create_user("ada"))
+    assert reader.get(path, follow=True).status_code == 200
+
+
+def test_an_address_that_only_takes_a_form_leads_to_a_page(account):
+    ada = account("ada")
+    assert ada.get("/benchmark/tokens/new").url == "/benchmark/tokens"
+    assert ada.get("/sign-out").url == "/"
+    assert "Sign out" in ada.get("/benchmark/queue").text
+    ada.post("/sign-out")
+    assert "Sign out" not in ada.get("/benchmark/queue").text
+
+
+def test_run_again_says_what_it_queued(api, account):
+    job = Job.objects.get(pk=api.new_job())
+    ada = account("ada")
+    text = ada.post(f"/benchmark/jobs/{job.pk}/again", follow=True).text
+    assert f"Job {job.pk} was queued again, as job {Job.objects.latest('pk').pk}." in text
+    text = ada.post(f"/benchmark/submissions/{job.submission_id}/again", follow=True).text
+    assert "Queued 1 job of submission s1 again" in text

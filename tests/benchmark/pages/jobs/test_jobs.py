@@ -1,5 +1,10 @@
-import pytest
+import re
 
+import pytest
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from benchmark.models import Device, Job
 from tests.rig.api import device, latency, plan
 
 
@@ -169,3 +174,80 @@ def test_no_page_is_open_on_a_public_lab(api, reader, settings):
     ]
     for path in [*pages, "queue", "devices", "alerts", "tokens"]:
         assert reader.get(f"/benchmark/{path}").url.startswith("/sign-in?"), path
+
+
+def test_a_waiting_job_gives_the_reasons_for_its_devices_maintenance(api, read):
+    api.report(*[device(name) for name in "abcde"])
+    job = api.new_job()
+    Device.objects.update(maintenance="New fan")
+    for path in (f"jobs/{job}", "queue", "submission?user_identifier=s1", f"visualize?job={job}"):
+        assert "its 5 devices are in maintenance (New fan)" in read(path)
+    for name in "abcd":
+        Device.objects.filter(hash=name).update(maintenance=f"Cable {name}")
+    assert "(Cable a; Cable b; Cable c; …)" in read(f"jobs/{job}")
+
+
+def test_a_crash_shows_its_whole_reason_without_colours_and_the_log_around_it(api, read, reader):
+    job, attempt = api.new_job(), api.take()
+    cause = "\x1b[31mout of <arena>\x1b[0m"
+    # The line is cut in two by the chunks, and lies far above the log's end.
+    texts = [
+        "early\n" * 9000 + "just before\n" + cause[:9],
+        cause[9:] + "\njust after\n",
+        *["a later line\n" * 3000] * 3,
+        "the last words\n",
+    ]
+    api.update(attempt, logs=[{"sequence": n, "text": text} for n, text in enumerate(texts)])
+    warnings = ("\n  " + "a warning " * 20) * 7
+    error = f"It crashed.\nThe end of stderr:{warnings}\n  {cause}\nThe end of stdout:\n  early"
+    api.finish(attempt, "USER_ERROR", error)
+
+    for path in (f"jobs/{job}", f"visualize?job={job}"):
+        assert "a warning out of <arena> The end of stdout" in read(path)
+        assert "[31m" not in read(path)
+    assert "It crashed. out of <arena>" in read("submission?user_identifier=s1")
+    marked = 'just before\n<mark id="cause">out of &lt;arena&gt;\n</mark>just after'
+    assert marked in reader.get(f"/benchmark/jobs/{job}").text
+    assert "This is the part around the error." in read(f"jobs/{job}")
+
+
+def test_an_error_that_quotes_nothing_in_the_log_leaves_it_at_its_end(api, read):
+    job, attempt = api.new_job(), api.take()
+    api.update(attempt, logs=[{"sequence": 0, "text": "\x1b[1mthe last words\x1b[0m\n"}])
+    api.finish(attempt, "USER_ERROR", "It crashed.\n  elsewhere")
+    assert read(f"jobs/{job}").endswith("Download the whole log the last words")
+
+
+def test_the_page_of_what_was_deleted_says_so(api, account, read):
+    first, second = (job["id"] for job in api.submit(plan("one"), plan("two"))["jobs"])
+    submission = Job.objects.get(pk=first).submission_id
+    admin = account("root", is_staff=True)
+    User.objects.update(is_superuser=True)
+    admin.post(f"/admin/benchmark/job/{first}/delete/", {"post": "yes"})
+    admin.post(f"/admin/benchmark/submission/{submission}/delete/", {"post": "yes"})
+
+    deleted = f"was deleted by root on {timezone.now():%Y}"
+    for path in (f"jobs/{first}", f"jobs/{first}/log", f"compare?job={first}"):
+        assert f"Job {first} {deleted}" in read(path, 404)
+    assert f"Job {first} {deleted}" in read(f"visualize?job={first}")
+    assert f'Submission "s1" {deleted}' in read("visualize?user_identifier=s1")
+    assert deleted in admin.post(f"/benchmark/jobs/{first}/again").text
+    assert f'Submission "s1" {deleted}' in read("submission?user_identifier=s1", 404)
+    assert "An admin may have deleted it" in read(f"jobs/{second}", 404)
+
+
+def test_each_tab_is_titled_by_what_it_shows(api, reader):
+    job = api.new_job()
+    titles = {
+        "visualize": "Results",
+        "visualize?model=a&device=b&chart=history&sort=p50": "a, b, history · Results",
+        "visualize?user_identifier=s1&scope=operator": "submission s1, scope operator · Results",
+        "visualize?q=<b>": "&lt;b&gt; · Results",
+        f"jobs/{job}": f"Job {job} queued: tiny on box",
+        "queue?device=box": "Queue: box",
+        "devices?q=a&status=idle": "Devices: a (idle)",
+        "alerts?show=all": "All alerts",
+    }
+    for path, title in titles.items():
+        text = reader.get(f"/benchmark/{path}").text
+        assert re.findall("<title>(.*) · ailab</title>", text) == [title]
