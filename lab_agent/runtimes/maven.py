@@ -46,7 +46,7 @@ class Aar:
         except NotFound:
             raise Unpublished(
                 f"{self.product.title} {self.version} is not published for Android "
-                f"({self.filename} is not found). Choose another runtime_version."
+                f"({self} is not found). Choose another runtime_version, or give runtime_library."
             ) from None
 
         algorithm, published = self._published_sum()

@@ -91,7 +91,8 @@ def test_an_unpublished_patch_release_gives_way_only_as_a_default(repository, st
     repository.asked.clear()
     assert get(store, version="", name="litert").version == "2.4.0"
     assert not repository.asked
-    assert "LiteRT 2.4.1 is not published for Android" in refusal(store, PHONE, "2.4.1", "litert")
+    said = refusal(store, PHONE, "2.4.1", "litert")
+    assert f"LiteRT 2.4.1 is not published for Android ({repository.url}/maven2/" in said
 
 
 @pytest.mark.parametrize("release", ["2.2.0", "2.3.0"])
