@@ -1,6 +1,7 @@
 """Skipping for want of a system service or an optional runtime, which CI turns into a failure."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -12,3 +13,10 @@ def need(present, reason):
     if os.environ.get("AILAB_REQUIRE_SERVICES"):
         pytest.fail(f"CI must provide this: {reason}", pytrace=False)
     pytest.skip(reason)
+
+
+def android_files(abi):
+    """The folder with Android's own `system` and a `libonnxruntime.so`, which CI does not have."""
+    if "AILAB_ANDROID_ROOT" not in os.environ:
+        pytest.skip("AILAB_ANDROID_ROOT is not set")
+    return Path(os.environ["AILAB_ANDROID_ROOT"]) / abi

@@ -52,8 +52,9 @@ class LiteRt(Adapter):
             counts[unit.name] += unit.operators or 0
         if asked != "cpu" and not counts[asked]:
             raise UserError(
-                f"The {asked} took no operator of the model, which would run on the cpu. Check "
-                "that the device has LiteRT's accelerator for it and that it supports the model."
+                f"The {asked} took no operator of the model, which would run on the cpu. Look for "
+                "LiteRT's reason in the job's log, and list any library that it lacks in "
+                "model.libraries."
             )
         used = dict((+counts).most_common())
         return {"compute_units": describe_units(used or {"cpu": None})}

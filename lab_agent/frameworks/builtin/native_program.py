@@ -39,6 +39,8 @@ class _Library:
     version: str
     # Those to push, unless it is there already.
     files: list[LocalFile] = field(default_factory=list)
+    # Where they go, if the loader does not search there already.
+    folder: str = ""
 
 
 def native_program(site: Site, runtime: str, choice: LibraryChoice, gpu: bool) -> Program:
@@ -50,7 +52,7 @@ def native_program(site: Site, runtime: str, choice: LibraryChoice, gpu: bool) -
         files=[executable, *library.files],
         kind="native",
         version=library.version,
-        library_folder=_LIBRARY_FOLDER if library.files else "",
+        library_folder=library.folder,
     )
 
 
@@ -126,9 +128,29 @@ def _provided(
     context.say(f"The runtime's library is from {found.origin}.")
     # A build of the user's own may not tell its version.
     version = found.version or found.origin
+    if site.cell.model.libraries:
+        return _beside_the_models_libraries(site, found, version)
     if context.device.runs_on_host:
         return _Library(str(found.main.path), version)
     files = []
     for library in found.libraries:
         files.append(LocalFile(f"{_LIBRARY_FOLDER}/{library.name}", library.path, library.sha256))
-    return _Library(f"{_LIBRARY_FOLDER}/{found.main.name}", version, files)
+    return _Library(f"{_LIBRARY_FOLDER}/{found.main.name}", version, files, _LIBRARY_FOLDER)
+
+
+def _beside_the_models_libraries(site: Site, found: runtimes.Runtime, version: str) -> _Library:
+    """Both runtimes look for an accelerator's libraries only in the folder of their own."""
+    listed = {site.name_of(entry) for entry in site.cell.model.libraries}
+    if found.main.name in listed and not site.cell.runtime_library:
+        raise UserError(
+            f"model.libraries has {found.main.name}, but the built-in runner would run the one "
+            f"from {found.origin}. Give yours as runtime_library instead."
+        )
+    files = []
+    for library in found.libraries:
+        if library.name in listed and library != found.main:
+            continue
+        # The host links to a file that has a hash, and an installed one may be on another disk.
+        sha256 = None if site.context.device.runs_on_host else library.sha256
+        files.append(LocalFile(library.name, library.path, sha256))
+    return _Library(f"./{found.main.name}", version, files)

@@ -4,7 +4,7 @@
 // Of LiteRtEnvOptionTag, LiteRtAnyType and LiteRtLogSeverity.
 enum { PLUGIN_FOLDER = 0, DISPATCH_FOLDER = 1, LIBRARY_FOLDER = 22, REGISTER = 24, SEVERITY = 25 };
 enum { ANY_NUMBER = 2, ANY_TEXT = 8 };
-enum { LOG_ERRORS = 3 };
+enum { LOG_WARNINGS = 2, LOG_ERRORS = 3 };
 
 // By LiteRtElementType.
 static const Type TYPES[] = {
@@ -36,14 +36,25 @@ static int find_hardware(const char *name) {
     fail(BAD_USAGE, "--accelerator takes cpu, gpu or npu, not \"%s\"", name);
 }
 
+// An accelerator that cannot start fails no call, so only the log tells why it took no operator.
+static const char *pass_on_log(void) {
+    const char *log = release_log();
+    if (session.hardware != HARDWARE_CPU) {
+        ssize_t written = write(STDERR_FILENO, log, strlen(log));
+        (void)written;
+    }
+    return log;
+}
+
 static void start(const Options *options, Model *model) {
     (void)model;
     session.hardware = find_hardware(options->accelerator);
     find_litert_functions(options->library);
     int folder_length = (int)(file_name(options->library) - options->library);
     const char *folder = folder_length ? format_text("%.*s", folder_length, options->library) : ".";
+    int severity = session.hardware == HARDWARE_CPU ? LOG_ERRORS : LOG_WARNINGS;
     const EnvOption settings[] = {
-        {SEVERITY, {ANY_NUMBER, .number = LOG_ERRORS}},
+        {SEVERITY, {ANY_NUMBER, .number = severity}},
         // By default it loads every accelerator, whose memory would count as the model's.
         {REGISTER, {ANY_NUMBER, .number = session.hardware | HARDWARE_CPU}},
         {LIBRARY_FOLDER, {ANY_TEXT, .text = folder}},
@@ -54,7 +65,7 @@ static void start(const Options *options, Model *model) {
     int count = (int)COUNT(settings) - (session.hardware == HARDWARE_NPU ? 0 : 2);
     capture_log();
     check_litert(lrt.CreateEnvironment(count, settings, &session.env));
-    release_log();
+    pass_on_log();
 }
 
 // The text is TOML, and the runtime frees it.
@@ -86,7 +97,7 @@ static void plan_memory(void) {
     Layout *layouts = allocate(count, sizeof(Layout));
     Status status = lrt.GetCompiledModelOutputTensorLayouts(session.compiled, session.signature,
                                                             count, layouts, true);
-    const char *log = release_log();
+    const char *log = pass_on_log();
     // Any other failure may be that of the default shapes alone, which the given ones replace.
     if (status && (strstr(log, "unresolved custom op") || strstr(log, "Select TensorFlow op"))) {
         fail_litert(status, log);

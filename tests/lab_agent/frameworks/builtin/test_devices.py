@@ -16,11 +16,12 @@ from benchmark.graphs.readers import read_graph
 from benchmark.graphs.timing import Timing
 from lab_agent.devices.remote import device as remote
 from lab_agent.runtimes import installed
+from tests.lab_agent.frameworks.native import launches
 from tests.lab_agent.frameworks.runs import run, write_spec
 from tests.rig.namespace import wait_until
-from tests.rig.needs import need
+from tests.rig.needs import android_files, need
 from tests.rig.onnx_models import products
-from tests.rig.releases import shared_library
+from tests.rig.releases import Repository, shared_library
 from tests.rig.tflite_models import branches_tflite, relu_tflite
 
 CLASSIFIER = FOLDER / "classifier.onnx"
@@ -31,6 +32,11 @@ static const char *version(void) { return "1.8.1"; }
 static const void *api(unsigned wanted) { return 0; }
 static const void *base[] = {api, version};
 const void *OrtGetApiBase(void) { return base; }
+"""
+# In the place of a chip maker's library. It only shows that LiteRT has found it.
+NPU_PLUGIN = """
+#include <stdio.h>
+__attribute__((constructor)) static void found(void) { fputs("ERROR: Acme is off\\n", stderr); }
 """
 GREP = 'exec /adb/bin/toybox grep "$@"'
 
@@ -188,3 +194,40 @@ def test_a_phone_with_androids_own_linker_is_given_the_build_for_android(tmp_pat
     phone.machine.write("system/bin/linker64", "")
     error = run(tmp_path, CLASSIFIER, **phone.where, status="USER_ERROR").error
     assert "onnxruntime-android" in error
+
+
+def test_the_build_for_android_runs_an_aars_library_through_adb(tmp_path, monkeypatch, rack):
+    files = android_files("x86_64")
+    phone = rack.phone()
+    shutil.copytree(files / "system", phone.root / "system", dirs_exist_ok=True)
+    members = {"jni/x86_64/libonnxruntime.so": (files / "libonnxruntime.so").read_bytes()}
+    products(tmp_path / "m.onnx", 2, rows=300, size=300)
+    np.save(tmp_path / "x.npy", np.random.default_rng(0).random((300, 300), np.float32))
+    model = {"format": "onnx", "files": {"model": "m.onnx"}}
+    spec = write_spec(tmp_path, model, input_files=["x.npy"], golden={"y": "x.npy"}, **QUICK)
+
+    with Repository(tmp_path / "served") as repository:
+        repository.publish_aar("onnxruntime-android", installed("onnxruntime").version, members)
+        monkeypatch.setenv("AILAB_MAVEN_CENTRAL", repository.env["AILAB_MAVEN_CENTRAL"])
+        done = run(tmp_path, spec, platform="android")
+    assert "The runtime's library is from onnxruntime-android-" in done.log
+    assert done.net["max_abs_error"].values == [0]
+    assert [operator.type for operator in done.operators] == ["product0", "product1"]
+
+    work = plan_comparison(spec, max_pairs=2, control_settings={"threads": "2"})
+    (job,) = run_local(work, platform="android").jobs
+    assert job.outcome.comparisons[0].turns
+
+
+@pytest.mark.parametrize("on_host", [True, False])
+def test_litert_finds_a_chip_makers_library_among_the_models(tmp_path, phone, on_host):
+    need(shutil.which("gcc"), "gcc is not installed")
+    plugin = launches.shared_library(tmp_path / "libLiteRtCompilerPlugin_Acme.so", NPU_PLUGIN)
+    relu_tflite(tmp_path / "m.tflite")
+    model = {"format": "tflite", "files": {"graph": "m.tflite"}}
+    spec = write_spec(tmp_path, model | {"libraries": [plugin.name]}, **QUICK)
+    where = {} if on_host else phone.where
+    assert run(tmp_path, spec, **where).batch.conditions["compute_units"] == "1 operator on cpu"
+    done = run(tmp_path, spec, **where, status="USER_ERROR", accelerator="npu")
+    assert "Acme is off" in done.log
+    assert "The npu took no operator" in done.error

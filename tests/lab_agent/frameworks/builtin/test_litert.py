@@ -70,6 +70,14 @@ def test_an_accelerator_that_is_not_there_gives_no_time_of_the_cpu(tmp_path, acc
     assert not done.batches
 
 
+def test_the_runtime_itself_among_a_models_libraries_is_not_passed_over(tmp_path):
+    relu_tflite(tmp_path / "m.tflite")
+    (tmp_path / "libLiteRt.so").write_text("A build of the user's own.")
+    model = {"format": "tflite", "files": {"graph": "m.tflite"}, "libraries": ["libLiteRt.so"]}
+    error = run(tmp_path, write_spec(tmp_path, model), status="USER_ERROR").error
+    assert "model.libraries has libLiteRt.so" in error and "runtime_library" in error
+
+
 def test_a_missing_operator_is_one_line_that_names_it(tmp_path):
     error = run(tmp_path, relu_tflite(tmp_path / "m.tflite", "Abacus"), status="USER_ERROR").error
     assert "Abacus" in error

@@ -20,7 +20,7 @@ from tests.lab_agent.frameworks.native.models import (
     onnx_answers,
     tflite_answer,
 )
-from tests.rig.needs import need
+from tests.rig.needs import android_files, need
 from tests.rig.paths import ROOT
 
 ARM64_LIBRARIES = ROOT / ".rig/arm64"
@@ -131,10 +131,7 @@ def test_the_armv7_build_starts_and_refuses_an_aarch64_library(tmp_path):
 
 
 def android_phone(abi, folder):
-    """AILAB_ANDROID_ROOT holds, for each ABI, Android's ABI/system and ABI/libonnxruntime.so."""
-    if "AILAB_ANDROID_ROOT" not in os.environ:
-        pytest.skip("AILAB_ANDROID_ROOT is not set")
-    files = Path(os.environ["AILAB_ANDROID_ROOT"]) / abi
+    files = android_files(abi)
     phone = emulated(runner_for("Android", abi), abi, files / "system", folder)
     # 32-bit Bionic refuses a process number above 65,535.
     phone.program = [
