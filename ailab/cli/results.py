@@ -16,10 +16,11 @@ from ailab.cli.options.reports import json_option
 from ailab.cli.options.values import Count
 from ailab.client.remote import Client
 from ailab.planning.arguments import whole_number
+from benchmark.core.results import throughput
 from benchmark.core.results.executorch_records import FailedJob, v3_records
 from benchmark.core.results.spreadsheet import unguarded
 from benchmark.core.results.statistics import STATISTICS
-from benchmark.core.units import format_statistic
+from benchmark.core.units import format_quantity, format_statistic
 
 _TABLE_ROWS = 50
 
@@ -75,7 +76,7 @@ def results(
         most = whole_number(text, "limit", least=1)
         limit = min(most, limit or most)
     if _is_of_one_run(query):
-        query.setdefault("sort", ["id"])
+        query.setdefault("sort", ["time"])
 
     client = Client()
     found_any = _FORMS[form](client, query, limit)
@@ -188,11 +189,13 @@ def _show_columns(exported: str) -> int:
     rows = []
     for row in reader:
         rows.append([_cell(name, row[name], row["unit"]) for name in header])
-    show_table(header, rows, right=STATISTICS)
+    show_table(header, rows, right=[*STATISTICS, *throughput.UNITS])
     return len(rows)
 
 
 def _cell(column: str, text: str, unit: str) -> str:
+    if text and column in throughput.UNITS:
+        return format_quantity(float(text), throughput.UNITS[column])
     if not text or column not in STATISTICS:
         return unguarded(text) or "–"
     return format_statistic(column, float(text), unit)

@@ -23,7 +23,8 @@ class StoredRuns:
                 self._devices[device.kind, device.hash] = device.info
 
     def results(self, identifier: str) -> list[Result]:
-        stored = self._client.results(user_identifier=identifier, scope="net")
+        """In the order measured, since a verdict takes a side's last result for its newest."""
+        stored = self._client.results(user_identifier=identifier, scope="net", sort="time")
         results = [result for result in stored if self._is_selected(result)]
         if results:
             return results

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.db import connection
+from django.db.models import JSONField, Subquery
 from django.db.models.expressions import RawSQL
 
 
@@ -21,6 +22,16 @@ def ids_listed(ids: Collection[int]) -> RawSQL:
     if connection.vendor == "postgresql":
         return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
+
+
+class IdList(Subquery):
+    """All the ids that a subquery selects, as one list."""
+
+    template = "(SELECT json_group_array(id) FROM (%(subquery)s))"
+    output_field = JSONField()
+
+    def as_postgresql(self, compiler: Any, connection: Any) -> Any:
+        return self.as_sql(compiler, connection, template="to_jsonb(ARRAY(%(subquery)s))")
 
 
 def id_in(subquery: str) -> str:

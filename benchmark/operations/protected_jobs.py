@@ -29,11 +29,11 @@ def for_histories() -> set[int]:
     """
     recent = Result.objects.filter(
         scope="net",
-        batch__side="",
-        batch__time__gt=timezone.now() - HISTORY_REACH,
+        side="",
+        time__gt=timezone.now() - HISTORY_REACH,
         batch__job__isnull=False,
     )
-    points = recent.order_by("-pk").values_list("series", "batch__branch", "batch__job")
+    points = recent.order_by("-time", "-pk").values_list("series", "batch__branch", "batch__job")
     seen: Counter[tuple[int, str]] = Counter()
     jobs = set()
     for series, branch, job in points.iterator():

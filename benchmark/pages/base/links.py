@@ -6,7 +6,11 @@ from urllib.parse import urlencode
 
 from django.urls import get_script_prefix, reverse
 
+from benchmark.core import limits
+from benchmark.core.results.result import Result
+from benchmark.results.query.columns import PARAMETER
 from benchmark.results.query.form import Query
+from benchmark.results.query.parameters import as_text
 
 _PLACEHOLDER = 987654321
 
@@ -45,6 +49,24 @@ def with_query(path: str, query: Query) -> str:
 
 def result_url(result_id: int) -> str:
     return cached_reverse("result", result_id)
+
+
+def operators_url(result: Result) -> str:
+    """The table of the operators of one result's test, matrix cell and side."""
+    wanted = {"job": str(result.job)}
+    if not result.job:
+        wanted = {"user_identifier": result.user_identifier, "device": result.device}
+        wanted["device_hash"] = result.device_hash
+    wanted |= {"model": result.net_name, "identifier": result.identifier, "side": result.side}
+    for name, value in result.params.items():
+        wanted[PARAMETER + name] = as_text(value)
+
+    filters = {"scope": ("operator",)}
+    for column, text in wanted.items():
+        # An address can ask for neither an empty value nor a very long one.
+        if 0 < len(text) <= limits.NAME_LENGTH:
+            filters[column] = (text,)
+    return visualize_url(Query(filters))
 
 
 def submission_url(user_identifier: str) -> str:

@@ -25,6 +25,8 @@ MEANINGS = {
     "p95": "95th percentile: one sample in twenty is larger.",
     "p99": "99th percentile: one sample in a hundred is larger.",
     "p100": "The largest sample.",
+    "items_per_second": "The batch's size divided by its median latency, one batch at a time.",
+    "time_per_item": "The median latency divided by the batch's size.",
     "calls": "How often the operator, or operators of this type, ran in one pass of the model.",
 }
 

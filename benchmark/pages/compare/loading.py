@@ -17,6 +17,7 @@ from benchmark.pages.compare.form import CompareForm
 from benchmark.pages.jobs.finding import find_job
 from benchmark.pages.results.batches import in_scope
 from benchmark.results import query
+from benchmark.results.query.devices import kinds_named
 
 MOST_RESULTS = 2000
 
@@ -156,7 +157,7 @@ def _load_side(identifier: str, device: str) -> list[Result]:
     """Oldest first. A verdict needs only one number for each launch, so no samples are kept."""
     ids = _ids_of_run(identifier, device) if identifier else _newest_ids(device)
     results = []
-    for part in query.in_parts(sorted(ids)):
+    for part in query.in_parts(ids):
         for result in part:
             values = launch_values(result)
             update = {"values": values, "launches": [1] * len(values)}
@@ -182,9 +183,12 @@ def _ids_of_run(identifier: str, device: str) -> list[int]:
     rows = _rows_of_run(identifier)
     where = ""
     if device:
-        rows = rows.filter(Q(series__device=device) | Q(series__device_hash=device))
+        rows = rows.filter(
+            Q(series__device__in=kinds_named([device])) | Q(series__device_hash=device)
+        )
         where = f" on {device:.200}"
-    ids = list(rows.values_list("pk", flat=True)[: MOST_RESULTS + 1])
+    found = list(rows.values_list("time", "pk")[: MOST_RESULTS + 1])
+    ids = [pk for _, pk in sorted(found)]
     if len(ids) > MOST_RESULTS:
         raise UserError(
             f'"{identifier}" has more than {MOST_RESULTS:,} results. '
@@ -196,12 +200,14 @@ def _ids_of_run(identifier: str, device: str) -> list[int]:
 
 
 def _newest_ids(device: str) -> list[int]:
-    """The last result of each series of a device."""
-    series = models.Series.objects.filter(Q(device=device) | Q(device_hash=device), scope="net")
-    results = models.Result.objects.filter(series=OuterRef("pk")).exclude(batch__side="control")
-    last = Subquery(results.order_by("-pk").values("pk")[:1])
-    newest_first = series.annotate(last=last).exclude(last=None).order_by("-last")
-    ids = list(newest_first.values_list("last", flat=True)[:MOST_RESULTS])
+    """The last measured result of each series of a device, oldest first."""
+    on_device = Q(device__in=kinds_named([device])) | Q(device_hash=device)
+    series = models.Series.objects.filter(on_device, scope="net")
+    results = models.Result.objects.filter(series=OuterRef("pk")).exclude(side="control")
+    last = Subquery(results.order_by("-time", "-pk").values("pk")[:1])
+    latest = models.Result.objects.filter(pk__in=series.values(last=last))
+    newest_first = latest.order_by("-time", "-pk").values_list("pk", flat=True)
+    ids = list(newest_first[:MOST_RESULTS])[::-1]
     if not ids:
         raise UserError(f'No results are stored for the device "{device:.200}".')
     return ids

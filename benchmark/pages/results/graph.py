@@ -13,6 +13,7 @@ from benchmark.graphs.graph import MAX_NODES, Graph
 from benchmark.graphs.readers import read_graph
 from benchmark.graphs.timing import Timing
 from benchmark.pages.base.decorators import page
+from benchmark.pages.base.links import operators_url
 from benchmark.pages.results.batches import batch_of, operators_beside
 from benchmark.pages.results.result import find_result
 from benchmark.storage import StorageUnavailable, files
@@ -21,7 +22,10 @@ from benchmark.storage import StorageUnavailable, files
 @page
 def show(request: HttpRequest, number: int) -> HttpResponse:
     result = find_result(number)
-    context = graph_context(result, timings_beside(result))
+    operators = operators_beside(result)
+    context = graph_context(result, [timing_of(operator) for operator in operators])
+    if operators:
+        context["operators_url"] = operators_url(operators[0])
     if result.scope == "operator" and "hottest" not in request.GET:
         context["start"] = result.type
     return render(request, "results/graph.html", context)

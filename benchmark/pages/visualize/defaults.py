@@ -10,13 +10,9 @@ MOST_ROWS = 500
 SCOPE_COLUMNS = ("scope", "type", "op_type", "series", "id")
 
 
-def is_one_run(query: Query) -> bool:
-    return query.only("user_identifier") is not None or query.only("job") is not None
-
-
 def has_overview(query: Query) -> bool:
     """Whether it is a Result URL's query, whose first chart sums up the run."""
-    return is_one_run(query) and scope_of(query) == "net"
+    return query.is_one_run and scope_of(query) == "net"
 
 
 def scope_of(query: Query) -> str:
@@ -35,7 +31,7 @@ def with_defaults(query: Query) -> Query:
     """With the scope and the order spelled out."""
     scope = scope_of(query)
     sort = query.sort
-    if not sort and is_one_run(query):
+    if not sort and query.is_one_run:
         # One run reads in the order measured, but its operators by their time.
-        sort = "-p50" if scope in ("operator", "op_type") else "id"
+        sort = "-p50" if scope in ("operator", "op_type") else "time"
     return replace(query, filters={"scope": (scope,), **query.filters}, sort=sort)

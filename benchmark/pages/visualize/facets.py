@@ -1,6 +1,7 @@
 """The menus of values to filter by, which offer only what the lab has."""
 
 import json
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -16,6 +17,7 @@ from benchmark.pages.base.links import visualize_url
 from benchmark.pages.base.wording import shorten, shorten_hash
 from benchmark.pages.visualize.defaults import scope_of
 from benchmark.results.query.columns import COLUMNS, PARAMETER, find_column
+from benchmark.results.query.devices import kinds_named
 from benchmark.results.query.form import Query
 from benchmark.results.query.parameters import as_text, natural
 
@@ -82,6 +84,9 @@ def make_facets(query: Query) -> list[Facet]:
     facets = []
     for name, values in _series_values(query, series).items():
         facets.append(_facet(query, name, values))
+        # A whole lab's serials would be too many to offer, and to find.
+        if name == "device" and (run_filters or "device" in query.filters):
+            facets += _serial_facets(query, series.rows)
     facets += _batch_facets(query, batches)
 
     # Within one run, a menu with a single value could narrow nothing.
@@ -110,8 +115,12 @@ def _series_values(query: Query, series: _Series) -> dict[str, list[str]]:
         columns.update(combination)
     parameters = sorted(columns.difference(_TEST_COLUMNS))
     names = [*_TEST_COLUMNS, "metric", *parameters]
-    filters = {name: query.filters[name] for name in names if name in query.filters}
+    filters: dict[str, Sequence[str]] = {
+        name: query.filters[name] for name in names if name in query.filters
+    }
     filters.pop("metric", None)
+    if "device" in filters:
+        filters["device"] = kinds_named(filters["device"])
 
     offered = {}
     for name in names:
@@ -162,13 +171,29 @@ def _passes(combination: _Combination, filters: _Filters) -> bool:
     return all(combination.get(name) in values for name, values in filters.items())
 
 
+def _serial_facets(query: Query, series: QuerySet[models.Series]) -> list[Facet]:
+    """One menu, or none unless a kind in view has several devices."""
+    if "device" in query.filters:
+        series = series.filter(device__in=kinds_named(query.filters["device"]))
+    devices = set(series.values_list("device", "device_hash").distinct())
+    if len(devices) == len({kind for kind, _ in devices}):
+        return []
+    serials = {serial for _, serial in devices if serial}
+    return [_facet(query, "device_hash", sorted(serials, key=natural))]
+
+
 def _batch_facets(query: Query, batches: QuerySet[models.Batch]) -> list[Facet]:
-    """The commits, newest first, and the users of the recent batches."""
-    recent = list(batches.order_by("-pk").values_list("commit", "user")[:_RECENT_BATCHES])
-    commits = list(dict.fromkeys(commit for commit, _ in recent if commit))
-    users = sorted({user for _, user in recent if user}, key=natural)
+    """The branches, the commits, newest first, and the users of the batches last measured."""
+    newest_first = batches.order_by("-time", "-pk")
+    recent = list(newest_first.values_list("branch", "commit", "user")[:_RECENT_BATCHES])
+    # The busiest branch is the one that others are held against.
+    runs = Counter(branch for branch, _, _ in recent if branch)
+    branches = [branch for branch, _ in runs.most_common()]
+    commits = list(dict.fromkeys(commit for _, commit, _ in recent if commit))
+    users = sorted({user for _, _, user in recent if user}, key=natural)
     has_older = len(recent) == _RECENT_BATCHES
     return [
+        _facet(query, "branch", branches, has_older),
         _facet(query, "commit", commits, has_older, most=_MOST_COMMITS),
         _facet(query, "user", users, has_older),
     ]

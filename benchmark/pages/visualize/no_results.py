@@ -60,7 +60,7 @@ def _blame_scope(query: Query) -> NoResults | None:
     found = first(query.having("scope", "all").but(sort=""), 1)
     if not found:
         return None
-    other_scope = models.Result.objects.get(pk=found[0].id).scope
+    other_scope = models.Result.objects.get(pk=found[0]).scope
     asked = SCOPE_TITLES[scope].lower()
     other = SCOPE_TITLES[other_scope].lower()
     link = Link(f"Show {other}", visualize_url(query.having("scope", other_scope)))

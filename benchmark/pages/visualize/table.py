@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from benchmark import models
-from benchmark.core.results.statistics import STATISTICS, TYPICAL_STATISTICS
-from benchmark.core.units import format_statistic
+from benchmark.core.results import throughput
+from benchmark.core.results.statistics import TYPICAL_STATISTICS
+from benchmark.core.units import format_quantity, format_statistic
 from benchmark.pages.base.links import cached_reverse, result_url, visualize_url
 from benchmark.pages.base.wording import MEANINGS, shorten, shorten_hash
-from benchmark.pages.visualize.defaults import is_one_run, with_defaults
-from benchmark.results.query.columns import Column, find_column
-from benchmark.results.query.export import value_of
+from benchmark.pages.visualize.defaults import with_defaults
+from benchmark.results.query.columns import DERIVED, Column, find_column
+from benchmark.results.query.export import batch_size_of, typical_of, value_of
 from benchmark.results.query.form import Query
 from benchmark.results.query.parameters import as_text, describe
 from benchmark.templatetags.quantities import moment
@@ -32,6 +33,8 @@ _FILTERING_COLUMNS = (
     "user",
 )
 _HASH_COLUMNS = ("commit", "model_hash")
+# Other whole numbers name something.
+_COUNTS = ("num_runs", "calls")
 _EMPTY_VALUES: tuple[object, ...] = (None, "", {})
 _LONGEST_TEXT = 48
 
@@ -85,11 +88,18 @@ def _default_columns(query: Query, results: Sequence[models.Result]) -> list[str
     names.append("params")
     if any(result.scope != "net" for result in results):
         names += ["type", "op_type"]
-    names += ["device", "side", "metric", "p50"]
+    names.append("device")
+    if _has_several_of_a_kind(results):
+        names.append("device_hash")
+    if len({result.branch_key for result in results}) > 1:
+        names.append("branch")
+    names += ["side", "metric", "p50"]
     if any(result.p50 is None for result in results):
         names += ["trimmed_mean", "mean"]
+    if any(batch_size_of(result) not in (None, 1) for result in results):
+        names += DERIVED
     names += ["p10", "p90", "cv", "num_runs", "info_string"]
-    if is_one_run(query):
+    if query.is_one_run:
         names.append("job")
     else:
         names += ["commit", "user", "user_identifier"]
@@ -101,25 +111,29 @@ def _default_columns(query: Query, results: Sequence[models.Result]) -> list[str
     return names
 
 
+def _has_several_of_a_kind(results: Sequence[models.Result]) -> bool:
+    devices = {(result.series.device, result.series.device_hash) for result in results}
+    return len(devices) > len({kind for kind, _ in devices})
+
+
 def _has_values(column: Column, results: Sequence[models.Result]) -> bool:
     return any(value_of(result, column) not in _EMPTY_VALUES for result in results)
 
 
 def _header(query: Query, column: Column) -> Header:
     shown = with_defaults(query)
-    is_number = column.kind in ("quantity", "number", "integer")
     if shown.sort and shown.sort_column == column:
         order = "descending" if shown.descending else "ascending"
         click_descends = not shown.descending
     else:
         order = ""
-        click_descends = is_number or column.kind == "time"
+        click_descends = column.is_number or column.kind == "time"
 
     url = ""
     if column.field != "params":
         sort = f"-{column.name}" if click_descends else column.name
         url = visualize_url(query.but(sort=sort))
-    style = _number_style(column) if is_number else ""
+    style = _number_style(column) if column.is_number else ""
     return Header(column.title, MEANINGS.get(column.name, ""), style, url, order)
 
 
@@ -139,7 +153,9 @@ class _CellMaker:
 
     def make(self, result: models.Result, column: Column) -> Cell:
         value = value_of(result, column)
-        if column.name in STATISTICS or column.name == "calls":
+        if column.kind == "derived":
+            return Cell(format_quantity(value, throughput.UNITS[column.name]), style="number")
+        if column.kind in ("quantity", "number") or column.name in _COUNTS:
             return _statistic_cell(result, column, value)
         if value in _EMPTY_VALUES:
             return Cell("–", style="number muted" if column.kind == "integer" else "muted")
@@ -181,17 +197,8 @@ class _CellMaker:
 
 
 def _statistic_cell(result: models.Result, column: Column, value: float | None) -> Cell:
-    text = format_statistic(column.name, value, result.series.unit, _typical(result))
+    text = format_statistic(column.name, value, result.series.unit, typical_of(result))
     url = ""
     if value is not None and column.name in TYPICAL_STATISTICS:
         url = result_url(result.pk)
     return Cell(text, url, style=_number_style(column))
-
-
-def _typical(result: models.Result) -> float | None:
-    """The number whose unit a whole row is shown in."""
-    for name in TYPICAL_STATISTICS:
-        value: float | None = getattr(result, name)
-        if value is not None:
-            return value
-    return None

@@ -13,7 +13,7 @@ from benchmark.core.errors import UserError
 from benchmark.faipep.result_urls import translate
 from benchmark.pages.base.decorators import page
 from benchmark.pages.base.links import Link, visualize_url, with_query
-from benchmark.pages.visualize.charts.section import make_charts, most_charted
+from benchmark.pages.visualize.charts.section import make_charts
 from benchmark.pages.visualize.charts.tabs import axis_tabs, kind_tabs, statistic_links
 from benchmark.pages.visualize.defaults import MOST_ROWS, ROWS, with_defaults
 from benchmark.pages.visualize.filter_bar import make_filter_bar
@@ -22,14 +22,17 @@ from benchmark.pages.visualize.progress import progress_of
 from benchmark.pages.visualize.table import Table, make_table
 from benchmark.results.query import read
 from benchmark.results.query.columns import COLUMNS, find_column
-from benchmark.results.query.conditions import Selection
 from benchmark.results.query.form import Parameters, Query
 from benchmark.results.query.ordering import first
+from benchmark.results.query.selection import Selection
 
 _TEMPLATE = "visualize/visualize.html"
 # Django refuses a longer one.
 _LONGEST_REDIRECT = 2**14
 _MOST_PARAMETERS_TRIED = 20
+# The table says how many results there are in all, up to these.
+_MOST_COUNTED = 300
+_MOST_COUNTED_OF_A_RUN = 20_000
 
 
 @page
@@ -98,10 +101,9 @@ def _results(query: Query) -> dict[str, object]:
     asked = with_defaults(query)
     selection = Selection.of(asked)
     page_size = min(query.limit or ROWS, MOST_ROWS)
-    # The charts show the newest results, whatever the table's order and page. One result more
-    # than a page holds tells whether there is a next page.
-    charted = most_charted(query)
-    most_read = max(charted, page_size + 1)
+    counted = _MOST_COUNTED_OF_A_RUN if query.is_one_run else _MOST_COUNTED
+    # One result more than a page holds tells whether there is a next page.
+    most_read = max(counted, page_size + 1)
     newest = first(asked.but(sort=""), most_read, selection)
     listed = newest
     if newest and (asked.sort or asked.cursor):
@@ -109,8 +111,10 @@ def _results(query: Query) -> dict[str, object]:
     if not listed:
         return {"no_results": explain_no_results(query)}
 
-    table = make_table(query, [result.id for result in listed[:page_size]])
-    charts = make_charts(query, newest[:charted])
+    is_all = len(newest) < most_read
+    table = make_table(query, listed[:page_size])
+    # The charts are of all that match, whatever the table's order and page.
+    charts = make_charts(query, selection, newest if is_all else None)
     context = {
         "table": table,
         "charts": charts,
@@ -120,10 +124,10 @@ def _results(query: Query) -> dict[str, object]:
         "downloads": _downloads(query),
         **_column_menu(query, table),
     }
-    if len(newest) < most_read:
+    if is_all:
         context["total"] = len(newest)
     if len(listed) > page_size:
-        context["next_url"] = visualize_url(replace(query, cursor=listed[page_size - 1].id))
+        context["next_url"] = visualize_url(replace(query, cursor=listed[page_size - 1]))
     if query.cursor:
         context["first_url"] = visualize_url(query.but())
     return context

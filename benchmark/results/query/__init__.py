@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from django.db.models import QuerySet
 
@@ -9,10 +10,9 @@ from benchmark import models
 from benchmark.core.results.measurement import Subject
 from benchmark.core.results.result import Result
 from benchmark.core.results.statistics import STATISTICS
-from benchmark.results.query.columns import PARAMETER, is_column
-from benchmark.results.query.form import OPTIONS, Parameters, Query
+from benchmark.results.query.columns import PARAMETER, find_column, is_column
+from benchmark.results.query.form import Parameters, Query
 from benchmark.results.query.ordering import first
-from benchmark.results.query.rules import check_size
 from benchmark.results.query.values import check_text
 
 _OF_SERIES = (*Subject.model_fields, "framework", "group", "device", "device_hash")
@@ -33,28 +33,23 @@ class Page:
 
 def read(parameters: Parameters) -> Query:
     """A query string's query. A matrix parameter that some result has may go by its bare name."""
-    check_size(rules=len(parameters.keys() - OPTIONS))
-    named: dict[str, list[str]] = {}
-    for name, values in parameters.items():
-        check_text("a column's name", name)
-        if _is_bare_parameter(name):
-            name = PARAMETER + name
-        named.setdefault(name, []).extend(values)
-    return Query.parse(named)
+    return Query.parse(parameters, cache(_spelled_out))
 
 
-def _is_bare_parameter(name: str) -> bool:
-    if name in OPTIONS or is_column(name):
-        return False
-    return models.Series.objects.filter(params__has_key=name).exists()
+def _spelled_out(name: str) -> str:
+    check_text("a column's name", name)
+    if not is_column(name) and models.Series.objects.filter(params__has_key=name).exists():
+        return PARAMETER + name
+    # Failing here spares the search for each further name.
+    return find_column(name).name
 
 
 def page(parameters: Parameters) -> Page:
-    """Results of all scopes unless told, with their samples, newest first unless sorted."""
+    """Results with their samples. Unless told, they are of all scopes, the last measured first."""
     query = read(parameters)
     size = min(query.limit or _PAGE_ROWS, _MOST_ROWS)
     # One more than fits shows whether there is another page.
-    ids = [found.id for found in first(query, size + 1)]
+    ids = first(query, size + 1)
     results = next(in_parts(ids[:size]), [])
     if results and len(results) < len(ids):
         return Page(results, cursor=str(results[-1].id))

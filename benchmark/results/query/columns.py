@@ -9,8 +9,10 @@ from benchmark.core.errors import UserError, did_you_mean
 PARAMETER = "params."
 
 Table = Literal["result", "series", "batch"]
-# A quantity is in its result's unit.
-Kind = Literal["text", "integer", "number", "quantity", "time", "parameter", "parameters"]
+# A quantity is in its result's unit. A derived figure follows from a latency and its batch's size.
+Kind = Literal[
+    "text", "integer", "number", "quantity", "derived", "time", "parameter", "parameters"
+]
 # The columns whose fields have other names.
 _FIELDS = {"model": "net_name", "series": "id"}
 
@@ -35,6 +37,10 @@ class Column:
         if self.table == "result":
             return self.field
         return f"{self.table}__{self.field}"
+
+    @property
+    def is_number(self) -> bool:
+        return self.kind in ("integer", "number", "quantity", "derived")
 
 
 COLUMNS = {
@@ -62,6 +68,8 @@ COLUMNS = {
         Column("p100", "Max", "result", "quantity"),
         Column("stdev", "Std. dev.", "result", "quantity"),
         Column("MAD", "MAD", "result", "quantity"),
+        Column("items_per_second", "Items a second", "result", "derived"),
+        Column("time_per_item", "Time per item", "result", "derived"),
         Column("cv", "CV", "result", "number"),
         Column("num_runs", "Samples", "result", "integer"),
         Column("calls", "Calls", "result", "integer"),
@@ -83,6 +91,8 @@ COLUMNS = {
 }
 ALIASES = {"net_name": "model", "platform": "device", "platform_hash": "device_hash", "mad": "MAD"}
 QUANTITIES = tuple(name for name, column in COLUMNS.items() if column.kind == "quantity")
+DERIVED = tuple(name for name, column in COLUMNS.items() if column.kind == "derived")
+CHARTED = (*QUANTITIES, *DERIVED)
 
 
 def is_column(name: str) -> bool:

@@ -1,21 +1,20 @@
 """Turns a query's filters into conditions on the tables of results, series and batches."""
 
-import json
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import Any, cast
 
-from django.db.models import F, Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import F, Q
 from django.db.models.lookups import In
 
 from benchmark import models
+from benchmark.core.results.keys import branch_key
 from benchmark.results.query.columns import Column, Table, find_column
+from benchmark.results.query.devices import kinds_named
 from benchmark.results.query.form import Query
-from benchmark.results.query.parameters import one_of, satisfies
+from benchmark.results.query.parameters import distinct_params, has_params, one_of, satisfies
 from benchmark.results.query.rules import Group, Rule
 from benchmark.results.query.values import Period, Quantity, read_value
 
@@ -64,72 +63,7 @@ class Condition:
         return Q(In(F(f"{self.table}_id") + 0, parents.query))
 
 
-@dataclass(frozen=True)
-class Selection:
-    """The results of `scopes`, or of any if there are none, that meet every condition."""
-
-    conditions: tuple[Condition, ...]
-    scopes: tuple[str, ...]
-
-    @classmethod
-    def of(cls, query: Query) -> "Selection":
-        scopes = query.filters.get("scope", ())
-        if "all" in scopes or "" in scopes:
-            scopes = ()
-        return cls(tuple(_conditions(query)), scopes)
-
-    def narrowed(self, table: Table, q: Q) -> "Selection":
-        return Selection((*self.conditions, Condition(table, q)), self.scopes)
-
-    def on(self, table: Table) -> list[Q]:
-        return [condition.q for condition in self.conditions if condition.table == table]
-
-    def parents(self, table: Table) -> QuerySet[Any]:
-        """The series or batches that pass the conditions on their own table."""
-        rows = PARENTS[table].objects.filter(*self.on(table))
-        if table == "series" and self.scopes:
-            return rows.filter(Q(scope__in=self.scopes))
-        return rows
-
-    def results(self, through: Table = "result", scanning: bool = False) -> QuerySet[models.Result]:
-        """The results, which the database is to reach by their series, their batches or directly.
-
-        With `scanning`, it is to read every row, and not use the index on scope.
-        """
-        rows = models.Result.objects.filter(*self.on("result"))
-        of_other_tables = []
-        for condition in self.conditions:
-            if condition.table not in (through, "result"):
-                of_other_tables.append(condition.on_results())
-        rows = rows.filter(*of_other_tables)
-        if through != "result":
-            rows = rows.filter(**{f"{through}__in": self.parents(through)})
-        if not self.scopes or through == "series":
-            return rows
-        if through == "batch" or scanning:
-            # The cast hides the index on scope, which SQLite would prefer to any other way.
-            return rows.filter(In(Cast("scope", TextField()), self.scopes))
-        return rows.filter(In(F("scope"), self.scopes))
-
-    def of_series(self, series: int) -> QuerySet[models.Result]:
-        """The results of one series, which is known to pass the conditions on series."""
-        joined = [_through("batch", q) for q in self.on("batch")]
-        return models.Result.objects.filter(*self.on("result"), *joined, series=series)
-
-
-def _through(table: Table, q: Q) -> Q:
-    """A condition on a table as one on results, by a join."""
-    children: list[Any] = []
-    for child in q.children:
-        if isinstance(child, Q):
-            children.append(_through(table, child))
-        else:
-            lookup, value = cast(tuple[str, object], child)
-            children.append((f"{table}__{lookup}", value))
-    return Q(*children, _connector=q.connector, _negated=q.negated)
-
-
-def _conditions(query: Query) -> Iterator[Condition]:
+def conditions_of(query: Query) -> Iterator[Condition]:
     for name, values in query.filters.items():
         if name != "scope":
             yield _any_of(find_column(name), values)
@@ -152,6 +86,10 @@ def _any_of(column: Column, values: tuple[str, ...]) -> Condition:
         return _parameter(one_of(column.name, values))
     if column.kind in ("quantity", "number"):
         return _any_number(column, values)
+    if column.name == "device":
+        return Condition("series", Q(device__in=kinds_named(values)))
+    if column.name == "branch":
+        return Condition("batch", Q(branch_key__in=[branch_key(name) for name in values]))
     # A commit may be abbreviated, so it takes a rule.
     if column.kind in ("text", "integer") and column.name != "commit":
         return _among(column, [read_value(column, text) for text in values])
@@ -210,6 +148,8 @@ def _compiled(rule: Rule | Group) -> Condition:
     if rule.operator == "between":
         low, high = values
         q = Q(_compared(column.field, "gte", low), _compared(column.field, "lte", high))
+    elif rule.operator == "equal" and column.name in ("device", "branch"):
+        q = _any_of(column, rule.values).q
     else:
         q = Q(_compared(column.field, _LOOKUPS[rule.operator], values[0]))
     if rule.negated:
@@ -249,18 +189,17 @@ def _compared_with_period(field: str, lookup: str, period: Period) -> Q:
 
 
 def _parameter(fits: Callable[[Mapping[str, object]], bool]) -> Condition:
-    """Databases differ in how they compare JSON, so a lab's few sets of params are judged here."""
-    text = Cast("params", TextField())
-    known = models.Series.objects.values_list(text, flat=True).distinct()
-    fitting = [params for params in known if fits(json.loads(params))]
-    return Condition("series", Q(In(text, fitting)))
+    known = distinct_params(models.Series.objects.all())
+    fitting = [text for text, params in known.items() if fits(params)]
+    return Condition("series", has_params(fitting))
 
 
 def _search(word: str) -> Condition:
-    """Any part of a name, or a whole identifier or user, or the start of a commit."""
+    """Any part of a name, or a whole identifier, user or branch, or the start of a commit."""
     lookups = [(f"{field}__icontains", word) for field in _SEARCHED]
     in_names = Q(*lookups, _connector=Q.OR)
     in_origin = Q(user_identifier=word) | Q(user=word) | _compared("commit", "exact", word)
+    in_origin |= Q(branch_key=branch_key(word))
     # Leaving out a table in which nothing matches keeps the condition on the other one alone.
     parts = []
     if models.Series.objects.filter(in_names).exists():

@@ -8,8 +8,10 @@ from types import SimpleNamespace
 from typing import IO, Any
 
 from benchmark import models
+from benchmark.core.results import throughput
 from benchmark.core.results.result import Result
 from benchmark.core.results.spreadsheet import csv_lines
+from benchmark.core.results.statistics import TYPICAL_STATISTICS
 from benchmark.db import pool
 from benchmark.results.query import in_parts
 from benchmark.results.query.columns import PARAMETER, Column, find_column
@@ -49,11 +51,29 @@ def _json_lines(results: Iterable[Result]) -> Iterator[str]:
 def value_of(result: models.Result, column: Column) -> Any:
     if column.kind == "parameter":
         return result.series.params.get(column.name.removeprefix(PARAMETER))
+    if column.kind == "derived":
+        return throughput.derive(column.name, typical_of(result), batch_size_of(result))
     if column.name == "job":
         return result.batch.job_id
     if column.table == "result":
         return getattr(result, column.field)
     return getattr(getattr(result, column.table), column.field)
+
+
+def typical_of(result: models.Result) -> float | None:
+    """Its median, or the nearest thing to it that the tool gave."""
+    for name in TYPICAL_STATISTICS:
+        value: float | None = getattr(result, name)
+        if value is not None:
+            return value
+    return None
+
+
+def batch_size_of(result: models.Result) -> int | None:
+    series = result.series
+    if (series.scope, series.metric, series.unit) != throughput.OF_A_BATCH:
+        return None
+    return throughput.batch_size(series.params)
 
 
 def _list_ids(query: Query, most: int | None) -> Iterator[list[int]]:

@@ -1,12 +1,12 @@
 """A question about results, and the short query string that stands for it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 from urllib.parse import urlencode
 
 from benchmark.core.errors import UserError, did_you_mean
-from benchmark.results.query.columns import COLUMNS, QUANTITIES, Column, find_column
+from benchmark.results.query.columns import CHARTED, COLUMNS, Column, find_column
 from benchmark.results.query.rules import Group, Rule, check_size
 from benchmark.results.query.values import check_text, read_value
 from benchmark.results.query.where import parse_where
@@ -43,7 +43,7 @@ class Query:
     where: Group | None = None
     since: str = ""
     until: str = ""
-    # A column, after "-" for descending. Default: newest first.
+    # A column, after "-" for descending. Default: the last measured first.
     sort: str = ""
     columns: tuple[str, ...] = ()
     chart: str = ""
@@ -74,24 +74,32 @@ class Query:
             if time:
                 read_value(COLUMNS["time"], time)
         _check_choice("chart", self.chart, CHARTS)
-        _check_choice("stat", self.stat, QUANTITIES)
+        _check_choice("stat", self.stat, CHARTED)
 
     @classmethod
-    def parse(cls, parameters: Parameters) -> Self:
+    def parse(cls, parameters: Parameters, spell_out: Callable[[str], str] = str) -> Self:
+        """`spell_out` gives the column that a short name stands for."""
+        check_size(rules=len(parameters.keys() - OPTIONS - {"scope"}))
         options: dict[str, Any] = {}
-        filters = {}
+        filters: dict[str, tuple[str, ...]] = {}
         for name, values in parameters.items():
             if name not in OPTIONS:
-                filters[name] = tuple(values)
+                column = spell_out(name)
+                filters[column] = (*filters.get(column, ()), *values)
             elif values and values[-1].strip():
                 options[name] = values[-1].strip()
         for name in ("limit", "cursor"):
             if name in options:
                 options[name] = _positive_number(name, options[name])
+        if "x" in options:
+            options["x"] = spell_out(options["x"])
+        if "sort" in options:
+            name = options["sort"].removeprefix("-")
+            options["sort"] = options["sort"].removesuffix(name) + spell_out(name)
         # These two may be given several times, and all of them count.
-        options["where"] = _all_of(parameters.get("where", ()))
-        columns = " ".join(parameters.get("columns", ()))
-        options["columns"] = tuple(columns.replace(",", " ").split())
+        options["where"] = _all_of(parameters.get("where", ()), spell_out)
+        columns = " ".join(parameters.get("columns", ())).replace(",", " ").split()
+        options["columns"] = tuple(spell_out(name) for name in columns)
         _check_count(filters)
         return cls(filters, **options)
 
@@ -101,7 +109,11 @@ class Query:
 
     @property
     def sort_column(self) -> Column:
-        return find_column(self.sort.removeprefix("-") or "id")
+        return find_column(self.sort.removeprefix("-") or "time")
+
+    @property
+    def is_one_run(self) -> bool:
+        return self.only("user_identifier") is not None or self.only("job") is not None
 
     def only(self, name: str) -> str | None:
         """The one value to which a filter or a rule holds a column, if any does."""
@@ -162,8 +174,8 @@ def _positive_number(name: str, text: str) -> int:
     return int(text)
 
 
-def _all_of(texts: Sequence[str]) -> Group | None:
-    groups = tuple(parse_where(text) for text in texts if text.strip())
+def _all_of(texts: Sequence[str], spell_out: Callable[[str], str]) -> Group | None:
+    groups = tuple(parse_where(text, spell_out) for text in texts if text.strip())
     if not groups:
         return None
     if len(groups) == 1:
@@ -174,7 +186,6 @@ def _all_of(texts: Sequence[str]) -> Group | None:
 def _check_count(filters: Mapping[str, tuple[str, ...]]) -> None:
     """Only what was asked for counts. Pages and commands add a scope, and links add more."""
     asked = [values for name, values in filters.items() if name != "scope"]
-    check_size(rules=len(asked))
     if sum(len(values) for values in asked) > MOST_VALUES:
         raise UserError(f"Filters may list {MOST_VALUES} values in all. Ask for fewer at a time.")
 

@@ -1,22 +1,25 @@
-"""A series' past, thinned so that no spike, alert, new model or change of conditions is lost."""
+"""A series' whole past on each branch, thinned so that its spikes, alerts and steps remain."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from itertools import pairwise
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import NamedTuple
 
-from django.db.models import F, Func, QuerySet, TextField
+import numpy as np
+from django.db import connection
+from django.db.models import Expression, F, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
+from numpy.typing import ArrayLike, NDArray
 
 from benchmark import models
 from benchmark.core.jobs.params import read_settings
 from benchmark.core.results.statistics import TYPICAL_STATISTICS
+from benchmark.db.dialect import ids_listed
 
-# Of one series. Older ones are reached with `until`.
-MOST_RESULTS = 200_000
 # Results are comparable only while these conditions stay the same.
 _SEGMENT = {
     "build": "OS build",
@@ -32,7 +35,8 @@ _SEGMENT = {
 _MOVING_SETTINGS = ("iter", "warmup", "energy", "perfetto")
 # A result's one number: its median, or the nearest thing to it that the tool gave.
 TYPICAL = Coalesce(*TYPICAL_STATISTICS)
-COMMIT_ORDER = Coalesce("batch__commit_time", "batch__time")
+_COMMIT_ORDER = Coalesce("batch__commit_time", "time")
+_POINT = np.dtype([("id", np.int64), ("branch_key", np.int64), ("value", np.float64)])
 
 
 @dataclass(frozen=True)
@@ -47,100 +51,143 @@ class Moment:
     new_model: str
 
 
-class _Row(NamedTuple):
-    id: int
-    value: float
+@dataclass(frozen=True)
+class Line:
+    """All the results of one series on one branch, oldest first."""
+
+    branch_key: int
+    ids: NDArray[np.int64]
+    values: NDArray[np.float64]
+    by_commit: bool
+
+
+class _Context(NamedTuple):
+    """What a result's batch says of it."""
+
+    time: datetime
+    commit: str
+    branch: str
     model_hash: str
     segment: tuple[object, ...]
 
 
 @dataclass(frozen=True)
 class History:
+    branch: str
     moments: list[Moment]
     # Before thinning.
     count: int
 
 
-def history(
-    rows: QuerySet[models.Result],
-    value: F | Func,
-    by_commit: bool,
-    most: int,
-    keep: Collection[int] = (),
-) -> History:
-    """About `most` of one series' results in order, and those in `keep`.
+def read_lines(rows: QuerySet[models.Result], value: F | Expression, by_commit: bool) -> list[Line]:
+    """One for each branch of a series' results, the last measured first.
 
     The sides of comparisons are not part of a history.
     """
-    time = COMMIT_ORDER if by_commit else F("batch__time")
-    rows = rows.filter(batch__side="").annotate(value=value).exclude(value=None)
+    rows = rows.filter(side="").annotate(value=value).filter(value__isnull=False)
     if by_commit:
         rows = rows.exclude(batch__commit="")
-    past = _read(rows.order_by(time.desc(), "-id"))
+    in_order = rows.order_by(_time(by_commit), "id").values_list("id", "branch_key", "value")
+    with connection.cursor() as cursor:
+        # An array takes 24 bytes for each result, and Django's list of tuples about 150.
+        cursor.execute(*in_order.query.sql_with_params())
+        points = np.fromiter(cursor, _POINT)
+    if not len(points):
+        return []
+
+    by_branch = np.argsort(points["branch_key"], kind="stable")
+    keys = points["branch_key"][by_branch]
+    starts = np.flatnonzero(keys[1:] != keys[:-1]) + 1
+    lines = []
+    for places in sorted(np.split(by_branch, starts), key=lambda places: -places[-1]):
+        own = points[places]
+        lines.append(Line(int(own["branch_key"][0]), own["id"], own["value"], by_commit))
+    return lines
+
+
+def history(line: Line, most: int, keep: Collection[int] = ()) -> History:
+    """About `most` of a line's results, and those in `keep`."""
+    kept = np.flatnonzero(np.isin(line.ids, list(keep))).tolist()
+    shown = extremes(line.values, most).union(kept)
+    known = _contexts(line, shown)
 
     # Only the latest marks are kept for their own sake. Otherwise a device that flips between two
     # modes, or a model that is new every day, would undo the thinning.
     most_marks = max(most // 4, 1)
-    changes = _changes(past, most_marks)
-    new_models = _new_models(past)
-    latest_new_models = list(new_models)[-most_marks:]
-    shown = _thinned(past, most, keep={*keep, *changes, *latest_new_models})
+    # Where two shown results differ, the one that began it lies between them.
+    between: set[int] = set()
+    for trait in (attrgetter("segment"), attrgetter("model_hash")):
+        for before, now in _turns(known, trait)[-most_marks:]:
+            between.update(range(before + 1, now))
+    known |= _contexts(line, between)
 
-    stored = models.Result.objects.filter(pk__in=[row.id for row in shown])
-    details = {
-        pk: (at, commit) for pk, at, commit in stored.values_list("id", time, "batch__commit")
-    }
-    moments = []
-    for row in shown:
-        # A result may have been deleted since it was read.
-        if row.id not in details:
-            continue
-        at, commit = details[row.id]
-        change = changes.get(row.id, "")
-        moments.append(Moment(row.id, row.value, at, commit, change, new_models.get(row.id, "")))
-    return History(moments, len(past))
-
-
-def _changes(past: Sequence[_Row], most: int) -> dict[int, str]:
-    """What is new in each of the last `most` results whose conditions differ from those before."""
-    turns = [(before, now) for before, now in pairwise(past) if before.segment != now.segment]
-    return {now.id: _change(before.segment, now.segment) for before, now in turns[-most:]}
-
-
-def _thinned(past: Sequence[_Row], most: int, keep: set[int]) -> list[_Row]:
-    places = extremes([row.value for row in past], most)
-    return [row for place, row in enumerate(past) if place in places or row.id in keep]
-
-
-def _read(newest_first: QuerySet[Any]) -> list[_Row]:
-    """Oldest first."""
-    conditions = Cast("batch__conditions", TextField())
-    rows = newest_first.values_list("id", "value", "batch__model_hash", conditions)[:MOST_RESULTS]
-    past = [_Row(pk, value, model, _segment(text)) for pk, value, model, text in rows.iterator()]
-    return past[::-1]
-
-
-def _new_models(past: Sequence[_Row]) -> dict[int, str]:
-    """The hash of each result that ran a new model. A result with no hash says nothing."""
-    hashed = [row for row in past if row.model_hash]
+    changes = {}
+    for before, now in _turns(known, attrgetter("segment"))[-most_marks:]:
+        changes[now] = _change(known[before].segment, known[now].segment)
+    # A result with no hash says nothing of its model.
+    hashed = {place: context for place, context in known.items() if context.model_hash}
     new_models = {}
-    for before, now in pairwise(hashed):
-        if before.model_hash != now.model_hash:
-            new_models[now.id] = now.model_hash
-    return new_models
+    for _, now in _turns(hashed, attrgetter("model_hash"))[-most_marks:]:
+        new_models[now] = known[now].model_hash
+
+    moments = []
+    branch = ""
+    # A result may have been deleted since it was read.
+    for place in sorted(shown.union(changes, new_models).intersection(known)):
+        time, commit, branch, *_ = known[place]
+        marks = changes.get(place, ""), new_models.get(place, "")
+        moments.append(
+            Moment(int(line.ids[place]), float(line.values[place]), time, commit, *marks)
+        )
+    return History(branch, moments, len(line.ids))
 
 
-def extremes(values: Sequence[float], most: int) -> set[int]:
+def _time(by_commit: bool) -> F | Expression:
+    return _COMMIT_ORDER if by_commit else F("time")
+
+
+def _contexts(line: Line, places: Collection[int]) -> dict[int, _Context]:
+    """By their places in the line."""
+    if not places:
+        return {}
+    place_of = {int(line.ids[place]): place for place in places}
+    rows = models.Result.objects.filter(pk__in=ids_listed(place_of)).values_list(
+        "id",
+        _time(line.by_commit),
+        "batch__commit",
+        "batch__branch",
+        "batch__model_hash",
+        Cast("batch__conditions", TextField()),
+    )
+    contexts = {}
+    for pk, time, commit, branch, model_hash, conditions in rows:
+        contexts[place_of[pk]] = _Context(time, commit, branch, model_hash, _segment(conditions))
+    return contexts
+
+
+def _turns(
+    contexts: Mapping[int, _Context], trait: Callable[[_Context], object]
+) -> list[tuple[int, int]]:
+    """The neighbouring places that differ in a trait, in order."""
+    turns = []
+    for before, now in pairwise(sorted(contexts)):
+        if trait(contexts[before]) != trait(contexts[now]):
+            turns.append((before, now))
+    return turns
+
+
+def extremes(values: ArrayLike, most: int) -> set[int]:
     """The places of at most `most` values: the ends, and the lowest and highest of each stretch."""
-    if len(values) <= most:
-        return set(range(len(values)))
+    array = np.asarray(values)
+    if len(array) <= most:
+        return set(range(len(array)))
     stretches = max(1, (most - 2) // 2)
-    edges = [number * len(values) // stretches for number in range(stretches + 1)]
-    places = {0, len(values) - 1}
+    edges = [number * len(array) // stretches for number in range(stretches + 1)]
+    places = {0, len(array) - 1}
     for start, end in pairwise(edges):
-        stretch = range(start, end)
-        places.add(min(stretch, key=values.__getitem__))
-        places.add(max(stretch, key=values.__getitem__))
+        stretch = array[start:end]
+        places.add(start + int(stretch.argmin()))
+        places.add(start + int(stretch.argmax()))
     return places
 
 

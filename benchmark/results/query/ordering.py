@@ -6,26 +6,27 @@ start from.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from datetime import datetime
+from functools import cached_property
+from typing import Any
 
 from django.db.models import F, OrderBy, Q, QuerySet
+from django.db.models.lookups import GreaterThanOrEqual, LessThanOrEqual
 
 from benchmark import models
 from benchmark.core.errors import UserError
 from benchmark.results.query.columns import COLUMNS, Column
-from benchmark.results.query.conditions import Selection
+from benchmark.results.query.figures import Figure, figure
 from benchmark.results.query.form import Query
+from benchmark.results.query.selection import Selection
 
 # A filter that passes fewer than one row in this many is looked up, not scanned for.
 _SPARSE = 25
 _SCOPE_SAMPLE = 2000
-_BATCH = Column("id", "Batch", "batch", "integer")
+_SCOPES = ("net", "operator", "op_type")
+# A result's own copy of its batch's time.
+_TIME = Column("time", "Time", "result", "time")
 _NULLABLE = ("num_runs", "calls", "job", "commit_time")
-
-
-class Found(NamedTuple):
-    id: int
-    series: int
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,19 @@ class _Key:
 
     @property
     def is_nullable(self) -> bool:
-        return self.column.kind in ("quantity", "number") or self.column.name in _NULLABLE
+        return (
+            self.column.kind in ("quantity", "number", "derived") or self.column.name in _NULLABLE
+        )
+
+    @property
+    def path(self) -> str:
+        """Its name in the rows that `_with_keys` gives."""
+        return f"key_{self.column.name}"
+
+    @cached_property
+    def value(self) -> Figure:
+        """As seen from a result's row."""
+        return figure(self.column.path)
 
     def order(self, path: str) -> OrderBy:
         return OrderBy(F(path), self.descending, nulls_last=self.is_nullable or None)
@@ -53,37 +66,50 @@ class _Key:
         return past
 
 
-def first(query: Query, count: int, selection: Selection | None = None) -> list[Found]:
-    """The first `count` results after the query's cursor.
-
-    Ties go newest first. Those of a statistic go in the order stored, which spares the sort most
-    of its work.
-    """
+def first(query: Query, count: int, selection: Selection | None = None) -> list[int]:
+    """The ids of the first `count` results after the query's cursor."""
     selection = selection or Selection.of(query)
-    keys = _keys(query, selection)
+    keys = _keys(query)
     return _first(selection, keys, _position(keys, query.cursor), count)
 
 
 def every(query: Query, most: int | None = None) -> Iterator[int]:
     """The ids of all results in the same order, from one statement that is read in pieces."""
     selection = Selection.of(query)
-    rows = _in_order(selection, _keys(query, selection))
+    rows = _in_order(selection, _keys(query))
     return rows.values_list("id", flat=True)[:most].iterator()
 
 
-def _keys(query: Query, selection: Selection) -> list[_Key]:
+def unordered(selection: Selection) -> QuerySet[models.Result]:
+    """All its results, reached by the index that suits its conditions."""
+    if selection.on("batch"):
+        return selection.results(through="batch")
+    if selection.on("series"):
+        return selection.results(through="series")
+    scanning = bool(selection.conditions) and _is_common(selection.scopes)
+    return selection.results(scanning=scanning)
+
+
+def _keys(query: Query) -> list[_Key]:
     """The column that was asked for, and then those that break its ties."""
     column = query.sort_column
-    keys = []
-    if query.sort:
-        keys.append(_Key(column, query.descending))
-    if not query.sort or column.table != "result":
-        if selection.on("batch") or column.table == "batch":
-            keys.append(_Key(_BATCH, descending=True))
-        keys.append(_Key(COLUMNS["id"], descending=True))
-    elif column != COLUMNS["id"]:
-        keys.append(_Key(COLUMNS["id"], descending=False))
-    return keys
+    asked = _Key(column, query.descending)
+    if column.name == "id":
+        return [asked]
+    if column.name == "time":
+        return [_Key(_TIME, query.descending), _Key(COLUMNS["id"], query.descending)]
+    if column.table != "result":
+        return [asked, _Key(_TIME, descending=True), _Key(COLUMNS["id"], descending=True)]
+    # The order stored spares the sort most of its work.
+    as_stored = _Key(COLUMNS["id"], descending=False)
+    if column.kind == "quantity" and column.name != "p50":
+        # FAI-PEP's Result URL sorts by p10, which operators that have only a mean all lack.
+        return [asked, _Key(COLUMNS["p50"], query.descending), as_stored]
+    return [asked, as_stored]
+
+
+def _with_keys(rows: QuerySet[models.Result], keys: Sequence[_Key]) -> QuerySet[models.Result]:
+    return rows.alias(**{key.path: key.value for key in keys})
 
 
 def _position(keys: Sequence[_Key], cursor: int | None) -> Sequence[object]:
@@ -93,8 +119,8 @@ def _position(keys: Sequence[_Key], cursor: int | None) -> Sequence[object]:
     # A lone key is the id.
     if len(keys) == 1:
         return [cursor]
-    paths = [key.column.path for key in keys]
-    values = models.Result.objects.filter(pk=cursor).values_list(*paths).first()
+    row = models.Result.objects.filter(pk=cursor)
+    values = row.values_list(*[key.value for key in keys]).first()
     if not values:
         raise UserError(
             f"Result {cursor}, after which this page starts, is gone. "
@@ -105,12 +131,15 @@ def _position(keys: Sequence[_Key], cursor: int | None) -> Sequence[object]:
 
 def _first(
     selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
-) -> list[Found]:
+) -> list[int]:
     if keys[0].column.table != "result":
         return _by_parent(selection, keys, after, count)
+    if keys[0].column == _TIME:
+        return _by_time(selection, keys, after, count)
     if len(keys) > 1 and not selection.conditions:
-        remaining = selection.results().filter(_after(keys, after))
-        selection = selection.narrowed("result", _promising(remaining, keys[0], count))
+        remaining = _with_keys(selection.results(), keys).filter(_after(keys, after))
+        promising = _promising(remaining, keys[0], keys[0].value, count)
+        selection = selection.narrowed("result", promising)
     if len(keys) == 1 and not selection.on("batch") and selection.on("series"):
         nearby = _nearby(selection, keys[0], after, count)
         if len(nearby) == count:
@@ -118,9 +147,48 @@ def _first(
     return _sorted(selection, keys, after, count)
 
 
-def _nearby(selection: Selection, key: _Key, after: Sequence[object], count: int) -> list[Found]:
+def _by_time(
+    selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
+) -> list[int]:
+    """A filter that many results pass is answered among the next few, from the index on time."""
+    if selection.is_one_run:
+        return _sorted(selection, keys, after, count)
+    key = keys[0]
+    scopes = selection.scopes or _SCOPES
+    # `_after` says more, but an index cannot start from it.
+    started = Q()
+    if after:
+        started = Q(time__lte=after[0]) if key.descending else Q(time__gte=after[0])
+    remaining = started & _after(keys, after)
+    reach = count * _SPARSE if selection.conditions else count
+    in_period = _with_keys(selection.in_period(), keys).filter(remaining)
+    edge = _time_reached(in_period, scopes, key, reach)
+
+    near = _with_keys(selection.row_by_row(), keys).filter(remaining, scope__in=scopes)
+    if edge:
+        near = near.filter(Q(time__gte=edge) if key.descending else Q(time__lte=edge))
+    found = _read(near.order_by(*[key.order(key.path) for key in keys]), count)
+    if len(found) == count or not edge:
+        return found
+    return _sorted(selection, keys, after, count)
+
+
+def _time_reached(
+    rows: QuerySet[models.Result], scopes: Sequence[str], key: _Key, reach: int
+) -> datetime | None:
+    """The nearest time by which a scope has more than `reach` rows."""
+    edges: list[datetime] = []
+    for scope in scopes:
+        times = rows.filter(scope=scope).order_by(key.order("time")).values_list("time", flat=True)
+        edges += times[reach : reach + 1]
+    if not edges:
+        return None
+    return max(edges) if key.descending else min(edges)
+
+
+def _nearby(selection: Selection, key: _Key, after: Sequence[object], count: int) -> list[int]:
     """Those among the next few rows. A filter that many results pass is answered here."""
-    remaining = _after([key], after)
+    remaining = key.beyond("id", after[0]) if after else Q()
     rows = models.Result.objects.order_by(key.order("id")).filter(remaining)
     start = rows.values_list("id", flat=True).first() or 0
     reach = count * _SPARSE
@@ -128,23 +196,23 @@ def _nearby(selection: Selection, key: _Key, after: Sequence[object], count: int
     return _read(near.order_by(key.order("id")), count)
 
 
-def _promising(rows: QuerySet[Any], key: _Key, count: int) -> Q:
+def _promising(rows: QuerySet[Any], key: _Key, value: Figure, count: int) -> Q:
     """Rules out the rows that the newest `count` all beat.
 
     A sort with a limit is slowest when later rows keep displacing those that it holds.
     """
-    field = key.column.field
     newest = rows.model.objects.filter(pk__in=rows.order_by("-pk").values("pk")[:count])
-    values = list(newest.order_by(key.order(field)).values_list(field, flat=True))
+    in_order = newest.annotate(value=value).order_by(key.order("value"))
+    values = list(in_order.values_list("value", flat=True))
     if len(values) < count or values[-1] is None:
         return Q()
-    lookup = "gte" if key.descending else "lte"
-    return Q(**{f"{field}__{lookup}": values[-1]})
+    is_as_good = GreaterThanOrEqual if key.descending else LessThanOrEqual
+    return Q(is_as_good(value, values[-1]))
 
 
 def _by_parent(
     selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
-) -> list[Found]:
+) -> list[int]:
     """Sort the series or batches, and only the results of the first of them."""
     key = keys[0]
     table = key.column.table
@@ -179,28 +247,22 @@ def _leading_parents(
     if after:
         parents = parents.filter(Q(**{field: after[0]}) | key.beyond(field, after[0]))
     if key.column.name == "commit_time":
-        parents = parents.filter(_promising(parents, key, count))
+        parents = parents.filter(_promising(parents, key, F(field), count))
     return list(parents.values_list("pk", field)[:count])
 
 
 def _sorted(
     selection: Selection, keys: Sequence[_Key], after: Sequence[object], count: int
-) -> list[Found]:
+) -> list[int]:
     return _read(_in_order(selection, keys).filter(_after(keys, after)), count)
 
 
 def _in_order(selection: Selection, keys: Sequence[_Key]) -> QuerySet[models.Result]:
-    order = [key.order(key.column.path) for key in keys]
-    if selection.on("batch"):
-        rows = selection.results(through="batch")
-    elif selection.on("series"):
-        rows = selection.results(through="series")
-    else:
-        scanning = bool(selection.conditions) and _is_common(selection.scopes)
-        return selection.results(scanning=scanning).order_by(*order)
-    # Adding 0 keeps the database from walking all results by id, in the hope of meeting these soon.
-    order[-1] = OrderBy(F("id") + 0, keys[-1].descending)
-    return rows.order_by(*order)
+    order = [key.order(key.path) for key in keys]
+    if selection.on("batch") or selection.on("series"):
+        # Adding 0 keeps the database from walking all results by id, in the hope of meeting these.
+        order[-1] = OrderBy(F("id") + 0, keys[-1].descending)
+    return _with_keys(unordered(selection), keys).order_by(*order)
 
 
 def _is_common(scopes: Sequence[str]) -> bool:
@@ -215,12 +277,12 @@ def _after(keys: Sequence[_Key], values: Sequence[object]) -> Q:
         return Q()
     key, *later_keys = keys
     value, *later_values = values
-    beyond = key.beyond(key.column.path, value)
+    beyond = key.beyond(key.path, value)
     if not later_keys:
         return beyond
-    tied = Q(**{key.column.path: value})
+    tied = Q(**{key.path: value})
     return beyond | (tied & _after(later_keys, later_values))
 
 
-def _read(rows: QuerySet[models.Result], count: int) -> list[Found]:
-    return [Found(*row) for row in rows.values_list("id", "series_id")[:count]]
+def _read(rows: QuerySet[models.Result], count: int) -> list[int]:
+    return list(rows.values_list("id", flat=True)[:count])

@@ -5,6 +5,11 @@ import operator
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
+from django.db.models.lookups import In
+
+from benchmark import models
 from benchmark.results.query.columns import PARAMETER
 from benchmark.results.query.rules import Rule
 
@@ -22,6 +27,16 @@ _COMPARISONS: dict[str, Callable[..., Any]] = {
     "between": _is_between,
 }
 _SEARCHES = {"begins_with": str.startswith, "contains": str.__contains__, "ends_with": str.endswith}
+
+
+def distinct_params(series: QuerySet[models.Series]) -> dict[str, dict[str, object]]:
+    """By their stored text. Databases differ in how they compare JSON, so it is judged here."""
+    texts = series.values_list(Cast("params", TextField()), flat=True).distinct()
+    return {text: json.loads(text) for text in texts}
+
+
+def has_params(texts: Collection[str], path: str = "params") -> Q:
+    return Q(In(Cast(path, TextField()), texts))
 
 
 def as_text(value: object) -> str:

@@ -44,6 +44,8 @@ def read_value(column: Column, text: str) -> Value:
             return _number(column, text)
         case "time":
             return _period(text.strip())
+        case "derived":
+            raise UserError(f"Results cannot be filtered by {column.name}. Sort by it instead.")
         case "parameters":
             raise UserError("Filter by one matrix parameter at a time, as in params.batch=16.")
     if column.name == "unit":

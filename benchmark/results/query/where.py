@@ -3,6 +3,7 @@
 import json
 import re
 from collections import deque
+from collections.abc import Callable
 from typing import Literal
 
 from benchmark.core.errors import UserError
@@ -16,13 +17,19 @@ _WRITTEN = {symbol: name for name, symbol in OPERATORS.items()} | {"==": "equal"
 _MOST_CHARACTERS = 200 * MOST_RULES
 
 
-def parse_where(text: str) -> Group:
-    """`and` binds tighter than `or`."""
+class _Tokens(deque[str]):
+    def __init__(self, text: str, spell_out: Callable[[str], str]) -> None:
+        super().__init__(_TOKEN.findall(text))
+        self.spell_out = spell_out
+
+
+def parse_where(text: str, spell_out: Callable[[str], str] = str) -> Group:
+    """`and` binds tighter than `or`. `spell_out` gives the column that a short name stands for."""
     if len(text) > _MOST_CHARACTERS:
         raise UserError(
             f"The rules are longer than {_MOST_CHARACTERS:,} characters. Simplify them."
         )
-    tokens = deque(_TOKEN.findall(text))
+    tokens = _Tokens(text, spell_out)
     found = _any_of(tokens, depth=1)
     if tokens:
         raise _expected('"and" or "or"', tokens, " Put a value that has spaces in quotes.")
@@ -31,7 +38,7 @@ def parse_where(text: str) -> Group:
     return Group("and", (found,))
 
 
-def _any_of(tokens: deque[str], depth: int) -> Rule | Group:
+def _any_of(tokens: _Tokens, depth: int) -> Rule | Group:
     check_size(depth=depth)
     parts = [_all_of(tokens, depth)]
     while _take(tokens, "or"):
@@ -39,7 +46,7 @@ def _any_of(tokens: deque[str], depth: int) -> Rule | Group:
     return _joined("or", parts)
 
 
-def _all_of(tokens: deque[str], depth: int) -> Rule | Group:
+def _all_of(tokens: _Tokens, depth: int) -> Rule | Group:
     parts = [_term(tokens, depth)]
     while _take(tokens, "and"):
         parts.append(_term(tokens, depth))
@@ -52,7 +59,7 @@ def _joined(join: Literal["and", "or"], parts: list[Rule | Group]) -> Rule | Gro
     return Group(join, tuple(parts))
 
 
-def _term(tokens: deque[str], depth: int) -> Rule | Group:
+def _term(tokens: _Tokens, depth: int) -> Rule | Group:
     if not _take(tokens, "("):
         return _rule(tokens)
     inner = _any_of(tokens, depth + 1)
@@ -61,8 +68,8 @@ def _term(tokens: deque[str], depth: int) -> Rule | Group:
     return inner
 
 
-def _rule(tokens: deque[str]) -> Rule:
-    column = find_column(_word(tokens, "a column"))
+def _rule(tokens: _Tokens) -> Rule:
+    column = find_column(tokens.spell_out(_word(tokens, "a column")))
     negated = _take(tokens, "not")
     if not tokens or tokens[0].lower() not in _WRITTEN:
         advice = f" Use one of: != {' '.join(OPERATORS.values())}."
@@ -80,7 +87,7 @@ def _rule(tokens: deque[str]) -> Rule:
     return Rule(column.name, _WRITTEN[written], tuple(values), negated)
 
 
-def _value(tokens: deque[str], may_have_unit: bool) -> str:
+def _value(tokens: _Tokens, may_have_unit: bool) -> str:
     value = _word(tokens, "a value")
     is_last_word = not tokens or tokens[0].lower() in ("and", "or", ")")
     if may_have_unit and value[-1:].isdigit() and not is_last_word:
@@ -88,7 +95,7 @@ def _value(tokens: deque[str], may_have_unit: bool) -> str:
     return value
 
 
-def _word(tokens: deque[str], what: str) -> str:
+def _word(tokens: _Tokens, what: str) -> str:
     token = tokens[0] if tokens else ""
     if token in ('"', "'"):
         raise UserError(f"The rules open a quote with {token} and never close it.")
@@ -102,13 +109,13 @@ def _word(tokens: deque[str], what: str) -> str:
     return tokens.popleft().strip("'")
 
 
-def _take(tokens: deque[str], word: str) -> bool:
+def _take(tokens: _Tokens, word: str) -> bool:
     if tokens and tokens[0].lower() == word:
         tokens.popleft()
         return True
     return False
 
 
-def _expected(what: str, tokens: deque[str], advice: str = "") -> UserError:
+def _expected(what: str, tokens: _Tokens, advice: str = "") -> UserError:
     place = f'where they have "{tokens[0]:.80}"' if tokens else "at their end"
     return UserError(f"The rules need {what} {place}.{advice}")

@@ -49,7 +49,8 @@ def test_an_answer_may_have_over_a_thousand_batches(api):
         models.Batch(key=n, time=first.batch.time) for n in range(MANY)
     )
     models.Result.objects.bulk_create(
-        models.Result(batch=batch, series=first.series, time=batch.time) for batch in batches
+        models.Result(batch=batch, series=first.series, scope="net", time=batch.time)
+        for batch in batches
     )
     assert len(api.results("limit=5000")) == MANY + 1
     assert len(api.get("results?limit=5000&sort=time")["results"]) == MANY + 1

@@ -21,6 +21,7 @@ def pass_days(days):
         (Job, "ended_at"),
         (Attempt, "ended_at"),
         (Batch, "time"),
+        (Result, "time"),
     ]:
         model.objects.update(**{name: F(name) - timedelta(days=days)})
 

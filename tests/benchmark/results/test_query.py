@@ -1,11 +1,14 @@
 import random
+from dataclasses import replace
 from urllib.parse import urlencode
 
 import pytest
 
 from benchmark import models
 from benchmark.results import query
+from benchmark.results.query import ordering
 from benchmark.results.query.columns import COLUMNS
+from benchmark.results.query.export import typical_of, value_of
 from benchmark.results.query.form import MOST_VALUES
 from benchmark.results.query.rules import MOST_RULES
 from tests.rig.api import latency
@@ -106,18 +109,26 @@ def test_a_bad_filter_is_a_400_that_names_it(api):
 
 @pytest.fixture
 def archive(api):
-    """Rows with many ties and missing values, and batches that most filters leave empty."""
+    """Rows with many ties and missing values, stored in no order of time."""
     chance = random.Random(1)
     for n in range(14):
-        results = [
-            latency(chance.randint(1, 3), net_name="aba"[n % 3])
-            if n % 4
-            else {"metric": "m", "info_string": "x"},
-            latency(chance.randint(1, 3), scope="operator", type=f"op{n % 5}"),
-        ]
-        committed = chance.choice([None, "2026-01-01", "2026-01-02"])
-        time, who = f"2026-03-{chance.randint(1, 9):02}", chance.choice(["user", "user-2"])
-        api.store(*results[n % 3 == 0 :], key=str(n), time=time, commit_time=committed, who=who)
+        params = {"batch": chance.choice([1, 2, "auto"])}
+        whole = latency(chance.randint(1, 3), chance.randint(1, 2), net_name="aba"[n % 3])
+        if n % 4 == 0:
+            whole = {"metric": "m", "info_string": "x"}
+        operator = latency(chance.randint(1, 3), scope="operator", type=f"op{n % 5}")
+        if n % 2:
+            operator = operator | {"values": [], "summary": {"mean": chance.randint(1, 3)}}
+        results = [whole | {"params": params}, operator]
+        api.store(
+            *results[n % 5 == 0 :],
+            key=str(n),
+            time=f"2026-03-{chance.randint(1, 9):02}",
+            commit_time=chance.choice([None, "2026-01-01", "2026-01-02"]),
+            who=chance.choice(["user", "user-2"]),
+            branch=chance.choice(["main", "main", "Try", ""]),
+            device=chance.choice(["pi", "Pixel", "é"]),
+        )
 
 
 def walk(**asked):
@@ -130,27 +141,65 @@ def walk(**asked):
         parameters["cursor"] = [page.cursor]
 
 
-@pytest.mark.parametrize(
-    "column", ["", "id", "p50", "calls", "model", "time", "commit_time", "user"]
-)
-def test_pages_in_any_order_hold_each_result_once(archive, column):
-    ties = "id" if column in ("p50", "calls") else "-id"
-    for asked, lookup in (
-        ({}, {}),
-        ({"model": "a"}, {"series__net_name": "a"}),
-        ({"user": "user", "scope": "net"}, {"batch__user": "user", "scope": "net"}),
-    ):
-        rows = list(
-            models.Result.objects.filter(**lookup)
-            .order_by(ties)
-            .values_list("id", COLUMNS[column or "id"].path)
-        )
-        for sign in ("", "-") if column else ("",):
-            known = [row for row in rows if row[1] is not None]
-            known.sort(key=lambda row: row[1], reverse=sign == "-" or not column)
-            expected = [pk for pk, _ in known] + [pk for pk, value in rows if value is None]
-            assert len(expected) > 2
-            assert walk(**asked, sort=sign + column, limit=2) == expected, (asked, sign)
+def in_order(results, name, descending):
+    """Missing values come last. Each sort is stable, so the ties' order is given first."""
+
+    def by(rows, name, descending):
+        def value(row):
+            return typical_of(row) if name == "p50" else value_of(row, COLUMNS[name])
+
+        known = [row for row in rows if value(row) is not None]
+        known.sort(key=value, reverse=descending)
+        return known + [row for row in rows if value(row) is None]
+
+    column = COLUMNS[name]
+    if name == "time":
+        rows = by(results, "id", descending)
+    elif column.table != "result":
+        rows = by(by(results, "id", descending=True), "time", descending=True)
+    else:
+        rows = by(results, "id", descending=False)
+    if column.kind == "quantity":
+        rows = by(rows, "p50", descending)
+    return [row.pk for row in by(rows, name, descending)]
+
+
+def in_pages(asked, size):
+    ids = []
+    while page := ordering.first(replace(asked, cursor=ids[-1] if ids else None), size):
+        ids += page
+    return ids
+
+
+NARROWINGS = [
+    ({}, {}),
+    ({"model": ["a"]}, {"series__net_name": "a"}),
+    ({"user": ["user"], "scope": ["net"]}, {"batch__user": "user", "scope": "net"}),
+    (
+        {"branch": ["main"], "until": ["2026-03-07"]},
+        {"batch__branch": "main", "batch__time__lt": "2026-03-08T00:00Z"},
+    ),
+]
+
+
+def test_pages_in_every_order_hold_each_result_once(archive, monkeypatch):
+    # So that these few rows take the ways that a large archive's do.
+    monkeypatch.setattr(ordering, "_SPARSE", 1)
+    for filters, lookup in NARROWINGS:
+        results = list(models.Result.objects.filter(**lookup).select_related("series", "batch"))
+        assert len(results) > 3
+        for name in sorted(COLUMNS.keys() - {"params"}):
+            for sign in ("", "-"):
+                asked = query.read(filters | {"sort": [sign + name]})
+                expected = in_order(results, name, descending=bool(sign))
+                size = max(2, len(results) // 4)
+                assert in_pages(asked, size) == list(ordering.every(asked)) == expected, asked
+
+
+def test_the_last_measured_come_first_unless_told(archive):
+    results = list(models.Result.objects.all())
+    assert walk(limit=2) == in_order(results, "time", descending=True)
+    assert walk(limit=2) != walk(sort="-id") == in_order(results, "id", descending=True)
 
 
 def test_a_page_stops_early_rather_than_hold_too_many_samples(api, monkeypatch):

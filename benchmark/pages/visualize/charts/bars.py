@@ -8,19 +8,22 @@ from benchmark.core.units import format_quantity
 from benchmark.pages.base.links import Link, result_url
 from benchmark.pages.plots.figure import Attributes, Figure, escape
 from benchmark.pages.visualize.charts.chart import Chart, rows_layout
-from benchmark.pages.visualize.charts.data import Panel, Point, largest_first
+from benchmark.pages.visualize.charts.data import Panel, Point
 from benchmark.pages.visualize.charts.naming import label, statistic_title, varying_columns
+from benchmark.pages.visualize.charts.ranking import best_of, ranked, ranking_word
 
-MOST_BARS = 8
 _ROW_PIXELS = 32
 _LABEL_OFFSET = 0.14
+# The opacity of the bars beside the best.
+_FADED = 0.55
 
 
-def bar_chart(panel: Panel, most: int = MOST_BARS) -> Chart:
-    shown = largest_first(panel.points)[:most]
+def bar_chart(panel: Panel, most: int) -> Chart:
+    shown = ranked(panel, panel.points)[:most]
+    best = {point.id for point in best_of(panel, panel.points)}
     columns = varying_columns(shown, panel.points)
     labels = [label(point, columns) for point in shown]
-    values = [format_quantity(point.value, panel.unit) for point in shown]
+    values = [_value(point, is_best=point.id in best) for point in shown]
     axis_title, factor = panel.scale(max(abs(point.value) for point in shown))
 
     ends: list[float] = [0]
@@ -28,31 +31,44 @@ def bar_chart(panel: Panel, most: int = MOST_BARS) -> Chart:
         ends.append(point.value)
         ends += point.spread or ()
     right_edge = max(ends)
-    if shown[0].value > 0:
+    largest = max(point.value for point in shown)
+    if largest > 0:
         # One noisy result must not shrink every bar to nothing: its whisker runs off the edge.
-        right_edge = min(right_edge, 2 * shown[0].value)
+        right_edge = min(right_edge, 2 * largest)
     span = (min(ends) / factor, right_edge / factor)
     layout = rows_layout(axis_title, span, labels, values, _LABEL_OFFSET, _ROW_PIXELS)
     layout["hovermode"] = "y"
 
     spoken = "; ".join(f"{name} {value}" for name, value in zip(labels, values, strict=True))
-    traces = [_bars(shown, labels, factor), _whiskers(shown, factor)]
+    traces = [_bars(shown, labels, factor, best), _whiskers(shown, factor)]
     figure = Figure(f"{panel.title}: {spoken}", traces, layout, 64 + _ROW_PIXELS * len(shown))
     link = None
     if shown[0].scope == "operator":
         link = Link("Model graph", reverse("result-graph", args=[shown[0].id]))
-    caption = _caption(shown, len(panel.points), is_cut=right_edge < max(ends))
+    caption = _caption(panel, shown, is_cut=right_edge < max(ends))
     return Chart(panel.title, caption, figure, link=link)
 
 
-def _bars(points: Sequence[Point], labels: Sequence[str], factor: float) -> Attributes:
+def _value(point: Point, is_best: bool) -> str:
+    value = format_quantity(point.value, point.unit)
+    if is_best:
+        return f"{value} (best)"
+    return value
+
+
+def _bars(
+    points: Sequence[Point], labels: Sequence[str], factor: float, best: set[int]
+) -> Attributes:
+    marker: Attributes = {"color": "var(--accent)"}
+    if best:
+        marker["opacity"] = [1 if point.id in best else _FADED for point in points]
     return {
         "type": "bar",
         "orientation": "h",
         "x": [point.value / factor for point in points],
         "y": list(range(len(points))),
         "width": 0.3,
-        "marker": {"color": "var(--accent)"},
+        "marker": marker,
         "hoverinfo": "text",
         "hovertext": [_hover(point, name) for point, name in zip(points, labels, strict=True)],
         "customdata": [result_url(point.id) for point in points],
@@ -88,11 +104,11 @@ def _hover(point: Point, name: str) -> str:
     return "<br>".join(escape(line) for line in lines)
 
 
-def _caption(shown: Sequence[Point], total: int, is_cut: bool) -> str:
-    caption = statistic_title(shown)
-    if len(shown) < total:
-        caption += f", top {len(shown)} of {total:,}"
-    caption += "."
+def _caption(panel: Panel, shown: Sequence[Point], is_cut: bool) -> str:
+    caption = f"{statistic_title(shown)}."
+    rest = panel.total - len(shown)
+    if rest:
+        caption += f" The {len(shown)} {ranking_word(panel)}; {rest:,} more not shown."
     if any(point.spread for point in shown):
         caption += " Whiskers: p10 to p90."
     if is_cut:

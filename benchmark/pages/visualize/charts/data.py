@@ -1,24 +1,28 @@
 """What the charts draw: the latest result of each thing that a query finds, grouped by metric."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from django.db.models import Case, F, Func, TextField, Value, When
+from django.db.models import Case, TextField, Value, When
 from django.db.models.functions import Cast
 
 from benchmark import models
+from benchmark.core.results import throughput
+from benchmark.core.results.metrics import MaybeBetter
 from benchmark.core.results.statistics import TYPICAL_STATISTICS
 from benchmark.core.units import display_unit
+from benchmark.db.dialect import ids_listed
 from benchmark.pages.base.wording import MEANINGS, shorten
-from benchmark.results.query.columns import COLUMNS, PARAMETER
-from benchmark.results.query.history import TYPICAL
-from benchmark.results.query.ordering import Found
+from benchmark.results.query.columns import COLUMNS, DERIVED, PARAMETER
+from benchmark.results.query.figures import figure
+from benchmark.results.query.latest import Latest, Measure, Preference, Standing
 from benchmark.results.query.parameters import as_text
 
+# Of one panel. They are more than are drawn, so that names can tell those from the rest.
+MOST_POINTS = 200
 # The metrics and scopes that people want most come first.
 _METRIC_ORDER = (
     "latency",
@@ -30,6 +34,13 @@ _METRIC_ORDER = (
     "energy",
 )
 _SCOPE_SUFFIXES = {"net": "", "op_type": " by operator type", "operator": " by operator"}
+# The statistics that are better one way whatever they measure.
+_DIRECTIONS: dict[str, MaybeBetter] = {
+    "stdev": "lower",
+    "MAD": "lower",
+    "time_per_item": "lower",
+    "items_per_second": "higher",
+}
 
 
 class Texts(NamedTuple):
@@ -38,6 +49,7 @@ class Texts(NamedTuple):
     type: str
     model: str
     device: str
+    branch: str
     side: str
     identifier: str
     framework: str
@@ -62,6 +74,8 @@ class Point:
     # As stored. Of thousands of operators, only the few that are shown need theirs parsed.
     params: str
     texts: Texts
+    # The column that `value` stands for, if it was worked out from that statistic of a latency.
+    derived: str = ""
 
     @property
     def spread(self) -> tuple[float, float] | None:
@@ -72,7 +86,14 @@ class Point:
 
     @property
     def meaning(self) -> str:
-        return MEANINGS[self.statistic]
+        return MEANINGS[self.derived or self.statistic]
+
+    @property
+    def batch_size(self) -> int | None:
+        """Of a whole model's latency."""
+        if (self.scope, self.metric, self.unit) != throughput.OF_A_BATCH:
+            return None
+        return throughput.batch_size(json.loads(self.params))
 
     @cached_property
     def names(self) -> dict[str, str]:
@@ -88,6 +109,12 @@ class Panel:
     """Points that may share an axis, newest first."""
 
     points: list[Point]
+    # Empty where it is not known, and for operators, which are parts and not alternatives.
+    better: MaybeBetter
+    # With those that were not loaded.
+    total: int
+    # Which of them were.
+    prefer: Preference
 
     @property
     def title(self) -> str:
@@ -101,11 +128,15 @@ class Panel:
     def is_whole_models(self) -> bool:
         return self.points[0].scope == "net"
 
-    def by_interest(self) -> list[Point]:
-        """The newest whole models first, but the slowest operators."""
-        if self.is_whole_models:
-            return self.points
-        return largest_first(self.points)
+    @property
+    def sweeps_batch_size(self) -> bool:
+        """Whether it has one model's latency at several sizes of batch."""
+        first_sizes: dict[str, int] = {}
+        for point in self.points:
+            size = point.batch_size
+            if size and first_sizes.setdefault(point.texts.model, size) != size:
+                return True
+        return False
 
     def scale(self, largest: float) -> tuple[str, float]:
         """The axis's title, and the factor to divide values by."""
@@ -115,64 +146,59 @@ class Panel:
         return f"{metric} ({unit})", factor
 
 
-def largest_first(points: Sequence[Point]) -> list[Point]:
-    return sorted(points, key=lambda point: -point.value)
+def load_panels(
+    latest: Latest,
+    stat: str,
+    count: int,
+    most_points: int = MOST_POINTS,
+    newest_first: bool = False,
+) -> tuple[list[Panel], list[str]]:
+    """The `count` most wanted panels, and the titles of those that are left.
+
+    Of too many points the best are kept, or with `newest_first` the newest whole models.
+    """
+    measures = sorted(latest.measures, key=_measure_order)
+    if stat in DERIVED:
+        measures = [measure for measure in measures if measure == throughput.OF_A_BATCH]
+    value = figure(stat or "p50")
+
+    found: list[tuple[Standing, MaybeBetter, Preference]] = []
+    while measures and len(found) < count:
+        measure = measures.pop(0)
+        better: MaybeBetter = ""
+        if measure.scope == "net":
+            better = _DIRECTIONS.get(stat, latest.measures[measure])
+        prefer: Preference = "lowest" if better == "lower" else "highest"
+        if newest_first and measure.scope == "net":
+            prefer = "newest"
+        standing = latest.of(measure, value, prefer, most_points)
+        if standing.ids:
+            found.append((standing, better, prefer))
+
+    ids = []
+    for standing, _, _ in found:
+        ids += standing.ids
+    loaded = _load_points(ids, stat)
+    panels = []
+    for standing, better, prefer in found:
+        # A result may have been deleted since it was found.
+        points = [loaded[pk] for pk in standing.ids if pk in loaded]
+        if points:
+            panels.append(Panel(points, better, len(points) + standing.left_out, prefer))
+    return panels, [measure.metric + _SCOPE_SUFFIXES[measure.scope] for measure in measures]
 
 
-def charted_value(stat: str) -> F | Func:
-    """The chosen statistic, else the median or the nearest thing to it that the tool gave."""
-    return F(stat) if stat else TYPICAL
-
-
-def load_panels(newest_first: Sequence[Found], stat: str) -> list[Panel]:
-    """One for each scope, metric and unit, the most wanted first."""
-    groups = defaultdict(list)
-    for point in _latest_points(newest_first, stat):
-        groups[point.scope, point.metric, point.unit].append(point)
-    return sorted((Panel(points) for points in groups.values()), key=_panel_order)
-
-
-def _panel_order(panel: Panel) -> tuple[int, int, str, str]:
-    point = panel.points[0]
-    scope_rank = list(_SCOPE_SUFFIXES).index(point.scope)
+def _measure_order(measure: Measure) -> tuple[int, int, str, str]:
+    scope_rank = list(_SCOPE_SUFFIXES).index(measure.scope)
     metric_rank = len(_METRIC_ORDER)
-    if point.metric in _METRIC_ORDER:
-        metric_rank = _METRIC_ORDER.index(point.metric)
-    return scope_rank, metric_rank, point.metric, point.unit
-
-
-def _latest_points(newest_first: Sequence[Found], stat: str) -> list[Point]:
-    """The newest of each series and model file. With one side of a comparison comes the other."""
-    model_hashes = _model_hashes(newest_first)
-    newest_two: dict[tuple[int, str], list[int]] = defaultdict(list)
-    wanted = []
-    for result in newest_first:
-        ids = newest_two[result.series, model_hashes.get(result.id, "")]
-        if len(ids) < 2:
-            ids.append(result.id)
-            wanted.append(result.id)
-
-    points = _load_points(wanted, stat)
-    latest = []
-    for ids in newest_two.values():
-        pair = [points[pk] for pk in ids if pk in points]
-        if {point.texts.side for point in pair} == {"control", "treatment"}:
-            latest += pair
-        else:
-            latest += pair[:1]
-    return latest
-
-
-def _model_hashes(found: Sequence[Found]) -> dict[int, str]:
-    """Of the results that share a series, since only those have to be told apart."""
-    counts = Counter(result.series for result in found)
-    ids = [result.id for result in found if counts[result.series] > 1]
-    return dict(models.Result.objects.filter(pk__in=ids).values_list("id", "batch__model_hash"))
+    if measure.metric in _METRIC_ORDER:
+        metric_rank = _METRIC_ORDER.index(measure.metric)
+    return scope_rank, metric_rank, measure.metric, measure.unit
 
 
 def _load_points(ids: Sequence[int], stat: str) -> dict[int, Point]:
-    """Of those results that have a number to chart."""
-    candidates = [stat] if stat else TYPICAL_STATISTICS
+    stored = "p50" if stat in DERIVED else stat or "p50"
+    candidates = TYPICAL_STATISTICS if stored == "p50" else [stored]
     cases = [When(**{f"{name}__isnull": False}, then=Value(name)) for name in candidates]
     # In the order of Point's fields.
     fields = (
@@ -182,7 +208,7 @@ def _load_points(ids: Sequence[int], stat: str) -> dict[int, Point]:
         "series__metric",
         "series__unit",
         Case(*cases),
-        charted_value(stat),
+        figure(stored),
         "p10",
         "p90",
         Cast("series__params", TextField()),
@@ -190,10 +216,26 @@ def _load_points(ids: Sequence[int], stat: str) -> dict[int, Point]:
     text_fields = [COLUMNS[name].path for name in Texts._fields]
 
     points = {}
-    for row in models.Result.objects.filter(pk__in=ids).values_list(*fields, *text_fields):
+    rows = models.Result.objects.filter(pk__in=ids_listed(ids))
+    for row in rows.values_list(*fields, *text_fields):
         values: list[Any] = list(row[: len(fields)])
         values.append(Texts._make(row[len(fields) :]))
         point = Point(*values)
-        if point.value is not None:
-            points[point.id] = point
+        if stat in DERIVED:
+            point = _derived(point, stat)
+        points[point.id] = point
     return points
+
+
+def _derived(latency: Point, stat: str) -> Point:
+    size = latency.batch_size
+    value = throughput.derive(stat, latency.value, size)
+    assert value is not None
+    p10 = throughput.derive(stat, latency.p10, size)
+    p90 = throughput.derive(stat, latency.p90, size)
+    if stat == "items_per_second":
+        # The slowest batches give the lowest rates.
+        p10, p90 = p90, p10
+    metric = COLUMNS[stat].title.lower()
+    unit = throughput.UNITS[stat]
+    return replace(latency, metric=metric, unit=unit, value=value, p10=p10, p90=p90, derived=stat)

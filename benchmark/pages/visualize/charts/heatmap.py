@@ -1,7 +1,7 @@
 """A heat map: devices or a matrix parameter across, and all else that varies down."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from benchmark.core.units import format_quantity
 from benchmark.pages.base.links import result_url
@@ -10,11 +10,15 @@ from benchmark.pages.plots.figure import Attributes, Figure, escape
 from benchmark.pages.visualize.charts.chart import Chart
 from benchmark.pages.visualize.charts.data import Panel, Point
 from benchmark.pages.visualize.charts.naming import label, statistic_title, varying_columns
+from benchmark.pages.visualize.charts.ranking import best_of, ranked, ranking_word
 from benchmark.results.query.columns import PARAMETER
 from benchmark.results.query.parameters import natural
 
-MOST_ROWS = 30
-MOST_COLUMNS = 12
+MOST_ROWS = 50
+MOST_COLUMNS = 50
+# Enough to fill the map twice, since a row's other cells may rank far behind its best.
+MOST_POINTS = 2 * MOST_ROWS * MOST_COLUMNS
+_COLUMN_PIXELS = 84
 
 # The values that the points of one row, or of one column, have in common.
 _Key = tuple[str, ...]
@@ -27,7 +31,7 @@ def choices_across(points: Sequence[Point]) -> list[str]:
     varying = varying_columns(points)
     parameters = [name for name in varying if name.startswith(PARAMETER)]
     likely = ["device", *parameters]
-    if "device" not in varying:
+    if "device" not in varying and "device_hash" not in varying:
         # A lone device gives way to a matrix.
         likely = [*parameters, "device"]
     operators_last = sorted(varying, key=lambda name: name == "type")
@@ -36,41 +40,83 @@ def choices_across(points: Sequence[Point]) -> list[str]:
 
 def heatmap_chart(panel: Panel, x: str) -> Chart:
     down, across = _split_columns(panel, x)
-    cells = {}
-    for point in panel.by_interest():
-        cells[_key(point, down), _key(point, across)] = point
-    # Any point of a row or a column can name it.
-    rows = {}
-    columns = {}
-    for (row, column), point in cells.items():
-        rows[row] = point
-        columns[column] = point
+    cells: dict[tuple[_Key, _Key], Point] = {}
+    for point in ranked(panel, panel.points):
+        cells.setdefault((_key(point, down), _key(point, across)), point)
+    # Each row and column is ranked by its best point, which also names it.
+    rows = _leaders(cells.values(), down)
+    columns = _leaders(cells.values(), across)
 
     shown_rows = sorted(list(rows)[:MOST_ROWS], key=_natural_order)
     shown_columns = sorted(list(columns)[:MOST_COLUMNS], key=_natural_order)
     grid: _Grid = []
     for row in shown_rows:
         grid.append([cells.get((row, column)) for column in shown_columns])
+    best = _best_cells(panel, grid, by_column=x == "device")
 
     row_labels = [label(rows[row], down) for row in shown_rows]
     column_labels = [label(columns[column], across) for column in shown_columns]
     layout: Attributes = {
-        "xaxis": _axis(column_labels) | {"side": "top"},
-        "yaxis": _axis(row_labels) | {"autorange": "reversed"},
+        "xaxis": _axis(column_labels) | {"side": "top", "range": [-0.5, len(shown_columns) - 0.5]},
+        "yaxis": _axis(row_labels) | {"range": [len(shown_rows) - 0.5, -0.5]},
+        "shapes": _outlines(grid, best),
         "dragmode": False,
     }
     trace = _trace(panel, grid, down + across)
     figure = Figure(f"Heat map of {panel.title}", [trace], layout, 64 + 28 * len(shown_rows))
 
-    statistic = statistic_title(panel.points)
-    caption = f"{statistic}. Stronger colour is larger; a dash was not measured."
-    if len(rows) > MOST_ROWS or len(columns) > MOST_COLUMNS:
-        caption += (
-            f" Shows {len(shown_rows)} of {len(rows):,} rows"
-            f" and {len(shown_columns)} of {len(columns):,} columns."
-        )
-    least_width = 200 + 130 * len(shown_columns)
+    caption = f"{statistic_title(panel.points)}. Stronger colour is larger."
+    if len(best) == 1:
+        caption += f" The best is outlined: {label(best[0], down + across)}."
+    elif best:
+        caption += " The best are outlined."
+    caption += _note_on_rest(panel, len(rows), len(columns))
+    least_width = 200 + _COLUMN_PIXELS * len(shown_columns)
     return Chart(panel.title, caption, figure, is_wide=True, least_width=least_width)
+
+
+def _leaders(best_first: Iterable[Point], columns: Sequence[str]) -> dict[_Key, Point]:
+    leaders: dict[_Key, Point] = {}
+    for point in best_first:
+        leaders.setdefault(_key(point, columns), point)
+    return leaders
+
+
+def _best_cells(panel: Panel, grid: _Grid, by_column: bool) -> list[Point]:
+    """With devices across, each has its own best."""
+    if not by_column or len(grid) == 1:
+        return best_of(panel, panel.points)
+    best = []
+    for column in zip(*grid, strict=True):
+        best += best_of(panel, [point for point in column if point])
+    return best
+
+
+def _outlines(grid: _Grid, points: Sequence[Point]) -> list[Attributes]:
+    ids = {point.id for point in points}
+    line = {"color": "var(--text)", "width": 2}
+    outlines: list[Attributes] = []
+    for y, row in enumerate(grid):
+        for x, point in enumerate(row):
+            if point and point.id in ids:
+                corners = {"x0": x - 0.49, "x1": x + 0.49, "y0": y - 0.45, "y1": y + 0.45}
+                outlines.append({"type": "rect", "line": line, **corners})
+    return outlines
+
+
+def _note_on_rest(panel: Panel, rows: int, columns: int) -> str:
+    word = ranking_word(panel)
+    loaded = len(panel.points)
+    note = " A dash was not measured."
+    if loaded < panel.total:
+        note = (
+            f" A dash was not measured, or is not among the {loaded:,} {word} of {panel.total:,}."
+        )
+    if rows > MOST_ROWS:
+        note += f" The {MOST_ROWS} {word} rows; {rows - MOST_ROWS:,} more not shown."
+    if columns > MOST_COLUMNS:
+        note += f" The {MOST_COLUMNS} {word} columns; {columns - MOST_COLUMNS:,} more not shown."
+    return note
 
 
 def _split_columns(panel: Panel, x: str) -> tuple[list[str], list[str]]:

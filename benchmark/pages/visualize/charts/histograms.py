@@ -11,8 +11,9 @@ from benchmark.pages.base.links import result_url
 from benchmark.pages.plots.binning import Bins, bin_samples
 from benchmark.pages.plots.figure import Attributes, Figure, escape
 from benchmark.pages.visualize.charts.chart import Chart, rows_layout
-from benchmark.pages.visualize.charts.data import Panel, Point, largest_first
+from benchmark.pages.visualize.charts.data import Panel, Point
 from benchmark.pages.visualize.charts.naming import label, varying_columns
+from benchmark.pages.visualize.charts.ranking import by_interest, ranked
 
 MOST_ROWS = 6
 # Of the tallest bar, as a share of its row.
@@ -23,10 +24,11 @@ _LEAST_HEIGHT = 0.04
 
 def histogram_chart(panel: Panel) -> Chart | None:
     """None if no result has more than one sample."""
-    points = _with_several_samples(panel.by_interest())
+    candidates, which = by_interest(panel)
+    points = _with_several_samples(candidates)
     if not points:
         return None
-    shown = largest_first(points[:MOST_ROWS])
+    shown = ranked(panel, points[:MOST_ROWS])
     samples = _load_samples(shown)
     low = min(float(values.min()) for values in samples.values())
     high = max(float(values.max()) for values in samples.values())
@@ -49,11 +51,11 @@ def histogram_chart(panel: Panel) -> Chart | None:
     layout["barmode"] = "overlay"
     figure = Figure(f"Histograms of {panel.title}", traces, layout, 56 + row_pixels * len(shown))
 
-    caption = "All samples"
-    if len(shown) < len(points):
-        which = "newest" if panel.is_whole_models else "largest"
-        caption += f" of the {len(shown)} {which} of {len(points):,}"
-    return Chart(panel.title, f"{caption}. Right: the median.", figure)
+    caption = "All samples. Right: the median."
+    rest = panel.total - len(shown)
+    if rest:
+        caption += f" The {len(shown)} {which} that have several; {rest:,} more not shown."
+    return Chart(panel.title, caption, figure)
 
 
 def _with_several_samples(points: Sequence[Point]) -> list[Point]:

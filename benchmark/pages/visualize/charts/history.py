@@ -12,12 +12,13 @@ from benchmark.pages.base.links import result_url
 from benchmark.pages.base.wording import shorten
 from benchmark.pages.plots.figure import Attributes, Figure, escape
 from benchmark.pages.visualize.charts.chart import Chart
-from benchmark.pages.visualize.charts.data import Panel, Point, charted_value, largest_first
+from benchmark.pages.visualize.charts.data import Panel, Point
+from benchmark.pages.visualize.charts.lines import choose_lines
 from benchmark.pages.visualize.charts.naming import label, statistic_title, varying_columns
-from benchmark.results.query.conditions import Selection
-from benchmark.results.query.history import MOST_RESULTS, History, Moment, history
+from benchmark.pages.visualize.charts.ranking import by_interest
+from benchmark.results.query.history import History, Moment, history
+from benchmark.results.query.selection import Selection
 
-MOST_LINES = 6
 # In one chart, at about 80 bytes each.
 _MOST_POINTS = 1200
 _MOST_POINTS_WITH_MARKERS = 80
@@ -91,39 +92,55 @@ def history_chart(
 
     None if they have no past that can be drawn.
     """
-    all_series = _one_point_per_series(panel)
-    points = all_series[:MOST_LINES]
-    columns = varying_columns(points, all_series)
-    alerts = _alerts([point.series for point in points])
-    most_per_line = _MOST_POINTS // max(2, len(points))
-
-    lines = []
-    moments: list[Moment] = []
-    for point in largest_first(points):
-        rows = selection.of_series(point.series)
-        past = history(rows, charted_value(stat), by_commit, most_per_line, {*alerts, *this_run})
-        if past.moments:
-            lines.append((label(point, columns), past))
-            moments += past.moments
-    if not lines:
+    points, which = by_interest(panel)
+    all_series = _one_point_per_series(points)
+    chosen, other_branches = choose_lines(all_series, selection, stat, by_commit, bool(this_run))
+    if not chosen:
         return None
+    alerts = _alerts([point.series for point, _ in chosen])
+    most_per_line = _MOST_POINTS // max(2, len(chosen))
+
+    drawn = []
+    moments: list[Moment] = []
+    for point, line in sorted(chosen, key=lambda pair: -pair[1].values[-1]):
+        past = history(line, most_per_line, {*alerts, *this_run})
+        drawn.append((_on_branch(point, past.branch), past))
+        moments += past.moments
+    if not moments:
+        return None
+    shown = [point for point, _ in drawn]
+    columns = varying_columns(shown, [_on_branch(point, shown[0].texts.branch) for point in points])
+    if other_branches and "branch" not in columns:
+        columns.append("branch")
 
     axes = _Axes(panel, moments, by_commit)
-    traces = [_line_trace(name, past, axes) for name, past in lines]
+    traces = [_line_trace(label(point, columns), past, axes) for point, past in drawn]
     for mark in _marks(moments, alerts, this_run):
         marked = [moment for moment in moments if moment.id in mark.notes]
         if marked:
             traces.append(_mark_trace(mark, marked, axes))
     figure = Figure(f"History of {panel.title}", traces, axes.layout(), 340)
-    pasts = [past for _, past in lines]
-    caption = _caption(statistic_title(points), by_commit, pasts, len(all_series))
+
+    caption = _caption(statistic_title(shown), by_commit, [past for _, past in drawn])
+    series_shown = len({point.series for point in shown})
+    other_series = len(all_series) - series_shown + panel.total - len(points)
+    if other_series:
+        caption += f" The {series_shown} {which} series; {other_series:,} more not shown."
+    if other_branches:
+        caption += f" Filter by branch for {other_branches:,} more line{pluralize(other_branches)}."
     return Chart(panel.title, caption, figure, is_wide=True)
 
 
-def _one_point_per_series(panel: Panel) -> list[Point]:
-    """A line is a whole series, so it is not named after the side of one of its results."""
-    by_series = {point.series: point for point in panel.by_interest()}
-    return [replace(point, texts=point.texts._replace(side="")) for point in by_series.values()]
+def _one_point_per_series(points: Sequence[Point]) -> list[Point]:
+    by_series: dict[int, Point] = {}
+    for point in points:
+        by_series.setdefault(point.series, point)
+    return list(by_series.values())
+
+
+def _on_branch(point: Point, branch: str) -> Point:
+    """A line has many results, so it is not named after the side or the file of one."""
+    return replace(point, texts=point.texts._replace(branch=branch, side="", model_hash=""))
 
 
 def _alerts(series: Sequence[int]) -> dict[int, str]:
@@ -182,15 +199,10 @@ def _line_trace(name: str, past: History, axes: _Axes) -> Attributes:
     }
 
 
-def _caption(statistic: str, by_commit: bool, pasts: Sequence[History], series_count: int) -> str:
-    counts = [past.count for past in pasts]
-    total = sum(counts)
+def _caption(statistic: str, by_commit: bool, pasts: Sequence[History]) -> str:
+    total = sum(past.count for past in pasts)
     order = "commit" if by_commit else "time (UTC)"
     caption = f"{statistic} of {total:,} result{pluralize(total)} by {order}."
-    if series_count > MOST_LINES:
-        caption += f" Shows {len(pasts)} of {series_count:,} series: filter to see others."
     if any(len(past.moments) < past.count for past in pasts):
         caption += " Thinned to the highest and lowest of each stretch."
-    if MOST_RESULTS in counts:
-        caption += f" A line goes back {MOST_RESULTS:,} results: set an end time to see older ones."
     return caption

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from benchmark.pages.base.wording import join_names, shorten
 from benchmark.pages.visualize.charts.data import Point
-from benchmark.results.query.columns import COLUMNS, PARAMETER
+from benchmark.results.query.columns import COLUMNS, PARAMETER, find_column
 
 # These name a point only if two would otherwise have one name.
-_TIE_BREAKERS = ("identifier", "framework", "op_type", "group", "device_hash", "model_hash")
+_TIE_BREAKERS = ("identifier", "framework", "op_type", "group", "model_hash")
+# These name a point where one model has several tests, or one kind several devices.
+_WITHIN = {"identifier": "model", "device_hash": "device"}
 
 
 def varying_columns(shown: Sequence[Point], among: Sequence[Point] = ()) -> list[str]:
@@ -15,8 +17,7 @@ def varying_columns(shown: Sequence[Point], among: Sequence[Point] = ()) -> list
     # One operator of each benchmark stands for its thousands.
     benchmarks = {}
     for point in among:
-        texts = point.texts
-        benchmarks[texts.model, texts.device, point.params, texts.side] = point
+        benchmarks[point.texts._replace(type="", op_type=""), point.params] = point
     compared = [*shown, *benchmarks.values()]
 
     parameters: set[str] = set()
@@ -24,13 +25,20 @@ def varying_columns(shown: Sequence[Point], among: Sequence[Point] = ()) -> list
         parameters.update(name for name in point.names if name.startswith(PARAMETER))
 
     columns = []
-    for name in ("type", "model", *sorted(parameters), "device", "side"):
-        if _count_distinct(compared, [name]) > 1:
+    of_work = ("type", "model", "identifier", *sorted(parameters))
+    for name in (*of_work, "device", "device_hash", "branch", "side"):
+        within = [_WITHIN[name]] if name in _WITHIN else []
+        if _tells_apart(compared, name, within):
             columns.append(name)
     for name in _TIE_BREAKERS:
-        if _count_distinct(shown, [*columns, name]) > _count_distinct(shown, columns):
+        if _tells_apart(shown, name, columns):
             columns.append(name)
     return columns
+
+
+def _tells_apart(points: Sequence[Point], name: str, others: Sequence[str]) -> bool:
+    """Whether a column differs between any points that are alike in the others."""
+    return _count_distinct(points, [*others, name]) > _count_distinct(points, others)
 
 
 def _values_in(point: Point, columns: Sequence[str]) -> tuple[str | None, ...]:
@@ -45,9 +53,19 @@ def label(point: Point, columns: Sequence[str]) -> str:
     """A point's name among others that differ in `columns`."""
     named_by = columns
     if not named_by:
-        named_by = ["model", "device"] if point.scope == "net" else ["type"]
-    parts = [_label_part(point, name, columns) for name in named_by]
-    return shorten(join_names(parts), 120) or "unnamed"
+        named_by = ["model", "identifier", "device"] if point.scope == "net" else ["type"]
+    # A test is often named after its model.
+    parts = dict.fromkeys(_label_part(point, name, columns) for name in named_by)
+    return shorten(join_names(parts), 120) or _what_it_lacks(columns)
+
+
+def _what_it_lacks(columns: Sequence[str]) -> str:
+    """The name of a point that has none of what names the others."""
+    if not columns:
+        return "unnamed"
+    if "side" in columns:
+        return "ordinary run"
+    return f"no {shorten(find_column(columns[0]).title.lower(), 44)}"
 
 
 def _label_part(point: Point, name: str, columns: Sequence[str]) -> str:
@@ -69,4 +87,8 @@ def statistic_title(points: Sequence[Point]) -> str:
     title, *others = [column.title for name, column in COLUMNS.items() if name in used]
     for other in others:
         title += f", or else {other.lower()}"
+    if points[0].derived == "items_per_second":
+        return f"Batch size ÷ {title.lower()} latency"
+    if points[0].derived == "time_per_item":
+        return f"{title} latency ÷ batch size"
     return title

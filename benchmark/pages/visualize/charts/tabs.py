@@ -5,7 +5,7 @@ from dataclasses import replace
 from benchmark.pages.base.links import Link, visualize_url
 from benchmark.pages.visualize.charts.section import ChartSection
 from benchmark.pages.visualize.defaults import has_overview
-from benchmark.results.query.columns import COLUMNS, QUANTITIES, find_column
+from benchmark.results.query.columns import CHARTED, COLUMNS, find_column
 from benchmark.results.query.form import Query
 
 _KIND_TITLES = {
@@ -34,7 +34,7 @@ def statistic_links(query: Query, section: ChartSection) -> list[Link]:
         return []
     current = query.stat or "p50"
     links = []
-    for name in QUANTITIES:
+    for name in CHARTED:
         target = replace(query, stat=_unless_default(name, "p50"))
         links.append(Link(COLUMNS[name].title, visualize_url(target), name == current))
     return links

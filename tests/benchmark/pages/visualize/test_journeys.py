@@ -55,6 +55,25 @@ def test_filter_chart_sort_and_go_back(site, page):
     assert len(started.value.path().read_text().splitlines()) == 41
 
 
+def test_choose_a_branch_and_a_phone_and_find_the_best_batch(site, page, client):
+    api = Api(client)
+    for branch, serial, slowness in (("main", "S1", 1), ("main", "S2", 2), ("try", "S1", 3)):
+        for size, time in ((1, 1000), (8, 2000)):
+            result = latency(time * slowness, params={"batch": size})
+            api.store(result, branch=branch, device="pixel", device_hash=serial)
+    page.goto(f"{site}?device=pixel&chart=history")
+    expect(drawn(page).locator(".legend .traces")).to_have_count(6)
+
+    for menu, choice, lines in (("Branch", "main", 4), ("Serial", "S2", 2)):
+        page.locator("summary", has_text=menu).click()
+        page.get_by_role("checkbox", name=choice, exact=True).check()
+        expect(drawn(page).locator(".legend .traces")).to_have_count(lines)
+        page.keyboard.press("Escape")
+    page.get_by_role("link", name="Ranking").click()
+    expect(drawn(page).first).to_contain_text("2 ms (best)")
+    expect(drawn(page).last).to_contain_text("2,000 items/s (best)")
+
+
 def test_names_stay_text_in_every_chart_and_a_phone_needs_no_sideways_scroll(site, page, client):
     for device in (HOSTILE, "pi"):
         result = latency(

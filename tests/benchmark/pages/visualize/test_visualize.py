@@ -3,7 +3,6 @@ import html
 import io
 import json
 import re
-from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
 import pytest
@@ -13,40 +12,11 @@ from django.test.utils import CaptureQueriesContext
 
 from benchmark import models
 from benchmark.results.query.columns import COLUMNS
+from tests.benchmark.pages.visualize.reading import column, traces
 from tests.load.seeding import seed
-from tests.rig.api import Api, latency, plan
+from tests.rig.api import latency, plan
 
 PAGE = "/benchmark/visualize"
-
-
-@pytest.fixture
-def api(db, client):
-    """Unlike the other pages' lab, this one has no device."""
-    return Api(client)
-
-
-@pytest.fixture
-def show(reader):
-    def show(query="", status=200):
-        response = reader.get(f"{PAGE}?{query}")
-        assert response.status_code == status
-        response.words = " ".join(html.unescape(re.sub("<[^>]*>", " ", response.text)).split())
-        response.figures = [
-            json.loads(found)
-            for found in re.findall('application/json">(.*?)</script>', response.text)
-        ]
-        return response
-
-    return show
-
-
-def column(response, name):
-    table = response.context["table"]
-    return [row[table.columns.index(name)].text for row in table.rows]
-
-
-def traces(figure):
-    return {trace["name"]: trace for trace in figure["data"]}
 
 
 def test_an_empty_lab_shows_the_command_to_run(reader, show):
@@ -67,7 +37,7 @@ def test_it_opens_on_recent_whole_models_and_units_never_share_an_axis(api, show
     }
     assert axes.keys() == {"latency (cycles)", "latency (ms)"}
     bars, whiskers = axes["latency (ms)"]
-    assert (bars["x"], whiskers["x"], whiskers["y"]) == ([4, 2], [1.2, 2.8, None], [1, 1, None])
+    assert (bars["x"], whiskers["x"], whiskers["y"]) == ([2, 4], [1.2, 2.8, None], [0, 0, None])
     assert column(show("scope=operator"), "type") == column(show("type=conv"), "type") == ["conv"]
 
 
@@ -77,9 +47,9 @@ def test_what_a_tool_did_not_give_is_a_dash_and_not_drawn_as_zero(api, show):
         latency(9, net_name="b"),
     )
     assert column(show(), "p50") == ["9 us", "–"]
-    assert show().figures[0]["data"][0]["x"] == [3, 0.009]
+    assert show().figures[0]["data"][0]["x"] == [0.009, 3]
     assert show().context["charts"].charts[0].caption == "Median, or else mean."
-    assert show().figures[0]["data"][0]["hovertext"] == ["a<br>Mean 3 ms", "b<br>Median 9 us"]
+    assert show().figures[0]["data"][0]["hovertext"] == ["b<br>Median 9 us", "a<br>Mean 3 ms"]
     assert show("stat=p90").figures[0]["data"][0]["x"] == [9]
 
 
@@ -92,14 +62,14 @@ def test_a_noisy_result_does_not_shrink_the_bars_and_one_sample_claims_no_spread
 
 
 def test_a_chart_of_some_results_says_which_they_are(api, show):
-    api.store(latency(1, 2, net_name="small"), device="pi", framework="onnx")
-    api.store(latency(1, 2, net_name="small"), device="pi", framework="tflite")
+    api.store(latency(100, 200, net_name="large"), device="pi", framework="onnx")
+    api.store(latency(100, 200, net_name="large"), device="pi", framework="tflite")
     api.store(
-        *(latency(50, 60 + n, net_name="large", params={"n": n}) for n in range(16)), device="pi"
+        *(latency(5, 60 - n, net_name="small", params={"n": n}) for n in range(16)), device="pi"
     )
-    for chart, first in (("bars", "large · n=15"), ("samples", "large · n=15 (2 samples)")):
+    for chart, first in (("bars", "small · n=15"), ("samples", "small · n=15 (2 samples)")):
         assert show(f"chart={chart}").figures[0]["layout"]["annotations"][0]["text"] == first
-    assert "large · n=15" in traces(show("chart=history").figures[0])
+    assert "small · n=15" in traces(show("chart=history").figures[0])
 
 
 def test_filters_offer_the_values_that_go_with_the_others(api, show):
@@ -232,8 +202,8 @@ def test_a_comparisons_result_url_ranks_both_sides_and_leads_to_the_verdict(api,
     api.finish(attempt)
     response = show("user_identifier=9")
     assert [note["text"] for note in response.figures[0]["layout"]["annotations"]] == [
-        "treatment",
         "control",
+        "treatment",
     ]
     assert f'href="/benchmark/compare?job={job}"' in response.text
 
@@ -299,35 +269,12 @@ def test_a_models_files_share_a_history_but_not_a_bar(api, show):
 
     hashed = "where=model_hash+!%3D+''"
     bars = show(f"chart=bars&{hashed}").figures[0]
-    assert bars["data"][0]["x"] == [5, 2]
-    assert [label["text"] for label in bars["layout"]["annotations"]] == ["bbbbbbbb", "aaaaaaaa"]
+    assert bars["data"][0]["x"] == [2, 5]
+    assert [label["text"] for label in bars["layout"]["annotations"]] == ["aaaaaaaa", "bbbbbbbb"]
     assert show(f"chart=heatmap&{hashed}").figures[0]["data"][0]["text"] == [["2 us"], ["5 us"]]
     one_file = show(f"model_hash={'a' * 64}&columns=model_hash&chart=history")
     assert column(one_file, "model_hash") == ["aaaaaaaa"] * 2
     assert [trace["y"] for trace in one_file.figures[0]["data"]] == [[1, 2]]
-
-
-def test_a_long_history_is_thinned_but_keeps_its_spike(api, show):
-    api.store(latency(10))
-    start, series = datetime(2020, 1, 1, tzinfo=UTC), models.Series.objects.get()
-    batches = models.Batch.objects.bulk_create(
-        models.Batch(key=n, time=start + timedelta(hours=n)) for n in range(2000)
-    )
-    models.Result.objects.bulk_create(
-        models.Result(
-            batch=batch,
-            series=series,
-            scope="net",
-            time=batch.time,
-            p50=500 if n == 777 else 10 + n % 7,
-        )
-        for n, batch in enumerate(batches)
-    )
-    response = show("chart=history")
-    line = response.figures[0]["data"][0]
-    assert len(line["y"]) <= 600
-    assert line["x"][line["y"].index(500)] == f"{start + timedelta(hours=777):%F %T}"
-    assert "2,001 results" in response.words and "Thinned" in response.words
 
 
 def test_a_heat_map_has_a_gap_for_what_was_not_measured(api, show):
