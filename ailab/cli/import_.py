@@ -1,5 +1,6 @@
 """`ailab import`."""
 
+from datetime import datetime
 from pathlib import Path
 
 import click
@@ -7,6 +8,7 @@ import click
 from ailab.cli.display.output import counted, say, show, show_json
 from ailab.cli.options.reports import json_option
 from ailab.cli.options.tool_logs import log_options
+from ailab.cli.options.values import parse_past
 from ailab.client.importing.storing import Imported, Labels, import_path
 from ailab.client.remote import Client
 from ailab.planning.revision import find_revision
@@ -26,6 +28,12 @@ _NOTES_SHOWN = 20
     "--id", "identifier", metavar="ID", help="Name the submission. Default: its own, else a number."
 )
 @click.option("--commit", metavar="SHA", help="The commit that was measured.")
+@click.option(
+    "--time",
+    metavar="WHEN",
+    callback=parse_past,
+    help="When a log was measured, as 2026-01-31 or 2026-01-31T14:00. Default: now.",
+)
 @json_option
 def import_(
     path: Path,
@@ -35,6 +43,7 @@ def import_(
     device: str | None,
     identifier: str | None,
     commit: str | None,
+    time: datetime | None,
     as_json: bool,
 ) -> None:
     """Store results on the server.
@@ -46,7 +55,7 @@ def import_(
     or other options, can store a second copy.
     """
     revision = find_revision(commit) if commit else None
-    labels = Labels(device, identifier, revision, model)
+    labels = Labels(device, identifier, revision, model, time)
     imported = import_path(Client(), path, labels, format, warmup)
     for note in imported.notes[:_NOTES_SHOWN]:
         say(f"Note: {note}")

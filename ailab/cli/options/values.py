@@ -1,6 +1,7 @@
-"""The types of options' values: paths, whole numbers and durations."""
+"""The types of options' values: paths, whole numbers, durations and times."""
 
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -38,3 +39,20 @@ def parse_duration(ctx: click.Context, param: click.Parameter, text: str | None)
     if unit != "us":
         raise click.BadParameter(f'write "{text}" with a unit of time, such as 90s, 5min or 12h.')
     return microseconds / 1e6
+
+
+def parse_past(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:
+    """A time that has been. It is in UTC unless it has an offset."""
+    if text is None:
+        return None
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise click.BadParameter(f'write "{text}" as 2026-01-31 or 2026-01-31T14:00.') from None
+    if not time.tzinfo:
+        time = time.replace(tzinfo=UTC)
+    if not datetime.fromtimestamp(0, UTC) <= time <= datetime.now(UTC):
+        raise click.BadParameter(
+            f'"{text}" is not between 1970 and now. A time with no offset is in UTC.'
+        )
+    return time.astimezone(UTC)

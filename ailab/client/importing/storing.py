@@ -6,6 +6,7 @@ They come from a tool's log, a local run's folder, or FAI-PEP's old data.
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
@@ -35,6 +36,7 @@ class Labels:
     user_identifier: str | None = None
     revision: Revision | None = None
     model: str | None = None
+    time: datetime | None = None
 
     def digest(self, content: str) -> str:
         """The same results under other labels are other results.
@@ -42,10 +44,16 @@ class Labels:
         What a checkout adds to a commit does not count.
         """
         labels = (self.device, self.user_identifier, self._commit, self.model)
+        if self.time:
+            content = f"{self.time.isoformat()} {content}"
         return hashlib.sha256(f"{labels!a} {content}".encode()).hexdigest()
 
     def on_batch(self, batch: Batch) -> Batch:
-        given: dict[str, object] = {"device": self.device, "user_identifier": self.user_identifier}
+        given: dict[str, object] = {
+            "device": self.device,
+            "user_identifier": self.user_identifier,
+            "time": self.time,
+        }
         # The commit that is given for a comparison is its treatment's.
         if self.revision and batch.side != "control":
             given |= dict(self.revision)
@@ -121,9 +129,9 @@ def import_path(
     skipped = faipep.Skipped()
     if not (is_dump or path.is_dir()):
         _store_log(client, read_log(path, format=format, warmup=warmup), labels, imported)
-    elif format or warmup or labels.model:
+    elif format or warmup or labels.model or labels.time:
         raise UserError(
-            f"--format, --warmup and --model are for a tool's log, which {path} is not."
+            f"--format, --warmup, --model and --time are for a tool's log, which {path} is not."
         )
     elif is_dump:
         _store_rows(client, faipep.dumped_rows(path, skipped), labels, imported)

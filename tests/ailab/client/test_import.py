@@ -84,6 +84,20 @@ def test_a_log_that_names_no_model_can_be_given_one(imported, lab, tmp_path):
         imported(tmp_path / "two.log", "--model", "mnist")
 
 
+def test_an_old_log_is_filed_under_its_own_time(imported, lab, tmp_path):
+    log = (LOGS / "onnx-mlir.log", "--model", "backfilled")
+    imported(*log, "--commit", "today")
+    imported(*log, "--commit", "old", "--time", "2020-01-31T14:00+02:00")
+    assert imported(*log, "--commit", "old", "--time", "2020-01-31T12:00")["duplicate"]
+    newest, *_, oldest = lab.client.results(model="backfilled")
+    assert (newest.commit, oldest.commit) == ("today", "old")
+    assert f"{oldest.time:%F %R}" == "2020-01-31 12:00"
+    assert "as 2026-01-31 or" in imported(*log, "--time", "yesterday", as_json=False)
+    assert "between 1970 and now" in imported(*log, "--time", "2999-01-01", as_json=False)
+    with pytest.raises(UserError, match="for a tool's log"):
+        imported(tmp_path, "--time", "2020-01-31")
+
+
 def test_warmup_format_and_id_are_honoured(imported, lab, tmp_path):
     line = 'PyTorchObserver {"type": "NET", "metric": "latency", "unit": "us", "value": %d}\n'
     (tmp_path / "run.log").write_text(
