@@ -1,6 +1,7 @@
 """The lab's devices: their statuses, maintenance and retirement."""
 
 import json
+from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from benchmark.jobs import queue, unschedulable
 from benchmark.models import Agent, Calibration, Device
 
 _LONGEST_REASON = 200
+_SEARCHED = ("kind", "hash", "platform", "queue", "agent__name", "facts")
 
 
 class DeviceStatus(NamedTuple):
@@ -125,6 +127,23 @@ def statuses_by_line(devices: QuerySet[Device]) -> dict[tuple[str, str], dict[in
     return lines
 
 
+def search(devices: QuerySet[Device], words: Sequence[str]) -> dict[int, str]:
+    """The status of each device that has all the words, by its id, in order of kind and hash."""
+    columns = _SEARCHED if words else ()
+    statuses = {}
+    for row in _status_rows(devices.order_by("kind", "hash"), "id", *columns):
+        if not words or _has_words(row, words):
+            statuses[row.id] = _status(row.maintenance, row.online, row.state, row.busy)
+    return statuses
+
+
+def _has_words(row: Any, words: Sequence[str]) -> bool:
+    names = [row.kind, row.hash, row.platform, row.queue, row.agent__name]
+    names += [row.facts.get("model", ""), row.facts.get("soc", ""), *row.facts.get("tags", ())]
+    text = " ".join(names).lower()
+    return all(word.lower() in text for word in words)
+
+
 def candidates(devices: QuerySet[Device]) -> list[Candidate]:
     """What a submission chooses from, in order of kind and hash. Readings are left out."""
     # As text, the facts can be part of a cache's key, and need not be parsed when it has them.
@@ -159,7 +178,8 @@ def _candidate(row: Any) -> Candidate:
 
 
 def describe(devices: QuerySet[Device]) -> list[DeviceView]:
-    latest = Calibration.objects.values("device").annotate(latest=Max("pk")).values("latest")
+    calibrations = Calibration.objects.filter(device__in=devices)
+    latest = calibrations.values("device").annotate(latest=Max("pk")).values("latest")
     noise_reports = dict(Calibration.objects.filter(pk__in=latest).values_list("device", "report"))
     views = []
     for device, status, running_job in with_status(devices):

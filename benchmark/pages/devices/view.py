@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from benchmark.accounts.access import Actor
 from benchmark.core.errors import UserError
-from benchmark.core.protocol.client_messages import DeviceView, Maintenance
+from benchmark.core.protocol.client_messages import Maintenance
 from benchmark.exceptions import Forbidden
 from benchmark.jobs import fleet
 from benchmark.models import Job
@@ -21,29 +21,23 @@ _PAGE_DEVICES = 100
 
 @page
 def show(request: HttpRequest) -> HttpResponse:
-    words = request.GET.get("q", "").lower().split()
     status = request.GET.get("status", "")
-    devices = fleet.describe(fleet.listed())
+    statuses = fleet.search(fleet.listed(), request.GET.get("q", "").split())
     # The tabs count all that match the search, whichever state is chosen.
-    counts: Counter[str] = Counter()
-    listed = []
-    for device in devices:
-        if not _matches(device, words):
-            continue
-        counts[device.status] += 1
-        if status in ("", device.status):
-            listed.append(device)
+    counts = Counter(statuses.values())
+    listed = [pk for pk in statuses if status in ("", statuses[pk])]
 
     shown = paginate(request, listed, _PAGE_DEVICES)
-    jobs = Job.objects.filter(pk__in=[device.job for device in shown if device.job])
+    devices = fleet.describe(fleet.listed().filter(pk__in=list(shown)))
+    jobs = Job.objects.filter(pk__in=[device.job for device in devices if device.job])
     job_names = dict(jobs.values_list("pk", "name"))
     context = {
-        "is_empty": not devices,
+        "is_empty": not statuses and not fleet.listed().exists(),
         "total": counts.total(),
         "counts": sorted(counts.items()),
         "status": status,
         "page": shown,
-        "rows": [(device, job_names.get(device.job)) for device in shown],
+        "rows": [(device, job_names.get(device.job)) for device in devices],
     }
     return render(request, "devices/devices.html", context)
 
@@ -63,19 +57,3 @@ def maintain(request: HttpRequest, actor: Actor) -> HttpResponse:
     if asked.on:
         return redirect_back(request, f"{asked.hash} takes no more jobs.")
     return redirect_back(request, f"{asked.hash} is back in service.")
-
-
-def _matches(device: DeviceView, words: list[str]) -> bool:
-    facts = device.facts
-    names = [
-        device.kind,
-        device.hash,
-        device.platform,
-        device.queue,
-        device.agent,
-        facts.model,
-        facts.soc,
-        *facts.tags,
-    ]
-    text = " ".join(names).lower()
-    return all(word in text for word in words)

@@ -1,3 +1,5 @@
+import re
+
 from django.contrib.auth.models import User
 
 from benchmark.models import Device
@@ -39,3 +41,13 @@ def test_taking_a_device_out_again_keeps_its_reason_unless_another_is_given(api,
 
     api.post("devices/maintenance", {"hash": "a", "on": True, "reason": "Sent off"}, who="agent")
     assert reasons()["a"] == "Sent off"
+
+
+def test_a_search_and_a_state_narrow_all_pages_of_a_large_rack(api, read):
+    phones = [device(f"p{n:03}", "phone", facts={"tags": ["Shelf"]}) for n in range(120)]
+    api.report(device(), device("sick", "phone", state="quarantined"), *phones)
+    last_page = read("devices?q=PHONE&status=idle&page=2")
+    assert "All 121 120 idle 1 quarantined" in last_page
+    assert re.findall(r"p\d{3}", last_page) == [f"p{n}" for n in range(100, 120)]
+    assert "All 1 1 idle" in read("devices?q=shelf+p007")
+    assert "No device matches “absent”" in read("devices?q=absent")
