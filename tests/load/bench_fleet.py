@@ -118,7 +118,7 @@ def measure(nodes, servers, kinds):
     )
     report("  p99", waits[98] * 1000, "ms", 250)
     for page, taken in pages.items():
-        report(f"  /benchmark/{page} meanwhile, median", statistics.median(taken) * 1000, "ms", 200)
+        report(f"  /benchmark/{page} meanwhile, median", statistics.median(taken) * 1000, "ms", 150)
         report(f"    slowest of {len(taken)}", max(taken) * 1000, "ms")
     report("  both nodes and PostgreSQL", load * 100, "% of a core")
 

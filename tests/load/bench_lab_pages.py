@@ -1,18 +1,20 @@
 """The server's time for the pages of jobs, devices and comparisons in a large lab, and their sizes.
 
 The lab has a million results, 100,000 queued jobs, a submission of 5,000, a log of 16 MiB and 1,000
-devices. Run from the project's root: python -m tests.load.bench_lab_pages [--cpu]
+devices. Run from the project's root: python -m tests.load.bench_lab_pages [--keep FOLDER] [--cpu]
 """
 
 import argparse
+import json
 import os
-import statistics
 import tempfile
-import time
+from datetime import timedelta
+from pathlib import Path
 
-from tests.load.figures import report
+from tests.load.figures import report, time_page
 
-ROUNDS = 5
+ROUNDS = 9
+_SUBJECT = ("net_name", "identifier", "params", "metric", "unit")
 
 
 def fill(client):
@@ -37,8 +39,11 @@ def fill(client):
         for job in large:
             job.pk, job.submission, job.turn = None, submission, job.turn + 500
         models.Job.objects.bulk_create(large)
+    add_verdicts()
     result = models.Result.objects.filter(scope="net").latest("pk")
     return {
+        "the overview, with budgets and alerts": "overview",
+        "the alerts": "alerts",
         "a submission of 5,000 jobs": "submission?user_identifier=large",
         "a submission's results": f"submission?user_identifier={seeded.user_identifier}",
         "a job with a log of 16 MiB": f"jobs/{logged}",
@@ -46,6 +51,7 @@ def fill(client):
         "the queue": "queue",
         "the queue's last page": "queue?page=2000",
         "the devices": "devices",
+        "a search among them": "devices?q=kind3",
         "a result": f"results/{result.pk}",
         "its 199 operators": f"results/{result.pk}/graph",
         "recent comparisons": "compare",
@@ -56,16 +62,57 @@ def fill(client):
     }
 
 
+def add_verdicts():
+    """Give each test's latest result a job with three budgets, and one in five an open alert."""
+    from benchmark import models
+
+    submission = models.Submission.objects.create(user_identifier="nightly", user="user")
+    latest = models.Result.objects.filter(scope="net").order_by("-pk")[:100]
+    for number, result in enumerate(latest):
+        series = result.series
+        subject = {name: getattr(series, name) for name in _SUBJECT}
+        check = subject | {"value": result.p50, "limit": 1e5, "at_most": True}
+        check["broken"] = result.p50 > check["limit"]
+        budgets = [check | {"statistic": name} for name in ("p50", "p90", "p99")]
+        job = submission.jobs.create(
+            digest=number,
+            name=series.net_name,
+            kind=series.device,
+            plan={},
+            time_limit=1,
+            status="DONE",
+            outcome={"status": "DONE", "budgets": budgets},
+        )
+        models.Batch.objects.filter(pk=result.batch_id).update(job=job)
+        if number % 5 == 0:
+            series.alerts.create(kind="change", cause="code", result=result, branch="main")
+
+
+def pages_of(home, client):
+    """Fills the lab, unless it was kept from an earlier run."""
+    from django.utils import timezone
+
+    from benchmark import models
+
+    listed = home / "pages.json"
+    if not listed.exists():
+        listed.write_text(json.dumps(fill(client)))
+    models.Device.objects.update(online_until=timezone.now() + timedelta(hours=1))
+    return json.loads(listed.read_text())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--keep", type=Path, help="Keep the database here, for the next run")
     parser.add_argument(
         "--cpu", action="store_true", help="Report processor time, on a busy machine"
     )
-    clock = time.process_time if parser.parse_args().cpu else time.perf_counter
-    with tempfile.TemporaryDirectory() as home:
+    asked = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(asked.keep or scratch, "lab_pages")
         os.environ |= {
             "DJANGO_SETTINGS_MODULE": "ailab.settings",
-            "AILAB_HOME": home,
+            "AILAB_HOME": str(home),
             "AILAB_LEASE_SECONDS": "3600",
         }
         os.environ |= {"DATABASE_URL": "", "AILAB_STORAGE_URL": "", "AILAB_PUBLIC_URL": ""}
@@ -76,18 +123,10 @@ def main():
         django.setup()
         call_command("migrate", verbosity=0)
         client = Client(headers={"Host": "127.0.0.1"})
-        for name, path in fill(client).items():
-            taken = []
-            for _ in range(1 + ROUNDS):
-                start = clock()
-                response = client.get(f"/benchmark/{path}")
-                taken.append(clock() - start)
-                assert response.status_code == 200, response.text
-            report(
-                f"{name} ({len(response.content) / 1000:.0f} kB)",
-                statistics.median(taken[1:]) * 1000,
-                "ms",
-            )
+        for name, path in pages_of(home, client).items():
+            figures = time_page(client, path, ROUNDS)
+            taken = figures["cpu" if asked.cpu else "wall"]
+            report(f"{name} ({figures['bytes'] / 1000:.0f} kB)", taken, "ms", 150)
 
 
 if __name__ == "__main__":

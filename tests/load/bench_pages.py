@@ -1,6 +1,6 @@
-"""The server's time for the visualize page over a million results, and over ten thousand.
+"""The server's time for the pages of results, in labs of several shapes and sizes.
 
-Run from the project's root: python -m tests.load.bench_pages [--keep FOLDER] [--postgres]
+Run from the project's root: python -m tests.load.bench_pages [--keep FOLDER] [--postgres] [PART...]
 """
 
 import argparse
@@ -10,15 +10,22 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from contextlib import nullcontext
 from pathlib import Path
 from urllib.parse import urlencode
 
-from tests.load.figures import report
+from tests.load.figures import report, time_page
 
 SMALL, LARGE = 10_000, 1_000_000
-SHAPES = {"1 row in 200 is a whole model's": 199, "every row is a whole model's": 0}
+# The arguments of `seed`.
+SHAPES = {
+    "operators": ("1 row in 200 is a whole model's", {"operators": 199}),
+    "models": ("every row is a whole model's", {}),
+    "metrics": ("each report has 100 whole-model metrics", {"metrics": 100}),
+    "tests": ("1,000 tests report 3 metrics", {"metrics": 3, "variants": 10}),
+    "phones": ("1,000 devices report 3 metrics", {"metrics": 3, "phones": 200}),
+}
+PAGE_MS = 150
 # As FAI-PEP's client prints it. It shows operators too.
 _RULES = {
     "condition": "AND",
@@ -88,13 +95,15 @@ CHARTS = [
     "chart=samples",
     "chart=heatmap",
 ]
+OVERVIEWS = ["", "branch=main", "branch=topic-6", "metric=peak_memory", "device=rpi5&q=mobilenet"]
 
 
-def measure(results, operators):
-    """In a process of its own, whose settings name the database.
+def visualize(queries):
+    return [f"visualize?{query}" for query in queries]
 
-    Prints each query's milliseconds and bytes.
-    """
+
+def measure(results, shape, paths, rounds):
+    """In a process of its own, whose settings name the database. Prints each page's figures."""
     import django
 
     django.setup()
@@ -106,75 +115,105 @@ def measure(results, operators):
 
     call_command("migrate", verbosity=0)
     if not models.Result.objects.exists():
-        seed(results, operators)
-    client, values = Client(headers={"Host": "127.0.0.1"}), vars(middle())
-    queries = dict.fromkeys(LANDINGS.values(), 15)
-    if results == LARGE:
-        queries |= dict.fromkeys([*FILTERS, *(f"sort={name}" for name in SORTS), *CHARTS], 3)
-    figures = {}
-    for query, times in queries.items():
-        taken = []
-        for _ in range(1 + times):
-            start = time.perf_counter(), time.process_time()
-            response = client.get(f"/benchmark/visualize?{query.format(**values)}")
-            taken.append((time.perf_counter() - start[0], time.process_time() - start[1]))
-            assert response.status_code == 200, query
-        wall, cpu = (statistics.median(seconds) * 1000 for seconds in zip(*taken[1:], strict=True))
-        figures[query] = {"wall": wall, "cpu": cpu, "bytes": len(response.content)}
+        _, arguments = SHAPES[shape]
+        seed(results, **arguments)
+    client = Client(headers={"Host": "127.0.0.1"})
+    values = vars(middle())
+    figures = {path: time_page(client, path.format(**values), rounds) for path in paths}
     print(json.dumps(figures))
 
 
-def run(folder, postgres, results, operators):
-    env = os.environ | {
-        "DJANGO_SETTINGS_MODULE": "ailab.settings",
-        "AILAB_HOME": f"{folder}/{results}-{operators}",
-    }
-    env |= {"DATABASE_URL": postgres.database() if postgres else "", "AILAB_PUBLIC_URL": ""}
-    code = f"from tests.load.bench_pages import measure; measure({results}, {operators})"
-    return json.loads(
-        subprocess.run(
-            [sys.executable, "-c", code], env=env, stdout=subprocess.PIPE, check=True
-        ).stdout
-    )
+class Labs:
+    """Each lab is seeded when it is first measured."""
+
+    def __init__(self, folder, postgres, clock):
+        self._folder = folder
+        self._postgres = postgres
+        self._clock = clock
+        self.largest_page = 0
+
+    def times(self, results, shape, paths, rounds):
+        """The milliseconds of each page."""
+        name = f"{shape}_{results}"
+        env = os.environ | {
+            "DJANGO_SETTINGS_MODULE": "ailab.settings",
+            "AILAB_HOME": f"{self._folder}/{name}",
+            "AILAB_PUBLIC_URL": "",
+            "DATABASE_URL": self._postgres.database(name) if self._postgres else "",
+        }
+        arguments = (results, shape, paths, rounds)
+        code = f"from tests.load.bench_pages import measure; measure{arguments!r}"
+        figures = json.loads(subprocess.check_output([sys.executable, "-c", code], env=env))
+        for figure in figures.values():
+            self.largest_page = max(self.largest_page, figure["bytes"])
+        return {path: figure[self._clock] for path, figure in figures.items()}
 
 
-def show(small, large, clock):
-    for name, query in LANDINGS.items():
-        report(f"  {name}", large[query][clock], "ms", 100)
-        report(f"  {name}, size", large[query]["bytes"] / 1000, "kB", 300)
-        report(
-            f"  {name}, against {SMALL:,} results",
-            large[query][clock] / small[query][clock],
-            "×",
-            2,
-        )
-    for query in sorted(large.keys() - LANDINGS.values(), key=lambda query: -large[query][clock]):
-        report(f"  ?{query}", large[query][clock], "ms", None if query in CHARTS else 500)
-    report("  largest page", max(figure["bytes"] for figure in large.values()) / 1000, "kB")
+def show_growth(labs):
+    """The two sizes take turns, since a machine's speed wanders."""
+    print("The default page, where each report has 100 whole-model metrics:", flush=True)
+    (path,) = paths = visualize([""])
+    turns = {3_000: [], 300_000: []}
+    for _ in range(5):
+        for results, taken in turns.items():
+            taken.append(labs.times(results, "metrics", paths, 15)[path])
+    for results, taken in turns.items():
+        report(f"  {results:,} results", statistics.median(taken), "ms")
+    ratios = [large / small for small, large in zip(*turns.values(), strict=True)]
+    report("  the second against the first", statistics.median(ratios), "×", 1.5)
+
+
+def show_shape(labs, shape):
+    description, _ = SHAPES[shape]
+    print(f"{LARGE:,} results, where {description}:", flush=True)
+    landings = visualize(LANDINGS.values())
+    small = labs.times(SMALL, shape, landings, 15)
+    large = labs.times(LARGE, shape, landings, 15)
+    for name, path in zip(LANDINGS, landings, strict=True):
+        report(f"  {name}", large[path], "ms", 100)
+        report(f"  {name}, against {SMALL:,} results", large[path] / small[path], "×", 2)
+
+    overviews = [f"overview?{query}" for query in OVERVIEWS]
+    for path, taken in labs.times(LARGE, shape, overviews + visualize(CHARTS), 5).items():
+        report(f"  {path}", taken, "ms", PAGE_MS)
+
+    narrowed = visualize([*FILTERS, *(f"sort={name}" for name in SORTS)])
+    times = labs.times(LARGE, shape, narrowed, 3)
+    slowest_first = sorted(narrowed, key=times.get, reverse=True)
+    slow = [path for path in slowest_first if times[path] > PAGE_MS]
+    print(f"  {len(slow)} of {len(narrowed)} filters and sorts take over {PAGE_MS} ms")
+    for path in slow or slowest_first[:1]:
+        report(f"  {path}", times[path], "ms", PAGE_MS)
 
 
 def main():
+    parts = ["growth", *SHAPES]
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"Some of: {', '.join(parts)}")
     parser.add_argument(
-        "--keep", type=Path, help="Keep the SQLite databases (1 GB) here, for the next run"
+        "--keep", type=Path, help="Keep the databases (3 GB) here, for the next run"
     )
-    parser.add_argument("--postgres", action="store_true", help="Use a throwaway PostgreSQL")
+    parser.add_argument("--postgres", action="store_true", help="Use a PostgreSQL of its own")
     parser.add_argument(
         "--cpu", action="store_true", help="Report processor time, for SQLite on a busy machine"
     )
     asked = parser.parse_args()
+    if not set(asked.parts) <= set(parts):
+        parser.error(f"The parts are {', '.join(parts)}.")
     from tests.rig.postgres import Postgres
 
+    kept_data = asked.keep and asked.keep / "postgres"
     with (
         tempfile.TemporaryDirectory() as scratch,
-        Postgres() if asked.postgres else nullcontext() as postgres,
+        Postgres(kept_data) if asked.postgres else nullcontext() as postgres,
     ):
-        for shape, operators in SHAPES.items():
-            print(f"{LARGE:,} results, where {shape}:", flush=True)
-            small, large = (
-                run(asked.keep or scratch, postgres, size, operators) for size in (SMALL, LARGE)
-            )
-            show(small, large, "cpu" if asked.cpu else "wall")
+        labs = Labs(asked.keep or scratch, postgres, "cpu" if asked.cpu else "wall")
+        for part in asked.parts or parts:
+            if part == "growth":
+                show_growth(labs)
+            else:
+                show_shape(labs, part)
+        report("The largest page", labs.largest_page / 1000, "kB", 300)
 
 
 if __name__ == "__main__":

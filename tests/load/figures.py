@@ -32,3 +32,21 @@ def median_seconds(action, times):
         action()
         taken.append(time.perf_counter() - start)
     return statistics.median(taken)
+
+
+def time_page(client, path, rounds):
+    """A page's median milliseconds by each clock, after one view that warms the caches."""
+    wall = []
+    cpu = []
+    for _ in range(1 + rounds):
+        began = time.perf_counter()
+        used = time.process_time()
+        response = client.get(f"/benchmark/{path}")
+        wall.append((time.perf_counter() - began) * 1000)
+        cpu.append((time.process_time() - used) * 1000)
+        assert response.status_code == 200, path
+    return {
+        "wall": statistics.median(wall[1:]),
+        "cpu": statistics.median(cpu[1:]),
+        "bytes": len(response.content),
+    }

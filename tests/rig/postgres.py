@@ -41,9 +41,12 @@ def new_database(url, template="template1"):
 
 
 class Postgres:
-    """Use it in a `with`. Keywords are PostgreSQL's settings: benchmarks pass fsync="on"."""
+    """Use it in a `with`. Keywords are PostgreSQL's settings: benchmarks pass fsync="on".
 
-    def __init__(self, **settings):
+    With `kept_in`, its data stays in that folder for the next time.
+    """
+
+    def __init__(self, kept_in=None, **settings):
         need(
             _programs() and find_spec("psycopg"),
             "PostgreSQL and the postgres extra are not both installed",
@@ -53,10 +56,18 @@ class Postgres:
         self._settings = {"fsync": "off", "max_connections": 200} | settings
         # It refuses to run as root, and its account cannot enter pytest's folders.
         self._account = {"user": "postgres", "cwd": "/"} if os.geteuid() == 0 else {}
+        self._kept_in = kept_in
         self.process = None
 
     def __enter__(self):
-        self.folder = Path(tempfile.mkdtemp(prefix="ailab-postgres-"))
+        self.folder = Path(self._kept_in or tempfile.mkdtemp(prefix="ailab-postgres-")).resolve()
+        if not (self.folder / "data").exists():
+            self._make_data()
+        self.start()
+        return self
+
+    def _make_data(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
         if self._account:
             shutil.chown(self.folder, "postgres")
         options = [
@@ -68,16 +79,19 @@ class Postgres:
         ]
         command = [_programs() / "initdb", *options, self.folder / "data"]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._account)
-        self.start()
-        return self
 
     def __exit__(self, *error):
-        self.stop(crash=True)
-        shutil.rmtree(self.folder)
+        self.stop(crash=not self._kept_in)
+        if not self._kept_in:
+            shutil.rmtree(self.folder)
 
-    def database(self):
-        """A DATABASE_URL for a new, empty database."""
-        return new_database(self.url)
+    def database(self, name=None):
+        """A DATABASE_URL for a new, empty database, or for the one that has this name."""
+        if not name:
+            return new_database(self.url)
+        if not query(self.url, "SELECT 1 FROM pg_database WHERE datname = %s", [name]):
+            query(self.url, f"CREATE DATABASE {name}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
 
     def start(self):
         settings = {
