@@ -13,6 +13,7 @@ from benchmark.pages.base.decorators import with_policy
 from benchmark.pages.compare import view as compare
 from benchmark.pages.devices import view as devices
 from benchmark.pages.jobs import job, log, queue, submission
+from benchmark.pages.overview import view as overview
 from benchmark.pages.plots import script
 from benchmark.pages.results import graph, result
 from benchmark.pages.visualize.download import download
@@ -22,6 +23,7 @@ sign_in = with_policy(LoginView.as_view(template_name="accounts/sign_in.html"))
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="visualize", query_string=True), name="home"),
+    path("benchmark/overview", overview.show, name="overview"),
     path("benchmark/visualize", visualize, name="visualize"),
     re_path(r"^benchmark/visualize\.(csv|json)$", download, name="visualize-download"),
     path("sign-in", sign_in, name="sign-in"),

@@ -13,7 +13,7 @@ from benchmark.core.results.tokens import GENERATE_TIME, PREFILL, RATES, Lengths
 S = TypeVar("S", bound=Subject)
 
 # Measured beside almost anything, so they do not say what a test is about.
-_INCIDENTAL = ("peak_memory", "load_time", *WARM_UPS, *PHASE_DETAILS)
+INCIDENTAL = ("peak_memory", "load_time", *WARM_UPS, *PHASE_DETAILS)
 
 
 def named(name: str, subjects: Sequence[S]) -> list[S]:
@@ -44,7 +44,7 @@ def usual_primaries(subjects: Sequence[S]) -> list[S]:
         return latencies or rates
 
     metrics = {subject.metric for subject in _whole_model(subjects)}
-    own_metrics = metrics.difference(_INCIDENTAL, made_by_sustained_run(metrics)) or metrics
+    own_metrics = metrics.difference(INCIDENTAL, made_by_sustained_run(metrics)) or metrics
     if len(own_metrics) != 1:
         return []
     return named(own_metrics.pop(), subjects)
@@ -57,7 +57,7 @@ def without_whole_launches(primaries: Sequence[S]) -> list[S]:
         launches.update(str(parent) for parent in PurePosixPath(primary.identifier).parents)
     kept = []
     for primary in primaries:
-        is_of_launch = primary.metric in (*_INCIDENTAL, GENERATE_TIME)
+        is_of_launch = primary.metric in (*INCIDENTAL, GENERATE_TIME)
         if not (is_of_launch and primary.identifier in launches):
             kept.append(primary)
     return kept

@@ -1,0 +1,1 @@
+"""The overview: each model on each kind of device, worst first."""
