@@ -4,6 +4,7 @@ That client keeps the copies, and knows the user's token, mirror and offline mod
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Self
@@ -14,7 +15,8 @@ from benchmark.core.errors import UserError
 from benchmark.core.spec.files import inside_folder
 from benchmark.graphs.readers.wire import DamagedMessage
 from lab_agent.frameworks import BARE_FORMATS
-from lab_agent.frameworks.model_files.onnx import external_files
+from lab_agent.frameworks.inputs.decoder import NoDecoder, find_decoder
+from lab_agent.frameworks.model_files.onnx import external_files, read_signature
 
 # An address that has been through a Path has lost one of its slashes.
 _SCHEME = re.compile(r"hf://?")
@@ -103,7 +105,7 @@ class Downloads:
 
 
 def fetch_model(file: HubFile) -> Path:
-    """The file, with an ONNX model's external data beside it."""
+    """The file, with an ONNX model's external data beside it, and a decoder's config.json."""
     downloads = Downloads()
     path = downloads.fetch(file)
     if file.suffix != ".onnx":
@@ -116,6 +118,11 @@ def fetch_model(file: HubFile) -> Path:
     for name in names:
         data = PurePosixPath(file.path).parent / name
         downloads.fetch(replace(file, path=str(data)))
+    signature = read_signature(path)
+    # That file states a decoder's longest context, but a repository need not have it.
+    with suppress(NoDecoder, UserError):
+        if signature and find_decoder(signature):
+            downloads.fetch(replace(file, path="config.json"))
     return path
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ailab.summaries.sections import Section, Table
 from benchmark.core.results.metrics import PHASE_DETAILS
 from benchmark.core.results.result import Result
+from benchmark.core.results.tokens import GENERATE_TIME
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts.wording import label
 
@@ -13,7 +14,7 @@ _PHASES = {
     "First load": ("load_time", "load_memory"),
     "Later load": ("later_load_time", "later_load_memory"),
     "First inference": ("first_inference_time", "first_inference_memory"),
-    "Steady state": ("latency", "steady_memory"),
+    "Steady state": ("latency", GENERATE_TIME, "steady_memory"),
 }
 
 
@@ -38,6 +39,9 @@ def runner_sections(results: Sequence[Result]) -> Iterator[Section]:
     phases = []
     runtimes = []
     for (test, side), by_metric in tests.items():
+        # Prefill and decoding are parts of one launch, whose phases are its test's.
+        if "load_time" not in by_metric:
+            continue
         # A comparison has the phases among its other metrics.
         if not side:
             phases.append([test, *_phase_cells(by_metric)])

@@ -74,10 +74,11 @@ def spec_for_model(path: Path) -> Mapping[str, JsonValue] | None:
     files: dict[str, JsonValue] = {}
     for key, name in names.items():
         files[key] = {"filename": name, "location": f"./{name}"}
-    return {
-        "model": {"name": path.stem, "format": BARE_FORMATS[suffix], "kind": BARE, "files": files},
-        "tests": [{}],
-    }
+    model: dict[str, JsonValue] = {"name": path.stem, "format": BARE_FORMATS[suffix]}
+    model |= {"kind": BARE, "files": files}
+    if model["format"] == "onnx":
+        model |= onnx.stated_limits(path)
+    return {"model": model, "tests": [{}]}
 
 
 def _refuse_placeholder_file(path: Path) -> None:

@@ -1,9 +1,10 @@
-"""ExecuTorch programs, run by the user's iOS bundle or Android app, or by its Python package."""
+"""ExecuTorch programs, run by the user's iOS bundle, Android app or llama_main, or by Python."""
 
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.apps import xctest
 from lab_agent.frameworks.apps.android_app import App, app_recipe
+from lab_agent.frameworks.binaries.executorch_llm import llama_main_recipe
 from lab_agent.frameworks.builtin import runner_recipe
 from lab_agent.frameworks.builtin.settings import ExecuTorchSettings, read_python
 from lab_agent.frameworks.command_line import words
@@ -21,12 +22,16 @@ def recipe(cell: Cell) -> Recipe:
     if platform.startswith("ios") or "zip" in suffixes:
         return xctest.recipe(cell, "executorch")
     model = options.main_file("model")
-    if platform.startswith("android") or "apk" in suffixes or cell.model.app:
+    is_app = "apk" in suffixes or cell.model.app
+    tokenizer = options.file("tokenizer")
+    if cell.program and tokenizer and not is_app:
+        return llama_main_recipe(options, model, tokenizer)
+    if is_app or platform.startswith("android"):
         return _android(options, model)
     if cell.program:
         raise UserError(
             'needs "commands": its program is neither an Android app (.apk) '
-            "nor an iOS bundle (.zip)."
+            'nor an iOS bundle (.zip). For llama_main, give model.files a "tokenizer".'
         )
     refuse_fields(cell, "the built-in runner", "flags")
     # In a power test, "method" is how power is measured.

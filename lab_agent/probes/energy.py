@@ -143,7 +143,7 @@ def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
     joules, note = _per_inference(launch, drawn)
     if joules:
         found["energy"] = "J", joules
-    decoded = _decoded(launch.reported)
+    decoded = _decoded(launch)
     if decoded:
         joules, note = _per_token(*decoded, drawn)
         if joules:
@@ -159,14 +159,16 @@ def _record(launch: Launch, meter: Meter, drawn: Draw) -> None:
             results.append(Measurement(metric=metric, unit=unit, values=[value]))
 
 
-def _decoded(reported: list[Measurement]) -> tuple[float, float] | None:
+def _decoded(launch: Launch) -> tuple[float, float] | None:
     """The tokens that a launch's one test of decoding generated, and the seconds that they took."""
+    reported = launch.reported
     rates = [result for result in reported if (result.type, result.metric) == (NET, DECODING)]
     if len(rates) != 1 or min(rates[0].values, default=0) <= 0:
         return None
     (rate,) = rates
     counts = []
-    each = rate.params.get("generated_tokens")
+    # A built-in runner's lengths are the whole test's.
+    each = (launch.setup.record.params | rate.params).get("generated_tokens")
     if isinstance(each, int):
         counts = [float(each)] * len(rate.values)
     for result in reported:
@@ -175,7 +177,10 @@ def _decoded(reported: list[Measurement]) -> tuple[float, float] | None:
     if len(counts) != len(rate.values):
         return None
     seconds = sum(count / value for count, value in zip(counts, rate.values, strict=True))
-    return sum(counts), seconds
+    # A warm-up is a generation like the others, and the meter has seen its decoding too.
+    warmups = sum(len(result.values) for result in reported if result.metric == "warmup_time")
+    scale = launch.runs_per_sample + warmups / len(counts)
+    return scale * sum(counts), scale * seconds
 
 
 def _per_token(tokens: float, seconds: float, drawn: Draw) -> tuple[float | None, str]:

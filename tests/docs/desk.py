@@ -15,6 +15,7 @@ from tests.docs.manual import ROOT
 from tests.rig.gguf_models import write_llama
 from tests.rig.lab import AILAB, SAMPLE, write_spec
 from tests.rig.needs import need
+from tests.rig.onnx_decoders import decoder
 
 
 def write_model(path, width):
@@ -71,6 +72,7 @@ def write_files(folder):
     write_old_results(folder)
     write_model(folder / "model.onnx", 20_000)
     write_model(folder / "new.onnx", 8)
+    decoder(folder / "decoder.onnx")
     for name in ("bench", "main/bench", "build/bench", "arm64/bench", "benchmark_model"):
         write_program(folder / name)
     (folder / "build/libonnxruntime.so").symlink_to(installed("onnxruntime").main.path)

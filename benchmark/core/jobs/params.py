@@ -29,6 +29,7 @@ _OF_MEASURING = (
     "program",
     "runtime_library",
     "check_limits",
+    "max_position_embeddings",
 )
 # A runner reports the size of each named dimension as a condition that begins so.
 DIMENSION = "dimension."

@@ -50,6 +50,11 @@ class Lengths:
         return {name: count for name, count in asdict(self).items() if count}
 
     @property
+    def context(self) -> int:
+        """How many the model holds at the end."""
+        return self.context_depth + self.prompt_tokens + self.generated_tokens
+
+    @property
     def rate(self) -> str:
         """What the rate of the whole test is."""
         if not self.prompt_tokens:

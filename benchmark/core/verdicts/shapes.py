@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
+from benchmark.core.results.tokens import LENGTHS
 
 Conditions = Mapping[str, Scalar]
 # As a built-in runner lists tensors: `ids [1, 128], mask [1, 128]`.
@@ -46,6 +47,23 @@ def require_same_shapes(control: Conditions, treatment: Conditions, asked: Colle
         "Give both the same shapes or, if that difference is the question, "
         f"add: {' '.join(options)}"
     )
+
+
+def require_same_lengths(
+    control: Conditions, treatment: Conditions, asked: Collection[str]
+) -> None:
+    """Of the sides' params. A generation's default lengths follow its model's longest context."""
+    # A prompt of the user's own decides its length too.
+    if any(key.startswith("input.") for key in asked):
+        return
+    for name in LENGTHS:
+        before = control.get(name)
+        after = treatment.get(name)
+        if before and after and before != after and name not in asked:
+            raise UserError(
+                f"The two sides do different work: {name} is {before} for the control and "
+                f"{after} for the treatment. Give both the same with --set {name}=N."
+            )
 
 
 def have_same_shapes(control: Conditions, treatment: Conditions, asked: Collection[str]) -> bool:
@@ -100,6 +118,9 @@ def _matched(control: list[_Input], treatment: list[_Input]) -> list[tuple[_Inpu
 
 def _is_explained(control: _Input, treatment: _Input, chosen: set[str]) -> bool:
     if control.sizes == treatment.sizes or {control.name, treatment.name} & chosen:
+        return True
+    # The tokens of a generation are as many as its lengths say.
+    if chosen.intersection(LENGTHS) and control.sizes[:-1] == treatment.sizes[:-1]:
         return True
     if len(control.sizes) != len(treatment.sizes):
         return False

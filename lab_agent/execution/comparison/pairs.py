@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from benchmark.core import limits
 from benchmark.core.jobs.plan import USUAL_PAIRS, CompareOptions
@@ -11,7 +12,7 @@ from benchmark.core.results.result import Side
 from benchmark.core.verdicts.comparison import DroppedPair
 from benchmark.core.verdicts.readings import LaunchedPair, read_launch
 from lab_agent.execution.comparison.rehearsal import Rehearsal, Sides, iteration_seconds
-from lab_agent.execution.comparison.rounds import plan_rounds
+from lab_agent.execution.comparison.rounds import generations_for, plan_rounds
 from lab_agent.execution.comparison.turns import CannotTakeTurns, launch_in_turns
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.runner import Task
@@ -91,6 +92,8 @@ class PairLauncher:
         self._context.say(f"Pair {self.launched}: {order[0]} and {order[1]}, in turns")
         setups = [self._sides[side] for side in order]
         asked = _iterations_asked(setups)
+        if self.rehearsal.generates and not asked:
+            asked = generations_for(self.rehearsal.seconds)
         is_profiled = task == Task.PROFILE
         rounds = plan_rounds(self.rehearsal.seconds, asked, is_profiled, self._coin)
 
@@ -101,7 +104,7 @@ class PairLauncher:
         if not is_profiled:
             # A rehearsal is brief and may have met a busy spell, which would make all pairs short.
             seconds = min(self.rehearsal.seconds, iteration_seconds(taken.measurements))
-            self.rehearsal = Rehearsal(seconds=seconds)
+            self.rehearsal = replace(self.rehearsal, seconds=seconds)
         return taken.iterations
 
     def _give_up_turns(self, fault: CannotTakeTurns) -> None:

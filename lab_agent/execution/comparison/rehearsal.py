@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import Side
+from benchmark.core.results.tokens import GENERATE_TIME
 from benchmark.core.units import format_quantity
-from benchmark.core.verdicts.shapes import require_same_shapes
-from lab_agent.execution.comparison.rounds import is_latency
+from benchmark.core.verdicts.shapes import require_same_lengths, require_same_shapes
+from lab_agent.execution.comparison.rounds import times_iterations
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.launcher import launch_once
@@ -34,6 +35,8 @@ class Rehearsal:
     obstacle: str = ""
     # What an iteration of the slower side takes.
     seconds: float = _USUAL_ITERATION_SECONDS
+    # Whether an iteration is a generation of tokens.
+    generates: bool = False
 
 
 def rehearse(context: JobContext, sides: Sides) -> Rehearsal:
@@ -57,9 +60,11 @@ def rehearse(context: JobContext, sides: Sides) -> Rehearsal:
             launches.append(launch_once(setup, Task.REHEARSE, PROBES))
 
     asked = _differing_settings(control.cell.settings, treatment.cell.settings)
+    require_same_lengths(control.record.params, treatment.record.params, asked)
     require_same_shapes(control.record.conditions, treatment.record.conditions, asked)
     seconds = iteration_seconds(launch.reported for launch in launches)
-    return Rehearsal(obstacle or _memory_obstacle(context, launches), seconds)
+    generates = any(found.metric == GENERATE_TIME for found in launches[0].reported)
+    return Rehearsal(obstacle or _memory_obstacle(context, launches), seconds, generates)
 
 
 def iteration_seconds(launches: Iterable[Sequence[Measurement]]) -> float:
@@ -69,7 +74,7 @@ def iteration_seconds(launches: Iterable[Sequence[Measurement]]) -> float:
 
 def _fastest_iteration(measurements: Sequence[Measurement]) -> float:
     for measurement in measurements:
-        if is_latency(measurement) and measurement.values:
+        if times_iterations(measurement) and measurement.values:
             return min(measurement.values) / 1e6
     return _USUAL_ITERATION_SECONDS
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from benchmark.core import limits
 from benchmark.core.results.measurement import NET, Measurement
 from benchmark.core.results.metrics import WARM_UPS
+from benchmark.core.results.tokens import BETWEEN_TOKENS, GENERATE_TIME
 from benchmark.core.verdicts.iterations import MEAN_WINDOW
 from benchmark.core.verdicts.stopping import MOST_PAIRS
 
@@ -25,6 +26,9 @@ _COLD_START_MATTERS_BELOW = 0.2
 _FEWEST_ITERATIONS = 2 * MEAN_WINDOW
 _MOST_ITERATIONS = limits.SAMPLES_PER_RESULT // MOST_PAIRS
 _MOST_PROFILED_ITERATIONS = 20
+# With two, either side may go first in one round and second in the other.
+_FEWEST_GENERATIONS = 2
+_MOST_GENERATIONS = 20
 _MOST_ROUNDS = 500
 
 
@@ -78,6 +82,12 @@ def plan_rounds(
     return Rounds(counted, warmup)
 
 
+def generations_for(seconds: float) -> int:
+    """How many a launch needs. Each is many passes, among which a slow one shows by itself."""
+    fitting = math.ceil(_LAUNCH_SECONDS / max(seconds, 1e-6))
+    return min(max(fitting, _FEWEST_GENERATIONS), _MOST_GENERATIONS)
+
+
 def _turn_lengths(shortest: int, warmup: int) -> list[int]:
     """Two lengths to draw from, so that no step of a pattern is always the one left out.
 
@@ -109,11 +119,12 @@ def keep_counted(
     kept = []
     warmups: list[float] = []
     for measurement in measurements:
-        if len(measurement.values) != made or measurement.metric in WARM_UPS:
+        each = _samples_per_iteration(measurement, made)
+        if not each:
             kept.append(measurement)
             continue
-        values, uncounted = _split(measurement.values, counts)
-        if is_latency(measurement):
+        values, uncounted = _split(measurement.values, counts, each)
+        if times_iterations(measurement):
             warmups = uncounted
         if values:
             kept.append(measurement.model_copy(update={"values": values, "launches": []}))
@@ -122,19 +133,33 @@ def keep_counted(
     return _with_warmups(kept, warmups)
 
 
-def is_latency(measurement: Measurement) -> bool:
-    return (measurement.type, measurement.metric, measurement.unit) == (NET, "latency", "us")
+def times_iterations(measurement: Measurement) -> bool:
+    """An iteration is one pass, or one generation of tokens."""
+    is_whole_time = (measurement.type, measurement.unit) == (NET, "us")
+    return is_whole_time and measurement.metric in ("latency", GENERATE_TIME)
 
 
-def _split(values: Sequence[float], counts: Sequence[bool]) -> tuple[list[float], list[float]]:
-    """The values that count, and the others."""
-    counted = []
-    uncounted = []
-    for value, is_counted in zip(values, counts, strict=False):
+def _samples_per_iteration(measurement: Measurement, made: int) -> int:
+    """0 for what is not measured in each of the `made` iterations."""
+    samples = len(measurement.values)
+    if measurement.metric in WARM_UPS or not made:
+        return 0
+    if measurement.metric == BETWEEN_TOKENS and samples % made == 0:
+        return samples // made
+    return 1 if samples == made else 0
+
+
+def _split(
+    values: Sequence[float], counts: Sequence[bool], each: int
+) -> tuple[list[float], list[float]]:
+    """The values that count, and the others. An iteration has `each` of them."""
+    counted: list[float] = []
+    uncounted: list[float] = []
+    for start, is_counted in zip(range(0, len(values), each), counts, strict=False):
         if is_counted:
-            counted.append(value)
+            counted += values[start : start + each]
         else:
-            uncounted.append(value)
+            uncounted += values[start : start + each]
     return counted, uncounted
 
 

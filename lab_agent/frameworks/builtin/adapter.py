@@ -11,6 +11,7 @@ from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.base import LocalFile
 from lab_agent.frameworks.builtin.own_times import OperatorEvent
 from lab_agent.frameworks.builtin.report import Report
+from lab_agent.frameworks.inputs.decoder import Decoder, NoDecoder
 from lab_agent.frameworks.inputs.signature import Signature
 
 
@@ -55,6 +56,10 @@ class Adapter(ABC):
     def read_signature(self, model: Path) -> Signature | None:
         """None where only the runtime can tell, on the device."""
         return None
+
+    def decoder(self, model: Path, signature: Signature) -> Decoder:
+        """Raises NoDecoder for a model with which the program cannot generate tokens."""
+        raise NoDecoder(f"the runner of {self.name} times single passes")
 
     def edited_model(self, model: Path) -> bytes | None:
         """What runs in the place of the model's file, if anything."""

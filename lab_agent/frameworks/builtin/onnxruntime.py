@@ -17,6 +17,7 @@ from lab_agent.frameworks.builtin.native_program import native_program
 from lab_agent.frameworks.builtin.onnx_providers import Provider, short_name
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.builtin.settings import FOLDER, GRAPH, OnnxRuntimeSettings
+from lab_agent.frameworks.inputs.decoder import Decoder, find_decoder
 from lab_agent.frameworks.inputs.signature import Signature
 from lab_agent.frameworks.model_files.onnx import read_signature
 from lab_agent.frameworks.model_files.onnx_edits import bare_graph, with_seeds
@@ -53,6 +54,9 @@ class OnnxRuntime(Adapter):
 
     def read_signature(self, model: Path) -> Signature | None:
         return read_signature(model)
+
+    def decoder(self, model: Path, signature: Signature) -> Decoder:
+        return find_decoder(signature)
 
     def edited_model(self, model: Path) -> bytes | None:
         return with_seeds(model)

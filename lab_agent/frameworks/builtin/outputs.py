@@ -61,13 +61,17 @@ class Outputs:
 
     def _wanted(self) -> dict[str, int]:
         """For each file that the test wants written, the position of its output."""
+        positions = {}
+        for key, file in self._wanted_files().items():
+            positions[file] = self._names.index(find_tensor(key, self._names, "output"))
+        return positions
+
+    def _wanted_files(self) -> dict[str, str]:
+        """By the keys under which the test names their outputs."""
         files = dict(self._golden_files)
         for key, output in self._site.cell.test.output_files.items():
             files[key] = self._site.output_name(output)
-        positions = {}
-        for key, file in files.items():
-            positions[file] = self._names.index(find_tensor(key, self._names, "output"))
-        return positions
+        return files
 
     def _pull(self, report: Report, position: int) -> TensorFile | None:
         output = report.outputs[position]

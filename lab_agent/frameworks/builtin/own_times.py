@@ -48,6 +48,9 @@ def profiled_times(report: Report, last_run: Sequence[OperatorEvent]) -> OwnTime
     if report.latency and last_run:
         start = report.starts[-1] - zero
         spans.append(_span(RUNS, "Profiled run", start, report.latency[-1]))
+        # To the runtime, each step of a generation is a run.
+        if report.steps:
+            start += sum(report.steps[-1][:-1])
         for event in last_run:
             spans.append(_span(OPERATORS, event.name, start + event.start, event.length))
     return OwnTimes(Timeline(spans=spans))

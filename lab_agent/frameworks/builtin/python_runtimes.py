@@ -12,8 +12,9 @@ from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_unit
 from lab_agent.frameworks.builtin.executorch_profile import read_operators
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.builtin.settings import FOLDER, CaffeSettings, ExecuTorchSettings
-from lab_agent.frameworks.inputs.signature import Signature
-from lab_agent.frameworks.model_files.executorch import read_signature
+from lab_agent.frameworks.inputs.decoder import Decoder, NoDecoder, Port, Role
+from lab_agent.frameworks.inputs.signature import Input, Signature
+from lab_agent.frameworks.model_files.executorch import read_language_model, read_signature
 from lab_agent.frameworks.runner import Site
 
 _ON_THE_CPU = describe_units({"cpu": None})
@@ -57,6 +58,20 @@ class ExecuTorch(Adapter):
 
     def read_signature(self, model: Path) -> Signature | None:
         return read_signature(model, self._settings.method)
+
+    def decoder(self, model: Path, signature: Signature) -> Decoder:
+        found = read_language_model(model)
+        if not found:
+            raise NoDecoder(
+                "the model lacks the method get_max_seq_len of the LLM runner's exports"
+            )
+        if self._settings.method != "forward":
+            raise NoDecoder("the LLM runner runs only the method forward")
+        tokens = Input("input0", "int64", [1, ""], table=found.vocabulary)
+        # The runner keeps a place for the last token too, which no step reads.
+        longest = found.longest_context - 1
+        options = [f"--vocabulary={found.vocabulary}"]
+        return Decoder([Port(tokens, Role.TOKENS)], longest, options)
 
     def conditions(self, report: Report) -> dict[str, Scalar]:
         return {"compute_units": _ON_THE_CPU}

@@ -64,6 +64,9 @@ class Report(BaseModel):
     latency: list[float] = []
     starts: list[float] = []
     runs: int = 0
+    # Where a run generates: the steps of each timed run, and the tokens of the last run.
+    steps: list[list[float]] = []
+    tokens: list[int] = []
 
     @model_validator(mode="after")
     def _runs_in_order(self) -> Self:
@@ -73,6 +76,8 @@ class Report(BaseModel):
             order = sorted(range(len(timed)), key=timed.__getitem__)
             self.starts[len(self.warmup) :] = [timed[run] for run in order]
             self.latency = [self.latency[run] for run in order]
+            if self.steps:
+                self.steps = [self.steps[run] for run in order]
         return self
 
     @property
@@ -88,7 +93,7 @@ class Report(BaseModel):
             inputs.append(
                 Input(tensor.name, dtype, tensor.dims, resizable, quantization=tensor.scaling)
             )
-        outputs = [Output(tensor.name, tensor.is_numeric) for tensor in self.outputs]
+        outputs = [Output(tensor.name, tensor.is_numeric, tensor.dims) for tensor in self.outputs]
         return Signature(inputs, outputs)
 
     def measurements(self) -> list[Measurement]:

@@ -6,14 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
 from benchmark.core.results.measurement import Measurement
 from lab_agent.frameworks.builtin.adapter import Adapter, Program
+from lab_agent.frameworks.builtin.generation.choice import choose_workload
 from lab_agent.frameworks.builtin.litert import LiteRt
 from lab_agent.frameworks.builtin.onnxruntime import OnnxRuntime
-from lab_agent.frameworks.builtin.outputs import Outputs
 from lab_agent.frameworks.builtin.own_times import measured_times, profiled_times
 from lab_agent.frameworks.builtin.python_runtimes import Caffe, ExecuTorch
 from lab_agent.frameworks.builtin.report import Report, read_report
@@ -30,13 +29,12 @@ from lab_agent.frameworks.builtin.settings import (
 from lab_agent.frameworks.builtin.tensor_files import TensorFile
 from lab_agent.frameworks.builtin.workload import (
     Workload,
-    prepare_workload,
     refuse_too_large,
     replacement_for,
     what_is_given,
 )
 from lab_agent.frameworks.inputs.feed import fixed_sizes
-from lab_agent.frameworks.inputs.signature import Input, Signature, listed
+from lab_agent.frameworks.inputs.signature import Input, Signature
 from lab_agent.frameworks.inputs.tensors import REAL_NUMBERS, Tensor
 from lab_agent.frameworks.runner import Findings, Invocation, Site, Task
 
@@ -94,7 +92,8 @@ class BuiltinRunner:
         return self._adapter.must_profile_first(self._model_was_read, self._program.version)
 
     def fixed_sizes(self) -> list[Input]:
-        return fixed_sizes(self._inputs(), what_is_given(self._site, self._settings.sizes))
+        inputs = self._usable_signature().inputs
+        return fixed_sizes(inputs, what_is_given(self._site, self._settings.sizes))
 
     def follow(self, twin: Sequence[Input]) -> None:
         self._twin = twin
@@ -123,29 +122,22 @@ class BuiltinRunner:
             own_times = profiled_times(report, self._adapter.last_run)
             return Findings(operators, self._conditions(report), own_times)
         conditions = self._conditions(report)
+        workload = self._ready_workload()
         if task == Task.REHEARSE:
-            self._rehearsed_outputs = self._outputs().pull_all(report)
+            self._rehearsed_outputs = workload.outputs.pull_all(report)
         else:
-            self._outputs().write_wanted(report)
-        return Findings(report.measurements(), conditions, measured_times(report))
+            workload.outputs.write_wanted(report)
+        return Findings(workload.measurements(report), conditions, measured_times(report))
 
     def advice(self, line: str, status: int) -> str:
         advice = self._adapter.advice(line)
         if advice or status != _CANNOT_RUN or not self._workload:
             return advice
-        fed = [Input(name, "", file.shape) for name, file in self._workload.inputs.items()]
-        advice = (
-            f"It was given {listed(fed)}. "
-            "Choose other sizes with --set, or give real data with --input."
-        )
-        # Such a mask is made for one new token, whatever the model says of its other inputs.
-        decodes = any("past_sequence_length + 1" in given.dims for given in self._inputs())
-        if decodes and self._workload.conditions.get("dimension.sequence_length", 1) != 1:
-            return f"{advice} For one step of decoding: --set sequence_length=1"
-        return advice
+        return self._workload.advice()
 
     def rehearsed_tensors(self) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
-        return _real_values(self._ready_workload().inputs), _real_values(self._rehearsed_outputs)
+        inputs = self._ready_workload().compared_inputs()
+        return _real_values(inputs), _real_values(self._rehearsed_outputs)
 
     @cached_property
     def _program(self) -> Program:
@@ -157,7 +149,7 @@ class BuiltinRunner:
         self._sources[role] = {path: path.stat().st_mtime_ns for path in paths}
         return self._sources[role] != earlier
 
-    def _inputs(self) -> list[Input]:
+    def _usable_signature(self) -> Signature:
         assert self._signature
         for given in self._signature.inputs:
             if not given.dtype:
@@ -165,33 +157,32 @@ class BuiltinRunner:
                     f"The input {given.name} is no tensor of a common type, "
                     "so the built-in runner cannot make it."
                 )
-        return self._signature.inputs
-
-    def _outputs(self) -> Outputs:
-        assert self._signature
-        return Outputs(self._site, self._signature.outputs, self._settings.golden_files)
+        return self._signature
 
     def _ready_workload(self) -> Workload:
         if self._workload:
             return self._workload
         site = self._site
-        given = what_is_given(site, self._settings.sizes)
-        self._workload = prepare_workload(site, self._inputs(), given, self._twin)
+        signature = self._usable_signature()
+        self._workload = choose_workload(site, self._settings, self._adapter, signature, self._twin)
+        self.profiles = self._settings.profiles and self._workload.can_profile
         edited = self._adapter.edited_model(site.source(self._model))
         if edited:
             self._workload.files.append(replacement_for(site, self._model, edited))
         return self._workload
 
     def _run_options(self, task: Task) -> list[str]:
-        options = self._ready_workload().options + _count_options(self._settings.counts, task)
+        workload = self._ready_workload()
+        options = workload.options(task)
+        options += _count_options(self._settings.counts, task, workload)
         if task == Task.PROFILE:
             options += ["--profile", _PROFILE, "--profile-memory", str(_PROFILE_BYTES)]
             return options + self._adapter.profile_options()
         if task == Task.REHEARSE:
-            return [*options, "--bind-threads", *self._outputs().options_for_all()]
+            return [*options, "--bind-threads", *workload.outputs.options_for_all()]
         if self._loads_again():
             options.append("--later-load")
-        return options + self._outputs().options_for_wanted()
+        return options + workload.outputs.options_for_wanted()
 
     def _loads_again(self) -> bool:
         """Not where the second load would disturb another side, or count towards the whole."""
@@ -207,18 +198,15 @@ class BuiltinRunner:
             "threads": report.threads or "default",
         }
         conditions |= self._adapter.conditions(report)
-        conditions |= self._ready_workload().conditions
-        return conditions | self._outputs().conditions(report)
+        workload = self._ready_workload()
+        return conditions | workload.conditions | workload.outputs.conditions(report)
 
     def _operators(self, report: Report) -> list[Measurement]:
         runs = len(report.latency)
         profile = self._site.pull(_PROFILE)
         if not (profile and runs):
             return []
-        operators = []
-        for operator in self._adapter.operators(profile):
-            operators.append(operator.model_copy(update={"values": operator.values[-runs:]}))
-        return operators
+        return self._ready_workload().operators(self._adapter.operators(profile), runs)
 
 
 def _adapter(site: Site, settings: RuntimeSettings) -> Adapter:
@@ -233,15 +221,17 @@ def _adapter(site: Site, settings: RuntimeSettings) -> Adapter:
             return ExecuTorch(site, settings)
 
 
-def _count_options(counts: Counts, task: Task) -> list[str]:
+def _count_options(counts: Counts, task: Task, workload: Workload) -> list[str]:
     """In turns, the program takes the number of its timed runs from its input instead."""
+    warmup = workload.usual_warmup if counts.warmup is None else counts.warmup
     # More would fill a profile, or make a rehearsal long.
-    warmup = counts.warmup if task == Task.MEASURE else min(counts.warmup, 1)
+    if task != Task.MEASURE:
+        warmup = min(warmup, 1)
     options: dict[str, float] = {"warmup": warmup, "runs": counts.runs or _DEFAULT_RUNS}
     if task == Task.REHEARSE:
         options |= {"runs": _REHEARSED_RUNS, "seconds": _REHEARSAL_SECONDS}
     elif task == Task.MEASURE and counts.duration:
-        options |= {"runs": limits.SUSTAINED_SAMPLES, "duration": counts.duration}
+        options |= {"runs": workload.sustained_runs(), "duration": counts.duration}
     elif not counts.runs:
         options |= {"seconds": _DEFAULT_SECONDS, "fewest-runs": _FEWEST_RUNS}
     if task == Task.PROFILE:

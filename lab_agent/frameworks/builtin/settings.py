@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError
+from benchmark.core.results.tokens import LENGTHS
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import INPUT, SETTABLE
 from benchmark.core.spec.files import FileEntry
@@ -20,15 +21,18 @@ BARE = "bare"
 FOLDER = "_runner"
 GRAPH = f"{FOLDER}/graph.onnx"
 
-_DEFAULT_WARMUP = 5
+# The option that states a decoder's longest context, by the name that Transformers gives it.
+LENGTH_LIMIT = "max_position_embeddings"
+LONGEST_CONTEXT = 10**8
+
 _SIZES = re.compile(r"[-\d\s.,x×\[\]()]+")
 
 
 @dataclass(frozen=True)
 class Counts:
-    # None where the lab chooses.
+    # These two are None where the lab chooses.
     runs: int | None
-    warmup: int
+    warmup: int | None
     # None for the runtime's default.
     threads: int | None
     # The seconds of a sustained run, which replace `runs`.
@@ -90,6 +94,16 @@ RuntimeSettings = OnnxRuntimeSettings | LiteRtSettings | CaffeSettings | ExecuTo
 
 
 @dataclass(frozen=True)
+class GenerationSettings:
+    """Only the model tells whether it can generate tokens."""
+
+    # Those that were given, by their options' names.
+    lengths: Mapping[str, int]
+    longest_context: int | None
+    checks_limits: bool
+
+
+@dataclass(frozen=True)
 class Settings:
     runtime: RuntimeSettings
     counts: Counts
@@ -97,6 +111,7 @@ class Settings:
     profiles: bool
     # By output: the file for each that is written only to be held against its golden file.
     golden_files: Mapping[str, str]
+    generation: GenerationSettings
 
 
 def read_settings(options: Options, runtime: RuntimeSettings) -> Settings:
@@ -109,14 +124,24 @@ def read_settings(options: Options, runtime: RuntimeSettings) -> Settings:
             golden_files[key] = f"{FOLDER}/golden{number}.npy"
     counts = _read_counts(options)
     profiles = options.switch("operators", default=True)
-    return Settings(runtime, counts, _read_sizes(options), profiles, golden_files)
+    generation = _read_generation(options)
+    return Settings(runtime, counts, _read_sizes(options), profiles, golden_files, generation)
+
+
+def _read_generation(options: Options) -> GenerationSettings:
+    lengths = {}
+    for name in LENGTHS:
+        count = options.count(name, 1 if name == "prompt_tokens" else 0)
+        if count is not None:
+            lengths[name] = count
+    longest = options.count(LENGTH_LIMIT, 1, LONGEST_CONTEXT)
+    return GenerationSettings(lengths, longest, options.switch("check_limits", default=True))
 
 
 def _read_counts(options: Options) -> Counts:
-    warmup = options.count("warmup", 0, limits.SAMPLES_PER_RESULT)
     return Counts(
         runs=options.count("iter", 1, limits.SAMPLES_PER_RESULT),
-        warmup=_DEFAULT_WARMUP if warmup is None else warmup,
+        warmup=options.count("warmup", 0, limits.SAMPLES_PER_RESULT),
         threads=options.count("threads", 1, 4096),
         duration=options.cell.duration,
     )
@@ -145,7 +170,8 @@ def _read_sizes(options: Options) -> Sizes:
     """The values that may be sizes. It comes last, since it passes over the options read so far."""
     cell = options.cell
     sizes = Sizes(certain=options.input_shapes())
-    taken = {*options.asked, *SETTABLE, *SHELL_PIECES}
+    # A model that generates nothing may have a dimension that is named like a length.
+    taken = {*options.asked, *SETTABLE, *SHELL_PIECES}.difference(LENGTHS)
     used = placeholders_in(cell)
     typed = {**cell.params, **cell.settings}
     written = {**(cell.model.model_extra or {}), **(cell.test.model_extra or {})}

@@ -19,9 +19,10 @@ def main() -> None:
 
 
 def _run(options: Options) -> None:
+    kind = "llm_runtime" if options.prompt_tokens else "runtime"
     try:
         benchmark = importlib.import_module(".benchmark", __package__)
-        runtime = importlib.import_module(f".{options.runtime}_runtime", __package__)
+        runtime = importlib.import_module(f".{options.runtime}_{kind}", __package__)
     except ModuleNotFoundError as error:
         package, _, _ = str(error.name).partition(".")
         wanted = f"'ailab[{EXTRAS[package]}]'" if package in EXTRAS else package

@@ -51,7 +51,9 @@ def _measure(runtime: Runtime, report: Report, threads_before: set[int]) -> None
     options = runtime.options
     run = runtime.bind(_read_inputs(runtime))
     warmup = _warm_up(run, options, threads_before)
-    timed = _time(run, options)
+    runtime.steps.clear()
+    timed = timing.Runs(steps=runtime.steps)
+    _time(run, timed, options)
     report["warmup"] = warmup.times
     report["latency"] = timed.times
     report["starts"] = warmup.starts + timed.starts
@@ -59,10 +61,12 @@ def _measure(runtime: Runtime, report: Report, threads_before: set[int]) -> None
     times = warmup.times + timed.times
     if times:
         report["phases"]["first_inference"] = {"time": times[0]}
+    if options.prompt_tokens:
+        report |= {"steps": timed.steps, "tokens": runtime.tokens()}
     if options.profile:
         runtime.write_profile(options.profile)
     # Asking for the outputs costs a run, and the rehearsal before turns has told their shapes.
-    elif options.outputs or not timing.takes_turns():
+    elif options.outputs or (report["outputs"] and not timing.takes_turns()):
         _keep_outputs(run(), report, options)
 
 
@@ -86,8 +90,7 @@ def _warm_up(run: timing.Run, options: Options, threads_before: set[int]) -> tim
     return runs
 
 
-def _time(run: timing.Run, options: Options) -> timing.Runs:
-    runs = timing.Runs()
+def _time(run: timing.Run, runs: timing.Runs, options: Options) -> None:
     limits = []
     if options.profile_memory:
         # The lab does not count the first run of a turn.
@@ -101,7 +104,6 @@ def _time(run: timing.Run, options: Options) -> timing.Runs:
         if options.seconds:
             limits.append(timing.after_seconds(options.seconds, options.fewest_runs))
         timing.time_runs(run, runs, options.runs, limits)
-    return runs
 
 
 def _keep_outputs(values: Sequence[Any], report: Report, options: Options) -> None:

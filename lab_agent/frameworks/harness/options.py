@@ -38,6 +38,11 @@ class Options:
     profile_memory: int | None
     weights: str
     method: str
+    # 0 if a run is a single pass.
+    prompt_tokens: int
+    generated_tokens: int
+    context_depth: int
+    vocabulary: int
 
 
 def read_options() -> Options:
@@ -59,6 +64,10 @@ def read_options() -> Options:
     parser.add_argument("--profile-memory", type=int)
     parser.add_argument("--weights", default="", help="Caffe: the .caffemodel")
     parser.add_argument("--method", default="forward", help="ExecuTorch: the method to run")
+    parser.add_argument("--prompt-tokens", type=int, default=0)
+    parser.add_argument("--generated-tokens", type=int, default=0)
+    parser.add_argument("--context-depth", type=int, default=0)
+    parser.add_argument("--vocabulary", type=int, default=0, help="ExecuTorch: how many tokens")
     return Options(**vars(parser.parse_args()))
 
 

@@ -27,6 +27,8 @@ class Runtime(ABC):
 
     def __init__(self, options: Options) -> None:
         self.options = options
+        # Each run that generates tokens adds the time to each of them, in microseconds.
+        self.steps: list[list[float]] = []
 
     @abstractmethod
     def version(self) -> str: ...
@@ -51,3 +53,7 @@ class Runtime(ABC):
     @abstractmethod
     def write_profile(self, path: Path) -> None:
         """After the runs of a profiled launch."""
+
+    def tokens(self) -> list[int]:
+        """Those that the last run generated."""
+        return []

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 Run = Callable[[], object]
 # Says after each run, given how many there have been, whether that is enough.
@@ -26,6 +27,8 @@ class Runs:
     starts: list[float] = field(default_factory=list)
     times: list[float] = field(default_factory=list)
     made: int = 0
+    # A run that generates tokens adds the times of its own steps.
+    steps: list[list[float]] = field(default_factory=list)
 
     def time(self, run: Run) -> None:
         started = time.perf_counter_ns()
@@ -64,10 +67,10 @@ def time_for_duration(run: Run, runs: Runs, seconds: float, most: int) -> None:
         if runs.made <= most:
             continue
         drawn = chance.randrange(runs.made)
-        for samples in (runs.starts, runs.times):
-            last = samples.pop()
-            if drawn < most:
-                samples[drawn] = last
+        _move_last(runs.starts, drawn)
+        _move_last(runs.times, drawn)
+        if runs.steps:
+            _move_last(runs.steps, drawn)
 
 
 def time_turns(run: Run, runs: Runs, limits: Sequence[Limit]) -> None:
@@ -95,6 +98,13 @@ def after_growing(size: int, fewest: int) -> Limit:
     """Once the process's peak memory is so many bytes above what it is now."""
     limit = _peak_memory() + size
     return lambda runs: runs >= fewest and _peak_memory() > limit
+
+
+def _move_last(samples: list[Any], place: int) -> None:
+    """It is dropped if the others have no such place."""
+    last = samples.pop()
+    if place < len(samples):
+        samples[place] = last
 
 
 def _is_enough(runs: int, limits: Sequence[Limit]) -> bool:

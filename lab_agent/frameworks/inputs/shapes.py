@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 from benchmark.core.errors import UserError
+from benchmark.core.results.tokens import LENGTHS
 from lab_agent.frameworks.inputs.expressions import compute, parts_of
 from lab_agent.frameworks.inputs.signature import Input, listed, twins_of
 
@@ -17,6 +18,7 @@ _IMAGE_SIDE = 224
 _OPTIONS = (
     *("iter", "warmup", "launches", "timeout", "threads", "take_turns"),
     *("accelerator", "provider", "python", "runtime_version", "runtime_library"),
+    *LENGTHS,
 )
 _SEQUENCE = re.compile(
     r"(?!.*(?:embed|hidden|vocab|feature)).*(?:seq|token|phoneme)", re.IGNORECASE

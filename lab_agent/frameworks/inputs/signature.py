@@ -1,7 +1,7 @@
 """What a model takes and gives, as it declares them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 _LISTED = 8
 
@@ -40,12 +40,17 @@ class Output:
     name: str
     # False for strings, sequences and maps, and for a type that numpy lacks.
     is_numeric: bool
+    dims: Sequence[int | str] = ()
 
 
 @dataclass(frozen=True)
 class Signature:
     inputs: list[Input]
     outputs: list[Output]
+    # The rows of the table of positions that a decoder's attention looks up by itself.
+    rotary_positions: int | None = None
+    # By the name of a decoder's cache: the size of its last axis, as the attention has it.
+    head_sizes: Mapping[str, int] = field(default_factory=dict)
 
 
 def listed(inputs: Sequence[Input], most: int = _LISTED) -> str:

@@ -7,7 +7,8 @@ from pathlib import Path
 from benchmark.graphs.readers.wire import DamagedMessage, Field, open_message
 from lab_agent.frameworks.inputs.signature import Input, Output, Signature
 from lab_agent.frameworks.model_files import onnx_fields as proto
-from lab_agent.frameworks.model_files.onnx_tables import onnx_tables
+from lab_agent.frameworks.model_files.onnx_attention import head_sizes
+from lab_agent.frameworks.model_files.onnx_tables import OWN_POSITIONS, onnx_tables
 
 # By TensorProto.DataType.
 _DTYPES = {
@@ -52,10 +53,11 @@ def read_signature(path: Path) -> Signature | None:
             outputs = [_output(value) for value in graph.find(proto.Graph.OUTPUT)]
             integers = [given.name for given in inputs if "int" in given.dtype]
             tables = onnx_tables(graph, integers)
+            heads = head_sizes(graph)
     except DamagedMessage:
         return None
     inputs = [replace(given, table=tables.get(given.name)) for given in inputs]
-    return Signature(inputs, outputs)
+    return Signature(inputs, outputs, tables.get(OWN_POSITIONS), heads)
 
 
 def external_files(path: Path) -> list[str]:
@@ -97,7 +99,8 @@ def _input(value: Field) -> Input:
 
 def _output(value: Field) -> Output:
     declared = _input(value)
-    return Output(declared.name, is_numeric=declared.dtype not in ("", "object"))
+    is_numeric = declared.dtype not in ("", "object")
+    return Output(declared.name, is_numeric, declared.dims)
 
 
 def _dim(dimension: Field) -> int | str:

@@ -15,6 +15,14 @@ def first(message: Field, number: int, *further: int) -> Field | None:
     return None
 
 
+def integer_attribute(node: Field, *names: str) -> int:
+    """The first that has one of these names, or else 0."""
+    for attribute in node.find(Node.ATTRIBUTE):
+        if attribute.text(Attribute.NAME) in names:
+            return next(iter(attribute.integers(Attribute.INTEGER)), 0)
+    return 0
+
+
 class Model:
     GRAPH = 7
     FUNCTION = 25
@@ -29,6 +37,7 @@ class Graph:
     INITIALIZER = 5
     INPUT = 11
     OUTPUT = 12
+    VALUE_INFO = 13
     SPARSE_INITIALIZER = 15
 
 

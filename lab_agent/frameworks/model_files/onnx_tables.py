@@ -4,7 +4,11 @@ from collections.abc import Iterator, Sequence
 
 from benchmark.graphs.readers.wire import Field
 from lab_agent.frameworks.model_files import onnx_fields as proto
+from lab_agent.frameworks.model_files.onnx_attention import ATTENTION
 from lab_agent.frameworks.model_files.tables import Copy, Lookup, table_rows
+
+# Stands for the positions that an attention operator counts by itself. No tensor has this name.
+OWN_POSITIONS = "\0positions"
 
 _SAME_SHAPE = ("Cast", "Identity", "DequantizeLinear")
 _SAME_VALUES = (
@@ -17,14 +21,28 @@ _LOOKUPS = {
     "GatherBlockQuantized": [(1, 0)],
     "EmbedLayerNormalization": [(0, 2), (1, 4)],
     "QEmbedLayerNormalization": [(0, 2), (1, 4)],
+    # ONNX Runtime's own operator, and ONNX's.
+    "RotaryEmbedding": [(1, 2), (3, 1)],
 }
-_FOLLOWED = {*_SAME_SHAPE, *_SAME_VALUES, *_LOOKUPS, "Constant"}
+_ATTENTION_COSINES = 7
+_FOLLOWED = {*_SAME_SHAPE, *_SAME_VALUES, *_LOOKUPS, ATTENTION, "Constant"}
 
 
 def onnx_tables(graph: Field, inputs: Sequence[str]) -> dict[str, int]:
     if not inputs:
         return {}
-    return table_rows(inputs, _steps(graph))
+    return table_rows([*inputs, OWN_POSITIONS], _steps(graph))
+
+
+def _nodes(graph: Field) -> Iterator[Field]:
+    """With those of its branches, since a merged decoder is one `If`."""
+    for node in graph.find(proto.Graph.NODE):
+        if node.text(proto.Node.OP_TYPE) != "If":
+            yield node
+            continue
+        for attribute in node.find(proto.Node.ATTRIBUTE):
+            for branch in attribute.find(proto.Attribute.GRAPH):
+                yield from branch.find(proto.Graph.NODE)
 
 
 def _steps(graph: Field) -> Iterator[Copy | Lookup]:
@@ -32,7 +50,7 @@ def _steps(graph: Field) -> Iterator[Copy | Lookup]:
     shapes: dict[str, list[int]] = {}
     for weights in graph.find(proto.Graph.INITIALIZER):
         shapes[weights.text(proto.Tensor.NAME)] = weights.integers(proto.Tensor.DIMS)
-    for node in graph.find(proto.Graph.NODE):
+    for node in _nodes(graph):
         op_type = node.text(proto.Node.OP_TYPE)
         if op_type not in _FOLLOWED:
             continue
@@ -47,19 +65,17 @@ def _steps(graph: Field) -> Iterator[Copy | Lookup]:
             shapes[result] = shapes[sources[0]]
         if op_type in _SAME_VALUES:
             yield Copy(sources[0], result)
+        if op_type == ATTENTION and len(sources) > _ATTENTION_COSINES:
+            cosines = shapes.get(sources[_ATTENTION_COSINES])
+            if cosines:
+                yield Lookup(OWN_POSITIONS, cosines[0])
         for indices, table in _LOOKUPS.get(op_type, ()):
             if max(indices, table) >= len(sources):
                 continue
             shape = shapes.get(sources[table])
             if shape:
-                yield Lookup(sources[indices], shape[_axis(node) % len(shape)])
-
-
-def _axis(node: Field) -> int:
-    for attribute in node.find(proto.Node.ATTRIBUTE):
-        if attribute.text(proto.Attribute.NAME) in ("axis", "gather_axis"):
-            return next(iter(attribute.integers(proto.Attribute.INTEGER)), 0)
-    return 0
+                axis = proto.integer_attribute(node, "axis", "gather_axis")
+                yield Lookup(sources[indices], shape[axis % len(shape)])
 
 
 def _constant_shape(node: Field) -> list[int]:

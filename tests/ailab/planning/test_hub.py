@@ -14,6 +14,7 @@ from ailab.planning.plans import check, plan
 from benchmark.core.errors import UserError
 from tests.lab_agent.frameworks.runs import run, write_spec
 from tests.rig.needs import need
+from tests.rig.onnx_decoders import decoder
 from tests.rig.onnx_models import encoder
 
 OLD = "1" * 40
@@ -178,3 +179,13 @@ def test_a_real_model_comes_from_the_hub():
     assert len(commit) == 40
     assert entry.given_as == f"hf://Xenova/all-MiniLM-L6-v2@{commit}/onnx/model.onnx"
     assert work.paths[entry.sha256].stat().st_size > 80 * 10**6
+
+
+def test_a_decoder_comes_with_its_longest_context_where_the_repository_states_one(hub, tmp_path):
+    for commit in (OLD, NEW):
+        decoder(tmp_path / commit / "onnx/decoder.onnx", positions=False)
+    (tmp_path / NEW / "config.json").write_text('{"max_position_embeddings": 9}')
+    lengths = {"prompt_tokens": 8, "generated_tokens": 2, "iter": 1, "operators": False}
+    error = run(tmp_path, "hf://lab/net/onnx/decoder.onnx", status="USER_ERROR", **lengths).error
+    assert "max_position_embeddings allows 9." in error
+    run(tmp_path, f"hf://lab/net@{OLD}/onnx/decoder.onnx", **lengths)

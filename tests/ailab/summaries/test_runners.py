@@ -4,6 +4,7 @@ from ailab.examples import FOLDER
 from ailab.planning.plans import plan
 from ailab.summaries.runners import runner_sections
 from lab_agent.runtimes import installed
+from tests.rig.onnx_decoders import decoder
 
 CLASSIFIER = FOLDER / "classifier.onnx"
 SETTINGS = {"iter": "5", "operators": "false"}
@@ -34,3 +35,11 @@ def test_sides_that_ran_on_different_runtimes_each_have_a_row(tmp_path, monkeypa
         result.conditions["runtime"] = f"of the {result.side}"
     (apart,) = runner_sections(results)
     assert [row[1] for row in apart.rows] == ["of the control", "of the treatment"]
+
+
+def test_a_generation_has_one_row_of_phases(tmp_path, monkeypatch):
+    monkeypatch.setenv("AILAB_HOME", str(tmp_path))
+    report = run_local(plan(decoder(tmp_path / "m.onnx"), settings=SETTINGS))
+    phases, _ = runner_sections(report.jobs[0].results)
+    (row,) = phases.rows
+    assert [len(cell.split(", ")) for cell in row] == [2, 2, 2, 2]

@@ -12,13 +12,14 @@ from lab_agent.probes import energy, restore_device
 from lab_agent.probes.meters.gauge import GaugeMeter
 from tests.rig.iphones import STANDINS
 from tests.rig.needs import need
+from tests.rig.onnx_decoders import decoder
 
 BATTERY = "sys/class/power_supply/battery"
 BUSY = f"echo -600000 > /{BATTERY}/new; mv /{BATTERY}/new /{BATTERY}/current_now"
 
 
-def samples(count, ms):
-    line = json.dumps({"type": "NET", "metric": "latency", "unit": "ms", "value": ms})
+def samples(count, ms, metric="latency"):
+    line = json.dumps({"type": "NET", "metric": metric, "unit": "ms", "value": ms})
     return "; ".join([f"echo 'PyTorchObserver {line}'"] * count)
 
 
@@ -89,6 +90,7 @@ def _bench(prompt, generated, seconds):
     [
         (_bench(0, 100, 9.5), 0.19, ""),
         ("echo 'eval time = 9500.00 ms / 50 runs'", 0.38, ""),
+        (f"{_bench(0, 100, 4.75)}; {samples(1, 4750, 'warmup_time')}", 0.095, ""),
         (f"{_bench(64, 0, 3)}; {_bench(0, 100, 6)}", 0.12, "Energy per token is from the whole"),
         (f"{_bench(64, 0, 7)}; {_bench(0, 100, 2)}", None, "No energy per token stored"),
     ],
@@ -100,6 +102,16 @@ def test_energy_is_shared_among_the_decoded_tokens(run, phone, monkeypatch, prin
     assert (stored and stored.values[0]) == pytest.approx(joules)
     said = job.conditions.get("energy_note", "")
     assert (said.startswith(note), bool(said)) == (True, bool(note))
+
+
+def test_a_built_in_runners_generation_has_an_energy_per_token(run, monsoon, tmp_path, monkeypatch):
+    monkeypatch.setattr(energy, "draw", lambda *_: Draw(watts=2, idle_watts=0.4, seconds=1e-6))
+    decoder(tmp_path / "m.onnx")
+    model = {"format": "onnx", "files": {"model": "m.onnx"}}
+    test = {"energy": "monsoon", "idle_time": 0.01, "iter": 3, "operators": False}
+    job = run(monsoon, commands=[], model=model, **test)
+    between = job.results["time_between_tokens"].values
+    assert job.value("energy_per_token") == pytest.approx(2 * sum(between) / len(between) / 1e6)
 
 
 def test_a_charging_phone_with_no_switch_stores_no_number(run, phone):

@@ -17,14 +17,6 @@ static const Type TYPES[] = {
 // By ONNXType, for what is no tensor.
 static const Type KINDS[] = {[2] = {"sequence", 0}, [3] = {"map", 0}, [6] = {"optional", 0}};
 
-// A model's inputs or its outputs, as Run takes them.
-typedef struct {
-    size_t count;
-    const char **names;
-    int *type_numbers;
-    void **values;
-} Ports;
-
 static void *env;
 static void *allocator;
 static const char *provider;
@@ -32,6 +24,7 @@ static int threads;
 static void *session;
 static Ports inputs;
 static Ports outputs;
+static bool generates;
 
 static void start(const Options *options, Model *model) {
     // From 1.29 the makers' builds would report each model's name and hashes to them, from threads
@@ -100,7 +93,7 @@ static void load(const Options *options) {
     check(create_session(options, session_options_for(options)));
 }
 
-static Shape shape_in(void *tensor_info) {
+Shape shape_in(void *tensor_info) {
     Shape shape;
     check(ort.GetDimensionsCount(tensor_info, &shape.rank));
     shape.sizes = allocate(shape.rank, sizeof(int64_t));
@@ -185,6 +178,10 @@ static void bind(const Options *options, const Model *model) {
             read_file(file->path, data, tensor_bytes(type, file->shape));
         }
     }
+    generates = options->decoder.prompt_tokens > 0;
+    if (generates) {
+        start_generating(session, &inputs, &outputs, model, &options->decoder);
+    }
 }
 
 static void release_values(Ports *ports) {
@@ -195,6 +192,10 @@ static void release_values(Ports *ports) {
 }
 
 static void run(void) {
+    if (generates) {
+        generate();
+        return;
+    }
     // The runtime would write into the last run's outputs, whose shapes may not fit this one's.
     release_values(&outputs);
     check(ort.Run(session, NULL, inputs.names, inputs.values, inputs.count, outputs.names,

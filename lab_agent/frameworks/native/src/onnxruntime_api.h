@@ -52,6 +52,7 @@ typedef struct {
     F(78, 12, Status, GetAllocatorWithDefaultOptions, void **allocator)                            \
     F(95, 12, void, ReleaseSession, void *session)                                                 \
     F(96, 12, void, ReleaseValue, void *value)                                                     \
+    F(99, 12, void, ReleaseTensorTypeAndShapeInfo, void *tensor_info)                              \
     F(100, 12, void, ReleaseSessionOptions, void *options)                                         \
     F(110, 12, Status, SessionEndProfiling, void *session, void *allocator, char **path)           \
     F(125, 12, Status, GetAvailableProviders, char ***names, int *count)                           \
@@ -96,6 +97,25 @@ static inline void check(Status status) {
         fail_stage(ort.GetErrorMessage(status));
     }
 }
+
+// A model's inputs or its outputs, as Run takes them.
+typedef struct {
+    size_t count;
+    const char **names;
+    int *type_numbers;
+    void **values;
+} Ports;
+
+// onnxruntime.c
+
+Shape shape_in(void *tensor_info);
+
+// onnxruntime_generation.c
+
+// The inputs hold their files. It fills the cache up to the context's depth.
+void start_generating(void *session, Ports *inputs, Ports *outputs, const Model *model,
+                      const Decoder *decoder);
+void generate(void);
 
 // onnxruntime_api.c
 

@@ -59,6 +59,35 @@ static void add_setting(Settings *settings, const char *flag, char *text) {
     settings->keys[last] = text;
 }
 
+// Gives a role to the last --input.
+static Feed *mark_input(Options *options, const char *flag, Role role) {
+    if (!options->input_count) {
+        fail(BAD_USAGE, "%s comes after the --input that it describes", flag);
+    }
+    size_t last = options->input_count - 1;
+    options->decoder.feeds[last] = (Feed){.role = role, .file = &options->inputs[last]};
+    return &options->decoder.feeds[last];
+}
+
+static bool read_decoder_value(Options *options, const char *flag, const char *value) {
+    Decoder *decoder = &options->decoder;
+    if (strcmp(flag, "--prompt-tokens") == 0) {
+        decoder->prompt_tokens = read_count(flag, value);
+    } else if (strcmp(flag, "--generated-tokens") == 0) {
+        decoder->generated_tokens = read_count(flag, value);
+    } else if (strcmp(flag, "--context-depth") == 0) {
+        decoder->context_depth = read_count(flag, value);
+    } else if (strcmp(flag, "--tokens") == 0) {
+        decoder->logits = read_count(flag, value);
+        mark_input(options, flag, TOKENS)->output = decoder->logits;
+    } else if (strcmp(flag, "--cache") == 0) {
+        mark_input(options, flag, CACHE)->output = read_count(flag, value);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static bool read_switch(Options *options, const char *flag) {
     if (strcmp(flag, "--describe") == 0) {
         options->describe = true;
@@ -66,6 +95,14 @@ static bool read_switch(Options *options, const char *flag) {
         options->later_load = true;
     } else if (strcmp(flag, "--bind-threads") == 0) {
         options->bind_threads = true;
+    } else if (strcmp(flag, "--forced") == 0) {
+        options->decoder.is_forced = true;
+    } else if (strcmp(flag, "--positions") == 0) {
+        mark_input(options, flag, POSITIONS);
+    } else if (strcmp(flag, "--mask") == 0) {
+        mark_input(options, flag, MASK);
+    } else if (strcmp(flag, "--cache-flag") == 0) {
+        mark_input(options, flag, CACHE_FLAG);
     } else {
         return false;
     }
@@ -105,7 +142,7 @@ static void read_value(Options *options, const char *flag, char *value) {
         options->optimized_model = value;
     } else if (strcmp(flag, "--accelerator") == 0) {
         options->accelerator = value;
-    } else {
+    } else if (!read_decoder_value(options, flag, value)) {
         fail(BAD_USAGE, "The runner has no option %s", flag);
     }
 }
@@ -126,6 +163,7 @@ Options read_options(int count, char **arguments) {
         .takes_turns = getenv("AILAB_TURNS") != NULL,
         .provider = "cpu",
         .accelerator = "cpu",
+        .decoder.feeds = allocate((size_t)count, sizeof(Feed)),
     };
     for (int i = 4; i < count; i++) {
         const char *flag = arguments[i];
@@ -139,6 +177,9 @@ Options read_options(int count, char **arguments) {
     }
     if (!options.report) {
         fail(BAD_USAGE, "%s", usage);
+    }
+    if (options.decoder.prompt_tokens && strcmp(options.runtime, onnxruntime.name) != 0) {
+        fail(BAD_USAGE, "The runner generates tokens only with onnxruntime");
     }
     return options;
 }

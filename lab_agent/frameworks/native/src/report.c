@@ -92,10 +92,28 @@ static void write_phases(FILE *file, const Measurements *measured) {
     fputc('}', file);
 }
 
+static void write_times(FILE *file, const double *times, size_t count) {
+    fputc('[', file);
+    for (size_t i = 0; i < count; i++) {
+        fprintf(file, "%s%.3f", comma_before(i), times[i]);
+    }
+    fputc(']', file);
+}
+
 static void write_samples(FILE *file, const char *key, Samples samples) {
-    fprintf(file, ",\n\"%s\": [", key);
-    for (size_t i = 0; i < samples.count; i++) {
-        fprintf(file, "%s%.3f", comma_before(i), samples.times[i]);
+    fprintf(file, ",\n\"%s\": ", key);
+    write_times(file, samples.times, samples.count);
+}
+
+static void write_generated(FILE *file) {
+    fputs(",\n\"steps\": [", file);
+    for (size_t i = 0; i < generated.steps.count; i += generated.token_count) {
+        fputs(comma_before(i), file);
+        write_times(file, generated.steps.times + i, generated.token_count);
+    }
+    fputs("],\n\"tokens\": [", file);
+    for (size_t i = 0; i < generated.token_count; i++) {
+        fprintf(file, "%s%lld", comma_before(i), (long long)generated.tokens[i]);
     }
     fputc(']', file);
 }
@@ -114,6 +132,9 @@ void write_report(const Options *options, const Model *model, const Measurements
         write_samples(file, "latency", measured->latency);
         write_samples(file, "starts", measured->starts);
         fprintf(file, ",\n\"runs\": %llu", (unsigned long long)measured->runs);
+    }
+    if (generated.token_count) {
+        write_generated(file);
     }
     fputs("}\n", file);
     close_written(file, options->report);

@@ -27,6 +27,28 @@ typedef struct {
     const char **values;
 } Settings;
 
+// How a generation fills one of a decoder's inputs at each step.
+typedef enum { FIXED, TOKENS, POSITIONS, MASK, CACHE_FLAG, CACHE } Role;
+
+typedef struct {
+    Role role;
+    const InputFile *file;
+    // The output that it comes from: the logits for tokens, or the next state of a cache.
+    size_t output;
+} Feed;
+
+typedef struct {
+    // 0 if a run is a single pass.
+    size_t prompt_tokens;
+    size_t generated_tokens;
+    size_t context_depth;
+    // Whether each step is fed the file's next token, in place of the one that was chosen.
+    bool is_forced;
+    size_t logits;
+    // One for each input.
+    Feed *feeds;
+} Decoder;
+
 typedef struct {
     const char *runtime;
     const char *library;
@@ -53,6 +75,7 @@ typedef struct {
     Settings session_options;
     const char *optimized_model;
     const char *accelerator;
+    Decoder decoder;
 } Options;
 
 typedef struct {
@@ -148,6 +171,20 @@ typedef struct {
     uint64_t runs;
 } Measurements;
 
+typedef struct {
+    // Of the last generation.
+    size_t token_count;
+    int64_t *tokens;
+    // The time to each token of each timed generation.
+    Samples steps;
+} Generated;
+
+// onnxruntime_generation.c
+extern Generated generated;
+
+// decoder.c
+void check_decoder(const Decoder *decoder, const Model *model);
+
 // options.c
 Options read_options(int count, char **arguments);
 
@@ -162,6 +199,7 @@ void count_operators(Model *model, const char *unit, long operators);
 // timing.c
 Phase phase_reached(void);
 Phase phase_timed(double time);
+void add_sample(Samples *samples, double time);
 // Gives the turn's number of runs, or false if there are no more turns.
 bool wait_for_turn(size_t *runs);
 void measure(const Runtime *runtime, const Options *options, Measurements *measured);

@@ -26,7 +26,7 @@ Phase phase_timed(double time) {
     return phase;
 }
 
-static void add_sample(Samples *samples, double time) {
+void add_sample(Samples *samples, double time) {
     if (samples->count == samples->capacity) {
         samples->capacity = 2 * samples->capacity + 256;
         samples->times = reallocate(samples->times, samples->capacity, sizeof(double));
@@ -101,6 +101,7 @@ static void warm_up(Timer *timer) {
     for (size_t i = 0; i < timer->options->warmup; i++) {
         time_run(timer, &timer->measured->warmup);
     }
+    generated.steps.count = 0;
     // Some runtimes start their workers only in their first run.
     if (binds) {
         bind_threads();
@@ -121,10 +122,13 @@ static void time_at_once(Timer *timer) {
     }
 }
 
-// Takes the last sample away. It replaces the one that lies `back` before it, unless that is 0.
-static void move_last(Samples *samples, size_t back) {
-    samples->count--;
-    samples->times[samples->count - back] = samples->times[samples->count];
+// Takes away the last run, which has `each` samples. It replaces the run that lies `back` before
+// it, unless that is 0.
+static void move_last(Samples *samples, size_t each, size_t back) {
+    samples->count -= each;
+    for (size_t i = samples->count; i < samples->count + each; i++) {
+        samples->times[i - back * each] = samples->times[i];
+    }
 }
 
 // Marsaglia's xorshift. It draws again in place of a division, which 32-bit ARM lacks.
@@ -152,8 +156,9 @@ static void time_for_duration(Timer *timer) {
         if (measured->latency.count > most) {
             uint64_t drawn = random_below(measured->runs);
             size_t back = drawn < most ? most - (size_t)drawn : 0;
-            move_last(&measured->latency, back);
-            move_last(&measured->starts, back);
+            move_last(&measured->latency, 1, back);
+            move_last(&measured->starts, 1, back);
+            move_last(&generated.steps, generated.token_count, back);
         }
     } while (microseconds(CLOCK_MONOTONIC) < end);
 }

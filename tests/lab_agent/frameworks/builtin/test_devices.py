@@ -20,7 +20,9 @@ from tests.lab_agent.frameworks.native import launches
 from tests.lab_agent.frameworks.runs import run, write_spec
 from tests.rig.namespace import wait_until
 from tests.rig.needs import android_files, need
+from tests.rig.onnx_decoders import decoder
 from tests.rig.onnx_models import products
+from tests.rig.plain_decoder import PROMPT, plain_tokens
 from tests.rig.releases import Repository, shared_library
 from tests.rig.tflite_models import branches_tflite, relu_tflite
 
@@ -231,3 +233,15 @@ def test_litert_finds_a_chip_makers_library_among_the_models(tmp_path, phone, on
     done = run(tmp_path, spec, **where, status="USER_ERROR", accelerator="npu")
     assert "Acme is off" in done.log
     assert "The npu took no operator" in done.error
+
+
+def test_a_decoder_generates_the_tokens_of_a_plain_loop(tmp_path, device):
+    decoder(tmp_path / "m.onnx")
+    np.save(tmp_path / "prompt.npy", [PROMPT])
+    np.save(tmp_path / "tokens.npy", [plain_tokens(PROMPT, 21)])
+    model = {"format": "onnx", "files": {"model": "m.onnx"}}
+    test = {"input_files": ["prompt.npy"], "golden": {"tokens": "tokens.npy"}, **QUICK}
+    done = run(tmp_path, write_spec(tmp_path, model, generated_tokens=20, **test), **device.where)
+    assert done.net["max_abs_error"].values == [0]
+    assert len(done.net["time_between_tokens"].values) == 60
+    assert {found.identifier for found in done.operators} == {"m/prefill", "m/decoding"}
