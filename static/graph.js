@@ -47,7 +47,7 @@ function drawNode(node, width, upper, lower) {
   const [figure, remark] = node.operators.length
     ? [node.time, node.remark]
     : ["", lower(node.time, "")];
-  return shape(
+  const drawn = shape(
     "g",
     {
       class: `graph-node graph-${node.tone}`,
@@ -61,6 +61,14 @@ function drawNode(node, width, upper, lower) {
     shape("text", { x: left, y: 12, class: "graph-name" }, lower(node.name, remark)),
     shape("text", { x: right, y: 12, class: "graph-remark" }, remark),
   );
+  if (node.left_unit) {
+    const y = -HEIGHT / 2 - 4;
+    drawn.append(
+      shape("path", { class: "graph-exit", d: `M${-width / 2} ${y}h${width}` }),
+      shape("text", { x: -width / 2, y: y - 5, class: "graph-exit" }, `leaves ${node.left_unit}`),
+    );
+  }
+  return drawn;
 }
 
 function edgePath(from, to) {
@@ -89,6 +97,7 @@ function describe(node, nodes) {
       operator.share ? `${operator.time}, ${operator.share} of the total` : operator.time,
     );
     add("Change", operator.added ? `${operator.change} (${operator.added})` : operator.change);
+    for (const [term, text] of operator.details) add(term, text);
   }
   const included = nodes.filter((other) => other.within === node.index).length;
   if (included) add("Includes", `${included} more ${included > 1 ? "operators" : "operator"}`);
@@ -101,6 +110,14 @@ function describe(node, nodes) {
       list.append(html("dd", tensor.name, " ", html("small", tensor.shape)));
   }
   return [html("h3", node.name || node.op_type), list];
+}
+
+// What Find searches. The details name the user's nodes that were fused into an operator.
+function wordsOf(node) {
+  const words = [node.name, node.op_type];
+  for (const operator of node.operators)
+    words.push(operator.name, ...operator.details.map(([, text]) => text));
+  return words.join("\n").toLowerCase();
 }
 
 // The part of the drawing that is in sight: a scale, and the point at the middle of the canvas.
@@ -250,9 +267,7 @@ function start(root) {
     });
     node.sources = node.sources.map((source) => nodes[source]);
     for (const source of node.sources) source.targets.push(node);
-    node.words = [node.name, node.op_type, ...node.operators.map((operator) => operator.name)]
-      .join("\n")
-      .toLowerCase();
+    node.words = wordsOf(node);
     node.element = drawNode(node, nodeWidth, upper, lower);
     width = Math.max(width, (node.cell + cells + 1) * CELL, (node.lane + 1) * CELL);
     height = Math.max(height, (node.row + 1) * ROW);

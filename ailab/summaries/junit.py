@@ -14,7 +14,7 @@ from benchmark.core.jobs.outcome import BudgetCheck
 from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status
 from benchmark.core.verdicts import wording
-from benchmark.core.verdicts.comparison import Comparison
+from benchmark.core.verdicts.comparison import Comparison, main_modules
 from benchmark.core.verdicts.subjects import title
 
 # XML 1.0 cannot hold these, even escaped.
@@ -147,5 +147,7 @@ def _describe_fully(comparison: Comparison) -> str:
         lines.append(f"Treatment: {comparison.treatment_build}")
     if comparison.operators:
         for change in comparison.operators.responsible[:_OPERATORS_NAMED]:
-            lines.append(f"Operator {change.name}: {wording.percent(change.change)}")
+            lines.append(f"Operator {change.called}: {wording.percent(change.change)}")
+        for change in main_modules(comparison.operators.changed_modules, _OPERATORS_NAMED):
+            lines.append(f"Module {change.name}: {wording.percent(change.change)}")
     return "\n".join(lines)

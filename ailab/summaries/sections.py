@@ -8,7 +8,7 @@ from benchmark.core.jobs.outcome import BudgetCheck, Outcome
 from benchmark.core.protocol.client_messages import JobView
 from benchmark.core.units import format_quantity, format_statistic
 from benchmark.core.verdicts import wording
-from benchmark.core.verdicts.comparison import Comparison, OperatorChange
+from benchmark.core.verdicts.comparison import Comparison, OperatorChange, main_modules
 from benchmark.core.verdicts.subjects import title
 
 _OPERATORS = 10
@@ -158,6 +158,10 @@ def _operators(comparison: Comparison, of: str) -> Iterator[Section]:
     found = comparison.operators
     if not found:
         return
+    if modules := main_modules(found.changed_modules, _OPERATORS):
+        yield _changes(f"Modules{of} that changed most, in {found.pairs} pairs", modules, "Module")
+    if found.changed_types and (found.unmatched or not found.changed):
+        yield _changes(f"Operator types{of} that changed", found.changed_types, "Type", "Includes")
     if found.changed:
         yield _changes(
             f"Operators{of} that changed, of {found.tested} in {found.pairs} pairs",
@@ -167,31 +171,37 @@ def _operators(comparison: Comparison, of: str) -> Iterator[Section]:
             yield f"{slight} more changed, each by under 1% of the time that changed in all."
     elif found.tested:
         yield f"None of the {found.tested} operators{of} that both sides have stands out by itself."
-    if found.changed_types and not found.changed:
-        yield _changes(f"Operator types{of} that changed", found.changed_types)
     if found.unmatched:
         yield _changes(f"Operators{of} that only one side has", found.unmatched)
 
 
-def _changes(caption: str, changes: Sequence[OperatorChange]) -> Table:
+def _changes(
+    caption: str, changes: Sequence[OperatorChange], names: str = "Operator", types: str = "Type"
+) -> Table:
+    """`names` and `types` are the titles of those columns. A column with no text is left out."""
     if len(changes) > _OPERATORS:
         caption += f" (the {_OPERATORS} largest)"
-    rows = [_change_row(change) for change in changes[:_OPERATORS]]
-    return Table(caption, ["Operator", "Type", "Added", "Change", "Control", "Treatment"], rows)
+    rows = [_change_row(change, names, types) for change in changes[:_OPERATORS]]
+    header = [name for name in rows[0] if any(row[name] for row in rows)]
+    cells = []
+    for row in rows:
+        cells.append([row[name] for name in header])
+    return Table(caption, header, cells)
 
 
-def _change_row(change: OperatorChange) -> list[str]:
+def _change_row(change: OperatorChange, names: str, types: str) -> dict[str, str]:
     added = format_quantity(change.added, "us")
     if change.added > 0:
         added = f"+{added}"
-    return [
-        change.name[:70],
-        change.op_type,
-        added,
-        wording.percent(change.change),
-        format_quantity(change.control, "us"),
-        format_quantity(change.treatment, "us"),
-    ]
+    return {
+        names: change.called[:70],
+        types: change.op_type[:70],
+        "Added": added,
+        "Change": wording.percent(change.change),
+        "Control": format_quantity(change.control, "us"),
+        "Treatment": format_quantity(change.treatment, "us"),
+        "Run as": change.run_as[:70],
+    }
 
 
 def _budget(check: BudgetCheck) -> list[str]:

@@ -23,7 +23,9 @@ class Operator(Message):
     """One timing in words, and the node that it was placed on."""
 
     name: str
+    title: str
     op_type: str
+    details: list[tuple[str, str]]
     time: str
     share: str
     change: str
@@ -49,6 +51,8 @@ class DrawnNode(Message):
     operators: list[Operator]
     # The node whose time includes this one's.
     within: int | None
+    # The accelerator that the work leaves here.
+    left_unit: str
 
 
 class Drawing(Message):
@@ -186,7 +190,9 @@ class _DrawingBuilder:
             added = format_added(timing.time_added)
         return Operator(
             name=timing.name,
+            title=timing.title or timing.name,
             op_type=timing.op_type,
+            details=timing.details,
             time=format_quantity(timing.time, "us"),
             share=self._share(timing.time),
             change=f"{change} {timing.verdict or ''}".strip(),
@@ -198,11 +204,15 @@ class _DrawingBuilder:
     def _node(self, index: int, node: Node, sources: list[int], layout: Layout) -> DrawnNode:
         positions = self._positions[index]
         within = self._placement.within.get(index)
+        name = node.called(default="")
         op_type = node.op_type
         remark = ""
+        left_unit = ""
         tone = UNTIMED
         if positions:
             main = max(positions, key=self._importance)
+            name = self._timings[main].title or name
+            left_unit = self._timings[main].left_unit
             node_time = self._node_times[index]
             time = format_quantity(node_time, "us")
             tone = self._shading.tone(self._timings[main], node_time)
@@ -218,7 +228,7 @@ class _DrawingBuilder:
             time = "not timed"
 
         return DrawnNode(
-            name=node.called(default=""),
+            name=name,
             op_type=op_type,
             time=time,
             remark=remark,
@@ -231,6 +241,7 @@ class _DrawingBuilder:
             outputs=node.outputs,
             operators=[self._operators[position] for position in positions],
             within=within,
+            left_unit=left_unit,
         )
 
     def _share(self, time: float) -> str:

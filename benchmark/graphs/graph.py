@@ -58,6 +58,30 @@ class Graph:
                 writers[tensor.name] = index
         return sources
 
+    def writers(self) -> dict[str, int]:
+        """By tensor, the operator that works it out. An input or a weight has none."""
+        writers = {}
+        for index, node in enumerate(self.nodes):
+            if node.op_type != INPUT:
+                writers.update({tensor.name: index for tensor in node.outputs})
+        return writers
+
+    def readers(self) -> dict[str, list[int]]:
+        """By tensor, the nodes that read it."""
+        readers: dict[str, list[int]] = {}
+        for index, node in enumerate(self.nodes):
+            for tensor in node.inputs:
+                readers.setdefault(tensor.name, []).append(index)
+        return readers
+
+    def varying_tensors(self) -> set[str]:
+        """Those that depend on an input, unlike weights and what is worked out from them."""
+        varying: set[str] = set()
+        for node in self.nodes:
+            if node.op_type == INPUT or any(tensor.name in varying for tensor in node.inputs):
+                varying.update(tensor.name for tensor in node.outputs)
+        return varying
+
 
 def input_node(tensor: Tensor) -> Node:
     return Node(tensor.name, INPUT, outputs=(tensor,))

@@ -18,6 +18,9 @@ class Timing(Message):
 
     name: str
     op_type: str = ""
+    title: str = Field("", description="The user's words for it, if any are known")
+    details: list[tuple[str, str]] = Field(default_factory=list, description="Terms and texts")
+    left_unit: str = Field("", description="The accelerator that the work leaves for it, if any")
     time: Annotated[Number, Field(ge=0, description="Microseconds, for all its calls in one pass")]
     verdict: Verdict | Literal["new"] | None = Field(
         None, description="`new` where the control lacks the operator"

@@ -179,7 +179,7 @@ def _operators(comparison: Comparison) -> str:
     names = []
     for operator in comparison.operators.responsible[:3]:
         sign = "+" if operator.added > 0 else ""
-        names.append(f"{operator.name} ({sign}{format_quantity(operator.added, 'us')})")
+        names.append(f"{operator.called} ({sign}{format_quantity(operator.added, 'us')})")
     return f" Operators: {', '.join(names)}."
 
 

@@ -1,6 +1,7 @@
 """The tables. The rules for changing them are in jobs/, results/ and history/."""
 
 from benchmark.models.devices import Agent, Device
+from benchmark.models.facts import OperatorFacts
 from benchmark.models.files import DiscardedFile, StoredFile
 from benchmark.models.history import Alert, Calibration, Watch
 from benchmark.models.jobs import Artifact, Attempt, Job, LogChunk, Submission
@@ -21,6 +22,7 @@ __all__ = [
     "DiscardedFile",
     "Job",
     "LogChunk",
+    "OperatorFacts",
     "PeriodicTask",
     "Result",
     "Role",

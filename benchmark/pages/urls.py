@@ -15,7 +15,7 @@ from benchmark.pages.devices import view as devices
 from benchmark.pages.jobs import job, log, queue, submission
 from benchmark.pages.overview import view as overview
 from benchmark.pages.plots import script
-from benchmark.pages.results import graph, result
+from benchmark.pages.results import graph, operators, result
 from benchmark.pages.visualize.download import download
 from benchmark.pages.visualize.view import visualize
 
@@ -38,6 +38,7 @@ urlpatterns = [
     path("benchmark/jobs/<id:number>/again", job.run_again, name="job-again"),
     path("benchmark/results/<id:number>", result.show, name="result"),
     path("benchmark/results/<id:number>/graph", graph.show, name="result-graph"),
+    path("benchmark/results/<id:number>/operators", operators.show, name="result-operators"),
     path("benchmark/compare", compare.show, name="compare"),
     path("benchmark/compare/graph", compare.graph, name="compare-graph"),
     path("benchmark/queue", queue.show, name="queue"),

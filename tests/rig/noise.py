@@ -14,8 +14,8 @@ import numpy as np
 
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.cell import Cell
+from benchmark.core.verdicts.groups import Operator
 from benchmark.core.verdicts.intervals import judge_pairs
-from benchmark.core.verdicts.operators import Operator
 from benchmark.core.verdicts.readings import LaunchedPair, read_launch
 from benchmark.core.verdicts.rules import Rule
 from benchmark.core.verdicts.stopping import TYPICAL_SHARE, plan_analyses

@@ -5,7 +5,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ailab.cli.display.layout import show_table
-from ailab.cli.display.output import show
+from ailab.cli.display.operators import show_modules, show_slowest
 from benchmark.core.results.result import Result
 from benchmark.core.results.statistics import STATISTICS
 from benchmark.core.spec.node import as_text
@@ -30,7 +30,6 @@ _LABELS = {
     "Name": "type",
     "Type": "op_type",
 }
-_OPERATORS_SHOWN = 5
 _TESTS_SHOWN = 4
 
 
@@ -72,10 +71,9 @@ def show_summary(results: Sequence[Result]) -> None:
     elif not operators_by_test:
         show_results(results)
     for test, operators in islice(operators_by_test.items(), _TESTS_SHOWN):
-        caption = "Slowest operators"
-        if len(operators_by_test) > 1:
-            caption += f" of {test}"
-        _show_slowest(caption, operators)
+        of_test = f" of {test}" if len(operators_by_test) > 1 else ""
+        show_slowest(operators, of_test)
+        show_modules(operators, of_test)
 
 
 def param_words(result: Result) -> list[str]:
@@ -84,23 +82,6 @@ def param_words(result: Result) -> list[str]:
 
 def describe_test(*words: str) -> str:
     return " ".join(word for word in words if word)
-
-
-def _show_slowest(caption: str, operators: Sequence[Result]) -> None:
-    total = sum(_typical(operator) for operator in operators) or 1
-    slowest = sorted(operators, key=_typical, reverse=True)[:_OPERATORS_SHOWN]
-    rows = []
-    for operator in slowest:
-        latency = format_quantity(operator.typical, operator.unit)
-        share = _typical(operator) / total
-        rows.append([operator.type[:70], operator.op_type, latency, f"{share:.1%}"])
-    show()
-    show(f"{caption} ({len(slowest)} of {len(operators)})")
-    show_table(["Operator", "Type", "Latency", "Share"], rows, right=["Latency", "Share"])
-
-
-def _typical(result: Result) -> float:
-    return result.typical or 0
 
 
 def _values_of(results: Sequence[Result], field: str) -> list[Any]:

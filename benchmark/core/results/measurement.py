@@ -9,6 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
 from benchmark.core.fields import Count, Label, Message, Name, Number, Scalar, Text
+from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.keys import SubjectKey
 from benchmark.core.results.metrics import MaybeBetter, metric_name
 from benchmark.core.results.statistics import UNITLESS, Summary, as_sample, summarize, variation
@@ -65,6 +66,7 @@ class Measurement(Subject):
     calls: Count | None = Field(
         None, description="How often an operator, or its type, runs in one pass"
     )
+    facts: OperatorFacts | None = None
 
     @model_validator(mode="after")
     def _holds_something(self) -> Self:

@@ -1,11 +1,27 @@
-"""Totals by operator type, from the times of single operators."""
+"""Types of operator: their families, and their totals from the times of single operators."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from benchmark.core.results.keys import TestKey
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.statistics import Summary
+
+_FAMILIES = {
+    "MatMul": re.compile("MatMul|Gemm"),
+    "Conv": re.compile("Conv(?:Integer)?$"),
+    "Gelu": re.compile("^(?:Bias|Fast)Gelu$"),
+    "LayerNormalization": re.compile("^SkipLayerNormalization$"),
+}
+
+
+def family(op_type: str) -> str:
+    """One name for an ONNX type and its fused and quantised forms: a QGemm is a `MatMul`."""
+    for name, forms in _FAMILIES.items():
+        if forms.search(op_type):
+            return name
+    return op_type.removeprefix("QLinear").removeprefix("Nhwc")
 
 
 def with_op_types(measurements: Iterable[Measurement]) -> list[Measurement]:
@@ -62,6 +78,7 @@ def _total(operators: list[Measurement]) -> Measurement | None:
         values=values,
         launches=launches,
         summary=total,
+        facts=None,
         calls=sum(operator.calls or 1 for operator in operators),
     )
 

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field, computed_field
 
 from benchmark.core.fields import Scalar
+from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.measurement import Measurement, Subject
 from benchmark.core.results.statistics import PERCENTILE, STATISTICS, Summary, percentile
 
@@ -21,6 +22,7 @@ class Result(Summary, Subject):
     launches: list[int] | None = None
     info_string: str | None = None
     calls: int | None = None
+    facts: OperatorFacts | None = None
 
     id: int | None = None
     time: datetime | None = None
@@ -56,6 +58,6 @@ class Result(Summary, Subject):
         """The result of a measurement that no server has stored."""
         fields = measurement.subject_fields()
         fields.update(measurement.statistics())
-        for name in ("values", "launches", "info_string", "calls"):
+        for name in ("values", "launches", "info_string", "calls", "facts"):
             fields[name] = getattr(measurement, name) or None
         return cls.model_validate(fields | origin)

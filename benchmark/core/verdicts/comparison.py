@@ -1,13 +1,15 @@
 """What a comparison found, as jobs store it and as commands, pages and alerts read it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 
 from pydantic import Field
 
 from benchmark.core.fields import Count, Message, Name, Number, Text
+from benchmark.core.results.facts import name_unless_in
 from benchmark.core.results.measurement import Subject
 from benchmark.core.results.metrics import direction
+from benchmark.core.results.modules import folded, in_tree_order
 from benchmark.core.results.result import Side
 from benchmark.core.status import REGRESSED, UNDECIDED
 from benchmark.core.verdicts.builds import Build
@@ -85,6 +87,16 @@ class OperatorChange(Message):
     added: Number = Field(description="Negative where time was saved")
     change: Number | None = None
     p_value: Number | None = Field(None, description="Corrected for the number of operators")
+    in_model: Name = Field("", description="The user's words for it, where they differ from `name`")
+    module: Name = ""
+
+    @property
+    def called(self) -> str:
+        return self.in_model or self.name
+
+    @property
+    def run_as(self) -> str:
+        return name_unless_in(self.called, self.name)
 
 
 class OperatorFindings(Message):
@@ -94,6 +106,10 @@ class OperatorFindings(Message):
     tested: Count = Field(description="How many operators both sides have")
     changed: list[OperatorChange] = Field(default_factory=list)
     changed_types: list[OperatorChange] = Field(default_factory=list)
+    changed_modules: list[OperatorChange] = Field(
+        default_factory=list,
+        description="Where the graphs differ. Another hundred may follow, of single blocks",
+    )
     unmatched: list[OperatorChange] = Field(default_factory=list)
 
     @property
@@ -104,6 +120,14 @@ class OperatorFindings(Message):
         """
         total = sum(abs(change.added) for change in self.changed)
         return [change for change in self.changed if abs(change.added) >= total / 100]
+
+
+def main_modules(changes: Sequence[OperatorChange], count: int) -> list[OperatorChange]:
+    """The largest of ranked changes, with repeated blocks together, in the order of their tree."""
+    whole = [change for change in changes if folded(change.name) == change.name]
+    largest = {change.name: change for change in whole[:count]}
+    sizes = {name: abs(change.added) for name, change in largest.items()}
+    return [largest[name] for name in in_tree_order(sizes)]
 
 
 class Comparison(Judgement, Subject):

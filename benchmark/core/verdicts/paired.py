@@ -8,7 +8,8 @@ from benchmark.core.results.measurement import Subject
 from benchmark.core.results.metrics import required_direction
 from benchmark.core.spec.cell import Cell
 from benchmark.core.verdicts.comparison import Comparison, OperatorFindings
-from benchmark.core.verdicts.operators import Operator, Profile, judge_operators
+from benchmark.core.verdicts.groups import Operator, Operators, Profile
+from benchmark.core.verdicts.operators import judge_operators
 from benchmark.core.verdicts.readings import Key, LaunchedPair, Readings
 from benchmark.core.verdicts.rules import Margins, has_direction, rule_for
 from benchmark.core.verdicts.subjects import alternatives, named, title, usual_primaries
@@ -94,7 +95,8 @@ def judge_operators_of(
         treatments.append(treatment)
     if not any(controls) or not any(treatments):
         return None
-    return judge_operators(controls, treatments, seed)
+    facts = _facts(pairs[0].control, primary), _facts(pairs[0].treatment, primary)
+    return judge_operators(controls, treatments, seed, facts)
 
 
 def _profiles(pair: LaunchedPair, primary: Key) -> tuple[Profile, Profile]:
@@ -119,11 +121,17 @@ def _operator_times(launch: Readings, primary: Key) -> dict[Key, float]:
 
 
 def _by_operator(times: Mapping[Key, float]) -> Profile:
-    profile = {}
-    for key, time in times.items():
-        operator = Operator(key.type, key.op_type, is_type=key.scope == "op_type")
-        profile[operator] = time
-    return profile
+    return {_operator(key): time for key, time in times.items()}
+
+
+def _facts(launch: Readings, primary: Key) -> Operators:
+    return {_operator(key): launch[key].subject.facts for key in _operator_times(launch, primary)}
+
+
+def _operator(key: Key) -> Operator:
+    if key.scope == "op_type":
+        return Operator(key.type, key.op_type, "op_type")
+    return Operator(key.type, key.op_type)
 
 
 def _whole_model(pairs: Sequence[LaunchedPair]) -> dict[Key, Subject]:

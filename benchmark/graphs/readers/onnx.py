@@ -12,6 +12,7 @@ from benchmark.graphs.graph import (
     MAX_CONNECTIONS,
     MAX_DIMENSIONS,
     MAX_NODES,
+    Graph,
     Node,
     Tensor,
     collect,
@@ -45,7 +46,18 @@ def read_nodes(path: Path) -> Iterator[Node]:
     for weight in graph.initializer:
         shapes[weight.name] = shape_text(weight.dims)
     operators = collect(_node(node, shapes) for node in graph.node).nodes
+    return _with_inputs(graph, operators, shapes)
 
+
+def graph_of(graph: GraphProto) -> Graph:
+    """With no shapes, and of any size: the limits are those of a drawing."""
+    operators = tuple(_node(node, {}) for node in graph.node)
+    return Graph(tuple(_with_inputs(graph, operators, {})))
+
+
+def _with_inputs(
+    graph: GraphProto, operators: tuple[Node, ...], shapes: Mapping[str, str]
+) -> Iterator[Node]:
     # Older models list their weights among the inputs, and onnxruntime leaves there even those
     # that it folded away. So an input counts only if an operator reads it and it is no weight.
     fed: set[str] = set()
@@ -54,7 +66,7 @@ def read_nodes(path: Path) -> Iterator[Node]:
     fed -= {weight.name for weight in graph.initializer}
     for value in graph.input:
         if value.name in fed:
-            yield input_node(Tensor(value.name, shapes[value.name]))
+            yield input_node(Tensor(value.name, shapes.get(value.name, "")))
     yield from _in_run_order(operators)
 
 

@@ -74,6 +74,10 @@ class Field:
     _content_start: int
     _end: int
 
+    @property
+    def size(self) -> int:
+        return self._end - self._content_start
+
     def content(self) -> bytes:
         return self._source.copy(self._content_start, self._end)
 

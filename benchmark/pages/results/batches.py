@@ -26,7 +26,7 @@ class BatchResults:
     # The result that stands for the batch: its latency, if it has one.
     lead: Result
     whole_model: list[Result]
-    has_graph: bool
+    has_operators: bool
 
     @cached_property
     def conditions(self) -> Conditions:
@@ -35,6 +35,10 @@ class BatchResults:
     @property
     def rows(self) -> list[Result]:
         return self.whole_model or [self.lead]
+
+    @property
+    def has_graph(self) -> bool:
+        return self.has_operators or self.stored.graph_id is not None
 
     @property
     def graph_url(self) -> str:
@@ -99,8 +103,8 @@ def load_batches(batches: QuerySet[models.Batch]) -> BatchList:
             break
         lead = _lead(batch, by_batch[batch.pk])
         if lead:
-            has_graph = batch.has_operators or batch.graph_id is not None
-            listed.append(BatchResults(batch, lead, _by_test(by_batch[batch.pk], lead), has_graph))
+            in_order = _by_test(by_batch[batch.pk], lead)
+            listed.append(BatchResults(batch, lead, in_order, batch.has_operators))
     return BatchList(listed, is_cut=len(found) > MOST_BATCHES or cut_batch is not None)
 
 

@@ -1,5 +1,7 @@
 """The page of a model's graph, with the operators' times that were measured with a result."""
 
+from collections.abc import Sequence
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -15,6 +17,7 @@ from benchmark.graphs.timing import Timing
 from benchmark.pages.base.decorators import page
 from benchmark.pages.base.links import operators_url
 from benchmark.pages.results.batches import batch_of, operators_beside
+from benchmark.pages.results.operator_facts import in_words
 from benchmark.pages.results.result import find_result
 from benchmark.storage import StorageUnavailable, files
 
@@ -32,12 +35,23 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
 
 
 def timings_beside(result: Result) -> list[Timing]:
-    return [timing_of(operator) for operator in operators_beside(result)]
+    return timings_of(operators_beside(result))
 
 
-def timing_of(operator: Result) -> Timing:
-    assert operator.typical is not None
-    return Timing(name=operator.type, op_type=operator.op_type, time=operator.typical)
+def timings_of(operators: Sequence[Result]) -> list[Timing]:
+    """`operators` are all of one test, in run order."""
+    timings = []
+    for words in in_words(operators):
+        timing = Timing(
+            name=words.result.type,
+            op_type=words.result.op_type,
+            time=words.figures.work.time,
+            title=words.title if words.title != words.result.type else "",
+            details=words.details,
+            left_unit=words.left_unit,
+        )
+        timings.append(timing)
+    return timings
 
 
 def graph_context(

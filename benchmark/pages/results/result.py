@@ -11,6 +11,7 @@ from benchmark.pages.base.decorators import page
 from benchmark.pages.results import sample_charts, timeline_chart
 from benchmark.pages.results.batches import load_batches, results_by_id
 from benchmark.pages.results.conditions import read_conditions
+from benchmark.pages.results.operator_facts import OperatorWords
 
 _STATISTICS = ("p50", "mean", "trimmed_mean", "stdev", "MAD", "cv", "num_runs", "calls")
 _PERCENTILES = ("p0", "p10", "p50", "p90", "p95", "p99", "p100")
@@ -28,6 +29,7 @@ def show(request: HttpRequest, number: int) -> HttpResponse:
         "batch": batch,
         "others": [other for other in batch.whole_model if other.id != number],
         "conditions": read_conditions(result),
+        "facts": OperatorWords(result).details,
         "statistics": _known(result, _STATISTICS),
         "direction_advice": _direction_advice(result),
         "is_single": is_single,

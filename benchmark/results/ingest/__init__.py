@@ -174,8 +174,13 @@ def _insert(
 
     result_ids = raw_sql.result_ids(batch)
     samples = []
+    facts = []
     for series_id, measurement in zip(series_ids, measurements, strict=True):
         if measurement.values:
             packed = models.Samples.pack(measurement.values)
             samples.append((result_ids[series_id], packed, measurement.launches or None))
+        if measurement.facts and measurement.scope == "operator":
+            content = measurement.facts.model_dump_json(exclude_defaults=True)
+            facts.append((result_ids[series_id], content))
     raw_sql.insert(models.Samples, ["result", "packed", "launches"], samples)
+    raw_sql.insert(models.OperatorFacts, ["result", "content"], facts)

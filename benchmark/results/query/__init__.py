@@ -7,6 +7,7 @@ from functools import cache
 from django.db.models import QuerySet
 
 from benchmark import models
+from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.measurement import Subject
 from benchmark.core.results.result import Result
 from benchmark.core.results.statistics import STATISTICS
@@ -80,7 +81,7 @@ def _as_many_as_fit(ids: Sequence[int]) -> Sequence[int]:
 
 
 def load(rows: QuerySet[models.Result], with_values: bool = True) -> list[Result]:
-    """Whole results, with their names, context and samples."""
+    """Whole results, with their names, context, samples and facts."""
     found = list(rows)
     # For a foreign key, prefetch_related writes a chain of ORs, and SQLite refuses one of 1,000.
     series = models.Series.objects.in_bulk({row.series_id for row in found})
@@ -88,17 +89,27 @@ def load(rows: QuerySet[models.Result], with_values: bool = True) -> list[Result
     samples = {}
     if with_values:
         samples = models.Samples.objects.in_bulk([row.pk for row in found])
+    facts = models.OperatorFacts.objects.in_bulk(
+        [row.pk for row in found if row.scope == "operator"]
+    )
     results = []
     for row in found:
         # A job that is tried again removes its earlier batches, perhaps since their rows were read.
         batch = batches.get(row.batch_id)
         if batch:
-            results.append(_result(row, series[row.series_id], batch, samples.get(row.pk)))
+            result = _result(
+                row, series[row.series_id], batch, samples.get(row.pk), facts.get(row.pk)
+            )
+            results.append(result)
     return results
 
 
 def _result(
-    row: models.Result, series: models.Series, batch: models.Batch, samples: models.Samples | None
+    row: models.Result,
+    series: models.Series,
+    batch: models.Batch,
+    samples: models.Samples | None,
+    facts: models.OperatorFacts | None,
 ) -> Result:
     fields = _fields(series, _OF_SERIES)
     fields |= _fields(batch, _OF_BATCH)
@@ -107,6 +118,8 @@ def _result(
     fields["info_string"] = row.info_string or None
     if samples:
         fields |= _fields(samples, ("values", "launches"))
+    if facts:
+        fields["facts"] = OperatorFacts.model_validate_json(facts.content)
     return Result.model_validate(fields)
 
 

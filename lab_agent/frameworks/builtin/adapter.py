@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchmark.core import limits
 from benchmark.core.fields import Scalar
+from benchmark.core.results.facts import OperatorFacts, TensorType
 from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.base import LocalFile
 from lab_agent.frameworks.builtin.own_times import OperatorEvent
@@ -75,6 +76,10 @@ class Adapter(ABC):
 
     def profile_options(self) -> list[str]:
         return []
+
+    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+        """The facts of `operators`, by name. Raises UserError if the model cannot be read."""
+        return {}
 
 
 def operator_times(name: str, op_type: str, times: list[float]) -> Measurement:

@@ -1,11 +1,13 @@
 """The adapter of LiteRT."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
+from benchmark.core.results.facts import OperatorFacts, TensorType
 from benchmark.core.results.measurement import Measurement
 from benchmark.graphs.graph import Graph
 from benchmark.graphs.readers import read_graph
@@ -65,4 +67,21 @@ class LiteRt(Adapter):
         except UserError:
             # It is too large to draw, so its operators need no nodes.
             graph = Graph(())
-        return read_profile(profile, graph)
+        return [operator.times for operator in read_profile(profile, graph)]
+
+    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+        # As in `read_signature`.
+        from benchmark.graphs.explaining.tflite import node_facts, read_network
+
+        model = self._site.source(self._settings.model)
+        graph = read_graph(model, "tflite")
+        network = read_network(model, graph, inputs)
+        facts = {}
+        for operator in read_profile(profile, graph):
+            if operator.node is None:
+                found = OperatorFacts(multiply_adds=None if operator.may_multiply else 0)
+            else:
+                found = node_facts(network, operator.node)
+            unit = {"compute_unit": operator.compute_unit(self._settings.accelerator)}
+            facts[operator.times.type] = found.model_copy(update=unit)
+        return facts

@@ -6,14 +6,16 @@ its own in a graph that it has rewritten, but keeps their order.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, TypeAdapter
 
 from benchmark.core.results.measurement import Measurement
-from benchmark.graphs.graph import INPUT, Graph, Node
+from benchmark.graphs.graph import INPUT, Graph
 from lab_agent.frameworks.builtin.adapter import operator_times
 
+_XNNPACK = "cpu (xnnpack)"
 # XNNPACK runs some convolutions and matrix products as fully connected layers.
 _PRODUCT = "product"
 # By the start of XNNPACK's name for an operator, or by a type of the model's.
@@ -51,7 +53,32 @@ class _Event(BaseModel):
 _RUN = TypeAdapter(list[_Event])
 
 
-def read_profile(path: Path, graph: Graph) -> list[Measurement]:
+@dataclass(frozen=True)
+class ProfiledOperator:
+    times: Measurement
+    # Its index in the graph, where that is certain.
+    node: int | None
+    _event: _Event
+
+    @property
+    def may_multiply(self) -> bool:
+        is_product = _family(self._event.op_type) in (_PRODUCT, "deconv")
+        return is_product or self._event.kind == "operator"
+
+    def compute_unit(self, accelerator: str) -> str:
+        """An operator of the interpreter that is none of the model's is a delegate's partition."""
+        if self.node is None and self._event.kind == "operator":
+            is_xnnpack = "xnnpack" in self._event.tag.lower()
+            return _XNNPACK if is_xnnpack else accelerator
+        if self._event.kind == "operator":
+            return "cpu"
+        if accelerator == "cpu":
+            return _XNNPACK
+        # Beside another delegate, XNNPACK may run what that one has left.
+        return ""
+
+
+def read_profile(path: Path, graph: Graph) -> list[ProfiledOperator]:
     """An operator whose node is not certain keeps the runtime's name for it."""
     runs = []
     with path.open(encoding="utf-8", errors="replace") as lines:
@@ -63,17 +90,20 @@ def read_profile(path: Path, graph: Graph) -> list[Measurement]:
     events = runs[-1]
     # The first run may hold work that is done only once.
     alike = [run for run in runs if len(run) == len(events)]
-    nodes = _nodes_of(events, graph)
+    indices = _nodes_of(events, graph)
     operators = []
     seen: Counter[str] = Counter()
     for position, event in enumerate(events):
         times = [run[position].time for run in alike]
-        if position in nodes and nodes[position].name:
-            operators.append(operator_times(nodes[position].name, nodes[position].op_type, times))
+        index = indices.get(position)
+        if index is not None and graph.nodes[index].name:
+            name = graph.nodes[index].name
+            op_type = graph.nodes[index].op_type
         else:
             seen[event.op_type] += 1
             name = f"{event.op_type} {seen[event.op_type]}"
-            operators.append(operator_times(name, event.op_type, times))
+            op_type = event.op_type
+        operators.append(ProfiledOperator(operator_times(name, op_type, times), index, event))
     return operators
 
 
@@ -82,8 +112,8 @@ def _is_outermost(event: _Event) -> bool:
     return event.subgraph == 0 and event.kind != "delegate_operator"
 
 
-def _nodes_of(events: Sequence[_Event], graph: Graph) -> dict[int, Node]:
-    """By the events' positions."""
+def _nodes_of(events: Sequence[_Event], graph: Graph) -> dict[int, int]:
+    """Their indices, by the events' positions."""
     # The graph begins with a node for each input.
     first = sum(node.op_type == INPUT for node in graph.nodes)
     indices = {}
@@ -104,7 +134,7 @@ def _nodes_of(events: Sequence[_Event], graph: Graph) -> dict[int, Node]:
         # Otherwise some were fused, split or left out, and nothing tells which.
         if len(positions) == len(delegated_nodes[family]):
             indices |= dict(zip(positions, delegated_nodes[family], strict=True))
-    return {position: graph.nodes[index] for position, index in indices.items()}
+    return indices
 
 
 def _delegated_in_run_order(graph: Graph, first: int, undelegated: set[int]) -> list[int]:

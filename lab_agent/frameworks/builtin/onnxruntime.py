@@ -9,11 +9,14 @@ from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
+from benchmark.core.results.facts import OperatorFacts, TensorType
 from benchmark.core.results.measurement import Measurement
+from benchmark.graphs.explaining.onnx_run import OnnxRun
 from benchmark.parsers import parse
 from lab_agent.frameworks.builtin import onnx_events
 from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_units
 from lab_agent.frameworks.builtin.native_program import native_program
+from lab_agent.frameworks.builtin.onnx_facts import explain_apart, read_events
 from lab_agent.frameworks.builtin.onnx_providers import Provider, short_name
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.builtin.settings import FOLDER, GRAPH, OnnxRuntimeSettings
@@ -103,6 +106,26 @@ class OnnxRuntime(Adapter):
             return []
         self.last_run = onnx_events.last_run(text)
         return operators
+
+    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+        with profile.open(encoding="utf-8", errors="replace") as lines:
+            events = read_events(lines)
+        model = self._settings.model
+        explained = {}
+        # An .ort file has been optimised already, and ONNX cannot read it.
+        if not self._site.name_of(model).lower().endswith(".ort"):
+            run = OnnxRun(
+                model=self._site.source(model),
+                optimized=self._site.pull(GRAPH),
+                inputs=dict(inputs),
+                operators={name: event.as_operator() for name, event in events.items()},
+            )
+            explained = explain_apart(self._site, run)
+        facts = {}
+        for name, event in events.items():
+            found = event.true_of_every_run(explained.get(name) or event.as_facts())
+            facts[name] = found.model_copy(update={"compute_unit": self._unit_name(event.provider)})
+        return facts
 
     def _keep_graph(self, operators: Sequence[Measurement]) -> None:
         optimized = self._site.pull(_OPTIMIZED)

@@ -1,10 +1,12 @@
 """The adapters of the runtimes that only Python can drive: OpenCV for Caffe, and ExecuTorch."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
+from benchmark.core.results.facts import OperatorFacts, TensorType
 from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.base import LocalFile
 from lab_agent.frameworks import harness
@@ -79,6 +81,14 @@ class ExecuTorch(Adapter):
     def operators(self, profile: Path) -> list[Measurement]:
         operators = read_operators(profile.read_bytes())
         return [operator_times(found.name, found.op_type, found.times) for found in operators]
+
+    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+        """A program keeps no names of the model's, and its profile no shapes."""
+        facts = {}
+        for operator in read_operators(profile.read_bytes()):
+            unit = "cpu (delegate)" if operator.delegated else "cpu"
+            facts[operator.name] = OperatorFacts(compute_unit=unit)
+        return facts
 
 
 def _harness(site: Site, python: str, runtime: str, options: list[str]) -> Program:

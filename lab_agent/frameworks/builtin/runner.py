@@ -8,6 +8,7 @@ import numpy as np
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
+from benchmark.core.results.facts import OperatorFacts, TensorType
 from benchmark.core.results.measurement import Measurement
 from lab_agent.frameworks.builtin.adapter import Adapter, Program
 from lab_agent.frameworks.builtin.generation.choice import choose_workload
@@ -64,6 +65,7 @@ class BuiltinRunner:
         self.profiles = settings.profiles
         self._model_was_read = False
         self._has_profiled = False
+        self._facts: dict[str, OperatorFacts] | None = None
         self._twin: Sequence[Input] = ()
         self._signature: Signature | None = None
         self._workload: Workload | None = None
@@ -163,6 +165,7 @@ class BuiltinRunner:
         if self._workload:
             return self._workload
         site = self._site
+        self._facts = None
         signature = self._usable_signature()
         self._workload = choose_workload(site, self._settings, self._adapter, signature, self._twin)
         self.profiles = self._settings.profiles and self._workload.can_profile
@@ -206,7 +209,25 @@ class BuiltinRunner:
         profile = self._site.pull(_PROFILE)
         if not (profile and runs):
             return []
-        return self._ready_workload().operators(self._adapter.operators(profile), runs)
+        operators = []
+        for operator in self._adapter.operators(profile):
+            facts = self._operator_facts(profile).get(operator.type)
+            operators.append(operator.model_copy(update={"facts": facts}))
+        return self._ready_workload().operators(operators, runs)
+
+    def _operator_facts(self, profile: Path) -> dict[str, OperatorFacts]:
+        """From a workload's first profile. The times are worth keeping without them."""
+        if self._facts is not None:
+            return self._facts
+        inputs = {}
+        for name, file in self._ready_workload().inputs.items():
+            inputs[name] = TensorType(dtype=file.dtype, shape=list(file.shape))
+        try:
+            self._facts = self._adapter.explain(profile, inputs)
+        except UserError as error:
+            self._site.context.say(f"The operators are not led back to the model. {error}")
+            self._facts = {}
+        return self._facts
 
 
 def _adapter(site: Site, settings: RuntimeSettings) -> Adapter:

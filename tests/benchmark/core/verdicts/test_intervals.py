@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmark.core.verdicts.comparison import Judgement
+from benchmark.core.verdicts.groups import Operator
 from benchmark.core.verdicts.intervals import judge_pairs, judge_unpaired
-from benchmark.core.verdicts.operators import Operator, judge_operators
+from benchmark.core.verdicts.operators import judge_operators
 from benchmark.core.verdicts.ranks import paired_shift, unpaired_shift
 from benchmark.core.verdicts.rules import Rule
 from benchmark.core.verdicts.stopping import ERROR_RATE, TYPICAL_SHARE, analysis_due, plan_analyses

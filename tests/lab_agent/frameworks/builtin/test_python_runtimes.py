@@ -99,6 +99,7 @@ def test_executorch_runs_a_program_in_the_interpreter_that_is_named(tmp_path):
     assert (len(done.net["latency"].values), done.net["max_abs_error"].values) == (4, [0])
     samples = {operator.op_type: len(operator.values) for operator in done.operators}
     assert samples.items() >= {"relu": 4, "mul": 4, "add": 4}.items()
+    assert {operator.facts.compute_unit for operator in done.operators} == {"cpu"}
     assert "--describe" not in done.log
 
 
