@@ -72,8 +72,8 @@ class Batch(Revision):
 
     def content(self) -> str:
         """What tells it from other batches. Its timeline, directions and facts do not."""
-        left_out = {"timeline": True, "results": {"__all__": {"better", "facts"}}}
-        return self.model_dump_json(exclude=left_out)
+        of_results = {"__all__": {"better", "facts"}}
+        return self.model_dump_json(exclude={"timeline": True, "results": of_results})
 
     def as_results(self, **origin: object) -> list[Result]:
         shared = self.model_dump(include=_SHARED_WITH_RESULTS) | origin

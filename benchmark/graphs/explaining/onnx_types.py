@@ -4,8 +4,8 @@ import ast
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from google.protobuf.descriptor import Descriptor
 from onnx import ModelProto, TensorProto, ValueInfoProto, defs, helper, shape_inference
 
 from benchmark.core.results.facts import TensorType
@@ -30,7 +30,7 @@ def read_without_weights(path: Path) -> ModelProto:
         return ModelProto.FromString(_without_weights(model, ModelProto.DESCRIPTOR))
 
 
-def _without_weights(message: Field, descriptor: Descriptor) -> bytes:
+def _without_weights(message: Field, descriptor: Any) -> bytes:
     """Weights may also lie in a Constant, or in the body of a Loop."""
     if descriptor is TensorProto.DESCRIPTOR:
         return message.only(_TENSOR_SIGNATURE)

@@ -133,7 +133,7 @@ class _Matcher:
             return
         self._claim(index, position)
 
-        chain = []
+        chain: list[int] = []
         while family(self._nodes[index].op_type) != family(operator.op_type):
             index = next(self._vanished_sources(index), None)
             if index is None or index in self._owners or len(chain) == _REACH:
@@ -173,7 +173,7 @@ class _Matcher:
         """The unclaimed nodes of a family that are fewest steps after these tensors."""
         seen: set[int] = set()
         while tensors and len(seen) < _REACH:
-            reached = set()
+            reached: set[int] = set()
             for tensor in tensors[:_REACH]:
                 reached.update(islice(self._readers.get(tensor, ()), _REACH))
             free = [index for index in reached - seen if index not in self._owners]
@@ -233,7 +233,7 @@ class _Matcher:
 
     def _broken_up(self, operator: Node) -> int | None:
         """The node that its one reader stands for, if that reader is no such node by itself."""
-        readers = set()
+        readers: set[int] = set()
         for tensor in operator.outputs:
             readers.update(self._consumers.get(tensor.name, ()))
         if len(readers) != 1:

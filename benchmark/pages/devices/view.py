@@ -30,7 +30,7 @@ def show(request: HttpRequest) -> HttpResponse:
     shown = paginate(request, listed, _PAGE_DEVICES)
     devices = fleet.describe(fleet.listed().filter(pk__in=list(shown)))
     jobs = Job.objects.filter(pk__in=[device.job for device in devices if device.job])
-    job_names = dict(jobs.values_list("pk", "name"))
+    job_names: dict[int | None, str] = dict(jobs.values_list("pk", "name"))
     context = {
         "is_empty": not statuses and not fleet.listed().exists(),
         "total": counts.total(),

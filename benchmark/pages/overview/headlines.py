@@ -31,7 +31,7 @@ def headline_results(choices: Choices) -> list[Latest]:
     by_work = defaultdict(list)
     for result in results:
         by_work[result.work_key].append(result)
-    headlines = []
+    headlines: list[Latest] = []
     for of_one_test in by_work.values():
         headlines += _foremost(of_one_test)
     return headlines

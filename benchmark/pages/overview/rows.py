@@ -133,7 +133,7 @@ def _add_budgets(rows: Sequence[Row]) -> None:
     """Those that the figure's own job checked in its test, whatever their metric."""
     job_ids = {row.latest.job for row in rows if row.latest.job}
     jobs = Job.objects.filter(pk__in=dialect.ids_listed(job_ids), outcome__isnull=False)
-    by_test = defaultdict(list)
+    by_test: dict[tuple[int | None, str, str], list[BudgetCheck]] = defaultdict(list)
     for job_id, outcome in jobs.values_list("pk", "outcome"):
         for stored in outcome.get("budgets", ()):
             check = BudgetCheck.model_validate(stored)

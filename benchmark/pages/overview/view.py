@@ -21,7 +21,7 @@ def show(request: HttpRequest) -> HttpResponse:
     rows = make_rows(headline_results(choices), alerts)
     shown = paginate(request, rows)
 
-    listed_alerts = set()
+    listed_alerts: set[int] = set()
     broken_tests = set()
     branches = set()
     for row in rows:

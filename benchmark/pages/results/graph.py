@@ -26,7 +26,7 @@ from benchmark.storage import StorageUnavailable, files
 def show(request: HttpRequest, number: int) -> HttpResponse:
     result = find_result(number)
     operators = operators_beside(result)
-    context = graph_context(result, [timing_of(operator) for operator in operators])
+    context = graph_context(result, timings_of(operators))
     if operators:
         context["operators_url"] = operators_url(operators[0])
     if result.scope == "operator" and "hottest" not in request.GET:

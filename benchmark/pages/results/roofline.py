@@ -115,7 +115,7 @@ def _traces(points: Sequence[OperatorWords]) -> list[Attributes]:
     for name, members in by_type.items():
         work = [point.figures.work for point in members]
         sizes = [_marker_size(done.time / longest) for done in work]
-        trace = {
+        trace: Attributes = {
             "type": "scatter",
             "mode": "markers",
             "name": escape(name[:40]),

@@ -92,7 +92,7 @@ def _length(flag: object, default: int) -> int:
 def _refuse_long_context(tokens: int, cell: Cell, paths: Mapping[str, Path]) -> None:
     """llama-bench would run it, and give the speed of a model that can only produce nonsense."""
     model = Options(cell).main_entry("model")
-    if model.sha256 not in paths:
+    if not model.sha256 or model.sha256 not in paths:
         return
     longest = gguf.read_header(paths[model.sha256]).context_length
     if longest and tokens > longest:

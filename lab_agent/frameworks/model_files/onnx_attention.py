@@ -17,7 +17,7 @@ def head_sizes(graph: Field) -> dict[str, int]:
     if not attentions:
         return {}
     widths = _widths(graph)
-    sizes = {}
+    sizes: dict[str, int] = {}
     for node in attentions:
         sources = node.texts(proto.Node.INPUT)
         caches = sources[_CACHES]

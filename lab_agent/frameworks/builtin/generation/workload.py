@@ -163,8 +163,8 @@ def _token_input(decoder: Decoder, length: int | str) -> Input:
 def _token_data(decoder: Decoder, given: Given) -> Given:
     """Data for any other input would have made it one pass, so what was given is the tokens."""
     name = decoder.tokens.input.name
-    files = {name: file for file in given.files.values()}
-    values = {name: text for text in given.values.values()}
+    files = dict(zip([name], given.files.values(), strict=False))
+    values = dict(zip([name], given.values.values(), strict=False))
     return Given({}, {}, files, values)
 
 
