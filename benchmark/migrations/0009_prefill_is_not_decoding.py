@@ -99,4 +99,5 @@ def _rename_in_outcome(job: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [("benchmark", "0008_results_by_time")]
 
-    operations = [migrations.RunPython(rename_series)]
+    # The new names fit the old tables too, and a second renaming changes nothing.
+    operations = [migrations.RunPython(rename_series, migrations.RunPython.noop)]

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
 
@@ -16,6 +16,7 @@ from benchmark import models
 from benchmark.core.errors import UserError
 from benchmark.core.results.metrics import MaybeBetter, direction
 from benchmark.db.dialect import IdList, ids_listed
+from benchmark.db.distinct import first_of_each
 from benchmark.results.query.figures import Figure
 from benchmark.results.query.ordering import unordered
 from benchmark.results.query.selection import Selection
@@ -36,6 +37,11 @@ class TooManySeries(UserError):
     pass
 
 
+class Metric(NamedTuple):
+    scope: str
+    metric: str
+
+
 class Measure(NamedTuple):
     """Results of one measure may share an axis."""
 
@@ -53,8 +59,23 @@ class Standing(NamedTuple):
 class Latest(ABC):
     def __init__(self, series: QuerySet[models.Series]) -> None:
         self._series = series
-        # Each with the direction in which it gets better. Some may have no result to give.
-        self.measures = _measures(series)
+
+    def metrics(self) -> list[Metric]:
+        """Some may have no result to give."""
+        return _metrics(self._series)
+
+    def measures(self, metric: Metric) -> dict[Measure, MaybeBetter]:
+        """One for each unit, with the direction in which it gets better."""
+        series = self._series.filter(**metric._asdict())
+        directions = defaultdict(set)
+        for unit, better in series.values_list("unit", "better").distinct().order_by("unit"):
+            directions[unit].add(direction(metric.metric, unit, cast(MaybeBetter, better)))
+        measures: dict[Measure, MaybeBetter] = {}
+        for unit, said in directions.items():
+            known = said - {""}
+            # Where two tests disagree on it, none is the best.
+            measures[Measure(*metric, unit)] = known.pop() if len(known) == 1 else ""
+        return measures
 
     def has_several_models(self) -> bool:
         return len(self._series.values_list("net_name").distinct()[:2]) > 1
@@ -111,6 +132,11 @@ class _Probed(Latest):
         super().__init__(selection.parents("series"))
         self._selection = selection
 
+    def metrics(self) -> list[Metric]:
+        if self._selection.scopes and not self._selection.on("series"):
+            return _metrics(first_of_each("metric", *self._selection.scopes))
+        return super().metrics()
+
     def of(self, measure: Measure, value: Figure, prefer: Preference, most: int) -> Standing:
         series = self._series.filter(**measure._asdict())
         count = series[: MOST_SERIES + 1].count()
@@ -147,16 +173,8 @@ class _Probed(Latest):
         return sorted(keys, key=keys.__getitem__, reverse=prefer != "lowest")
 
 
-def _measures(series: QuerySet[models.Series]) -> dict[Measure, MaybeBetter]:
-    declared = defaultdict(set)
-    for *names, better in series.values_list(*Measure._fields, "better").distinct():
-        declared[Measure(*names)].add(better)
-    measures: dict[Measure, MaybeBetter] = {}
-    for measure, said in declared.items():
-        directions = {direction(measure.metric, measure.unit, better) for better in said} - {""}
-        # Where two tests disagree on it, none is the best.
-        measures[measure] = directions.pop() if len(directions) == 1 else ""
-    return measures
+def _metrics(series: QuerySet[models.Series]) -> list[Metric]:
+    return [Metric._make(names) for names in series.values_list(*Metric._fields).distinct()]
 
 
 def _newest_rows(

@@ -28,13 +28,13 @@ TYPES = {
     *("RunReport", "Status", "UserError", "Work"),
 }
 FUNCTIONS = {
-    "check": "target * program settings root",
+    "check": "target * program settings matrix root",
     "onnx_model": "name",
-    "plan": "target * program settings root",
+    "plan": "target * program settings matrix root",
     "plan_comparison": (
         "target * control treatment control_settings treatment_settings control_revision "
-        "program settings root margin max_pairs max_time undecided min_similarity metric seed "
-        "measure_identical"
+        "program settings matrix root margin max_pairs max_time undecided min_similarity metric "
+        "seed measure_identical"
     ),
     "read_log": "path * format warmup",
     "run_local": (

@@ -80,7 +80,9 @@ CALLS = [
         read(f"/benchmark/{page}")
         for page in ("results/{result}", "results/{result}/graph", "compare")
     ),
+    read("/benchmark/results/{result}/operators"),
     read("/benchmark/compare/graph"),
+    read("/benchmark/overview"),
     post("/api/v1/files/missing", TOKENS, {"hashes": []}),
     Call("PUT", "/api/v1/files/{file}", TOKENS, "bytes"),
     post("/upload/", TOKENS),

@@ -1,7 +1,7 @@
 """What the charts draw: the latest result of each thing that a query finds, grouped by metric."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ from benchmark.db.dialect import ids_listed
 from benchmark.pages.base.wording import MEANINGS, shorten
 from benchmark.results.query.columns import COLUMNS, DERIVED, PARAMETER
 from benchmark.results.query.figures import figure
-from benchmark.results.query.latest import Latest, Measure, Preference, Standing
+from benchmark.results.query.latest import Latest, Metric, Preference, Standing
 from benchmark.results.query.parameters import as_text
 
 # Of one panel. They are more than are drawn, so that names can tell those from the rest.
@@ -146,6 +146,12 @@ class Panel:
         return f"{metric} ({unit})", factor
 
 
+class _Found(NamedTuple):
+    standing: Standing
+    better: MaybeBetter
+    prefer: Preference
+
+
 def load_panels(
     latest: Latest,
     stat: str,
@@ -157,23 +163,13 @@ def load_panels(
 
     Of too many points the best are kept, or with `newest_first` the newest whole models.
     """
-    measures = sorted(latest.measures, key=_measure_order)
+    metrics = sorted(latest.metrics(), key=_metric_order)
     if stat in DERIVED:
-        measures = [measure for measure in measures if measure == throughput.OF_A_BATCH]
-    value = figure(stat or "p50")
+        metrics = [metric for metric in metrics if metric == throughput.OF_A_BATCH[:2]]
 
-    found: list[tuple[Standing, MaybeBetter, Preference]] = []
-    while measures and len(found) < count:
-        measure = measures.pop(0)
-        better: MaybeBetter = ""
-        if measure.scope == "net":
-            better = _DIRECTIONS.get(stat, latest.measures[measure])
-        prefer: Preference = "lowest" if better == "lower" else "highest"
-        if newest_first and measure.scope == "net":
-            prefer = "newest"
-        standing = latest.of(measure, value, prefer, most_points)
-        if standing.ids:
-            found.append((standing, better, prefer))
+    found: list[_Found] = []
+    while metrics and len(found) < count:
+        found += _find(latest, metrics.pop(0), stat, most_points, newest_first)
 
     ids = []
     for standing, _, _ in found:
@@ -185,15 +181,34 @@ def load_panels(
         points = [loaded[pk] for pk in standing.ids if pk in loaded]
         if points:
             panels.append(Panel(points, better, len(points) + standing.left_out, prefer))
-    return panels, [measure.metric + _SCOPE_SUFFIXES[measure.scope] for measure in measures]
+    left_out = [panel.title for panel in panels[count:]]
+    left_out += [metric + _SCOPE_SUFFIXES[scope] for scope, metric in metrics]
+    return panels[:count], left_out
 
 
-def _measure_order(measure: Measure) -> tuple[int, int, str, str]:
-    scope_rank = list(_SCOPE_SUFFIXES).index(measure.scope)
+def _find(
+    latest: Latest, metric: Metric, stat: str, most_points: int, newest_first: bool
+) -> Iterator[_Found]:
+    """One for each of the metric's units that has a result."""
+    for measure, better in latest.measures(metric).items():
+        if stat in DERIVED and measure != throughput.OF_A_BATCH:
+            continue
+        is_whole_model = measure.scope == "net"
+        better = _DIRECTIONS.get(stat, better) if is_whole_model else ""
+        prefer: Preference = "lowest" if better == "lower" else "highest"
+        if newest_first and is_whole_model:
+            prefer = "newest"
+        standing = latest.of(measure, figure(stat or "p50"), prefer, most_points)
+        if standing.ids:
+            yield _Found(standing, better, prefer)
+
+
+def _metric_order(metric: Metric) -> tuple[int, int, str]:
+    scope_rank = list(_SCOPE_SUFFIXES).index(metric.scope)
     metric_rank = len(_METRIC_ORDER)
-    if measure.metric in _METRIC_ORDER:
-        metric_rank = _METRIC_ORDER.index(measure.metric)
-    return scope_rank, metric_rank, measure.metric, measure.unit
+    if metric.metric in _METRIC_ORDER:
+        metric_rank = _METRIC_ORDER.index(metric.metric)
+    return scope_rank, metric_rank, metric.metric
 
 
 def _load_points(ids: Sequence[int], stat: str) -> dict[int, Point]:
