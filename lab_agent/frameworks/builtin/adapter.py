@@ -33,6 +33,15 @@ class Program:
     options: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class ProfiledPass:
+    """The pass of the model that is to be explained, among those of a profile."""
+
+    inputs: Mapping[str, TensorType]
+    # Counted from the profile's end, where the last is 1. None where every pass has these inputs.
+    from_end: int | None = None
+
+
 class Adapter(ABC):
     """One cell's, on one device."""
 
@@ -77,7 +86,7 @@ class Adapter(ABC):
     def profile_options(self) -> list[str]:
         return []
 
-    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+    def explain(self, profile: Path, shown: ProfiledPass) -> dict[str, OperatorFacts]:
         """The facts of `operators`, by name. Raises UserError if the model cannot be read."""
         return {}
 

@@ -1,17 +1,16 @@
 """The adapter of LiteRT."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
-from benchmark.core.results.facts import OperatorFacts, TensorType
+from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.measurement import Measurement
 from benchmark.graphs.graph import Graph
 from benchmark.graphs.readers import read_graph
-from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_units
+from lab_agent.frameworks.builtin.adapter import Adapter, ProfiledPass, Program, describe_units
 from lab_agent.frameworks.builtin.litert_profile import read_profile
 from lab_agent.frameworks.builtin.native_program import native_program
 from lab_agent.frameworks.builtin.report import Report
@@ -69,13 +68,13 @@ class LiteRt(Adapter):
             graph = Graph(())
         return [operator.times for operator in read_profile(profile, graph)]
 
-    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+    def explain(self, profile: Path, shown: ProfiledPass) -> dict[str, OperatorFacts]:
         # As in `read_signature`.
         from benchmark.graphs.explaining.tflite import node_facts, read_network
 
         model = self._site.source(self._settings.model)
         graph = read_graph(model, "tflite")
-        network = read_network(model, graph, inputs)
+        network = read_network(model, graph, shown.inputs)
         facts = {}
         for operator in read_profile(profile, graph):
             if operator.node is None:

@@ -3,7 +3,7 @@
 import os
 import re
 import sys
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from pydantic import AliasPath, BaseModel, Field, ValidationError
@@ -60,21 +60,23 @@ def _types(tensors: _Tensors) -> list[TensorType]:
     return types
 
 
-def read_events(lines: Iterable[str]) -> dict[str, Event]:
-    """The first of each operator."""
-    first_lines: dict[str, str] = {}
+def read_events(lines: Iterable[str], from_end: int | None) -> dict[str, Event]:
+    """One for each operator: that of the pass `from_end`, or else the last, to stand for all."""
+    last_lines: dict[str, deque[str]] = defaultdict(lambda: deque(maxlen=from_end or 1))
     shapes = defaultdict(set)
     for line in lines:
         name = _NAME.search(line)
-        if name:
-            first_lines.setdefault(name[1], line)
+        if not name:
+            continue
+        last_lines[name[1]].append(line)
+        if not from_end:
             # The runtime writes an event's fields in any order.
             shapes[name[1]].add(frozenset(_SHAPES.findall(line)))
 
     events = {}
-    for operator, line in first_lines.items():
+    for operator, kept in last_lines.items():
         try:
-            events[operator] = Event.model_validate_json(line.rstrip(",\r\n"))
+            events[operator] = Event.model_validate_json(kept[0].rstrip(",\r\n"))
         except ValidationError:
             continue
         events[operator].shapes_vary = len(shapes[operator]) > 1

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
-from benchmark.core.results.facts import OperatorFacts, TensorType
+from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.measurement import Measurement
 from benchmark.graphs.explaining.onnx_run import OnnxRun
 from benchmark.parsers import parse
 from lab_agent.frameworks.builtin import onnx_events
-from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_units
+from lab_agent.frameworks.builtin.adapter import Adapter, ProfiledPass, Program, describe_units
 from lab_agent.frameworks.builtin.native_program import native_program
 from lab_agent.frameworks.builtin.onnx_facts import explain_apart, read_events
 from lab_agent.frameworks.builtin.onnx_providers import Provider, short_name
@@ -107,9 +107,9 @@ class OnnxRuntime(Adapter):
         self.last_run = onnx_events.last_run(text)
         return operators
 
-    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+    def explain(self, profile: Path, shown: ProfiledPass) -> dict[str, OperatorFacts]:
         with profile.open(encoding="utf-8", errors="replace") as lines:
-            events = read_events(lines)
+            events = read_events(lines, shown.from_end)
         model = self._settings.model
         explained = {}
         # An .ort file has been optimised already, and ONNX cannot read it.
@@ -117,7 +117,7 @@ class OnnxRuntime(Adapter):
             run = OnnxRun(
                 model=self._site.source(model),
                 optimized=self._site.pull(GRAPH),
-                inputs=dict(inputs),
+                inputs=dict(shown.inputs),
                 operators={name: event.as_operator() for name, event in events.items()},
             )
             explained = explain_apart(self._site, run)

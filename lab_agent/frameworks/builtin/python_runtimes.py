@@ -1,16 +1,21 @@
 """The adapters of the runtimes that only Python can drive: OpenCV for Caffe, and ExecuTorch."""
 
 import json
-from collections.abc import Mapping
 from pathlib import Path
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
-from benchmark.core.results.facts import OperatorFacts, TensorType
+from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.base import LocalFile
 from lab_agent.frameworks import harness
-from lab_agent.frameworks.builtin.adapter import Adapter, Program, describe_units, operator_times
+from lab_agent.frameworks.builtin.adapter import (
+    Adapter,
+    ProfiledPass,
+    Program,
+    describe_units,
+    operator_times,
+)
 from lab_agent.frameworks.builtin.executorch_profile import read_operators
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.builtin.settings import FOLDER, CaffeSettings, ExecuTorchSettings
@@ -82,7 +87,7 @@ class ExecuTorch(Adapter):
         operators = read_operators(profile.read_bytes())
         return [operator_times(found.name, found.op_type, found.times) for found in operators]
 
-    def explain(self, profile: Path, inputs: Mapping[str, TensorType]) -> dict[str, OperatorFacts]:
+    def explain(self, profile: Path, shown: ProfiledPass) -> dict[str, OperatorFacts]:
         """A program keeps no names of the model's, and its profile no shapes."""
         facts = {}
         for operator in read_operators(profile.read_bytes()):

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
-from benchmark.core.results.facts import OperatorFacts, TensorType
+from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.measurement import Measurement
 from lab_agent.frameworks.builtin.adapter import Adapter, Program
 from lab_agent.frameworks.builtin.generation.choice import choose_workload
@@ -65,7 +65,8 @@ class BuiltinRunner:
         self.profiles = settings.profiles
         self._model_was_read = False
         self._has_profiled = False
-        self._facts: dict[str, OperatorFacts] | None = None
+        # From a workload's first profile, by the part of the test and then by the operator.
+        self._facts: dict[str, dict[str, OperatorFacts]] = {}
         self._twin: Sequence[Input] = ()
         self._signature: Signature | None = None
         self._workload: Workload | None = None
@@ -165,7 +166,7 @@ class BuiltinRunner:
         if self._workload:
             return self._workload
         site = self._site
-        self._facts = None
+        self._facts = {}
         signature = self._usable_signature()
         self._workload = choose_workload(site, self._settings, self._adapter, signature, self._twin)
         self.profiles = self._settings.profiles and self._workload.can_profile
@@ -210,24 +211,21 @@ class BuiltinRunner:
         if not (profile and runs):
             return []
         operators = []
-        for operator in self._adapter.operators(profile):
-            facts = self._operator_facts(profile).get(operator.type)
+        for operator in self._ready_workload().operators(self._adapter.operators(profile), runs):
+            part = operator.identifier
+            if part not in self._facts:
+                self._facts[part] = self._explain(profile, part)
+            facts = self._facts[part].get(operator.type)
             operators.append(operator.model_copy(update={"facts": facts}))
-        return self._ready_workload().operators(operators, runs)
+        return operators
 
-    def _operator_facts(self, profile: Path) -> dict[str, OperatorFacts]:
-        """From a workload's first profile. The times are worth keeping without them."""
-        if self._facts is not None:
-            return self._facts
-        inputs = {}
-        for name, file in self._ready_workload().inputs.items():
-            inputs[name] = TensorType(dtype=file.dtype, shape=list(file.shape))
+    def _explain(self, profile: Path, part: str) -> dict[str, OperatorFacts]:
+        """The times are worth keeping without the facts."""
         try:
-            self._facts = self._adapter.explain(profile, inputs)
+            return self._adapter.explain(profile, self._ready_workload().profiled_pass(part))
         except UserError as error:
             self._site.context.say(f"The operators are not led back to the model. {error}")
-            self._facts = {}
-        return self._facts
+            return {}
 
 
 def _adapter(site: Site, settings: RuntimeSettings) -> Adapter:

@@ -6,10 +6,12 @@ from collections.abc import Mapping, Sequence
 from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
+from benchmark.core.results.facts import TensorType
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.files import FileEntry
 from benchmark.core.units import format_quantity
 from lab_agent.devices.base import LocalFile
+from lab_agent.frameworks.builtin.adapter import ProfiledPass
 from lab_agent.frameworks.builtin.outputs import Outputs
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.builtin.settings import FOLDER, Settings, Sizes, input_values
@@ -51,6 +53,10 @@ class Workload(ABC):
     @abstractmethod
     def operators(self, profiled: Sequence[Measurement], runs: int) -> list[Measurement]:
         """With one sample for each timed run. A profile begins with those of the warm-up."""
+
+    @abstractmethod
+    def profiled_pass(self, part: str) -> ProfiledPass:
+        """The one whose shapes are those of the `operators` with this identifier."""
 
     @abstractmethod
     def compared_inputs(self) -> Mapping[str, TensorFile]:
@@ -99,6 +105,12 @@ class OnePass(Workload):
         for operator in profiled:
             operators.append(operator.model_copy(update={"values": operator.values[-runs:]}))
         return operators
+
+    def profiled_pass(self, part: str) -> ProfiledPass:
+        inputs = {}
+        for name, file in self.inputs.items():
+            inputs[name] = TensorType(dtype=file.dtype, shape=list(file.shape))
+        return ProfiledPass(inputs)
 
     def compared_inputs(self) -> Mapping[str, TensorFile]:
         return self.inputs

@@ -55,6 +55,18 @@ class Port:
                 shape.append(tokens)
         return shape
 
+    def step_shape(self, new: int, cached: int) -> list[int]:
+        """In a step that reads `new` tokens after those in the cache."""
+        match self.role:
+            case Role.TOKENS | Role.POSITIONS:
+                return [1, new]
+            case Role.MASK:
+                return [1, cached + new]
+            case Role.CACHE:
+                return self.cache_shape(cached)
+            case Role.CACHE_FLAG | Role.KEPT_LOGITS:
+                return [1] * len(self.input.dims)
+
     @property
     def grows(self) -> bool:
         return math.prod(self.cache_shape(1)) > math.prod(self.cache_shape(0))

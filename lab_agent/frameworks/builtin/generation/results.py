@@ -20,8 +20,8 @@ from benchmark.core.results.tokens import (
 from lab_agent.frameworks.builtin.report import Report
 from lab_agent.frameworks.inputs.tensors import Tensor
 
-_PREFILL_PART = "prefill"
-_DECODING_PART = "decoding"
+PREFILL_PART = "prefill"
+DECODING_PART = "decoding"
 
 
 def generation_measurements(report: Report, lengths: Lengths, most: int) -> list[Measurement]:
@@ -36,13 +36,13 @@ def generation_measurements(report: Report, lengths: Lengths, most: int) -> list
     first_token = steps[:, 0]
     between = steps[:, 1:]
     found = [
-        _samples(_PREFILL_PART, FIRST_TOKEN, "us", first_token),
-        _samples(_PREFILL_PART, PREFILL, "1/s", lengths.prompt_tokens * 1e6 / first_token),
+        _samples(PREFILL_PART, FIRST_TOKEN, "us", first_token),
+        _samples(PREFILL_PART, PREFILL, "1/s", lengths.prompt_tokens * 1e6 / first_token),
     ]
     if lengths.generated_tokens:
         rates = lengths.generated_tokens * 1e6 / between.sum(axis=1)
-        found.append(_samples(_DECODING_PART, DECODING, "1/s", rates))
-        found.append(_samples(_DECODING_PART, BETWEEN_TOKENS, "us", _thinned(between, most)))
+        found.append(_samples(DECODING_PART, DECODING, "1/s", rates))
+        found.append(_samples(DECODING_PART, BETWEEN_TOKENS, "us", _thinned(between, most)))
     found.append(_samples("", GENERATE_TIME, "us", steps.sum(axis=1)))
     return found + measurements
 
@@ -58,9 +58,9 @@ def operators_by_part(
         if len(operator.values) < runs * (1 + generated):
             continue
         steps = _by_run(operator.values, runs, generated)
-        prefill.append(_of_part(operator, _PREFILL_PART, steps[:, 0]))
+        prefill.append(_of_part(operator, PREFILL_PART, steps[:, 0]))
         if generated:
-            decoding.append(_of_part(operator, _DECODING_PART, np.median(steps[:, 1:], axis=1)))
+            decoding.append(_of_part(operator, DECODING_PART, np.median(steps[:, 1:], axis=1)))
     return prefill + decoding
 
 

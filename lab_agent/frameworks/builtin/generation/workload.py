@@ -9,10 +9,13 @@ from benchmark.core import limits
 from benchmark.core.errors import UserError
 from benchmark.core.fields import Scalar
 from benchmark.core.jobs.params import DIMENSION
+from benchmark.core.results.facts import TensorType
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.verdicts.stopping import MOST_PAIRS
+from lab_agent.frameworks.builtin.adapter import ProfiledPass
 from lab_agent.frameworks.builtin.generation.lengths import choose_lengths
 from lab_agent.frameworks.builtin.generation.results import (
+    DECODING_PART,
     generation_measurements,
     operators_by_part,
 )
@@ -98,6 +101,22 @@ class GenerationWorkload(Workload):
 
     def operators(self, profiled: Sequence[Measurement], runs: int) -> list[Measurement]:
         return operators_by_part(profiled, runs, self._generated_in(Task.PROFILE))
+
+    def profiled_pass(self, part: str) -> ProfiledPass:
+        """Of the last generation: the prompt's step, or the middle one of decoding."""
+        generated = self._generated_in(Task.PROFILE)
+        step = 0
+        new = self._lengths.prompt_tokens
+        cached = self._lengths.context_depth
+        if part == DECODING_PART:
+            step = (1 + generated) // 2
+            cached += new + step - 1
+            new = 1
+        inputs = {}
+        for port in self._decoder.ports:
+            shape = port.step_shape(new, cached)
+            inputs[port.input.name] = TensorType(dtype=port.input.dtype, shape=shape)
+        return ProfiledPass(inputs, from_end=1 + generated - step)
 
     def compared_inputs(self) -> Mapping[str, TensorFile]:
         name = self._decoder.tokens.input.name

@@ -65,6 +65,8 @@ def test_a_bare_decoder_gives_prefill_and_decoding_apart(tmp_path, model):
         ("m/decoding", 3),
     ]
     assert done.batch.conditions["inputs"] == "input_ids [1, 11]"
+    # The new tokens against all so far: the prompt, and the second of three tokens after it.
+    assert [found.facts.outputs[0].shape[-2:] for found in softmax] == [[6, 11], [1, 13]]
 
 
 def test_the_rates_follow_from_the_steps_of_the_timed_generations():
