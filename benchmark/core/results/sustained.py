@@ -17,6 +17,8 @@ _SHORTEST_WINDOW_SECONDS = 0.25
 _FEWEST_WINDOWS = 20
 # A level counts once it holds in most of so many neighbouring windows, so one decides nothing.
 _NEIGHBOURS = 3
+# Among fewer levels, two slow ones by chance would pass for throttling.
+_FEWEST_LASTING = 5
 # A level that stands for this long counts by itself, since a phone may be hot by the second.
 _TRUSTED_SECONDS = 5
 # A slowdown counts if it holds in most of a stretch that is this share of the run.
@@ -117,7 +119,8 @@ def _running_medians(values: Sequence[float], width: int) -> list[float]:
 
 def _first_throttled(shares: Sequence[float], neighbours: int) -> int | None:
     """The level at which a lasting slowdown begins. A slow start is none."""
-    stretch = max(_NEIGHBOURS, round(_LASTING_SHARE * len(shares)))
+    shortest = min(_FEWEST_LASTING, len(shares) // 2)
+    stretch = max(shortest, round(_LASTING_SHARE * len(shares)))
     nearby = _running_medians(shares, neighbours)
     has_been_fast = False
     for position, lasting in enumerate(_running_medians(shares, stretch)):

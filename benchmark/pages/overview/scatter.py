@@ -46,7 +46,7 @@ class Scatter:
     winners: list[Winner]
     unlisted: int
     count: int
-    # How many rows have no figure for y.
+    # How many rows have no figure for y, or another size of input.
     left_out: int
 
 

@@ -4,12 +4,16 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from benchmark.core.results.measurement import NET, Subject
 from benchmark.core.results.metrics import PHASE_DETAILS, Better
+from benchmark.core.results.throughput import batch_size
+from benchmark.core.results.tokens import LENGTHS
 from benchmark.core.verdicts.builds import Build
 from benchmark.core.verdicts.kinds import Kind, kind_of
+from benchmark.core.verdicts.shapes import dimension_names
 from benchmark.db.distinct import first_of_each
 from benchmark.pages.overview.latest import Latest, latest_results
 from benchmark.pages.overview.rows import Row
@@ -83,7 +87,35 @@ def trade_offs(rows: Sequence[Row], branch: str, wanted: str) -> dict[Axis, list
         for row in rows:
             _add(found[size_axis], row, _model_size(row))
     found.pop(axis_of(rows[0].latest), None)
+    for axis in found:
+        # A smaller input may cost accuracy, so there it is a variant like any other.
+        if _kind(axis.metric, axis.unit) != Kind.ACCURACY:
+            found[axis] = _of_one_size(found[axis])
     return {axis: variants for axis, variants in found.items() if len(variants) > 1}
+
+
+def _of_one_size(variants: list[Variant]) -> list[Variant]:
+    """Less work always takes less time and memory. Each size is the one that most models ran at."""
+    sized = [(variant, _sizes(variant.row.latest)) for variant in variants]
+    names = set(chain.from_iterable(sizes for _, sizes in sized))
+    for name in sorted(names):
+        models = defaultdict(set)
+        for variant, sizes in sized:
+            if name in sizes:
+                models[sizes[name]].add(variant.row.latest.net_name)
+        common = max(sorted(models), key=lambda size: len(models[size]), default=None)
+        sized = [(variant, sizes) for variant, sizes in sized if sizes.get(name) in (None, common)]
+    return [variant for variant, _ in sized]
+
+
+def _sizes(latest: Latest) -> dict[str, int]:
+    """The params that say how large its input was."""
+    names = dimension_names(latest.conditions).union(LENGTHS)
+    sizes = {}
+    for name, value in latest.params.items():
+        if isinstance(value, int) and (name in names or batch_size({name: value})):
+            sizes[name] = value
+    return sizes
 
 
 def _add(variants: list[Variant], row: Row, y: float | None) -> None:

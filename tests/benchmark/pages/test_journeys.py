@@ -50,7 +50,7 @@ def test_the_slowest_layer_of_a_real_model_is_one_click_from_its_submission(lab,
 
     page.set_viewport_size({"width": 375, "height": 700})
     page.goto(f"{lab.url}/benchmark/results/{operators[40]['id']}")
-    # Its samples, its history, the launch's timeline and that of the operators.
+    # Its samples, their histogram, the launch's timeline and that of the operators.
     expect(page.locator(".figure.drawn")).to_have_count(4)
     page.get_by_role("link", name="Show on the model graph").click()
     expect(page.locator(".graph-details h3")).to_have_text(operators[40]["type"])

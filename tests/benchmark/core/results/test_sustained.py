@@ -24,8 +24,9 @@ def test_a_step_down_gives_both_levels_and_its_time(better, fast, slow):
         [30] * 10 + [10] * 90,
         [10] * 50 + [40, 40] + [10] * 48,
         [10] * 50 + [2] + [10] * 49,
+        [10, 13, 10, 12, 10, 10, 10, 10, 10, 10, 10],
     ],
-    ids=["steady", "within a tenth", "slow start", "brief stall", "one lucky window"],
+    ids=["steady", "within a tenth", "slow start", "brief stall", "one lucky window", "two dips"],
 )
 def test_what_is_no_throttling(latencies):
     found = endurance(each_second(*latencies), "lower")

@@ -45,7 +45,21 @@ def test_latency_is_set_against_accuracy_memory_or_size(measure, overview, read)
     assert points(overview()) == [[(10, 0.70), (40, 0.76)], [(20, 0.69)]]
     assert points(overview("against=peak_memory")) == [[(10, 300), (20, 100)], [(40, 200)]]
     assert points(overview("against=model_size")) == [[(10, 50), (40, 40)], [(20, 60)]]
-    assert "1 more has no top1_accuracy." in read("overview")
+    assert "1 more has no top1_accuracy, or another size of input." in read("overview")
+
+
+def test_a_smaller_input_beats_nothing_by_its_time_and_memory(measure, overview):
+    for model, tokens, batch, time in (
+        ("fp32", 128, 1, 30),
+        ("fp32", 32, 1, 7),
+        ("fp32", 128, 4, 99),
+        ("int8", 128, 1, 20),
+    ):
+        params = {"tokens": tokens, "batch": batch}
+        shapes = {"inputs": f"ids [{tokens}]", "model_inputs": "ids [tokens]"}
+        measure(model, time, memory(time), params=params, conditions=shapes)
+    measure("static", 40, memory(1))
+    assert points(overview()) == [[(20, 20), (40, 1)], [(30, 30)]]
 
 
 def test_each_kind_of_device_has_its_own_variants(measure, overview):
