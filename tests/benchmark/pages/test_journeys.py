@@ -53,7 +53,9 @@ def test_the_slowest_layer_of_a_real_model_is_one_click_from_its_submission(lab,
     # Its samples, their histogram, the launch's timeline and that of the operators.
     expect(page.locator(".figure.drawn")).to_have_count(4)
     page.get_by_role("link", name="Show on the model graph").click()
-    expect(page.locator(".graph-details h3")).to_have_text(operators[40]["type"])
+    own_node = operators[40]["facts"]["nodes"][0]["name"]
+    expect(page.locator(".graph-details h3")).to_contain_text(own_node)
+    expect(page.locator(".graph-details")).to_contain_text(operators[40]["type"])
     expect(page.locator(".graph-node.graph-selected")).to_be_in_viewport()
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
