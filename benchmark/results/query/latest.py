@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import Literal, NamedTuple, cast
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
 from benchmark import models
 from benchmark.core.errors import UserError
@@ -25,7 +25,6 @@ from benchmark.results.query.selection import Selection
 # many. That lets merged branches and old files drop out.
 RECENT = 8
 MOST_SERIES = 100_000
-_MOST_READ_WHOLE = 5000
 _NEWEST_FIRST = ("-time", "-id")
 _ROW_FIELDS = ("id", "series_id", "side", "branch_key", "batch__model_hash")
 
@@ -54,6 +53,10 @@ class Standing(NamedTuple):
     # Newest first.
     ids: list[int]
     left_out: int
+
+    @property
+    def size(self) -> int:
+        return len(self.ids) + self.left_out
 
 
 class Latest(ABC):
@@ -98,15 +101,14 @@ def find_latest(selection: Selection, ids: Sequence[int] | None = None) -> Lates
     """`ids` are all of the selection's results, where the caller has them."""
     if ids is None and selection.is_one_run:
         return _ReadWhole(unordered(selection), recent=None)
-    if ids is None and not selection.is_decided_by_index:
-        # Where few results pass a filter, probes would walk each series to its start.
-        some = list(unordered(selection).values_list("id", flat=True)[: _MOST_READ_WHOLE + 1])
-        if len(some) <= _MOST_READ_WHOLE:
-            ids = some
-    if ids is None:
-        return _Probed(selection)
-    recent = None if selection.is_one_run else RECENT
-    return _ReadWhole(models.Result.objects.filter(pk__in=ids_listed(ids)), recent)
+    if ids is not None:
+        recent = None if selection.is_one_run else RECENT
+        return _ReadWhole(models.Result.objects.filter(pk__in=ids_listed(ids)), recent)
+    if not selection.is_decided_by_index:
+        # A probe would walk a series to its start if none of its results passed the filter.
+        passing = unordered(selection).values_list("series", flat=True).distinct()
+        selection = selection.narrowed("series", Q(pk__in=ids_listed(passing)))
+    return _Probed(selection)
 
 
 def _past(selection: Selection) -> QuerySet[models.Result]:

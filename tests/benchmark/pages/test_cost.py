@@ -64,6 +64,13 @@ def test_metrics_that_are_not_shown_cost_next_to_nothing(reader):
     assert_alike(few, costs(reader, paths, 200 * 100, metrics=100))
 
 
+def test_series_that_a_filter_rules_out_are_not_walked_to_their_start(reader):
+    # This user ran a fifth of the tests.
+    (cost,) = costs(reader, ["visualize?user=nightly"], 48_000).values()
+    steps_for_each_of_theirs = 100 * cost.steps / (48_000 / 5)
+    assert steps_for_each_of_theirs < 40
+
+
 def test_the_overview_asks_no_more_often_for_more_rows(reader):
     few = costs(reader, ["overview"], 20 * 3, metrics=3)
     many = costs(reader, ["overview"], 300 * 3, metrics=3)

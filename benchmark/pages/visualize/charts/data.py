@@ -23,6 +23,8 @@ from benchmark.results.query.parameters import as_text
 
 # Of one panel. They are more than are drawn, so that names can tell those from the rest.
 MOST_POINTS = 200
+# Ranking so many takes most of a page's time, so no other metric is drawn beside them.
+_CROWDED = 1000
 # The metrics and scopes that people want most come first.
 _METRIC_ORDER = (
     "latency",
@@ -170,6 +172,8 @@ def load_panels(
     found: list[_Found] = []
     while metrics and len(found) < count:
         found += _find(latest, metrics.pop(0), stat, most_points, newest_first)
+        if any(panel.standing.size >= _CROWDED for panel in found):
+            break
 
     ids = []
     for standing, _, _ in found:

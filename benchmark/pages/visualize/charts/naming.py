@@ -38,15 +38,13 @@ def varying_columns(shown: Sequence[Point], among: Sequence[Point] = ()) -> list
 
 def _tells_apart(points: Sequence[Point], name: str, others: Sequence[str]) -> bool:
     """Whether a column differs between any points that are alike in the others."""
-    return _count_distinct(points, [*others, name]) > _count_distinct(points, others)
-
-
-def _values_in(point: Point, columns: Sequence[str]) -> tuple[str | None, ...]:
-    return tuple(point.names.get(name) for name in columns)
-
-
-def _count_distinct(points: Sequence[Point], columns: Sequence[str]) -> int:
-    return len({_values_in(point, columns) for point in points})
+    first_values: dict[tuple[str | None, ...], str | None] = {}
+    for point in points:
+        alike = tuple(map(point.names.get, others))
+        value = point.names.get(name)
+        if first_values.setdefault(alike, value) != value:
+            return True
+    return False
 
 
 def label(point: Point, columns: Sequence[str]) -> str:

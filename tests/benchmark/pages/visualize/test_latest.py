@@ -10,7 +10,7 @@ import pytest
 from benchmark import models
 from benchmark.core.results.keys import branch_key
 from benchmark.pages.visualize import view
-from benchmark.pages.visualize.charts import section
+from benchmark.pages.visualize.charts import data, section
 from benchmark.results.query import latest
 from tests.benchmark.pages.visualize.reading import bars, column, lines, menus, traces
 from tests.rig.api import device, latency
@@ -24,7 +24,6 @@ def either_way(request, monkeypatch):
     if request.param == "probed":
         make_charts = view.make_charts
         monkeypatch.setattr(view, "make_charts", lambda *given: make_charts(*given[:2], None))
-        monkeypatch.setattr(latest, "_MOST_READ_WHOLE", 0)
 
 
 def add_past(model, values, fields_at=lambda hour: {}):
@@ -47,6 +46,15 @@ def add_past(model, values, fields_at=lambda hour: {}):
         )
         for batch, value in zip(models.Batch.objects.bulk_create(batches), values, strict=True)
     )
+
+
+def test_a_crowded_metric_is_charted_alone_and_the_others_are_named(api, show, read, monkeypatch):
+    for model in ("a", "b"):
+        api.store(latency(1, net_name=model), latency(2, net_name=model, metric="load_time"))
+    assert len(bars(show())) == 2 and "to chart load_time" not in read("visualize")
+    monkeypatch.setattr(data, "_CROWDED", 2)
+    assert sorted(bars(show())) == [("a", "1 us"), ("b", "1 us")]
+    assert "Filter by metric to chart load_time" in read("visualize")
 
 
 def test_a_backfill_does_not_replace_todays_figure(api, show, either_way):
