@@ -25,7 +25,9 @@ from lab_agent.config.platforms import PLATFORMS
 from lab_agent.config.schema import RackConfig
 from lab_agent.deadline import Deadline
 from lab_agent.devices import open_platform
-from lab_agent.runtimes import RUNTIMES, RuntimeStore, installed
+from lab_agent.runtimes.catalog import RUNTIMES
+from lab_agent.runtimes.installed import installed
+from lab_agent.runtimes.store import RuntimeStore
 from lab_agent.service.server_api import Unreachable
 
 _NATIVE_RUNTIMES = {".onnx": "onnxruntime", ".tflite": "litert"}

@@ -10,7 +10,11 @@ from benchmark.core.errors import UserError
 from benchmark.core.units import format_quantity
 from lab_agent.deadline import Deadline
 from lab_agent.launch.context import TRANSFER_SECONDS
-from lab_agent.runtimes import RUNTIMES, RuntimeStore, Target, installed, llama_cpp
+from lab_agent.runtimes import llama_cpp
+from lab_agent.runtimes.catalog import RUNTIMES
+from lab_agent.runtimes.installed import installed
+from lab_agent.runtimes.library import Target
+from lab_agent.runtimes.store import RuntimeStore
 
 # One AAR holds all of Android's ABIs, and each is unpacked when a phone first needs it.
 _SYSTEMS = {

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
-from ailab.client.local_recorder import LocalRecorder
+from ailab.client.local_sink import LocalSink
 from ailab.home import home
 from ailab.planning.arguments import selector_list
 from ailab.planning.plans import Work, plan
@@ -64,7 +64,7 @@ def run_local(
     for number, match in enumerate(matches, start=1):
         device = attached[_first_ready(match.devices).hash]
         job = _started(number, match.plan, device.info, identifier, revision)
-        recorder = LocalRecorder(
+        sink = LocalSink(
             folder=_new_folder(out, identifier) if out else None,
             user_identifier=identifier,
             revision=revision,
@@ -73,8 +73,8 @@ def run_local(
             on_progress=partial(on_progress, job),
         )
         on_change(job)
-        outcome = _run_in_thread(match.plan, device, cache, recorder)
-        job = _ended(job, outcome, recorder)
+        outcome = _run_in_thread(match.plan, device, cache, sink)
+        job = _ended(job, outcome, sink)
         on_change(job)
         jobs.append(job)
 
@@ -158,9 +158,7 @@ def _started(
     )
 
 
-def _run_in_thread(
-    plan: Plan, device: Device, cache: FileCache, recorder: LocalRecorder
-) -> Outcome:
+def _run_in_thread(plan: Plan, device: Device, cache: FileCache, sink: LocalSink) -> Outcome:
     """So Ctrl-C stops the job as a cancel does, and cannot land in the middle of a clean-up."""
     stop = threading.Event()
     with ThreadPoolExecutor(1) as pool:
@@ -171,26 +169,26 @@ def _run_in_thread(
                 device,
                 home(),
                 cache,
-                recorder,
+                sink,
                 stop,
                 host_commands=True,
-                commit=recorder.revision.commit,
+                commit=sink.revision.commit,
             )
             return running.result()
         finally:
             stop.set()
 
 
-def _ended(job: JobReport, outcome: Outcome, recorder: LocalRecorder) -> JobReport:
+def _ended(job: JobReport, outcome: Outcome, sink: LocalSink) -> JobReport:
     results = []
-    for batch in recorder.batches:
+    for batch in sink.batches:
         results += batch.as_results(job=job.id, user_identifier=job.user_identifier)
     ending = {
         "status": outcome.status,
         "error": outcome.error or None,
         "outcome": outcome,
         "ended_at": datetime.now(UTC),
-        "artifacts": recorder.artifacts,
+        "artifacts": sink.artifacts,
         "results": results,
     }
     return job.model_copy(update=ending)

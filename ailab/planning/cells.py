@@ -19,8 +19,8 @@ from benchmark.core.spec.placeholders import PLACEHOLDER, Placeholders
 from benchmark.core.spec.sections import ANY_ABI, Spec
 from benchmark.core.spec.typos import placeholders_in, refuse_typos
 from lab_agent.frameworks import recipe_for
-from lab_agent.frameworks.dropped import refuse_dropped
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_dropped
 
 
 @dataclass(frozen=True)

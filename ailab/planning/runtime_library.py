@@ -7,6 +7,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.files import FileEntry
 from lab_agent.frameworks.options import Options
+from lab_agent.runtimes.catalog import parse_version
 
 
 def with_runtime_library(cell: Cell) -> Cell:
@@ -14,9 +15,6 @@ def with_runtime_library(cell: Cell) -> Cell:
     options = Options(cell)
     version = options.text("runtime_version")
     if version:
-        # This package takes 35 ms to import, which most commands need not spend.
-        from lab_agent.runtimes import parse_version
-
         version = parse_version(version)
     location = options.text("runtime_library")
     if not location:

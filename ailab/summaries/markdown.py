@@ -15,7 +15,7 @@ from ailab.summaries.tensors import tensor_sections
 from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status
 from benchmark.core.units import format_quantity
-from benchmark.core.verdicts.comparison import Comparison, gravity
+from benchmark.core.verdicts.comparison import Comparison, severity_rank
 from benchmark.core.verdicts.subjects import title
 from benchmark.core.verdicts.wording import gate_word, label
 
@@ -78,10 +78,10 @@ def _headline(report: CompareReport) -> str:
 
 
 def _verdict_counts(comparisons: Sequence[Comparison]) -> Iterator[str]:
-    """The gravest first. A lone verdict goes without its count."""
+    """The most severe first. A lone verdict goes without its count."""
     verdicts: Counter[str] = Counter()
     differing = 0
-    for comparison in sorted(comparisons, key=gravity):
+    for comparison in sorted(comparisons, key=severity_rank):
         if not comparison.primary:
             continue
         verdicts[gate_word(comparison)] += 1

@@ -9,7 +9,7 @@ from benchmark.core.protocol.client_messages import JobReport
 from benchmark.core.status import Status, exit_rank
 from benchmark.core.units import format_quantity
 from benchmark.core.verdicts import wording
-from benchmark.core.verdicts.comparison import Comparison, gravest, gravity
+from benchmark.core.verdicts.comparison import Comparison, most_severe, severity_rank
 from benchmark.core.verdicts.subjects import title, usual_primaries
 
 _OF_COMPARISONS = (
@@ -62,7 +62,7 @@ def _of_stored(comparisons: Sequence[Comparison]) -> list[_Row]:
         groups.setdefault((comparison.net_name, comparison.device), []).append(comparison)
     rows = []
     for names, group in groups.items():
-        if worst := gravest(group):
+        if worst := most_severe(group):
             cells = [*names, wording.headline(worst), *_figures(worst)]
             rows.append(_Row(_order(worst.exit_status, worst), cells))
     return rows
@@ -98,7 +98,7 @@ def _figures(comparison: Comparison | None) -> list[str]:
 
 
 def _gravest_of(job: JobReport) -> Comparison | None:
-    return gravest(job.outcome.comparisons) if job.outcome else None
+    return most_severe(job.outcome.comparisons) if job.outcome else None
 
 
 def _order(exit_status: int, comparison: Comparison | None) -> tuple[object, ...]:
@@ -106,4 +106,4 @@ def _order(exit_status: int, comparison: Comparison | None) -> tuple[object, ...
     rank = -exit_rank(exit_status)
     if not comparison:
         return (rank,)
-    return (rank, *gravity(comparison))
+    return (rank, *severity_rank(comparison))

@@ -43,7 +43,7 @@ def lock_device(home: Path, device: Device) -> ExitStack:
 
 
 @contextmanager
-def holding(
+def device_lock(
     home: Path,
     device: Device,
     stop: threading.Event,

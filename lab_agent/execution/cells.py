@@ -78,7 +78,7 @@ class _CellRun:
             status = Status.TIMEOUT if isinstance(fault, TimedOut) else Status.USER_ERROR
             self.outcome = self._failed(status, str(fault), self._side_at_fault())
         else:
-            self.outcome = self._judge(results)
+            self.outcome = self._cell_outcome(results)
         return self.outcome
 
     def _measure(self) -> list[Measurement] | None:
@@ -113,7 +113,7 @@ class _CellRun:
         finally:
             self.comparisons += comparison.comparisons
 
-    def _judge(self, results: list[Measurement] | None) -> CellOutcome:
+    def _cell_outcome(self, results: list[Measurement] | None) -> CellOutcome:
         if results is None:
             return self._ended(Status.DONE)
         audit = check_budgets(self._cell, results, self.context.device.info, self.context.commit)
@@ -123,8 +123,8 @@ class _CellRun:
             self.context.say(f"Budget {budget_state(check)}: {describe_budget(check)}.")
 
         for setup in self._setups:
-            if setup.record.failures:
-                distinct = dict.fromkeys(setup.record.failures)
+            if setup.batch.failures:
+                distinct = dict.fromkeys(setup.batch.failures)
                 return self._failed(Status.USER_ERROR, "\n".join(distinct), setup.side)
         if audit.faults:
             return self._ended(Status.USER_ERROR, "\n".join(audit.faults))

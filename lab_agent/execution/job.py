@@ -15,9 +15,9 @@ from lab_agent.deadline import Deadline, Stopped
 from lab_agent.devices.base import Device
 from lab_agent.devices.host.device import HostDevice, device_root
 from lab_agent.devices.host.folders import remove_tree
-from lab_agent.devices.lock import holding
+from lab_agent.devices.lock import device_lock
 from lab_agent.execution.cells import run_cells
-from lab_agent.launch.context import CALL_SECONDS, JobContext, Recorder
+from lab_agent.launch.context import CALL_SECONDS, JobContext, JobSink
 from lab_agent.launch.diagnosis import lab_fault
 from lab_agent.launch.file_cache import FileCache
 from lab_agent.probes import restore_device
@@ -28,7 +28,7 @@ def run_job(
     device: Device,
     home: Path,
     cache: FileCache,
-    recorder: Recorder,
+    sink: JobSink,
     stop: threading.Event,
     *,
     host_commands: bool,
@@ -38,14 +38,14 @@ def run_job(
     context = JobContext(
         device=device,
         cache=cache,
-        recorder=recorder,
+        sink=sink,
         scratch=_scratch(home, device),
         stop=stop,
         host_commands=host_commands,
         commit=commit,
     )
     try:
-        with holding(home, device, stop, partial(context.announce, ProgressKind.WAITING)):
+        with device_lock(home, device, stop, partial(context.announce, ProgressKind.WAITING)):
             # Scratch that is still there was left by a run that crashed.
             if context.scratch.exists():
                 clear_leftovers(device, home)

@@ -20,6 +20,6 @@ def run_plain(setup: Setup) -> list[Measurement]:
             found += measure(setup, Task.PROFILE, PROBES)
         found += conclude_cell(setup)
     except UserError:
-        setup.record.store_incomplete(found)
+        setup.batch.store_incomplete(found)
         raise
-    return setup.record.store(found)
+    return setup.batch.store(found)

@@ -8,9 +8,9 @@ from lab_agent.frameworks.binaries.executorch_llm import llama_main_recipe
 from lab_agent.frameworks.builtin import runner_recipe
 from lab_agent.frameworks.builtin.settings import ExecuTorchSettings, read_python
 from lab_agent.frameworks.command_line import words
-from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_fields
 
 _MINIBENCH = App("org.pytorch.minibench", ".BenchmarkActivity", "files/benchmark_results.json")
 

@@ -53,7 +53,7 @@ class OwnTimes:
 
 
 @dataclass(frozen=True)
-class Findings:
+class RunnerResults:
     measurements: list[Measurement] = field(default_factory=list)
     conditions: dict[str, Scalar] = field(default_factory=dict)
     own_times: OwnTimes | None = None
@@ -73,7 +73,7 @@ class Runner(Protocol):
 
     def invocation(self, task: Task) -> Invocation: ...
 
-    def read(self, task: Task) -> Findings:
+    def read(self, task: Task) -> RunnerResults:
         """After the launch, while its folder is on the device. It also writes the outputs."""
 
     def advice(self, line: str, status: int) -> str:

@@ -2,9 +2,9 @@
 
 from benchmark.core.errors import UserError
 from lab_agent.frameworks.runner import Task
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.parse import parse_text, read_results
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch
 
 
 def collect_files(launch: Launch) -> None:
@@ -29,9 +29,9 @@ def _collect_output_files(launch: Launch) -> None:
             raise UserError(
                 f'{setup.program_name} did not write output_files.{key} ("{name}") in its folder.'
             )
-        setup.record.output_files[key] = path
+        setup.batch.output_files[key] = path
         if output.upload:
-            setup.record.artifacts[name] = path
+            setup.batch.artifacts[name] = path
         if output.converter:
             launch.collected += parse_text(setup, read_results(path), converter=output.converter)
 
@@ -40,4 +40,4 @@ def _collect_artifacts(setup: Setup) -> None:
     for name in setup.recipe.artifacts:
         path = setup.workspace.pull(name)
         if path:
-            setup.record.artifacts[name] = path
+            setup.batch.artifacts[name] = path

@@ -16,7 +16,7 @@ CALL_SECONDS = 30
 TRANSFER_SECONDS = 1800
 
 
-class Recorder(Protocol):
+class JobSink(Protocol):
     """Where a job's output goes."""
 
     def log(self, text: str) -> None: ...
@@ -35,7 +35,7 @@ class JobContext:
 
     device: Device
     cache: FileCache
-    recorder: Recorder
+    sink: JobSink
     scratch: Path
     stop: threading.Event
     host_commands: bool
@@ -50,12 +50,12 @@ class JobContext:
         return Deadline(seconds, self.stop)
 
     def say(self, line: str) -> None:
-        self.recorder.log(f"[ailab] {line}\n")
+        self.sink.log(f"[ailab] {line}\n")
 
     def announce(self, kind: ProgressKind, line: str) -> None:
         """Say it in the log, and to whoever follows the job."""
         self.say(line)
-        self.recorder.progress(ProgressEvent(kind=kind, message=line[:MESSAGE_LENGTH]))
+        self.sink.progress(ProgressEvent(kind=kind, message=line[:MESSAGE_LENGTH]))
 
     def sleep(self, seconds: float) -> None:
         if seconds:

@@ -11,8 +11,8 @@ from benchmark.core.results.metrics import SUSTAINED_RATIO, TIME_TO_THROTTLE, Be
 from benchmark.core.results.sustained import Endurance, Level
 from benchmark.core.units import format_duration
 from benchmark.core.verdicts.subjects import named, usual_primaries
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.recording import Quantity
-from lab_agent.launch.state import Launch
 
 # Whatever a program prints, its timeline keeps room for the device's sensors.
 _MOST_CURVES = 8
@@ -33,7 +33,7 @@ def record_speed(launch: Launch) -> None:
 
     if not by_test:
         _note_fault(launch, 'the program printed no time or rate above 0. Name a "primary_metric"')
-    elif launch.setup.record.failures:
+    elif launch.setup.batch.failures:
         _note_fault(launch, "the run ended early")
     else:
         for speeds in by_test.values():

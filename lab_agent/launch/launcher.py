@@ -10,10 +10,10 @@ from benchmark.core.results.measurement import Measurement
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.collect import collect_files
 from lab_agent.launch.endurance import record_speed
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.report import report_launch
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_launch, staged
-from lab_agent.launch.state import Launch
 from lab_agent.launch.sustain import run_and_parse
 
 Probe = Callable[[Launch], AbstractContextManager[None]]

@@ -8,8 +8,8 @@ from benchmark.core.results.measurement import Measurement
 from benchmark.core.spec.files import Converter
 from benchmark.parsers import Parsed, UnknownFormat, parse
 from lab_agent.launch.context import JobContext
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch
 
 _OBSERVER_MARKER = "PyTorchObserver "
 _OBSERVER_MARKERS = ("Caffe2Observer ", _OBSERVER_MARKER)
@@ -20,10 +20,10 @@ _DEVICE_CONDITIONS = ("device", "os", "build")
 def parse_launch(launch: Launch) -> None:
     setup = launch.setup
     if setup.runner:
-        findings = setup.runner.read(launch.task)
-        setup.record.note(findings.conditions)
-        launch.reported += findings.measurements
-        launch.own_times = findings.own_times
+        results = setup.runner.read(launch.task)
+        setup.batch.note(results.conditions)
+        launch.reported += results.measurements
+        launch.own_times = results.own_times
         return
 
     recipe = setup.recipe
@@ -52,7 +52,7 @@ def parse_text(
     warmup: int = 0,
     converter: Converter | None = None,
 ) -> list[Measurement]:
-    """Gives the measurements. The text's conditions and failures go to the cell's record."""
+    """Gives the measurements. The text's conditions and failures go to the cell's batch."""
     parsed = read_output(setup.context, text, parser, warmup, converter)
     if not parsed:
         return []
@@ -60,13 +60,13 @@ def parse_text(
     failures = [f"{setup.program_name} reported a failure: {cause}" for cause in parsed.failures]
     if failures and not has_samples(list(parsed.measurements)):
         raise UserError(failures[0])
-    setup.record.failures += failures
-    setup.record.note_skipped_lines(parsed.skipped)
+    setup.batch.failures += failures
+    setup.batch.note_skipped_lines(parsed.skipped)
 
     conditions = dict(parsed.conditions)
     for name in _DEVICE_CONDITIONS:
         conditions.pop(name, None)
-    setup.record.note(conditions)
+    setup.batch.note(conditions)
     return list(parsed.measurements)
 
 

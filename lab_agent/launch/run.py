@@ -13,8 +13,8 @@ from lab_agent.deadline import Expired
 from lab_agent.devices.base import Command, Device, Exit
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.diagnosis import SEARCHED_TAIL, failure, last_lines
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch
 from lab_agent.launch.transcript import Transcript
 
 _REFUSAL = re.compile(r"^ailab error: (.+)", re.MULTILINE)
@@ -117,7 +117,7 @@ def _run_once(
     context: JobContext, device: Device, command: Command, name: str, timeout: float
 ) -> FinishedCommand:
     context.say(f"$ {command_line(command)}")
-    transcript = Transcript(context.recorder.log)
+    transcript = Transcript(context.sink.log)
     started = time.monotonic()
     try:
         ended = device.run(command, context.deadline(timeout), transcript)

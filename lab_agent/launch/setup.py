@@ -8,8 +8,8 @@ from benchmark.core.errors import UserError
 from benchmark.core.results.result import MaybeSide
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks import recipe_for
+from lab_agent.launch.batch_builder import BatchBuilder
 from lab_agent.launch.context import JobContext
-from lab_agent.launch.record import Record
 from lab_agent.launch.workspace import Workspace
 
 
@@ -22,7 +22,7 @@ class Setup:
         self.side = side
         self.recipe = recipe_for(cell)
         self.workspace = Workspace(context, cell, self.recipe, context.scratch / (side or "cell"))
-        self.record = Record(context, cell, self.recipe, side)
+        self.batch = BatchBuilder(context, cell, self.recipe, side)
         self.runner = self.recipe.runner(self.workspace) if self.recipe.runner else None
         self.is_at_fault = False
 
@@ -49,7 +49,7 @@ class Setup:
         return "The runner"
 
     @contextmanager
-    def blamed(self) -> Iterator[None]:
+    def blame_on_error(self) -> Iterator[None]:
         """Note that an error from within is this side's, and not the other's."""
         try:
             yield

@@ -13,10 +13,10 @@ from lab_agent.frameworks.runner import Task
 from lab_agent.launch.admission import admit
 from lab_agent.launch.context import CALL_SECONDS, TRANSFER_SECONDS, JobContext
 from lab_agent.launch.host_commands import run_on_host
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.parse import parse_launch
 from lab_agent.launch.run import run_commands
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import Launch
 
 # Tells a program in a comparison which side it is: 0 for the control, 1 for the treatment.
 SIDE_VARIABLE = "AIBENCH_TREATMENT_GROUP"
@@ -31,7 +31,7 @@ def prepare_cell(setup: Setup) -> list[Measurement]:
         setup.workspace.own_program = setup.recipe.own_program(setup.workspace)
     setup.workspace.stage_host()
     reported = run_on_host(setup, setup.cell.model.preprocess, "model.preprocess")
-    return setup.record.named(reported)
+    return setup.batch.named(reported)
 
 
 def prepare_launch(setup: Setup, task: Task, subfolder: str = "") -> Launch:

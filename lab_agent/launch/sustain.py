@@ -17,9 +17,9 @@ from benchmark.core.results.timeline import LAUNCHES, TIMED_RUNS
 from benchmark.core.units import format_duration
 from benchmark.core.verdicts.subjects import usual_primaries
 from lab_agent.frameworks.runner import OwnTimes, Task
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.parse import has_samples, parse_launch
 from lab_agent.launch.run import TimedOut, run_commands
-from lab_agent.launch.state import Launch
 
 # A model may have thousands of operators.
 _MOST_OPERATOR_SAMPLES = 200
@@ -125,7 +125,7 @@ def _restart_until_over(launch: Launch, seconds: float) -> None:
             if key not in gathered:
                 gathered[key] = _Reservoir(measurement)
             gathered[key].add(measurement, ran)
-        is_in_vain = launch.setup.record.failures or not has_samples(launch.reported)
+        is_in_vain = launch.setup.batch.failures or not has_samples(launch.reported)
         _, ended = ran
         if is_in_vain or ended >= begun + seconds:
             break
@@ -153,7 +153,7 @@ def _start_again(launch: Launch, is_first: bool) -> Window | None:
     except UserError as fault:
         if is_first or isinstance(fault, TimedOut):
             raise
-        launch.setup.record.failures.append(str(fault))
+        launch.setup.batch.failures.append(str(fault))
         launch.conditions["incomplete"] = True
         launch.output = earlier_output
         return None

@@ -7,7 +7,7 @@ from shlex import quote
 
 from lab_agent.devices.android.apps import APP_NOTE, SCREEN_NOTE, STARTS_APP
 from lab_agent.devices.base import DeviceError
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.sysfs import is_android
 
 _COMPONENT = re.compile(rf"{STARTS_APP.pattern}[^\n;&|]*?[ '\"]([A-Za-z]\w*(?:\.\w+)+)/[\w.$]+")

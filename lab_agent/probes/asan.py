@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmark.core.errors import UserError
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.wrapping import why_not_wrappable
 
 # The runtime is loaded into every program of the command, and the shell's own tools leak on

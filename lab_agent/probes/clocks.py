@@ -10,7 +10,7 @@ from benchmark.core.errors import AilabError
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
 from lab_agent.launch.context import CALL_SECONDS
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.sysfs import CPU, Folder, core_of, integer, paths
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 
 OVER = "ailab: the collection time is over"
 # The shell only leaves; the device then ends whatever the command left running.

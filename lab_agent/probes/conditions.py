@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.clocks import restore_clocks
 from lab_agent.probes.cooldown import wait_until_fit
 from lab_agent.probes.following import record_reading

@@ -5,7 +5,7 @@ import time
 from benchmark.core.jobs.progress import ProgressKind
 from lab_agent.devices.base import Device
 from lab_agent.devices.switches import set_charging
-from lab_agent.launch.state import UNSETTLED, Launch
+from lab_agent.launch.launch import UNSETTLED, Launch
 from lab_agent.probes.sensors import State, sense
 
 POLL_SECONDS = 1.0

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from benchmark.core.results.measurement import Measurement
 from benchmark.parsers.findings import snake_case
 from lab_agent.frameworks.runner import Task
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.parse import read_output
-from lab_agent.launch.state import Launch
 from lab_agent.probes.counter_events import Events, choose_events
 from lab_agent.probes.sysfs import is_android
 from lab_agent.probes.wrapping import why_not_wrappable

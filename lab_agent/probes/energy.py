@@ -13,7 +13,7 @@ from lab_agent.deadline import Deadline
 from lab_agent.devices.switches import set_charging
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import CALL_SECONDS, JobContext
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.battery import LEVEL_FILES, battery_in
 from lab_agent.probes.collection_time import OVER
@@ -168,7 +168,7 @@ def _decoded(launch: Launch) -> tuple[float, float] | None:
     (rate,) = rates
     counts = []
     # A built-in runner's lengths are the whole test's.
-    each = (launch.setup.record.params | rate.params).get("generated_tokens")
+    each = (launch.setup.batch.params | rate.params).get("generated_tokens")
     if isinstance(each, int):
         counts = [float(each)] * len(rate.values)
     for result in reported:

@@ -14,8 +14,8 @@ from benchmark.core.results.timeline import CLOCK, LAUNCHES, POWER, TEMPERATURE
 from lab_agent.deadline import Expired, Stopped
 from lab_agent.devices.base import DeviceError
 from lab_agent.launch.context import JobContext
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.recording import Quantity, Recording
-from lab_agent.launch.state import Launch
 from lab_agent.probes.sensors import State, sense
 
 SHORTEST_POLL_SECONDS = 1.0

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from benchmark.core.results.measurement import Measurement
 from lab_agent.devices.android.apps import STARTS_APP
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.app import command_text, has_native_program, measured_app
 from lab_agent.probes.sysfs import is_android
 

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from benchmark.core.errors import UserError
 from benchmark.core.spec.probes import CLUSTERS, cores_in
 from lab_agent.devices.base import Command
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.sysfs import CPU, core_of, integer
 from lab_agent.probes.wrapping import why_not_wrappable

@@ -10,7 +10,7 @@ from benchmark.core.results.timeline import SYSTEM_TRACE
 from lab_agent.deadline import Deadline
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import TRANSFER_SECONDS
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.sysfs import is_android
 
 # SELinux lets the tracing service write only to this folder.
@@ -125,7 +125,7 @@ def _keep(launch: Launch) -> None:
     if not (path and size):
         _note_fault(launch, "perfetto wrote nothing")
         return
-    setup.record.artifacts[SYSTEM_TRACE] = path
+    setup.batch.artifacts[SYSTEM_TRACE] = path
     note = "Measured while a system trace was recorded, which takes some of the phone's time."
     if size > 0.99 * _MOST_BYTES:
         note += f" The trace ends early, at its limit of {_MOST_BYTES // 10**6} MB."

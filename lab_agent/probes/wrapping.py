@@ -1,6 +1,6 @@
 """Says where a probe that wraps a command cannot reach the program."""
 
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.app import measured_app
 from lab_agent.probes.sysfs import has_sysfs
 

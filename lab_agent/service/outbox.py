@@ -34,7 +34,7 @@ _ENDINGS: dict[Loss, tuple[Status, str]] = {
 
 
 class Outbox:
-    """The Recorder of an attempt.
+    """The JobSink of an attempt.
 
     `stop` is set when the job should end, `closed` when it has, and `sent` when nothing is left to
     send.

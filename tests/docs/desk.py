@@ -10,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from lab_agent.runtimes import installed
+from lab_agent.runtimes.installed import installed
 from tests.docs.manual import ROOT
 from tests.rig.gguf_models import write_llama
 from tests.rig.lab import AILAB, SAMPLE, write_spec

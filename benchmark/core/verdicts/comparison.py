@@ -197,7 +197,7 @@ class Comparison(Judgement, Subject):
         return direction(self.metric, self.unit, self.better) == "higher"
 
 
-def gravity(comparison: Comparison) -> tuple[int, float]:
+def severity_rank(comparison: Comparison) -> tuple[int, float]:
     """Sorts the worst first."""
     # Its rank is the place of the first of these that holds.
     worst_first = [
@@ -213,9 +213,9 @@ def gravity(comparison: Comparison) -> tuple[int, float]:
     return worst_first.index(True), -abs(comparison.change)
 
 
-def gravest(comparisons: Iterable[Comparison]) -> Comparison | None:
+def most_severe(comparisons: Iterable[Comparison]) -> Comparison | None:
     primaries = (comparison for comparison in comparisons if comparison.primary)
-    return min(primaries, key=gravity, default=None)
+    return min(primaries, key=severity_rank, default=None)
 
 
 def with_lost_accuracy(primary: Comparison, others: Iterable[Comparison]) -> Comparison:

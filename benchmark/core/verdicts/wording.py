@@ -113,7 +113,7 @@ def describe(comparison: Comparison) -> str:
 
 
 def remarks(comparison: Comparison) -> list[str]:
-    """All that a reader must know of a primary metric's verdict, the gravest first."""
+    """All that a reader must know of a primary metric's verdict, the most severe first."""
     sentences = [
         answers(comparison),
         gate(comparison),

@@ -9,7 +9,7 @@ from django.shortcuts import render
 from benchmark import models
 from benchmark.core.errors import UserError
 from benchmark.core.verdicts import wording
-from benchmark.core.verdicts.comparison import Comparison, gravity
+from benchmark.core.verdicts.comparison import Comparison, severity_rank
 from benchmark.core.verdicts.stored import Judged
 from benchmark.exceptions import NotFound
 from benchmark.pages.base.decorators import page
@@ -93,11 +93,11 @@ def _detail(request: HttpRequest, form: CompareForm, verdicts: Verdicts) -> Http
 
 
 def _chosen_row(form: CompareForm, verdicts: Verdicts) -> int:
-    """The number of the verdict that was asked for, or else of the gravest."""
+    """The number of the verdict that was asked for, or else of the most severe."""
     count = len(verdicts.primaries)
     if form.row is None:
-        gravities = [gravity(judged.comparison) for judged in verdicts.primaries]
-        return gravities.index(min(gravities)) + 1
+        ranks = [severity_rank(judged.comparison) for judged in verdicts.primaries]
+        return ranks.index(min(ranks)) + 1
     if form.row > count:
         raise NotFound(f"This comparison has no row {form.row}: its last is {count}.")
     return form.row

@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.quotes import quoted_cause
-from benchmark.core.verdicts.comparison import Comparison, gravest
+from benchmark.core.verdicts.comparison import Comparison, most_severe
 from benchmark.jobs import queries, queue
 from benchmark.models import Job, Submission
 from benchmark.parsers.cleaning.prefixes import strip_escapes
@@ -39,7 +39,7 @@ class JobSummary:
 
     @property
     def verdict(self) -> Comparison | None:
-        return gravest(self.primaries)
+        return most_severe(self.primaries)
 
     @property
     def broken_budgets(self) -> int:

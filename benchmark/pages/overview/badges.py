@@ -79,15 +79,15 @@ def caveat(row: Row, setups: Mapping[int, Setup]) -> Badge | None:
 
 
 def budget_badge(row: Row) -> Badge | None:
-    """Of the gravest check, which among equals is the figure's own."""
+    """Of the most severe check, which among equals is the figure's own."""
     job_id = row.latest.job
     if not row.budgets or not job_id:
         return None
 
-    def gravity(check: BudgetCheck) -> tuple[bool, bool, bool]:
+    def severity_rank(check: BudgetCheck) -> tuple[bool, bool, bool]:
         return check.fails, check.broken, check.metric == row.latest.metric
 
-    check = max(row.budgets, key=gravity)
+    check = max(row.budgets, key=severity_rank)
     meaning = f"{describe_budget(check)}."
     others = len(row.budgets) - 1
     if others:
@@ -108,15 +108,15 @@ def _budget_tone(check: BudgetCheck) -> str:
 
 
 def alert_badges(alerts: Sequence[OpenAlert]) -> list[Badge]:
-    gravest = sorted(alerts, key=_gravest_first)
-    badges = [_alert_badge(alert) for alert in gravest[:_MOST_ALERTS]]
+    most_severe = sorted(alerts, key=_most_severe_first)
+    badges = [_alert_badge(alert) for alert in most_severe[:_MOST_ALERTS]]
     more = len(alerts) - len(badges)
     if more:
         badges.append(Badge(f"{more:,} more", "muted", "All open alerts", cached_reverse("alerts")))
     return badges
 
 
-def _gravest_first(alert: OpenAlert) -> tuple[bool, bool]:
+def _most_severe_first(alert: OpenAlert) -> tuple[bool, bool]:
     return not alert.worse, not alert.is_verdict
 
 

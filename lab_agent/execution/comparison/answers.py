@@ -58,7 +58,7 @@ def read_answers(setup: Setup) -> Answers:
         return Answers(inputs, outputs)
     answers = Answers()
     goldens = setup.cell.test.golden
-    for key, path in setup.record.output_files.items():
+    for key, path in setup.batch.output_files.items():
         # A file that is no tensor of numbers is only an artifact.
         with suppress(UserError):
             if key in goldens:

@@ -17,9 +17,9 @@ from lab_agent.execution.comparison.turns import CannotTakeTurns, launch_in_turn
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import JobContext
+from lab_agent.launch.launch import UNSETTLED
 from lab_agent.launch.launcher import measure
 from lab_agent.launch.setup import Setup
-from lab_agent.launch.state import UNSETTLED
 from lab_agent.probes import PROBES
 
 
@@ -85,7 +85,7 @@ class PairLauncher:
         for side in order:
             self._context.say(f"Pair {self.launched}: {side}")
             setup = self._sides[side]
-            with setup.blamed():
+            with setup.blame_on_error():
                 self.found[side] += measure(setup, task, PROBES)
 
     def _in_turns(self, order: list[Side], task: Task) -> int:
@@ -115,7 +115,7 @@ class PairLauncher:
 
     def _why_unsettled(self) -> str:
         for setup in self._sides.values():
-            reason = setup.record.conditions.get(UNSETTLED)
+            reason = setup.batch.conditions.get(UNSETTLED)
             if reason:
                 return str(reason)
         return ""
@@ -125,13 +125,13 @@ class PairLauncher:
         """Hide why earlier pairs were unsettled. The stored results still get those reasons."""
         earlier = {}
         for side, setup in self._sides.items():
-            earlier[side] = setup.record.conditions.pop(UNSETTLED, "")
+            earlier[side] = setup.batch.conditions.pop(UNSETTLED, "")
         try:
             yield
         finally:
             for side, reason in earlier.items():
                 if reason:
-                    self._sides[side].record.conditions.setdefault(UNSETTLED, reason)
+                    self._sides[side].batch.conditions.setdefault(UNSETTLED, reason)
 
 
 def _iterations_asked(setups: list[Setup]) -> int | None:

@@ -12,10 +12,10 @@ from benchmark.core.verdicts.shapes import require_same_lengths, require_same_sh
 from lab_agent.execution.comparison.rounds import times_iterations
 from lab_agent.frameworks.runner import Task
 from lab_agent.launch.context import JobContext
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.launcher import launch_once
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_files
-from lab_agent.launch.state import Launch
 from lab_agent.probes import PROBES
 
 Sides = Mapping[Side, Setup]
@@ -56,12 +56,12 @@ def rehearse(context: JobContext, sides: Sides) -> Rehearsal:
     launches = []
     for side, setup in sides.items():
         context.say(f"Rehearsal: {side}")
-        with setup.blamed():
+        with setup.blame_on_error():
             launches.append(launch_once(setup, Task.REHEARSE, PROBES))
 
     asked = _differing_settings(control.cell.settings, treatment.cell.settings)
-    require_same_lengths(control.record.params, treatment.record.params, asked)
-    require_same_shapes(control.record.conditions, treatment.record.conditions, asked)
+    require_same_lengths(control.batch.params, treatment.batch.params, asked)
+    require_same_shapes(control.batch.conditions, treatment.batch.conditions, asked)
     seconds = iteration_seconds(launch.reported for launch in launches)
     generates = any(found.metric == GENERATE_TIME for found in launches[0].reported)
     return Rehearsal(obstacle or _memory_obstacle(context, launches), seconds, generates)
@@ -87,10 +87,10 @@ def _differing_settings(control: Mapping[str, str], treatment: Mapping[str, str]
 def _exchange_sizes(control: Setup, treatment: Setup) -> None:
     """Tell each side what the other's model takes, so that a free dimension can follow it."""
     assert control.runner and treatment.runner
-    with control.blamed():
+    with control.blame_on_error():
         prepare_files(control)
         controls_sizes = control.runner.fixed_sizes()
-    with treatment.blamed():
+    with treatment.blame_on_error():
         prepare_files(treatment)
         treatments_sizes = treatment.runner.fixed_sizes()
     control.runner.follow(treatments_sizes)

@@ -19,9 +19,9 @@ from lab_agent.execution.comparison.answers import Agreement, compare_answers, r
 from lab_agent.execution.comparison.pairs import PairLauncher
 from lab_agent.execution.comparison.rehearsal import Sides, rehearse
 from lab_agent.frameworks.runner import Task
+from lab_agent.launch.batch_builder import with_params
 from lab_agent.launch.builds import build_files
 from lab_agent.launch.context import JobContext
-from lab_agent.launch.record import with_params
 from lab_agent.launch.report import conclude_cell
 from lab_agent.launch.run import TimedOut
 from lab_agent.launch.setup import Setup
@@ -52,18 +52,18 @@ class ComparisonRun:
         found = self._launcher.found
         try:
             for side, setup in self.sides.items():
-                with setup.blamed():
+                with setup.blame_on_error():
                     found[side] += prepare_cell(setup)
             self._compare()
             for side, setup in self.sides.items():
-                with setup.blamed():
+                with setup.blame_on_error():
                     found[side] += conclude_cell(setup)
         except UserError as fault:
             for side, setup in self.sides.items():
-                setup.record.store_incomplete(found[side])
+                setup.batch.store_incomplete(found[side])
             raise self._naming_the_side(fault) from None
-        self._control.record.store(found["control"])
-        return self._treatment.record.store(found["treatment"])
+        self._control.batch.store(found["control"])
+        return self._treatment.batch.store(found["treatment"])
 
     def _compare(self) -> None:
         self._launcher.rehearsal = rehearse(self._context, self.sides)
@@ -201,8 +201,8 @@ class ComparisonRun:
 
     def _with_origin(self, comparison: Comparison) -> Comparison:
         """Add the device, the coin's seed, and the parameters that both sides share."""
-        control = self._control.record.params
-        treatment = self._treatment.record.params
+        control = self._control.batch.params
+        treatment = self._treatment.batch.params
         shared = {name: value for name, value in treatment.items() if control.get(name) == value}
         origin = {"device": self._context.device.info.kind, "seed": self._options.seed}
         return with_params(comparison, shared).model_copy(update=origin)

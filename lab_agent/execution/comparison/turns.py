@@ -24,13 +24,13 @@ from lab_agent.frameworks.runner import Task
 from lab_agent.launch.collect import collect_files
 from lab_agent.launch.context import JobContext
 from lab_agent.launch.diagnosis import last_lines
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.launcher import Probe, probed
 from lab_agent.launch.parse import parse_launch
 from lab_agent.launch.report import report_launch
 from lab_agent.launch.run import TimedOut, advised, command_line, require_success
 from lab_agent.launch.setup import Setup
 from lab_agent.launch.stage import prepare_launch, staged
-from lab_agent.launch.state import Launch
 from lab_agent.probes import PROBES
 from lab_agent.probes.clocks import fixed_clocks
 from lab_agent.probes.conditions import record_conditions
@@ -65,7 +65,7 @@ def launch_in_turns(
     turns = list(rounds.turns(coin))
     launches = []
     for number, setup in enumerate(setups):
-        with setup.blamed():
+        with setup.blame_on_error():
             launch = prepare_launch(setup, task, subfolder=str(number))
         launch.commands[0].env[_TURNS_VARIABLE] = "1"
         launches.append(launch)
@@ -77,7 +77,7 @@ def launch_in_turns(
         with probed(pair, _DEVICE_PROBES):
             _run_and_parse(context, launches, turns)
         for launch in launches:
-            with launch.setup.blamed():
+            with launch.setup.blame_on_error():
                 collect_files(launch)
 
     iterations_made = [_iterations_made(launch, rounds) for launch in launches]
@@ -86,7 +86,7 @@ def launch_in_turns(
     for launch, iterations in zip(launches, iterations_made, strict=True):
         launch.conditions |= pair.conditions | {"turns": True}
         launch.reported = keep_counted(launch.reported, is_counted, iterations)
-        with launch.setup.blamed():
+        with launch.setup.blame_on_error():
             measurements.append(report_launch(launch))
     return TakenTurns(measurements, sum(is_counted))
 
@@ -96,13 +96,13 @@ def _run_and_parse(context: JobContext, launches: Sequence[Launch], turns: Seque
         # Each side leaves its own probes, so that an error in one is blamed on that side.
         probes = [first_probes, second_probes]
         for launch, own_probes in zip(launches, probes, strict=True):
-            with launch.setup.blamed():
+            with launch.setup.blame_on_error():
                 own_probes.enter_context(probed(launch, _COMMAND_PROBES))
 
         _run(context, launches, turns)
 
         for launch, own_probes in zip(launches, probes, strict=True):
-            with launch.setup.blamed():
+            with launch.setup.blame_on_error():
                 parse_launch(launch)
                 own_probes.close()
 
@@ -116,7 +116,7 @@ def _run(context: JobContext, launches: Sequence[Launch], turns: Sequence[Turn])
 
     for launch, program in zip(launches, result.programs, strict=True):
         context.say(f"$ {command_line(launch.commands[0])}")
-        context.recorder.log(program.output)
+        context.sink.log(program.output)
         launch.output = program.output
         if program.exit:
             launch.exits.append(program.exit)
@@ -127,7 +127,7 @@ def _time_out(context: JobContext, launches: Sequence[Launch], seconds: float) -
     # A hung device is the lab's fault, not the program's: this raises if it does not answer.
     number, output = find_stalled(context)
     setup = launches[number].setup
-    with setup.blamed():
+    with setup.blame_on_error():
         raise TimedOut(
             f"{setup.program_name} was still at work when the pair's {seconds:g} s were over. "
             f'Raise "timeout" if it needs longer.{last_lines(output)}'
@@ -136,12 +136,12 @@ def _time_out(context: JobContext, launches: Sequence[Launch], seconds: float) -
 
 def _require_all_turns(launches: Sequence[Launch], result: TurnsResult) -> None:
     for launch, program in zip(launches, result.programs, strict=True):
-        with launch.setup.blamed():
+        with launch.setup.blame_on_error():
             _require_success(launch.setup, program, result.turns_given)
     if result.is_complete:
         return
     setup = launches[result.last].setup
-    with setup.blamed():
+    with setup.blame_on_error():
         cause = "the program ended without waiting for its turns"
         raise CannotTakeTurns(f"{setup.program_name} ended before its turns were over.", cause)
 

@@ -12,7 +12,7 @@ from lab_agent.devices.base import STDOUT, Command, DeviceError, Exit
 from lab_agent.devices.remote.staging import write_file
 from lab_agent.execution.comparison.rounds import Turn
 from lab_agent.launch.context import JobContext
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.launch.transcript import Transcript
 
 # mksh reads its input a byte at a time, so comments are not sent.
@@ -54,7 +54,7 @@ def run_turns(
     mark = f"ailab-{secrets.token_hex(8)}"
     printed = Transcript(lambda text: None)
     # Other streams, such as logcat, belong to neither side.
-    others = Transcript(context.recorder.log)
+    others = Transcript(context.sink.log)
 
     def keep(stream: int, data: bytes) -> None:
         transcript = printed if stream == STDOUT else others

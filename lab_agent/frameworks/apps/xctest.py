@@ -5,9 +5,9 @@ from pathlib import Path
 
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import words
-from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_fields
 
 _LAUNCHER = Path(__file__).with_name("ios_bundle.py")
 

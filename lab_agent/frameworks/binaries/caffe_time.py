@@ -1,9 +1,9 @@
 """Caffe nets, run by the user's `caffe time`."""
 
 from lab_agent.frameworks.command_line import flags, words
-from lab_agent.frameworks.dropped import refuse_fields, refuse_other_warmup
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_fields, refuse_other_warmup
 
 
 def caffe_time_recipe(options: Options, model: str) -> Recipe:

@@ -1,9 +1,9 @@
 """ExecuTorch's language models, run by the user's llama_main."""
 
 from lab_agent.frameworks.command_line import flags, words
-from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_fields
 
 _DEFAULT_GENERATED = 128
 

@@ -11,11 +11,11 @@ from benchmark.core.spec.files import FileEntry
 from benchmark.core.units import format_quantity
 from lab_agent.frameworks.binaries import gguf
 from lab_agent.frameworks.command_line import spaced_flags, words
-from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import OwnProgram, Recipe
 from lab_agent.frameworks.runner import Site
-from lab_agent.runtimes import Target, llama_cpp
+from lab_agent.frameworks.unsupported_fields import refuse_fields
+from lab_agent.runtimes.library import Target
 from lab_agent.runtimes.program_libraries import libraries_of
 
 # Its other switches take 0 or 1, and would read "true" as 0.
@@ -53,6 +53,9 @@ def recipe(cell: Cell) -> Recipe:
 
     own_program = None
     if not cell.program and cell.value("program") is None:
+        # With the store of runtimes, this takes 50 ms to import.
+        from lab_agent.runtimes import llama_cpp
+
         version = llama_cpp.parse_version(options.text("runtime_version"))
         own_program = partial(_find_program, version)
     check_model = None
@@ -129,6 +132,9 @@ def _refuse_large_model(model: FileEntry, cached_tokens: int, site: Site) -> Non
 def _find_program(version: str, site: Site) -> OwnProgram:
     context = site.context
     device = context.device
+    # As in `recipe`.
+    from lab_agent.runtimes import llama_cpp
+
     on_path = shutil.which(llama_cpp.PROGRAM)
     if device.info.platform == "host" and on_path and not version:
         context.say(f"llama-bench is {on_path}.")

@@ -6,9 +6,9 @@ import re
 from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import flags, path_of, words
-from lab_agent.frameworks.dropped import refuse_other_warmup
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_other_warmup
 
 _DEVICES = {"cpu": "CPU", "gpu": "GPU", "dsp": "HEXAGON", "hta": "HTA", "apu": "APU"}
 _AFFINITIES = ("none", "big", "little")

@@ -2,9 +2,9 @@
 
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.command_line import spaced_flags, words
-from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_fields
 
 _LOG = "instrument.log"
 _DEFAULT_RUNS = 10

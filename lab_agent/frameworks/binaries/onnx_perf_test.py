@@ -8,9 +8,9 @@ from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.expand import SETTABLE
 from benchmark.core.spec.node import as_text
 from lab_agent.frameworks.command_line import spaced_flags, words
-from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_fields
 
 _TIMES = "_times.csv"
 _DEFAULT_RUNS = 50

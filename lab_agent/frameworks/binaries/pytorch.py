@@ -4,9 +4,9 @@ from benchmark.core.errors import UserError
 from benchmark.core.spec.cell import Cell
 from lab_agent.frameworks.binaries.pthreadpool import pool_size_on_android
 from lab_agent.frameworks.command_line import flags, words
-from lab_agent.frameworks.dropped import refuse_fields
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.unsupported_fields import refuse_fields
 
 
 def recipe(cell: Cell) -> Recipe:

@@ -6,12 +6,14 @@ import shlex
 from dataclasses import dataclass, field
 
 from benchmark.core.errors import UserError
-from lab_agent import runtimes
 from lab_agent.devices.base import Command, LocalFile
 from lab_agent.frameworks import native
 from lab_agent.frameworks.builtin.adapter import Program
 from lab_agent.frameworks.builtin.settings import FOLDER, LibraryChoice
 from lab_agent.frameworks.runner import Site
+from lab_agent.runtimes.catalog import RUNTIMES
+from lab_agent.runtimes.library import Library, Runtime, Target
+from lab_agent.runtimes.providing import Request, provide
 
 _LIBRARY_FOLDER = f"{FOLDER}/lib"
 _DOWNLOAD_SECONDS = 1800
@@ -56,11 +58,11 @@ def native_program(site: Site, runtime: str, choice: LibraryChoice, gpu: bool) -
     )
 
 
-def _target(site: Site) -> runtimes.Target:
+def _target(site: Site) -> Target:
     device = site.context.device
     facts = device.info.facts
     if facts.os not in ("Android", "Linux"):
-        return runtimes.Target.of(facts)
+        return Target.of(facts)
     said = device.query(_LIBC_QUERY, site.context.deadline())
     glibc = re.search(r"^glibc \S+", said, re.MULTILINE)
     libc = glibc[0] if glibc else ""
@@ -71,7 +73,7 @@ def _target(site: Site) -> runtimes.Target:
     if "/system/bin/linker" not in said and "/ld-linux" in said:
         system = "Linux"
     abis = [abi for abi in facts.abis if native.target_for(system, abi)] or facts.abis
-    return runtimes.Target(system, abis[0] if abis else "an unknown ABI", libc)
+    return Target(system, abis[0] if abis else "an unknown ABI", libc)
 
 
 def _installed(site: Site, runtime: str, choice: LibraryChoice) -> _Library | None:
@@ -88,7 +90,7 @@ def _installed(site: Site, runtime: str, choice: LibraryChoice) -> _Library | No
 
 
 def _in_package(site: Site, runtime: str, python: str) -> _Library:
-    product = runtimes.RUNTIMES[runtime]
+    product = RUNTIMES[runtime]
     package, _, _ = product.wheel_folder.partition("/")
     words = [python, "-c", _PACKAGE_QUERY, package, product.wheel_folder]
     script = Command(shlex.join(words), dict(site.cell.env)).script("/")
@@ -110,14 +112,14 @@ def _in_package(site: Site, runtime: str, python: str) -> _Library:
 
 
 def _provided(
-    site: Site, runtime: str, choice: LibraryChoice, target: runtimes.Target, gpu: bool
+    site: Site, runtime: str, choice: LibraryChoice, target: Target, gpu: bool
 ) -> _Library:
     context = site.context
     file = None
     if choice.file and choice.file.sha256:
-        file = runtimes.Library(choice.file.filename, site.source(choice.file), choice.file.sha256)
-    found = runtimes.provide(
-        runtimes.Request(runtime, choice.version, file, gpu),
+        file = Library(choice.file.filename, site.source(choice.file), choice.file.sha256)
+    found = provide(
+        Request(runtime, choice.version, file, gpu),
         target,
         home=context.home,
         scratch=context.scratch,
@@ -138,7 +140,7 @@ def _provided(
     return _Library(f"{_LIBRARY_FOLDER}/{found.main.name}", version, files, _LIBRARY_FOLDER)
 
 
-def _beside_the_models_libraries(site: Site, found: runtimes.Runtime, version: str) -> _Library:
+def _beside_the_models_libraries(site: Site, found: Runtime, version: str) -> _Library:
     """Both runtimes look for an accelerator's libraries only in the folder of their own."""
     listed = {site.name_of(entry) for entry in site.cell.model.libraries}
     if found.main.name in listed and not site.cell.runtime_library:

@@ -37,7 +37,7 @@ from lab_agent.frameworks.builtin.workload import (
 from lab_agent.frameworks.inputs.feed import fixed_sizes
 from lab_agent.frameworks.inputs.signature import Input, Signature
 from lab_agent.frameworks.inputs.tensors import REAL_NUMBERS, Tensor
-from lab_agent.frameworks.runner import Findings, Invocation, Site, Task
+from lab_agent.frameworks.runner import Invocation, RunnerResults, Site, Task
 
 _REPORT = f"{FOLDER}/report.json"
 _PROFILE = f"{FOLDER}/profile"
@@ -114,23 +114,23 @@ class BuiltinRunner:
         words = [*program.command, f"./{model}", "--report", _REPORT, *program.options, *options]
         return Invocation(words, [*program.files, *files], program.library_folder)
 
-    def read(self, task: Task) -> Findings:
+    def read(self, task: Task) -> RunnerResults:
         report = read_report(self._site.pull(_REPORT))
         if task == Task.DESCRIBE:
             self._signature = report.signature(self._adapter.resizes_inputs)
-            return Findings()
+            return RunnerResults()
         if task == Task.PROFILE:
             self._has_profiled = True
             operators = self._operators(report)
             own_times = profiled_times(report, self._adapter.last_run)
-            return Findings(operators, self._conditions(report), own_times)
+            return RunnerResults(operators, self._conditions(report), own_times)
         conditions = self._conditions(report)
         workload = self._ready_workload()
         if task == Task.REHEARSE:
             self._rehearsed_outputs = workload.outputs.pull_all(report)
         else:
             workload.outputs.write_wanted(report)
-        return Findings(workload.measurements(report), conditions, measured_times(report))
+        return RunnerResults(workload.measurements(report), conditions, measured_times(report))
 
     def advice(self, line: str, status: int) -> str:
         advice = self._adapter.advice(line)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 
 from benchmark.core.results.energy import Trace, Window
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes import sysfs
 from lab_agent.probes.sysfs import Snapshot
 

@@ -3,7 +3,7 @@
 from statistics import median
 
 from benchmark.core.results.energy import Meaningless, Sample, Trace, Window
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.battery import GAUGE_FILES, Battery, battery_in
 from lab_agent.probes.meters.base import PolledMeter
 

@@ -13,7 +13,7 @@ from benchmark.core.results.energy import Meaningless, Sample, Trace, Window
 from lab_agent.deadline import Expired
 from lab_agent.devices.base import DeviceError
 from lab_agent.devices.host.process import public_environment
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.meters.base import Meter
 
 _SAMPLER = Path(__file__).with_name("monsoon_sampler.py")

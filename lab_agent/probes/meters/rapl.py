@@ -1,7 +1,7 @@
 """The energy counters of an Intel or AMD processor."""
 
 from benchmark.core.results.energy import Meaningless, Trace, Window
-from lab_agent.launch.state import Launch
+from lab_agent.launch.launch import Launch
 from lab_agent.probes.meters.base import PolledMeter
 from lab_agent.probes.sysfs import integer, paths
 

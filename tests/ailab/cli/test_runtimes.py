@@ -9,7 +9,9 @@ import pytest
 from ailab.planning.plans import check, plan
 from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline
-from lab_agent.runtimes import RuntimeStore, Target, installed
+from lab_agent.runtimes.installed import installed
+from lab_agent.runtimes.library import Target
+from lab_agent.runtimes.store import RuntimeStore
 from tests.rig.needs import need
 from tests.rig.onnx_models import encoder
 from tests.rig.releases import Repository, onnxruntime_aar, shared_library, write_zip

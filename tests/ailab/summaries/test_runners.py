@@ -3,7 +3,7 @@ from ailab.cli.display.conclusion import show_report
 from ailab.examples import FOLDER
 from ailab.planning.plans import plan
 from ailab.summaries.runners import runner_sections
-from lab_agent.runtimes import installed
+from lab_agent.runtimes.installed import installed
 from tests.rig.onnx_decoders import decoder
 
 CLASSIFIER = FOLDER / "classifier.onnx"

@@ -6,7 +6,9 @@ import pytest
 
 from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline
-from lab_agent.runtimes import Library, Target, archives, from_file
+from lab_agent.runtimes import archives
+from lab_agent.runtimes.archives import from_file
+from lab_agent.runtimes.library import Library, Target
 from tests.rig.releases import onnxruntime_aar, onnxruntime_wheel, shared_library, write_zip
 
 PHONE = Target("Android", "arm64-v8a")

@@ -12,7 +12,11 @@ import pytest
 
 from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline, Stopped
-from lab_agent.runtimes import Request, RuntimeStore, Target, Unpublished, installed, provide
+from lab_agent.runtimes.catalog import Unpublished
+from lab_agent.runtimes.installed import installed
+from lab_agent.runtimes.library import Target
+from lab_agent.runtimes.providing import Request, provide
+from lab_agent.runtimes.store import RuntimeStore
 from tests.rig.needs import need
 from tests.rig.releases import Repository, onnxruntime_aar, onnxruntime_wheel, shared_library
 

@@ -4,7 +4,8 @@ from types import SimpleNamespace
 import pytest
 
 from ailab.home import home
-from lab_agent.runtimes import RUNTIMES, installed
+from lab_agent.runtimes.catalog import RUNTIMES
+from lab_agent.runtimes.installed import installed
 from tests.rig.needs import need
 
 

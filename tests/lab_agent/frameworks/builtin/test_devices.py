@@ -15,7 +15,7 @@ from benchmark.graphs.placing import place
 from benchmark.graphs.readers import read_graph
 from benchmark.graphs.timing import Timing
 from lab_agent.devices.remote import device as remote
-from lab_agent.runtimes import installed
+from lab_agent.runtimes.installed import installed
 from tests.lab_agent.frameworks.native import launches
 from tests.lab_agent.frameworks.runs import run, write_spec
 from tests.rig.namespace import wait_until

@@ -12,7 +12,7 @@ from benchmark.core.results.batch import Batch, Revision
 
 
 @dataclass
-class LocalRecorder:
+class LocalSink:
     """Keeps one job's batches in memory.
 
     With a folder, it also writes all the job's output there as it comes, for `ailab import`.

@@ -41,7 +41,7 @@ class Launch:
     reported: list[Measurement] = field(default_factory=list)
     # What the commands on the host reported, and what the launch's files held.
     collected: list[Measurement] = field(default_factory=list)
-    # What the probes found. `Record.note` says how the conditions of several launches add up.
+    # What the probes found. `BatchBuilder.note` says how the conditions of several launches add up.
     measurements: list[Measurement] = field(default_factory=list)
     conditions: dict[str, Scalar] = field(default_factory=dict)
 

@@ -37,7 +37,7 @@ def with_params(subject: S, params: Mapping[str, Scalar]) -> S:
     return subject.model_copy(update={"params": joined})
 
 
-class Record:
+class BatchBuilder:
     def __init__(self, context: JobContext, cell: Cell, recipe: Recipe, side: MaybeSide) -> None:
         self._context = context
         self._cell = cell
@@ -103,7 +103,7 @@ class Record:
         return named
 
     def store(self, measurements: Iterable[Measurement]) -> list[Measurement]:
-        """Pool the launches' measurements, and hand them to the recorder with the artifacts."""
+        """Pool the launches' measurements, and hand them to the sink with the artifacts."""
         hashes = files_by_name(self._cell.model.files.values())
         hashes |= self._keep_artifacts()
         params = self.params
@@ -116,7 +116,7 @@ class Record:
             batch = self._batch(results, hashes)
         except ValidationError as error:
             raise UserError(f"Its results cannot be stored: {explain(error)}") from None
-        self._context.recorder.store(batch)
+        self._context.sink.store(batch)
         return results
 
     def store_incomplete(self, measurements: Iterable[Measurement]) -> None:
@@ -161,7 +161,7 @@ class Record:
             folder += f"/{self._side}"
         hashes = {}
         for name, path in paths.items():
-            hashes[name] = self._context.recorder.keep(f"{folder}/{name}", path)
+            hashes[name] = self._context.sink.keep(f"{folder}/{name}", path)
         return hashes
 
 
