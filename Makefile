@@ -9,6 +9,7 @@ SERVER_TESTS := $(addprefix tests/benchmark/,accounts api faipep history jobs mi
 QUICK_TESTS := tests/test_source.py $(addprefix tests/ailab/,planning summaries) \
 	$(addprefix tests/benchmark/,accounts api core faipep graphs history jobs parsers results) \
 	$(addprefix tests/lab_agent/,config execution frameworks/inputs launch)
+FUZZING := tests/benchmark/api/test_schema.py
 
 .PHONY: demo runner test-quick test test-postgresql test-lowest lint bench pins
 
@@ -19,7 +20,7 @@ demo: .venv/.installed
 runner: .venv/.installed
 
 test-quick: .venv/.installed-test
-	$(BIN)/pytest -n 2 --dist loadfile -m 'not service' $(QUICK_TESTS) $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile -m 'not service' $(QUICK_TESTS) $(addprefix --ignore ,$(FUZZING)) $(ARGS)
 
 test: .venv/.installed-test
 	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)

@@ -41,6 +41,9 @@ def fill(client):
         models.Job.objects.bulk_create(large)
     add_verdicts()
     result = models.Result.objects.filter(scope="net").latest("pk")
+    # The seeded tests come round again after 100 batches.
+    first = models.Batch.objects.filter(user_identifier=seeded.user_identifier).earliest("pk")
+    again = models.Batch.objects.get(pk=first.pk + 100)
     return {
         "the overview, with budgets and alerts": "overview",
         "the alerts": "alerts",
@@ -55,9 +58,7 @@ def fill(client):
         "a result": f"results/{result.pk}",
         "its 199 operators": f"results/{result.pk}/graph",
         "recent comparisons": "compare",
-        "two runs": (
-            f"compare?control={seeded.user_identifier}&treatment={result.batch.user_identifier}"
-        ),
+        "two runs": f"compare?control={seeded.user_identifier}&treatment={again.user_identifier}",
         "two devices": "compare?control_device=rpi5&treatment_device=Pixel-8-14-34",
     }
 
