@@ -17,6 +17,8 @@ from lab_agent.config.files import load_config
 from lab_agent.config.platforms import PLATFORMS
 from lab_agent.config.schema import RackConfig
 from lab_agent.devices import open_platform
+from lab_agent.devices.host.confinement.choice import CannotConfine, find_confinement
+from lab_agent.devices.host.confinement.sandbox import Confinement
 from lab_agent.service.agent import Agent
 from lab_agent.service.server_api import Connection
 
@@ -38,9 +40,14 @@ from lab_agent.service.server_api import Connection
     help="Run specs' host-side commands here. --platform host implies it.",
 )
 @click.option(
+    "--unconfined",
+    is_flag=True,
+    help="Let jobs on this host reach all that this account can, the agent's token included.",
+)
+@click.option(
     "--share-home",
     is_flag=True,
-    help="Run code on this host although a public server has the same home.",
+    help="Run unconfined jobs although a public server has the same home.",
 )
 def agent(
     name: str | None,
@@ -48,6 +55,7 @@ def agent(
     config: Path | None,
     queue: str | None,
     host_commands: bool,
+    unconfined: bool,
     share_home: bool,
 ) -> None:
     """Run jobs on this machine's devices until stopped.
@@ -59,24 +67,33 @@ def agent(
     given = {"name": name, "queue": queue, "host_commands": host_commands}
     overrides = {key: value for key, value in given.items() if value}
     rack = RackConfig.model_validate(dict(rack) | overrides)
-    serve_devices(connect("agent"), rack, platforms or rack.default_platforms(), share_home)
+    served = platforms or rack.default_platforms()
+    serve_devices(connect("agent"), rack, served, unconfined=unconfined, share_home=share_home)
 
 
 def serve_devices(
-    connection: Connection, rack: RackConfig, platforms: Sequence[str], share_home: bool = False
+    connection: Connection,
+    rack: RackConfig,
+    platforms: Sequence[str],
+    *,
+    unconfined: bool,
+    share_home: bool,
 ) -> None:
-    if "host" in platforms:
-        rack = rack.model_copy(update={"host_commands": True})
-    if rack.host_commands and public_marker().exists() and not share_home:
-        raise UserError(
-            "Jobs would run on this host and could read the secrets of the public server in "
-            f"{home()}. Start the agent under another account with its own AILAB_HOME, "
-            "or accept that with --share-home."
-        )
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("lab_agent").setLevel(logging.INFO)
+    runs_code = rack.host_commands or "host" in platforms
+    confinement = None
+    if runs_code and unconfined:
+        _refuse_public_home(share_home)
+    elif runs_code:
+        confinement = _confinement(rack, platforms)
+        if not confinement:
+            runs_code = False
+            platforms = [name for name in platforms if name != "host"]
+    rack = rack.model_copy(update={"host_commands": runs_code})
     opened = {name: open_platform(name, rack, home()) for name in platforms}
-    running = Agent(rack.name or socket.gethostname(), connection, rack, opened, home())
+    name = rack.name or socket.gethostname()
+    running = Agent(name, connection, rack, opened, home(), confinement)
 
     def abort(number: int, frame: object) -> None:
         running.abort()
@@ -90,3 +107,29 @@ def serve_devices(
     for number in (signal.SIGTERM, signal.SIGINT, signal.SIGUSR1):
         signal.signal(number, drain)
     running.run()
+
+
+def _confinement(rack: RackConfig, platforms: Sequence[str]) -> Confinement | None:
+    """None where the agent can go on only with its other devices."""
+    try:
+        confinement = find_confinement(home(), rack)
+    except CannotConfine as causes:
+        message = (
+            f"This host takes no jobs or host commands, since nothing can confine them ({causes}). "
+            "Install bubblewrap, or accept the risk with --unconfined."
+        )
+        if set(platforms) == {"host"}:
+            raise UserError(message) from None
+        say(f"Note: {message}")
+        return None
+    say(f"Jobs on this host are confined by {confinement.name}.")
+    return confinement
+
+
+def _refuse_public_home(share_home: bool) -> None:
+    if public_marker().exists() and not share_home:
+        raise UserError(
+            "Unconfined jobs could read the secrets of the public server in "
+            f"{home()}. Start the agent under another account with its own AILAB_HOME, "
+            "or accept that with --share-home."
+        )

@@ -29,9 +29,10 @@ from ailab.home import home, token_file
 from ailab.planning.comparisons import plan_comparison
 from ailab.planning.plans import Work, plan
 from benchmark.core.errors import AilabError, LabError, UserError
-from benchmark.core.protocol.addresses import is_loopback
 from benchmark.core.protocol.client_messages import SubmissionView
 from benchmark.core.results.batch import Revision
+from lab_agent.config.schema import RackConfig
+from lab_agent.devices.host.confinement.choice import CannotConfine, find_confinement
 from lab_agent.launch.diagnosis import last_lines
 
 _AGENT = "demo"
@@ -59,7 +60,7 @@ def demo(context: click.Context, bind: tuple[str, int], leave: bool, as_json: bo
         signal.signal(number, signal.default_int_handler)
 
     say(f"Starting a server at {url} and an agent for this host. Data and logs: {home()}")
-    with _server(address, url) as server, _agent(host, url):
+    with _server(address, url) as server, _agent(url):
         client = _client(url)
         destination = Destination(devices=_own_devices(client) or ["host"])
         say(
@@ -92,11 +93,14 @@ def _server(address: str, url: str) -> Iterator[subprocess.Popen[bytes]]:
 
 
 @contextmanager
-def _agent(host: str, url: str) -> Iterator[None]:
+def _agent(url: str) -> Iterator[None]:
     arguments = ["agent", "--name", _AGENT, "--platform", "host"]
-    # Whoever opens the demo to other machines has asked for both of its halves in one home.
-    if not is_loopback(host) or os.environ.get("AILAB_PUBLIC_URL"):
-        arguments.append("--share-home")
+    try:
+        find_confinement(home(), RackConfig())
+    except CannotConfine:
+        # Only those who are given one of the demo's tokens can send it a job.
+        say("Note: Nothing on this machine can confine jobs, so the demo runs them unconfined.")
+        arguments += ["--unconfined", "--share-home"]
     with _started("agent", arguments, url) as agent:
         _await("agent", agent, partial(_own_devices, _client(url)))
         yield

@@ -63,9 +63,9 @@ class _Inventory(Section):
 def load_config(path: Path) -> RackConfig:
     """Read lab.toml, or MACE's devices.yml."""
     if path.suffix.lower() in (".yml", ".yaml"):
-        return RackConfig(boards=_read_inventory(path))
+        return RackConfig(boards=_read_inventory(path)).hiding(path)
     with _reading(path) as text:
-        config = _validated(RackConfig, tomllib.loads(text), path)
+        config = _validated(RackConfig, tomllib.loads(text), path).hiding(path)
     if not config.inventory:
         return config
     listed = _read_inventory(config.inventory)

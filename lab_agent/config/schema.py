@@ -75,6 +75,7 @@ def _as_list(value: object) -> object:
 Size = Annotated[int, BeforeValidator(_size), Field(ge=0)]
 Labels = Annotated[list[Label], BeforeValidator(_as_list)]
 HostPath = Annotated[Path, AfterValidator(_beside_the_file)]
+HostPaths = Annotated[list[HostPath], BeforeValidator(_as_list)]
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
@@ -145,6 +146,15 @@ class Board(Login):
     soc: Label | None = None
 
 
+class ConfinementConfig(Section):
+    """What jobs may reach on the agent's host, besides the usual."""
+
+    read: HostPaths = Field(default_factory=list)
+    write: HostPaths = Field(default_factory=list)
+    hide: HostPaths = Field(default_factory=list)
+    method: Literal["landlock", "bubblewrap", "sandbox-exec"] | None = None
+
+
 class RackConfig(Section):
     name: Label | None = None
     queue: Label = "default"
@@ -153,6 +163,7 @@ class RackConfig(Section):
         default_factory=list, description="Serve only these devices: selectors, as for --devices"
     )
     host_commands: bool = False
+    confinement: ConfinementConfig = Field(default_factory=ConfinementConfig)
     cache_size: Size = Field(20 * 10**9, gt=0, description="Bytes of files that the agent keeps")
     inventory: HostPath | None = Field(None, description="MACE's devices.yml")
     host: HostConfig = Field(default_factory=HostConfig)
@@ -184,6 +195,17 @@ class RackConfig(Section):
     def board(self, name: str) -> Board:
         """A board, with what [ssh] says of all."""
         return _merge(Board, [self.ssh, self.boards[name], self.devices.get(name)])
+
+    def secret_files(self) -> list[Path]:
+        """The boards' keys, and the inventory, which may hold passwords."""
+        named = [self.inventory, self.ssh.key, *(board.key for board in self.boards.values())]
+        return [path for path in named if path]
+
+    def hiding(self, path: Path) -> Self:
+        """With a further path that no job may read."""
+        hidden = [*self.confinement.hide, path.absolute()]
+        confinement = self.confinement.model_copy(update={"hide": hidden})
+        return self.model_copy(update={"confinement": confinement})
 
     def _platform_sections(self) -> dict[str, DeviceSettings]:
         return {"host": self.host, "android": self.android, "ios": self.ios, "ssh": self.ssh}

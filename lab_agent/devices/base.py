@@ -44,6 +44,8 @@ class Command:
     text: str
     env: dict[str, str] = field(default_factory=dict)
     wrapper: list[str] = field(default_factory=list)
+    # True if it has none of the submitter's code, and so needs no confinement on the host.
+    is_harmless: bool = False
 
     def script(self, folder: str) -> str:
         lines = [f"cd {shlex.quote(folder)} || exit 125"]
@@ -125,6 +127,10 @@ class Device(ABC):
     @abstractmethod
     def query(self, script: str, deadline: Deadline) -> str:
         """What a short script of the lab's own prints on stdout, whatever its exit status."""
+
+    def query_as_job(self, script: str, deadline: Deadline) -> str:
+        """`query`, confined as the job is, for a script that holds its text or reads its files."""
+        return self.query(script, deadline)
 
     @abstractmethod
     def clear(self, deadline: Deadline) -> None:

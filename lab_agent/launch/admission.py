@@ -23,8 +23,7 @@ def admit(context: JobContext, cell: Cell, recipe: Recipe) -> None:
             f"{info.kind} cannot run it: its program is for {wanted}. Choose such a device."
         )
 
-    is_harmless = recipe.safe_on_host and not _has_own_shell_text(cell)
-    if device.runs_on_host and not context.host_commands and not is_harmless:
+    if device.runs_on_host and not context.host_commands and not is_harmless(cell, recipe):
         raise UserError(
             "Its commands would run on the agent's host. Start the agent with --host-commands."
         )
@@ -36,6 +35,11 @@ def admit(context: JobContext, cell: Cell, recipe: Recipe) -> None:
     program = cell.program_for(info)
     if program and program.sha256:
         check_program(program.filename, context.fetch(program.sha256), info)
+
+
+def is_harmless(cell: Cell, recipe: Recipe) -> bool:
+    """Whether its commands only hand the submitter's program to a phone."""
+    return recipe.safe_on_host and not _has_own_shell_text(cell)
 
 
 def _has_own_shell_text(cell: Cell) -> bool:

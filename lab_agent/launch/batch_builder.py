@@ -148,7 +148,11 @@ class BatchBuilder:
 
     def _keep_artifacts(self) -> dict[str, str]:
         """Gives their hashes, by name."""
-        paths = {name: path for name, path in self.artifacts.items() if path.exists()}
+        paths = {}
+        for name, path in self.artifacts.items():
+            # A postprocess may have removed or replaced it.
+            if self._context.checked(path).is_file():
+                paths[name] = path
         # The server has never seen a model that the agent downloaded from elsewhere, and needs it
         # to draw the graph.
         graph_file, _ = self._recipe.graph or ("", "")

@@ -9,6 +9,7 @@ from benchmark.core.jobs.progress import MESSAGE_LENGTH, ProgressEvent, Progress
 from benchmark.core.results.batch import Batch
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Device
+from lab_agent.devices.host.confinement.sandbox import Sandbox
 from lab_agent.launch.file_cache import FileCache
 
 # A spec's time-out covers only its commands. These are for the lab's own calls and transfers.
@@ -40,6 +41,8 @@ class JobContext:
     stop: threading.Event
     host_commands: bool
     commit: str = ""
+    # None for a local run, and for an agent that is not to confine its jobs.
+    sandbox: Sandbox | None = None
 
     @property
     def home(self) -> Path:
@@ -60,6 +63,12 @@ class JobContext:
     def sleep(self, seconds: float) -> None:
         if seconds:
             self.deadline(seconds + 60).sleep(seconds)
+
+    def checked(self, path: Path) -> Path:
+        """A path that the agent is about to open, and that the job's programs may have replaced."""
+        if self.sandbox:
+            self.sandbox.refuse_link_out(path)
+        return path
 
     def fetch(self, sha256: str) -> Path:
         return self.cache.link(sha256, self.scratch / sha256, self.deadline(TRANSFER_SECONDS))

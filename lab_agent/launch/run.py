@@ -18,6 +18,8 @@ from lab_agent.launch.setup import Setup
 from lab_agent.launch.transcript import Transcript
 
 _REFUSAL = re.compile(r"^ailab error: (.+)", re.MULTILINE)
+# Landlock denies a path, and bubblewrap leaves it out.
+_DENIAL = re.compile("Permission denied|not permitted|Read-only file|No such file|not found")
 # Those above are the shell's, for a program that did not start or was killed.
 _REFUSING_STATUSES = range(1, 126)
 
@@ -85,11 +87,20 @@ def run_command(
             require_success(name, finished.exit.status, finished.output, args, finished.stderr_tail)
         except UserError as fault:
             if isinstance(fault, _Refused) or not tries_left:
+                _hint_at_sandbox(context, device, finished)
                 raise
             context.say(f"{str(fault).splitlines()[0]} Trying again.")
             context.sleep(args.retry_sleep)
         else:
             return finished
+
+
+def _hint_at_sandbox(context: JobContext, device: Device, finished: FinishedCommand) -> None:
+    if context.sandbox and device.runs_on_host and _DENIAL.search(finished.stderr_tail):
+        context.say(
+            "Jobs on this host are confined. If this one needs a path outside its own folder, "
+            "the agent's operator can grant it under [confinement] in lab.toml."
+        )
 
 
 def require_success(

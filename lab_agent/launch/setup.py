@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from benchmark.core.errors import UserError
 from benchmark.core.results.result import MaybeSide
@@ -13,6 +13,11 @@ from lab_agent.launch.context import JobContext
 from lab_agent.launch.workspace import Workspace
 
 
+def host_root(scratch: Path, side: MaybeSide) -> Path:
+    """Where a cell's folder on the agent's host lies."""
+    return scratch / (side or "cell")
+
+
 class Setup:
     """A comparison has one for each side. The recipe is resolved here, and nowhere later."""
 
@@ -21,7 +26,7 @@ class Setup:
         self.cell = cell
         self.side = side
         self.recipe = recipe_for(cell)
-        self.workspace = Workspace(context, cell, self.recipe, context.scratch / (side or "cell"))
+        self.workspace = Workspace(context, cell, self.recipe, host_root(context.scratch, side))
         self.batch = BatchBuilder(context, cell, self.recipe, side)
         self.runner = self.recipe.runner(self.workspace) if self.recipe.runner else None
         self.is_at_fault = False

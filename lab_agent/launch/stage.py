@@ -10,7 +10,7 @@ from benchmark.core.spec.placeholders import Placeholders
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, LocalFile
 from lab_agent.frameworks.runner import Task
-from lab_agent.launch.admission import admit
+from lab_agent.launch.admission import admit, is_harmless
 from lab_agent.launch.context import CALL_SECONDS, TRANSFER_SECONDS, JobContext
 from lab_agent.launch.host_commands import run_on_host
 from lab_agent.launch.launch import Launch
@@ -90,7 +90,8 @@ def _new_launch(setup: Setup, task: Task) -> Launch:
         scripts = [placeholders.shell(template) for template in _templates(setup, task)]
         files = workspace.device_files()
     environment = _environment(setup, placeholders, library_folders)
-    commands = [Command(script, dict(environment)) for script in scripts]
+    harmless = is_harmless(setup.cell, setup.recipe)
+    commands = [Command(script, dict(environment), is_harmless=harmless) for script in scripts]
     return Launch(setup, task, commands, workspace.folder, files)
 
 

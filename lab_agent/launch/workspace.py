@@ -24,7 +24,7 @@ class Workspace:
         self.context = context
         self.cell = cell
         self.recipe = recipe
-        self.host = HostDevice(context.device.info, root)
+        self.host = HostDevice(context.device.info, root, context.sandbox)
         self.program = cell.program_for(context.device.info)
         # Stands in for `program`, once the cell is prepared.
         self.own_program: OwnProgram | None = None
@@ -101,6 +101,8 @@ class Workspace:
             for own in self.own_program.files:
                 files.append(LocalFile(own.name, own.path, own.sha256))
         by_name = {file.name: file for file in (*files, *runners)}
+        for file in by_name.values():
+            self.context.checked(file.path)
         return [replace(file, name=self._on_device(name)) for name, file in by_name.items()]
 
     def model_files(self) -> list[LocalFile]:
@@ -131,7 +133,7 @@ class Workspace:
 
     def pulled(self, name: str) -> Path:
         """Where `pull` puts a file."""
-        return Path(self.host.folder, name)
+        return self.context.checked(Path(self.host.folder, name))
 
     def output_name(self, output: OutputFile) -> str:
         if output.location.startswith("{TGTDIR}"):
@@ -189,7 +191,7 @@ class Workspace:
         return [LocalFile(name, fetch(sha256), sha256) for name, sha256 in hashes.items()]
 
     def _generated_file(self, entry: FileEntry) -> LocalFile:
-        path = self.host_path(entry)
+        path = self.context.checked(self.host_path(entry))
         if not path.is_file():
             raise UserError(
                 f'No preprocess command made "{entry.location}", which the launch needs.'

@@ -111,6 +111,6 @@ def _counts(context: JobContext, tool: str, events: str) -> bool:
         # With the flags that the launch will use, so that a simpleperf that lacks one fails here.
         options = "-o /dev/null --group" if tool == "simpleperf" else "-e"
         script = f"{tool} stat {options} {events} true 2>&1 && echo counted"
-        answer.write_text(context.device.query(script, context.deadline()))
+        answer.write_text(context.device.query_as_job(script, context.deadline()))
     printed = answer.read_text()
     return printed.split()[-1:] == ["counted"] and "<not supported>" not in printed

@@ -54,7 +54,7 @@ def count_events(launch: Launch) -> Iterator[None]:
         launch.conditions["counted_by"] = tool
     yield
     if events.groups:
-        report = context.device.query(f"cat {shlex.quote(report_path)}", context.deadline())
+        report = context.device.query_as_job(f"cat {shlex.quote(report_path)}", context.deadline())
         notes += _record(launch, tool, events, report)
     if notes:
         launch.conditions["counters_note"] = " ".join(notes)

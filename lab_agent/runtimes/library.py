@@ -8,6 +8,8 @@ from benchmark.core.device import Facts
 from benchmark.core.executables import processor_of
 
 ANDROID_ABIS = {"arm64": "arm64-v8a", "arm": "armeabi-v7a", "x86_64": "x86_64", "x86": "x86"}
+# Within AILAB_HOME.
+RUNTIMES_FOLDER = "runtimes"
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from lab_agent.runtimes.archives import Damaged, unpack
 from lab_agent.runtimes.catalog import RELEASE, RUNTIMES, Product, Unpublished, parse_version
 from lab_agent.runtimes.compatibility import check_glibc
 from lab_agent.runtimes.installed import installed
-from lab_agent.runtimes.library import ANDROID_ABIS, Library, Runtime, Target
+from lab_agent.runtimes.library import ANDROID_ABIS, RUNTIMES_FOLDER, Library, Runtime, Target
 from lab_agent.runtimes.maven import Aar
 from lab_agent.runtimes.wheels import PLATFORMS, Wheel
 
@@ -54,7 +54,7 @@ class RuntimeStore:
 
     def __init__(self, home: Path) -> None:
         # The archives lie in this folder, where an operator may also put them.
-        self.folder = home / "runtimes"
+        self.folder = home / RUNTIMES_FOLDER
 
     def get(
         self,

@@ -22,6 +22,7 @@ from benchmark.core.protocol.agent_messages import (
 )
 from lab_agent.config.schema import RackConfig
 from lab_agent.devices.base import Platform
+from lab_agent.devices.host.confinement.sandbox import Confinement
 from lab_agent.launch.file_cache import FileCache
 from lab_agent.service.downloads import patient_downloads
 from lab_agent.service.outbox import Outbox
@@ -44,6 +45,7 @@ class Agent:
         config: RackConfig,
         platforms: Mapping[str, Platform],
         home: Path,
+        confinement: Confinement | None,
     ) -> None:
         self.name = name
         self._connection = connection
@@ -58,6 +60,7 @@ class Agent:
             home=home,
             cache=FileCache(home / "cache", config.cache_size, patient_downloads(connection)),
             host_commands=config.host_commands,
+            confinement=confinement,
             quarantine_pause=lambda: self._lease,
             on_change=self._changed.set,
         )

@@ -17,6 +17,7 @@ from benchmark.core.protocol.agent_messages import Assignment
 from benchmark.core.status import Status
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import Command, Device
+from lab_agent.devices.host.confinement.sandbox import Confinement
 from lab_agent.devices.lock import DeviceBusy, lock_device
 from lab_agent.devices.switches import power_cycle
 from lab_agent.execution.job import clear_leftovers, run_job
@@ -45,6 +46,7 @@ class WorkerContext:
     home: Path
     cache: FileCache
     host_commands: bool
+    confinement: Confinement | None
     # The seconds between two checks of a quarantined device.
     quarantine_pause: Callable[[], float]
     on_change: Callable[[], None]
@@ -120,6 +122,7 @@ class Worker:
                     outbox,
                     outbox.stop,
                     host_commands=self._context.host_commands,
+                    confinement=self._context.confinement,
                     commit=assignment.commit,
                     on_start=outbox.started,
                 )

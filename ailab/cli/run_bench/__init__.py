@@ -72,7 +72,9 @@ def _serve(flags: Flags) -> None:
         )
     with in_its_words():
         connection = remote.client_for(flags, "agent").connection
-        serve_devices(connection, rack, [platform], flags.share_home)
+        serve_devices(
+            connection, rack, [platform], unconfined=flags.unconfined, share_home=flags.share_home
+        )
 
 
 def _benchmark(flags: Flags, scratch: Path) -> int:

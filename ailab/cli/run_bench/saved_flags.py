@@ -11,7 +11,7 @@ from ailab.planning.targets import SPEC_SUFFIXES, blaming
 from benchmark.core.errors import UserError
 
 # The other switches say what a run is to do, and count only on the command line.
-_SAVED_SWITCHES = ("debug", "async_submit", "host_commands", "share_home")
+_SAVED_SWITCHES = ("debug", "async_submit", "host_commands", "unconfined", "share_home")
 _NAMES_OF_SHORT_FLAGS = {short: name for name, short in SHORT_FLAGS.items()}
 
 

@@ -106,7 +106,10 @@ class Flags(Message):
     host_commands: bool = Field(
         False, description="Let a lab run preprocess and postprocess, and download URLs."
     )
+    unconfined: bool = Field(
+        False, description="Let jobs on a lab's host reach all that its account can."
+    )
     share_home: bool = Field(
-        False, description="Run code on this host although a public server has the same home."
+        False, description="Run unconfined jobs although a public server has the same home."
     )
     config: Path | None = Field(None, description="A lab.toml, for all that has no flag.")

@@ -16,7 +16,8 @@ import psutil
 from benchmark.core.device import DeviceInfo, Facts, kind_name
 from lab_agent.config.schema import HostConfig, RackConfig
 from lab_agent.deadline import Deadline
-from lab_agent.devices.base import Command, Device, Exit, LocalFile, Output, Platform
+from lab_agent.devices.base import Command, Device, Exit, LocalFile, Output, Platform, capture
+from lab_agent.devices.host.confinement.sandbox import Sandbox
 from lab_agent.devices.host.external_data import Loan, lend_copy, may_be_external_data
 from lab_agent.devices.host.folders import remove_tree
 from lab_agent.devices.host.process import process_text, run_process
@@ -32,8 +33,10 @@ class HostDevice(Device):
     runs_on_host = True
     python: str | None = sys.executable
 
-    def __init__(self, info: DeviceInfo, root: Path) -> None:
+    def __init__(self, info: DeviceInfo, root: Path, sandbox: Sandbox | None = None) -> None:
         self.info = info
+        # That of the job in hand, if it is confined.
+        self.sandbox = sandbox
         self.folder = str(root / "job")
         self._root = root
         self._script = root / "command.sh"
@@ -47,8 +50,11 @@ class HostDevice(Device):
             deadline.remaining()
             target = Path(self.folder, file.name)
             target.parent.mkdir(parents=True, exist_ok=True)
-            if file.sha256 and file.name in needs_copy:
-                self._loans.append(lend_copy(file, target))
+            if file.sha256 and self.sandbox:
+                # Through a link, it could change the cached file that other users' jobs are given.
+                self._loans.append(lend_copy(file, target, self.sandbox.scratch))
+            elif file.sha256 and file.name in needs_copy:
+                self._loans.append(lend_copy(file, target, file.path.parent))
             elif file.sha256:
                 # The file cache notices if a program changes its copy through this link.
                 target.hardlink_to(file.path)
@@ -59,13 +65,15 @@ class HostDevice(Device):
     def run(self, command: Command, deadline: Deadline, output: Output) -> Exit:
         self._script.write_text(command.script(self.folder), encoding="utf-8")
         argv = [*command.wrapper, "sh", str(self._script)]
-        ended = run_process(argv, deadline, output, {_MARK: self.folder})
+        ended = self._run(argv, deadline, output, is_confined=not command.is_harmless)
         # A script that stays tells `clear` that its command did not end in good order.
         self._script.unlink(missing_ok=True)
         return ended
 
     def pull(self, name: str, to: Path, deadline: Deadline) -> bool:
         source = Path(self.folder, name)
+        if self.sandbox:
+            self.sandbox.refuse_link_out(source)
         if not source.is_file():
             return False
         shutil.copyfile(source, to)
@@ -73,6 +81,10 @@ class HostDevice(Device):
 
     def query(self, script: str, deadline: Deadline) -> str:
         return process_text(["sh", "-c", script], deadline).stdout
+
+    def query_as_job(self, script: str, deadline: Deadline) -> str:
+        argv = ["sh", "-c", script]
+        return capture(lambda output: self._run(argv, deadline, output).status).stdout
 
     def clear(self, deadline: Deadline) -> None:
         if self._script.exists():
@@ -83,6 +95,15 @@ class HostDevice(Device):
         while self._loans:
             self._loans.pop().take_back()
         remove_tree(self._root)
+
+    def _run(
+        self, argv: Sequence[str], deadline: Deadline, output: Output, is_confined: bool = True
+    ) -> Exit:
+        env = {_MARK: self.folder}
+        if not (self.sandbox and is_confined):
+            return run_process(argv, deadline, output, env)
+        with self.sandbox.entry(self._script) as entry:
+            return run_process(argv, deadline, output, env | self.sandbox.environment, entry)
 
 
 class HostPlatform(Platform):

@@ -1,7 +1,7 @@
 """Gives a launch on the host files that are no hard links, at the cost of one copy for each job.
 
-`onnx.load` refuses external data that has a second link. A copy is moved into each launch's
-folder, and moved back afterwards to where the job keeps its files.
+`onnx.load` refuses external data that has a second link, and a confined job must not reach the
+cache. A copy is moved into each launch's folder, and back afterwards to the job's spares.
 """
 
 import hashlib
@@ -39,9 +39,9 @@ class Loan:
                 self.target.replace(self.spare)
 
 
-def lend_copy(file: LocalFile, target: Path) -> Loan:
+def lend_copy(file: LocalFile, target: Path, spares: Path) -> Loan:
     name_hash = hashlib.sha256(file.name.encode()).hexdigest()[:16]
-    spare = file.path.with_name(f"{file.sha256}.{name_hash}")
+    spare = spares / f"{file.sha256}.{name_hash}"
     if spare.exists():
         spare.replace(target)
     else:

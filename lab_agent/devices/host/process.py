@@ -15,6 +15,7 @@ import psutil
 
 from lab_agent.deadline import Deadline
 from lab_agent.devices.base import STDERR, STDOUT, DeviceError, Exit, Output, Printed, capture
+from lab_agent.devices.host.confinement.method import UNCONFINED, Entry
 
 _WARDEN = Path(__file__).with_name("warden.py")
 _SECRET_NAME = re.compile(
@@ -35,17 +36,23 @@ def public_environment() -> dict[str, str]:
 
 
 def run_process(
-    argv: Sequence[str], deadline: Deadline, output: Output, env: Mapping[str, str] | None = None
+    argv: Sequence[str],
+    deadline: Deadline,
+    output: Output,
+    env: Mapping[str, str] | None = None,
+    entry: Entry = UNCONFINED,
 ) -> Exit:
     report, report_end = os.pipe()
+    descriptors = [report_end] if entry.ruleset is None else [report_end, entry.ruleset]
+    numbers = ",".join(str(descriptor) for descriptor in descriptors)
     with open(report, "rb") as reported:
         try:
             warden = subprocess.Popen(
-                [sys.executable, "-I", "-S", _WARDEN, str(report_end), *argv],
+                [sys.executable, "-I", "-S", _WARDEN, numbers, *entry.prefix, *argv],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                pass_fds=[report_end],
+                pass_fds=descriptors,
                 env=public_environment() | dict(env or {}),
                 start_new_session=True,
             )
@@ -70,10 +77,13 @@ def run_process(
 
 
 def process_text(
-    argv: Sequence[str], deadline: Deadline, env: Mapping[str, str] | None = None
+    argv: Sequence[str],
+    deadline: Deadline,
+    env: Mapping[str, str] | None = None,
+    entry: Entry = UNCONFINED,
 ) -> Printed:
     """Run a short-lived program to its end."""
-    return capture(lambda output: run_process(argv, deadline, output, env).status)
+    return capture(lambda output: run_process(argv, deadline, output, env, entry).status)
 
 
 class _TreeMemory:

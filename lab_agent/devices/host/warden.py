@@ -1,11 +1,11 @@
 """Runs one command on the host, and sees that none of its processes outlives it, or the agent.
 
-Usage: python -I -S warden.py REPORT_FD COMMAND...
+Usage: python -I -S warden.py REPORT_FD[,RULESET_FD] COMMAND...
 
 When its input closes, as it does if the agent dies, the warden kills the command. On Linux it
 adopts orphans, so a daemon cannot slip away. It is a small process of its own also because the
 kernel counts the memory of the process that forks a program towards that program's peak. It writes
-"STATUS PEAK_BYTES" to REPORT_FD.
+"STATUS PEAK_BYTES" to REPORT_FD. With a ruleset of Landlock's, it confines the command by it.
 """
 
 import _thread
@@ -15,11 +15,33 @@ import sys
 # The signal and contextlib modules would double the warden's start-up time and memory.
 SIGKILL = 9
 PR_SET_CHILD_SUBREAPER = 36
+PR_SET_NO_NEW_PRIVS = 38
+LANDLOCK_RESTRICT_SELF = 446
+CAPABILITY_VERSION = 0x20080522
 # The unit of ru_maxrss, in bytes.
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
 
-def start(command: list[str]) -> int:
+def confine(ruleset: int) -> None:
+    """The warden itself stays outside, where the command cannot signal it."""
+    ctypes = __import__("ctypes")
+    libc = ctypes.CDLL(None, use_errno=True)
+    # A runner asks to be killed first when memory runs out, but /proc will be closed to it.
+    with open("/proc/self/oom_score_adj", "w") as score:
+        score.write("1000")
+    # With its capabilities, an agent that runs as root could undo the rules by other ways.
+    header = (ctypes.c_uint32 * 2)(CAPABILITY_VERSION, 0)
+    no_capabilities = (ctypes.c_uint32 * 6)()
+    if (
+        libc.prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
+        or libc.capset(header, no_capabilities)
+        or libc.syscall(LANDLOCK_RESTRICT_SELF, ruleset, 0)
+    ):
+        raise OSError(ctypes.get_errno(), "it could not be confined")
+    os.close(ruleset)
+
+
+def start(command: list[str], rulesets: list[int]) -> int:
     child = os.fork()
     if child:
         return child
@@ -29,6 +51,8 @@ def start(command: list[str]) -> int:
     os.setpgid(0, 0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     try:
+        for ruleset in rulesets:
+            confine(ruleset)
         os.execvp(command[0], command)
     except OSError as error:
         os.write(2, f"{command[0]}: {error.strerror}\n".encode())
@@ -79,11 +103,11 @@ def kill_orphans() -> None:
 
 
 def main() -> None:
-    report = int(sys.argv[1])
+    report, *rulesets = [int(number) for number in sys.argv[1].split(",")]
     os.set_inheritable(report, False)
     if sys.platform == "linux":
         __import__("ctypes").CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    child = start(sys.argv[2:])
+    child = start(sys.argv[2:], rulesets)
     _thread.start_new_thread(kill_when_input_closes, (child,))
     ended = peak = 0
     while ended != child:

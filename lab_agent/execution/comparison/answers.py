@@ -61,6 +61,7 @@ def read_answers(setup: Setup) -> Answers:
     for key, path in setup.batch.output_files.items():
         # A file that is no tensor of numbers is only an artifact.
         with suppress(UserError):
+            setup.context.checked(path)
             if key in goldens:
                 answers.outputs[key], _ = read_with_golden(setup.workspace, path, goldens[key])
             elif path.suffix.lower() == ".npy":

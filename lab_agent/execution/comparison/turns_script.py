@@ -73,7 +73,7 @@ def find_stalled(context: JobContext) -> tuple[int, str]:
     notes = shlex.quote(f"{context.device.folder}/{_NOTES}")
 
     def query(script: str) -> str:
-        return context.device.query(script, context.deadline(10))
+        return context.device.query_as_job(script, context.deadline(10))
 
     given = query(f"cat {notes}/taken").split()
     if given[-1:] == ["done"]:

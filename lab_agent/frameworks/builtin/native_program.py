@@ -94,7 +94,7 @@ def _in_package(site: Site, runtime: str, python: str) -> _Library:
     package, _, _ = product.wheel_folder.partition("/")
     words = [python, "-c", _PACKAGE_QUERY, package, product.wheel_folder]
     script = Command(shlex.join(words), dict(site.cell.env)).script("/")
-    said = site.context.device.query(script, site.context.deadline())
+    said = site.context.device.query_as_job(script, site.context.deadline())
     try:
         answer = json.loads(said.strip().rpartition("\n")[2])
     except ValueError:

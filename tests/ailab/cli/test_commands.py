@@ -391,7 +391,8 @@ def test_an_agent_that_starts_before_its_servers_first_start_joins_it(own_lab):
     wait_for(lambda: [device.status for device in own_lab.client.devices()] == ["idle"])
 
 
-def test_an_agent_runs_no_code_beside_a_public_servers_secrets(own_lab):
+def test_an_agent_runs_no_unconfined_code_beside_a_public_servers_secrets(own_lab):
     own_lab.start_server("--workers", "1", AILAB_PUBLIC_URL="http://lab.example.com")
-    assert "--share-home" in own_lab.ailab("agent", "--platform", "host", status=2).stderr
+    refused = own_lab.ailab("agent", "--platform", "host", "--unconfined", status=2)
+    assert "--share-home" in refused.stderr
     assert requests.get(f"{own_lab.url}/api/v1/results", timeout=30).status_code == 401

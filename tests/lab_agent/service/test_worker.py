@@ -11,7 +11,7 @@ def test_discovery_has_time_to_see_an_unplug_before_the_phone_is_quarantined(tmp
     failed_at = []
     cache = FileCache(tmp_path / "cache", 10**6, lambda *_: iter([]))
     context = WorkerContext(
-        tmp_path, cache, False, lambda: 60, lambda: failed_at.append(time.monotonic())
+        tmp_path, cache, False, None, lambda: 60, lambda: failed_at.append(time.monotonic())
     )
     (tmp_path / "rack").mkdir()
     with open_rack(tmp_path / "rack") as rack:
