@@ -5,7 +5,6 @@ Run from the project's root: python -m tests.load.bench_confinement
 
 import os
 import random
-import subprocess
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,7 @@ from lab_agent.devices.host.confinement.method import UNCONFINED
 from lab_agent.devices.host.confinement.sandbox import Sandbox
 from lab_agent.devices.host.process import process_text
 from lab_agent.frameworks.native import runner_for
-from tests.lab_agent.frameworks.native.launches import Runner, take_turn
+from tests.lab_agent.frameworks.native.launches import Runner, start_taking_turns, take_turn
 from tests.load.bench_runner import IMAGE, ROUNDS, TURN_RUNS, report_change, turn_medians
 from tests.load.figures import median_seconds, report
 
@@ -33,11 +32,9 @@ def start(runner, entry):
     given = np.random.default_rng(0).random(IMAGE, np.float32)
     command = runner.command(onnx_model("shufflenet"), "--threads", 1, inputs=[given])
     pin = ["taskset", "-c", str(max(os.sched_getaffinity(0)))]
-    process = subprocess.Popen(
-        [*entry.prefix, "env", "-C", runner.folder, "AILAB_TURNS=1", *pin, *command],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
+    process = start_taking_turns(
+        [*entry.prefix, "env", "-C", runner.folder, *pin, *command],
+        runner.folder,
         preexec_fn=partial(warden.confine, entry.ruleset) if entry.ruleset else None,
     )
     take_turn(process, 0)

@@ -36,13 +36,13 @@ def shared_library(path, source, *flags, compiler="gcc"):
     return path
 
 
-def start_taking_turns(command, folder, env=None):
+def start_taking_turns(command, folder, env=None, **options):
     """The process, once it waits for its first turn."""
     # The answers come on the standard output, which the runner itself does not use.
     command = ["sh", "-c", 'exec "$@" 3>&1', "sh", *command]
     env = os.environ | {"AILAB_TURNS": "1"} | (env or {})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-    process = subprocess.Popen(command, cwd=folder, env=env, **pipes)
+    process = subprocess.Popen(command, cwd=folder, env=env, **pipes, **options)
     assert process.stdout.readline() == b"ready\n"
     return process
 
