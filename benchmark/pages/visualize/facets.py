@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from django.db.models import QuerySet, TextField
+from django.db.models import Min, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from benchmark import models
 from benchmark.core.results.measurement import Scope
 from benchmark.db import dialect
+from benchmark.db.dialect import ids_listed
 from benchmark.db.distinct import Listed, first_of_each
 from benchmark.pages.base.links import visualize_url
 from benchmark.pages.base.wording import shorten, shorten_hash
@@ -76,8 +77,7 @@ def make_facets(query: Query) -> list[Facet]:
             run_filters[name] = value
     batches = models.Batch.objects.filter(**run_filters)
     if run_filters:
-        measured = models.Result.objects.filter(batch__in=batches).values("series")
-        series = _Series(models.Series.objects.filter(pk__in=measured))
+        series = _series_of(batches)
     else:
         series = _series_in_view(query)
 
@@ -94,6 +94,14 @@ def make_facets(query: Query) -> list[Facet]:
     return [
         facet for facet in facets if query.filters.get(facet.name) or len(facet.options) >= fewest
     ]
+
+
+def _series_of(batches: QuerySet[models.Batch]) -> _Series:
+    """One stands for all of a test's operators, which no menu tells apart."""
+    results = models.Result.objects.filter(batch__in=batches)
+    alike = results.values("series__work_key", "series__metric", "series__device_hash")
+    firsts = alike.annotate(first=Min("series")).values_list("first", flat=True)
+    return _Series(models.Series.objects.filter(pk__in=ids_listed(firsts)))
 
 
 def _series_in_view(query: Query) -> _Series:

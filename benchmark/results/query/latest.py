@@ -7,6 +7,7 @@ past is.
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import chain
 from typing import Literal, NamedTuple, cast
 
@@ -30,6 +31,8 @@ _ROW_FIELDS = ("id", "series_id", "side", "branch_key", "batch__model_hash")
 
 # Which results are kept where there are too many.
 Preference = Literal["lowest", "highest", "newest"]
+# A unit, and the direction that a series of that unit declares.
+_Unit = tuple[str, MaybeBetter]
 
 
 class TooManySeries(UserError):
@@ -65,20 +68,26 @@ class Latest(ABC):
 
     def metrics(self) -> list[Metric]:
         """Some may have no result to give."""
-        return _metrics(self._series)
+        return list(self._units)
 
     def measures(self, metric: Metric) -> dict[Measure, MaybeBetter]:
         """One for each unit, with the direction in which it gets better."""
-        series = self._series.filter(**metric._asdict())
         directions = defaultdict(set)
-        for unit, better in series.values_list("unit", "better").distinct().order_by("unit"):
-            directions[unit].add(direction(metric.metric, unit, cast(MaybeBetter, better)))
+        for unit, better in sorted(self._units_of(metric)):
+            directions[unit].add(direction(metric.metric, unit, better))
         measures: dict[Measure, MaybeBetter] = {}
         for unit, said in directions.items():
             known = said - {""}
             # Where two tests disagree on it, none is the best.
             measures[Measure(*metric, unit)] = known.pop() if len(known) == 1 else ""
         return measures
+
+    def _units_of(self, metric: Metric) -> list[_Unit]:
+        return self._units[metric]
+
+    @cached_property
+    def _units(self) -> dict[Metric, list[_Unit]]:
+        return _units_by_metric(self._series)
 
     def has_several_models(self) -> bool:
         return len(self._series.values_list("net_name").distinct()[:2]) > 1
@@ -136,8 +145,12 @@ class _Probed(Latest):
 
     def metrics(self) -> list[Metric]:
         if self._selection.scopes and not self._selection.on("series"):
-            return _metrics(first_of_each("metric", *self._selection.scopes))
+            return list(_units_by_metric(first_of_each("metric", *self._selection.scopes)))
         return super().metrics()
+
+    def _units_of(self, metric: Metric) -> list[_Unit]:
+        """A whole lab's other metrics are too many to read."""
+        return _units_by_metric(self._series.filter(**metric._asdict()))[metric]
 
     def of(self, measure: Measure, value: Figure, prefer: Preference, most: int) -> Standing:
         series = self._series.filter(**measure._asdict())
@@ -175,8 +188,12 @@ class _Probed(Latest):
         return sorted(keys, key=keys.__getitem__, reverse=prefer != "lowest")
 
 
-def _metrics(series: QuerySet[models.Series]) -> list[Metric]:
-    return [Metric._make(names) for names in series.values_list(*Metric._fields).distinct()]
+def _units_by_metric(series: QuerySet[models.Series]) -> dict[Metric, list[_Unit]]:
+    units = defaultdict(list)
+    rows = series.values_list("scope", "metric", "unit", "better").distinct()
+    for scope, metric, unit, better in rows:
+        units[Metric(scope, metric)].append((unit, cast(MaybeBetter, better)))
+    return units
 
 
 def _newest_rows(
