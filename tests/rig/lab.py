@@ -16,6 +16,8 @@ import psutil
 
 from ailab.client.remote import Client
 from benchmark.core.errors import AilabError
+from lab_agent.config.schema import RackConfig
+from lab_agent.devices.host.confinement.choice import CannotConfine, find_confinement
 
 AILAB = [sys.executable, "-P", "-m", "ailab"]
 SAMPLE = """echo 'PyTorchObserver {"type": "NET", "metric": "latency", "unit": "us", "value": 7}'"""
@@ -72,6 +74,14 @@ def _empty_database():
         return Path(home, "ailab.sqlite3").read_bytes()
 
 
+@cache
+def has_landlock():
+    """Under it, a job still reaches the files in /tmp by which the tests follow and steer it."""
+    with tempfile.TemporaryDirectory() as home, suppress(CannotConfine):
+        return bool(find_confinement(Path(home), RackConfig(confinement={"method": "landlock"})))
+    return False
+
+
 class Lab:
     """`prefix` goes before every command, as `nsenter ...` would.
 
@@ -86,6 +96,7 @@ class Lab:
         self.prefix = list(prefix)
         self.env = os.environ | {"AILAB_HOME": str(self.home), "AILAB_SERVER": self.url} | env
         self.server = None
+        self.confines = has_landlock()
         self._processes = []
 
     def __enter__(self):
@@ -105,6 +116,8 @@ class Lab:
 
     def start(self, name, *arguments, prefix=None, **env):
         """A command in the background. Its output goes to `log(name)`."""
+        if not self.confines and (arguments[0] == "agent" or "--lab" in arguments):
+            arguments = (*arguments, "--unconfined")
         with (self.folder / f"{name}.log").open("ab") as log:
             process = subprocess.Popen(
                 [*(self.prefix if prefix is None else prefix), *AILAB, *map(str, arguments)],

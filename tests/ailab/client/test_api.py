@@ -54,7 +54,7 @@ METHODS = {
     "logs": "job * follow",
     "record_noise": "job",
     "results": "filters",
-    "run": "target * devices program settings user_identifier commit",
+    "run": "target * devices program settings matrix user_identifier commit",
     "set_maintenance": "device_hash on reason",
     "store": "batch",
     "submission": "user_identifier",

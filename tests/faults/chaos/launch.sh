@@ -10,8 +10,14 @@ value=$((0x${uuid%%?-*} + 1))
   sleep 900 >/dev/null 2>&1 &
 } 5<"$ledger"
 sleep 0.1
-# A link needs no room on a full disk, which would be this program's failure and not the lab's.
-echo "$value" >"$ledger.out"
-ln -s "$ledger.out" out.txt
+# A full disk would be this program's failure and not the lab's, so it takes no new room. On the
+# host it writes into a file that the lab has put there, and on a phone it links to another disk.
+if [ "$CHAOS_LEDGER" ]; then
+  chmod u+w out.txt
+  echo "$value" 1<>out.txt
+else
+  echo "$value" >"$ledger.out"
+  ln -sf "$ledger.out" out.txt
+fi
 echo "PyTorchObserver {\"type\": \"NET\", \"metric\": \"latency\", \"unit\": \"us\", \"value\": $value}"
 echo "end $1 $2 $value" >>"$ledger"

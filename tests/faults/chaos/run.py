@@ -107,11 +107,8 @@ class _Run:
         folder, names = self.site.folder, [f"job-{len(self.submitted) + n}" for n in range(_BATCH)]
         # A file that no cache has yet.
         (folder / "weights").write_text(names[0])
-        model = {
-            "files": {
-                name: {"filename": name, "location": name} for name in ("weights", "launch.sh")
-            }
-        }
+        (folder / "out.txt").write_text("\n")
+        model = {"files": {name: name for name in ("weights", "launch.sh", "out.txt")}}
         test = {"output_files": {"out": {"filename": "out.txt", "upload": True}}}
         test |= {"fixed_clocks": True} if kind == PHONE_KIND else {}
         works = [

@@ -42,6 +42,7 @@ def confined(request, tmp_path_factory):
     (folder / "results").mkdir()
     (folder / "lab.toml").write_text(CONFIG.format(method=request.param) + f"# {SECRET}\n")
     with Lab(folder) as lab:
+        lab.confines = True
         lab.start_server("--workers", "1")
         (lab.home / "kept").write_text(SECRET)
         arguments = ["--platform", "host", "--config", "lab.toml"]

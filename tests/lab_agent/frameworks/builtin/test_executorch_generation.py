@@ -54,10 +54,10 @@ def test_a_context_past_the_programs_limit_is_refused_before_a_launch(tmp_path, 
 
 
 def test_a_sustained_run_keeps_the_steps_of_some_generations(tmp_path, model, monkeypatch):
-    monkeypatch.setattr(limits, "SUSTAINED_SAMPLES", 10)
+    monkeypatch.setattr(limits, "SUSTAINED_SAMPLES", 25)
     lengths = {"prompt_tokens": 4, "generated_tokens": 2}
-    done = run(tmp_path, model, duration="2s", threads=1, **lengths, **PYTHON)
-    assert len(done.net["tokens_per_second"].values) == 10
+    done = run(tmp_path, model, duration="4s", threads=1, **lengths, **PYTHON)
+    assert len(done.net["tokens_per_second"].values) == 25
     assert done.net.keys() >= {"sustained_tokens_per_second", "peak_prefill_tokens_per_second"}
 
 
