@@ -42,6 +42,8 @@ services:
   # Jobs run here, so it shares no volume with the server and no network with the database.
   agent:
     <<: *ailab
+    # If its log says that nothing can confine jobs, the host's kernel is too old for Landlock. With
+    # --unconfined it runs them, and they can read its token.
     command: [agent, --platform, host]
     depends_on:
       server: {condition: service_healthy}
