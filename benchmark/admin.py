@@ -6,10 +6,14 @@ Records can be read and deleted there, but they change only through the queue an
 from typing import Any
 
 from django.contrib import admin
+from django.contrib.auth.admin import UserAdmin
+from django.contrib.auth.forms import UserChangeForm
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
-from benchmark.accounts import tokens
+from benchmark.accounts import renaming, tokens
 from benchmark.accounts.access import Actor
 from benchmark.jobs import fleet, queue
 from benchmark.models import (
@@ -70,12 +74,36 @@ class DeviceAdmin(_ReadOnly):
 
 @admin.register(Token)
 class TokenAdmin(_ReadOnly):
-    list_display = ["name", "role", "owner", "created_at", "revoked_at"]
+    list_display = ["name", "prefix", "role", "user", "state", "created_at", "used_at"]
     actions = ["revoke"]
 
     @admin.action(description="Revoke the selected tokens", permissions=["delete"])
     def revoke(self, request: HttpRequest, selected: QuerySet[Token]) -> None:
         self.message_user(request, f"{tokens.revoke(selected)} revoked.")
+
+
+class _AccountForm(UserChangeForm):  # type: ignore[type-arg]
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if name != self.initial["username"] and renaming.has_work(name):
+            raise ValidationError(
+                f"The lab has tokens or work of another user called {name}, "
+                "and the two could not be told apart again. Choose another name."
+            )
+        return name
+
+
+class AccountAdmin(UserAdmin):  # type: ignore[type-arg]
+    form = _AccountForm
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if change and "username" in form.changed_data:
+            renaming.move_work(form.initial["username"], obj.username)
+
+
+admin.site.unregister(User)
+admin.site.register(User, AccountAdmin)
 
 
 @admin.register(StoredFile)

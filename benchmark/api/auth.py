@@ -13,11 +13,8 @@ from benchmark.accounts import access, tokens
 from benchmark.core.fields import Message
 from benchmark.models import Role, Token
 
-NO_TOKEN = "This needs a token. Set AILAB_TOKEN to one made by `ailab token create` on the server."
-BAD_TOKEN = (
-    "The token is unknown here, or revoked. "
-    "Set AILAB_TOKEN to one made by `ailab token create` on the server."
-)
+_ADVICE = "Set AILAB_TOKEN to one made by `ailab token create` on the server."
+NO_TOKEN = f"This needs a token. {_ADVICE}"
 
 
 class TokenAuthentication(authentication.BaseAuthentication):
@@ -30,7 +27,7 @@ class TokenAuthentication(authentication.BaseAuthentication):
             return None
         token = tokens.find(secret)
         if not token:
-            raise exceptions.AuthenticationFailed(BAD_TOKEN)
+            raise exceptions.AuthenticationFailed(f"{tokens.why_refused(secret)} {_ADVICE}")
         return AnonymousUser(), token
 
     def authenticate_header(self, request: Request) -> str:

@@ -102,13 +102,13 @@ def _field(model: type[models.Model], name: str) -> "models.Field[Any, Any]":
     return field
 
 
-def valid_token(digest: str) -> Token | None:
+def valid_token(digest: str, now: datetime) -> Token | None:
     sql = """
-        SELECT token.id, name, role, owner_id, token."user"
+        SELECT token.id, name, role, digest, owner_id, token."user", used_at
         FROM benchmark_token token LEFT JOIN auth_user owner ON owner.id = owner_id
-        WHERE digest = %s AND revoked_at IS NULL
+        WHERE digest = %s AND revoked_at IS NULL AND (expires_at IS NULL OR expires_at > %s)
         AND (owner_id IS NULL OR (is_active AND (is_staff OR role <> 'admin')))"""
-    return fetch.first(Token, sql, [digest])
+    return fetch.first(Token, sql, [digest, dialect.time_to_db(now)])
 
 
 def agent_named(name: str, lock: bool = False) -> Agent | None:

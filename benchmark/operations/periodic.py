@@ -10,6 +10,7 @@ from datetime import timedelta
 from django.db import connection
 from django.utils import timezone
 
+from benchmark.accounts import token_uses
 from benchmark.db import outages
 from benchmark.history import confirmation, scan, watches, webhook
 from benchmark.jobs import leases, queue, unschedulable
@@ -29,6 +30,8 @@ class Task:
 
     period_seconds: float
     run: Callable[[], object]
+    # For work on what a process holds in its own memory.
+    in_every_process: bool = False
 
 
 def _update_history() -> None:
@@ -42,6 +45,7 @@ TASKS = {
     "unschedulable jobs": Task(5, unschedulable.fail_jobs),
     "webhook": Task(5, webhook.send_due),
     "retention": Task(6 * 3600, retention.sweep),
+    "token uses": Task(5, token_uses.save, in_every_process=True),
 }
 
 
@@ -67,7 +71,7 @@ def _repeat(name: str, task: Task) -> None:
     while True:
         time.sleep(min(task.period_seconds, _LONGEST_SLEEP_SECONDS))
         try:
-            if take_turn(name, task.period_seconds):
+            if task.in_every_process or take_turn(name, task.period_seconds):
                 task.run()
         except Exception as error:
             _report_failure(name, error)

@@ -6,7 +6,7 @@ from django.views.generic import RedirectView
 
 # It registers the converter `id`.
 import benchmark.api.urls  # noqa: F401
-from benchmark.pages.accounts import tokens
+from benchmark.pages.accounts import account, tokens
 from benchmark.pages.accounts.sign_out import SignOut
 from benchmark.pages.alerts import view as alerts
 from benchmark.pages.base.decorators import with_policy
@@ -46,6 +46,8 @@ urlpatterns = [
     path("benchmark/devices/maintenance", devices.maintain, name="device-maintenance"),
     path("benchmark/alerts", alerts.show, name="alerts"),
     path("benchmark/alerts/<id:number>/acknowledge", alerts.acknowledge, name="alert-acknowledge"),
+    path("benchmark/account", account.show, name="account"),
+    path("benchmark/account/password", account.change_password, name="password"),
     path("benchmark/tokens", tokens.show, name="tokens"),
     path("benchmark/tokens/new", tokens.create, name="token-create"),
     path("benchmark/tokens/<id:number>/revoke", tokens.revoke, name="token-revoke"),

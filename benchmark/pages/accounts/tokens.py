@@ -1,5 +1,7 @@
 """The page on which people make and revoke their own tokens."""
 
+from datetime import timedelta
+
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -7,10 +9,20 @@ from django.views.decorators.cache import never_cache
 
 from benchmark.accounts import tokens
 from benchmark.accounts.access import Actor, absolute_url
+from benchmark.core.errors import UserError
 from benchmark.exceptions import Forbidden, NotFound
 from benchmark.models import Role, Token
 from benchmark.pages.base.actions import action, redirect_back, signed_in
 from benchmark.pages.base.decorators import page
+
+_LIFETIMES = {
+    "never": None,
+    "in 7 days": timedelta(days=7),
+    "in 30 days": timedelta(days=30),
+    "in 90 days": timedelta(days=90),
+    "in a year": timedelta(days=365),
+}
+_MOST_ENDED = 20
 
 
 @page
@@ -25,9 +37,13 @@ def create(request: HttpRequest, actor: Actor) -> HttpResponse:
     role = request.POST.get("role", Role.USER)
     if role not in _roles(actor):
         raise Forbidden(f"You can make tokens with the role {' or '.join(_roles(actor))}.")
+    expiry = request.POST.get("expires", "never")
+    if expiry not in _LIFETIMES:
+        raise UserError(f"Choose when the token expires: {', '.join(_LIFETIMES)}.")
     assert isinstance(request.user, User)
     name = request.POST.get("name", "").strip()
-    return _listing(request, secret=tokens.create_once(name, role, request.user))
+    secret = tokens.create_once(name, role, request.user, _LIFETIMES[expiry])
+    return _listing(request, secret)
 
 
 @action("tokens")
@@ -51,6 +67,10 @@ def _listing(request: HttpRequest, secret: str = "") -> HttpResponse:
     }
     actor = signed_in(request)
     if actor:
-        own = Token.objects.filter(owner__username=actor.name, revoked_at=None)
-        context |= {"tokens": own.order_by("-pk"), "roles": _roles(actor)}
+        own = Token.objects.filter(owner__username=actor.name).order_by("-pk")
+        valid = own.filter(pk__in=tokens.valid())
+        ended = own.exclude(pk__in=tokens.valid())[:_MOST_ENDED]
+        context["tokens"] = [*valid, *ended]
+        context["roles"] = _roles(actor)
+        context["expiries"] = list(_LIFETIMES)
     return render(request, "accounts/tokens.html", context)

@@ -61,8 +61,7 @@ def _refuse_stranger(request: HttpRequest) -> HttpResponseBase | None:
         return redirect_to_login(request.get_full_path())
     if tokens.find(secret):
         return None
-    text = "The token is unknown here, or revoked. Sign in, or use another."
-    return error_page(request, text, 401)
+    return error_page(request, f"{tokens.why_refused(secret)} Sign in, or use another.", 401)
 
 
 def _refuse_nul(request: HttpRequest) -> None:

@@ -83,6 +83,8 @@ CALLS = [
     read("/benchmark/results/{result}/operators"),
     read("/benchmark/compare/graph"),
     read("/benchmark/overview"),
+    read("/benchmark/account"),
+    post("/benchmark/account/password", SESSIONS),
     post("/api/v1/files/missing", TOKENS, {"hashes": []}),
     Call("PUT", "/api/v1/files/{file}", TOKENS, "bytes"),
     post("/upload/", TOKENS),

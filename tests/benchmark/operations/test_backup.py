@@ -110,7 +110,6 @@ def test_a_backup_is_of_one_moment_and_holds_no_writer_up(api, tmp_path, monkeyp
 
 
 def test_an_archive_from_before_later_migrations_is_restored(api, tmp_path):
-    before = everything()[0]
     try:
         # This takes a table away, brings a column back, and undoes half of auth's migrations.
         call_command("migrate", "sessions", "zero", verbosity=0)
@@ -118,6 +117,9 @@ def test_an_archive_from_before_later_migrations_is_restored(api, tmp_path):
         archive = back_up(tmp_path / "old.zip")
     finally:
         call_command("migrate", verbosity=0)
+    # The lab as it is upgraded in place. Going back has emptied the columns of later migrations.
+    before = everything()[0]
+    assert before["benchmark.Token"] and before["benchmark.Result"]
     assert (
         "name"
         in json.loads(members(archive)["manifest.json"])["tables"]["django_content_type"]["columns"]

@@ -13,6 +13,7 @@ WRITES = [
     "submissions/{job.submission_id}/again",
     "devices/maintenance",
     "alerts/{alert.pk}/acknowledge",
+    "account/password",
     "tokens/new",
     "tokens/{token.pk}/revoke",
 ]

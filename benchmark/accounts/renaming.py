@@ -1,0 +1,28 @@
+"""Work is filed under a user's name, and moves with an account that is renamed."""
+
+from django.db import models, transaction
+
+from benchmark.models import Alert, Batch, Job, Submission, Token
+
+# Every column that holds a user's name.
+NAME_COLUMNS: list[tuple[type[models.Model], str]] = [
+    (Token, "user"),
+    (Submission, "user"),
+    (Job, "user"),
+    (Batch, "user"),
+    (Alert, "acknowledged_by"),
+]
+
+
+def has_work(name: str) -> bool:
+    """Whether anything is filed under a name, which needs no account."""
+    for model, column in NAME_COLUMNS:
+        if model._default_manager.filter(**{column: name}).exists():
+            return True
+    return False
+
+
+@transaction.atomic
+def move_work(old_name: str, new_name: str) -> None:
+    for model, column in NAME_COLUMNS:
+        model._default_manager.filter(**{column: old_name}).update(**{column: new_name})
