@@ -29,7 +29,7 @@ def lab(tmp_path_factory):
         lab.start_server(AILAB_PUBLIC_URL=lab.url)
         config = lab.folder / "lab.toml"
         config.write_text(f'[host]\nkind = "{OUR_AGENT}"\nhash = "our-host"\n')
-        lab.start_agent("agent", "--platform", "host", "--config", config, "--share-home")
+        lab.start_agent("agent", "--platform", "host", "--config", config)
         yield lab
 
 
