@@ -42,11 +42,11 @@ def overview(report: CompareReport) -> Table:
 
 
 def worst_first(jobs: Sequence[JobReport]) -> list[JobReport]:
-    return sorted(jobs, key=lambda job: _order(job.exit_status, _gravest_of(job)))
+    return sorted(jobs, key=lambda job: _order(job.exit_status, _most_severe_of(job)))
 
 
 def _of_job(job: JobReport) -> _Row:
-    worst = _gravest_of(job)
+    worst = _most_severe_of(job)
     states = []
     if trouble := _trouble(job):
         states.append(trouble)
@@ -97,7 +97,7 @@ def _figures(comparison: Comparison | None) -> list[str]:
     ]
 
 
-def _gravest_of(job: JobReport) -> Comparison | None:
+def _most_severe_of(job: JobReport) -> Comparison | None:
     return most_severe(job.outcome.comparisons) if job.outcome else None
 
 

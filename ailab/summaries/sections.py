@@ -1,6 +1,6 @@
 """Verdicts and budgets as tables and sentences, which the terminal and Markdown both show."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchmark.core.jobs import budget_wording
@@ -178,14 +178,19 @@ def _operators(comparison: Comparison, of: str) -> Iterator[Section]:
 def _changes(
     caption: str, changes: Sequence[OperatorChange], names: str = "Operator", types: str = "Type"
 ) -> Table:
-    """`names` and `types` are the titles of those columns. A column with no text is left out."""
+    """`names` and `types` are the titles of those columns."""
     if len(changes) > _OPERATORS:
         caption += f" (the {_OPERATORS} largest)"
     rows = [_change_row(change, names, types) for change in changes[:_OPERATORS]]
-    header = [name for name in rows[0] if any(row[name] for row in rows)]
+    return filled_table(caption, rows)
+
+
+def filled_table(caption: str, rows: Sequence[Mapping[str, str]]) -> Table:
+    """Of rows that have their cells by title. A column with no text is left out."""
+    header = [title for title in rows[0] if any(row[title] for row in rows)]
     cells = []
     for row in rows:
-        cells.append([row[name] for name in header])
+        cells.append([row[title] for title in header])
     return Table(caption, header, cells)
 
 

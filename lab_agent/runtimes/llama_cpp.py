@@ -17,10 +17,9 @@ from lab_agent.deadline import Deadline
 from lab_agent.runtimes.archives import UNPACKED_BYTES, Damaged
 from lab_agent.runtimes.catalog import Unpublished
 from lab_agent.runtimes.library import Library, Runtime, Target
-from lab_agent.runtimes.maven import save
 from lab_agent.runtimes.program_libraries import libraries_of
 from lab_agent.runtimes.store import RuntimeStore, Say
-from lab_agent.web import NotFound, without_password
+from lab_agent.runtimes.web_archive import WebArchive
 
 NAME = "llama.cpp"
 PROGRAM = "llama-bench"
@@ -39,7 +38,7 @@ _MOST_MEMBERS = 1000
 
 
 @dataclass(frozen=True)
-class _Tarball:
+class _Tarball(WebArchive):
     version: str
     build: str
 
@@ -52,22 +51,10 @@ class _Tarball:
         root = os.environ.get("AILAB_LLAMA_RELEASES", "").strip() or _RELEASES
         return f"{root.rstrip('/')}/{self.version}/{self.filename}"
 
-    def __str__(self) -> str:
-        return without_password(self.url)
-
-    def find_in(self, folder: Path) -> Path | None:
-        path = folder / self.filename
-        return path if path.is_file() else None
-
-    def download(self, folder: Path, deadline: Deadline) -> Path:
-        path = folder / self.filename
-        try:
-            save(self.url, path, deadline)
-        except NotFound:
-            raise Unpublished(
-                f"{NAME} {self.version} has no {self.filename}. Choose another runtime_version."
-            ) from None
-        return path
+    def unpublished(self) -> Unpublished:
+        return Unpublished(
+            f"{NAME} {self.version} has no {self.filename}. Choose another runtime_version."
+        )
 
 
 def parse_version(text: str) -> str:

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline
-from lab_agent.runtimes.archives import UNPACKED_BYTES
 from lab_agent.runtimes.catalog import Product, Unpublished
-from lab_agent.web import NotFound, ask, without_password
+from lab_agent.runtimes.web_archive import WebArchive
+from lab_agent.web import NotFound, ask
 
 # Every artifact has a SHA-1 beside it, and only some have a SHA-256.
 _SUMS = ("sha256", "sha1")
 
 
 @dataclass(frozen=True)
-class Aar:
+class Aar(WebArchive):
     product: Product
     artifact: str
     version: str
@@ -32,23 +32,14 @@ class Aar:
         group = self.product.maven_group.replace(".", "/")
         return f"{root.rstrip('/')}/{group}/{self.artifact}/{self.version}/{self.filename}"
 
-    def __str__(self) -> str:
-        return without_password(self.url)
-
-    def find_in(self, folder: Path) -> Path | None:
-        path = folder / self.filename
-        return path if path.is_file() else None
+    def unpublished(self) -> Unpublished:
+        return Unpublished(
+            f"{self.product.title} {self.version} is not published for Android "
+            f"({self} is not found). Choose another runtime_version, or give runtime_library."
+        )
 
     def download(self, folder: Path, deadline: Deadline) -> Path:
-        path = folder / self.filename
-        try:
-            save(self.url, path, deadline)
-        except NotFound:
-            raise Unpublished(
-                f"{self.product.title} {self.version} is not published for Android "
-                f"({self} is not found). Choose another runtime_version, or give runtime_library."
-            ) from None
-
+        path = super().download(folder, deadline)
         algorithm, published = self._published_sum()
         with path.open("rb") as file:
             actual = hashlib.file_digest(file, algorithm).hexdigest()
@@ -69,12 +60,3 @@ class Aar:
             # Some repositories write the file's name after its sum.
             return algorithm, text.strip().partition(" ")[0].lower()
         raise UserError(f"No checksum is published for {self.filename}, so it is not used.")
-
-
-def save(url: str, path: Path, deadline: Deadline) -> None:
-    with ask(url, {}, cure="") as answer, path.open("wb") as file:
-        for chunk in answer.iter_content(2**16):
-            deadline.remaining()
-            file.write(chunk)
-            if file.tell() > UNPACKED_BYTES:
-                raise UserError(f"{path.name} is past the limit of {UNPACKED_BYTES >> 30} GiB.")

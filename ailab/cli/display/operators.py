@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ailab.cli.display.layout import show_table
 from ailab.cli.display.output import show
+from ailab.summaries.sections import filled_table
 from benchmark.core.results.facts import name_unless_in, operator_title
 from benchmark.core.results.modules import has_modules
 from benchmark.core.results.result import Result
@@ -90,14 +91,10 @@ def _module_row(name: str, work: Work, total: Work) -> Row:
 
 
 def _show(caption: str, rows: Sequence[Row]) -> None:
-    """Without the columns of which nothing is known."""
-    header = [title for title in rows[0] if any(row[title] for row in rows)]
-    cells = []
-    for row in rows:
-        cells.append([row[title] for title in header])
+    table = filled_table(caption, rows)
     show()
     show(caption)
-    show_table(header, cells, right=_NUMBERS, spare=_SPARE)
+    show_table(table.header, table.rows, right=_NUMBERS, spare=_SPARE)
 
 
 def _cut(path: str) -> str:

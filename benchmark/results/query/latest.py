@@ -108,11 +108,11 @@ class _Row(NamedTuple):
 
 def find_latest(selection: Selection, ids: Sequence[int] | None = None) -> Latest:
     """`ids` are all of the selection's results, where the caller has them."""
-    if ids is None and selection.is_one_run:
-        return _ReadWhole(unordered(selection), recent=None)
     if ids is not None:
         recent = None if selection.is_one_run else RECENT
         return _ReadWhole(models.Result.objects.filter(pk__in=ids_listed(ids)), recent)
+    if selection.is_one_run:
+        return _ReadWhole(unordered(selection), recent=None)
     if not selection.is_decided_by_index:
         # A probe would walk a series to its start if none of its results passed the filter.
         passing = unordered(selection).values_list("series", flat=True).distinct()

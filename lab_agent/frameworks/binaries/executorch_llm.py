@@ -3,15 +3,14 @@
 from lab_agent.frameworks.command_line import flags, words
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import Recipe
+from lab_agent.frameworks.token_limits import DEFAULT_GENERATED
 from lab_agent.frameworks.unsupported_fields import refuse_fields
-
-_DEFAULT_GENERATED = 128
 
 
 def llama_main_recipe(options: Options, model: str, tokenizer: str) -> Recipe:
     """A launch is one generation."""
     refuse_fields(options.cell, "llama_main", "inputs", "input_files")
-    generated = options.count("generated_tokens", 1) or _DEFAULT_GENERATED
+    generated = options.count("generated_tokens", 1) or DEFAULT_GENERATED
     given: dict[str, object] = {
         "model_path": model,
         "tokenizer_path": tokenizer,

@@ -14,16 +14,19 @@ from lab_agent.frameworks.command_line import spaced_flags, words
 from lab_agent.frameworks.options import Options
 from lab_agent.frameworks.recipe import OwnProgram, Recipe
 from lab_agent.frameworks.runner import Site
+from lab_agent.frameworks.token_limits import (
+    ANYWAY,
+    DEFAULT_GENERATED,
+    DEFAULT_PROMPT,
+    refuse_long_context,
+)
 from lab_agent.frameworks.unsupported_fields import refuse_fields
 from lab_agent.runtimes.library import Target
 from lab_agent.runtimes.program_libraries import libraries_of
 
 # Its other switches take 0 or 1, and would read "true" as 0.
 _FLAGS_WITHOUT_VALUE = ("verbose", "progress", "no-warmup")
-_DEFAULT_PROMPT = 512
-_DEFAULT_GENERATED = 128
 _DOWNLOAD_SECONDS = 1800
-_ANYWAY = "To run it anyway, give --set check_limits=false."
 
 
 def recipe(cell: Cell) -> Recipe:
@@ -80,8 +83,8 @@ def recipe(cell: Cell) -> Recipe:
 
 def _longest_context(flags: dict[str, object]) -> int:
     """The prompt and the generation are tests of their own, each of which starts at the depth."""
-    prompt = _length(flags["n-prompt"], _DEFAULT_PROMPT)
-    generated = _length(flags["n-gen"], _DEFAULT_GENERATED)
+    prompt = _length(flags["n-prompt"], DEFAULT_PROMPT)
+    generated = _length(flags["n-gen"], DEFAULT_GENERATED)
     return _length(flags["n-depth"], 0) + max(prompt, generated)
 
 
@@ -98,11 +101,7 @@ def _refuse_long_context(tokens: int, cell: Cell, paths: Mapping[str, Path]) -> 
     if not model.sha256 or model.sha256 not in paths:
         return
     longest = gguf.read_header(paths[model.sha256]).context_length
-    if longest and tokens > longest:
-        raise UserError(
-            f"The test needs a context of {tokens:,} tokens, but {model.filename} allows "
-            f"{longest:,}. Lower prompt_tokens, generated_tokens or context_depth. {_ANYWAY}"
-        )
+    refuse_long_context(tokens, longest, model.filename)
 
 
 def _refuse_large_model(model: FileEntry, cached_tokens: int, site: Site) -> None:
@@ -125,7 +124,7 @@ def _refuse_large_model(model: FileEntry, cached_tokens: int, site: Site) -> Non
         cure = "a shorter context"
     raise UserError(
         f"{needs}, but {device.kind} has {format_quantity(memory, 'B')} of memory. "
-        f"Choose {cure}, or another device. {_ANYWAY}"
+        f"Choose {cure}, or another device. {ANYWAY}"
     )
 
 

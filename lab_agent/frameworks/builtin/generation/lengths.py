@@ -10,11 +10,12 @@ from benchmark.core.units import format_quantity
 from lab_agent.frameworks.builtin.settings import LENGTH_LIMIT, GenerationSettings
 from lab_agent.frameworks.inputs.decoder import Decoder
 from lab_agent.frameworks.runner import Site
-
-# llama-bench's.
-_DEFAULT_PROMPT = 512
-_DEFAULT_GENERATED = 128
-_ANYWAY = "To run it anyway, give --set check_limits=false."
+from lab_agent.frameworks.token_limits import (
+    ANYWAY,
+    DEFAULT_GENERATED,
+    DEFAULT_PROMPT,
+    refuse_long_context,
+)
 
 
 def choose_lengths(
@@ -37,11 +38,7 @@ def choose_lengths(
         )
     if not settings.checks_limits:
         return lengths
-    if longest and lengths.context > longest:
-        raise UserError(
-            f"The test needs a context of {lengths.context:,} tokens, but {source} allows "
-            f"{longest:,}. Lower prompt_tokens, generated_tokens or context_depth. {_ANYWAY}"
-        )
+    refuse_long_context(lengths.context, longest, source)
     _refuse_large_cache(site, decoder, lengths.context)
     return lengths
 
@@ -56,8 +53,8 @@ def _longest_context(settings: GenerationSettings, decoder: Decoder) -> tuple[in
 
 def _default_lengths(longest: int | None) -> tuple[int, int]:
     """They follow the model alone, so that a sweep of one length keeps the other."""
-    prompt = _DEFAULT_PROMPT
-    generated = _DEFAULT_GENERATED
+    prompt = DEFAULT_PROMPT
+    generated = DEFAULT_GENERATED
     while longest and prompt + generated > longest and generated > 1:
         prompt //= 2
         generated //= 2
@@ -76,5 +73,5 @@ def _refuse_large_cache(site: Site, decoder: Decoder, context: int) -> None:
         raise UserError(
             f"The model takes {format_quantity(weights, 'B')} and its cache of "
             f"{context:,} tokens {format_quantity(cache, 'B')}, but {device.kind} has "
-            f"{format_quantity(memory, 'B')} of memory. Shorten the context. {_ANYWAY}"
+            f"{format_quantity(memory, 'B')} of memory. Shorten the context. {ANYWAY}"
         )

@@ -199,15 +199,15 @@ def _refuse_unknown_tokens(declared: Input, tokens: Tensor) -> None:
 
 
 def _values(port: Port, tokens: Tensor) -> Tensor:
+    """As if one step read all the tokens. The program takes each step's part."""
+    shape = port.step_shape(tokens.size, cached=0)
     dtype = port.input.dtype
     match port.role:
         case Role.TOKENS:
             return tokens
         case Role.POSITIONS:
-            return np.arange(tokens.size, dtype=dtype).reshape(tokens.shape)
-        case Role.MASK:
-            return np.ones(tokens.shape, dtype)
+            return np.arange(tokens.size, dtype=dtype).reshape(shape)
         case Role.CACHE:
-            return np.zeros(port.cache_shape(0), dtype)
-        case Role.CACHE_FLAG | Role.KEPT_LOGITS:
-            return np.ones([1] * len(port.input.dims), dtype)
+            return np.zeros(shape, dtype)
+        case Role.MASK | Role.CACHE_FLAG | Role.KEPT_LOGITS:
+            return np.ones(shape, dtype)

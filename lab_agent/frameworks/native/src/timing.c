@@ -41,7 +41,9 @@ static void time_run(Timer *timer, Samples *samples) {
 
     add_sample(samples, time);
     add_sample(&timer->measured->starts, started);
-    timer->measured->runs += samples == &timer->measured->latency;
+    if (samples == &timer->measured->latency) {
+        timer->measured->runs++;
+    }
     if (!timer->measured->first_inference.reached) {
         timer->measured->first_inference = phase_timed(time);
     }
