@@ -5,9 +5,9 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 BENCHMARKS ?= $(patsubst tests/load/bench_%.py,%,$(wildcard tests/load/bench_*.py))
 NATIVE := lab_agent/frameworks/native
 RUNNER_SOURCES := $(wildcard $(NATIVE)/*.py $(NATIVE)/src/*.[ch] $(NATIVE)/src/*/*.[ch])
-SERVER_TESTS := $(addprefix tests/benchmark/,accounts api faipep history jobs migrations pages results)
+SERVER_TESTS := $(addprefix tests/benchmark/,accounts api curation faipep history jobs migrations pages results)
 QUICK_TESTS := tests/test_source.py $(addprefix tests/ailab/,planning summaries) \
-	$(addprefix tests/benchmark/,accounts api core faipep graphs history jobs parsers results) \
+	$(addprefix tests/benchmark/,accounts api core curation faipep graphs history jobs parsers results) \
 	$(addprefix tests/lab_agent/,config execution frameworks/inputs launch)
 FUZZING := tests/benchmark/api/test_schema.py
 
@@ -47,7 +47,7 @@ COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-
 	--no-emit-package pip pyproject.toml
 pins: $(BIN)/python
 	$(PIP) uv
-	$(COMPILE) -o requirements-dev.txt $(addprefix --extra ,test lint postgres s3 litert caffe)
+	$(COMPILE) -o requirements-dev.txt $(addprefix --extra ,test lint docs postgres s3 oidc litert caffe)
 	$(COMPILE) -o requirements.txt -c requirements-dev.txt
 
 $(BIN)/python:
@@ -64,12 +64,12 @@ $(BIN)/python:
 	touch $@
 
 .venv/.installed-all: .venv/.installed-test
-	$(PIP) -c requirements-dev.txt -e '.[lint,postgres,s3,litert,caffe]'
+	$(PIP) -c requirements-dev.txt -e '.[lint,docs,postgres,s3,oidc,litert,caffe]'
 	touch $@
 
 $(LOWEST)/.installed: pyproject.toml
 	$(PYTHON) -m venv --clear $(LOWEST)
 	$(LOWEST)/bin/python -m pip install --quiet --disable-pip-version-check uv
 	$(LOWEST)/bin/uv pip install --quiet --python $(LOWEST)/bin/python --resolution lowest-direct \
-		--editable '.[test,postgres,s3,litert,caffe]'
+		--editable '.[test,postgres,s3,oidc,litert,caffe]'
 	touch $@

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ailab.home import home, write_secret
 from ailab.server import environment as env
+from ailab.server import openid
 from benchmark.core import limits
 
 AILAB_HOME = home()
@@ -19,9 +20,11 @@ AILAB_DATABASE_CONNECTIONS = int(
 )
 AILAB_WEBHOOK_URL = env.text("AILAB_WEBHOOK_URL")
 AILAB_PROXIES = env.networks("AILAB_PROXIES", "127.0.0.0/8, ::1")
-AILAB_KEEP_LOGS = env.days("AILAB_KEEP_LOGS_DAYS", 180)
-AILAB_KEEP_ARTIFACTS = env.days("AILAB_KEEP_ARTIFACTS_DAYS", 90)
-AILAB_KEEP_FILES = env.days("AILAB_KEEP_FILES_DAYS", 30)
+AILAB_KEEP_OPERATOR_SAMPLES = env.days("AILAB_KEEP_OPERATOR_SAMPLES_DAYS")
+AILAB_KEEP_LOGS = env.days("AILAB_KEEP_LOGS_DAYS")
+AILAB_KEEP_ARTIFACTS = env.days("AILAB_KEEP_ARTIFACTS_DAYS")
+AILAB_KEEP_FILES = env.days("AILAB_KEEP_FILES_DAYS")
+AILAB_OIDC = openid.provider()
 
 if not (AILAB_HOME / "secret").exists():
     write_secret(AILAB_HOME / "secret", secrets.token_urlsafe(50), replace=False)

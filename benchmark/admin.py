@@ -21,8 +21,10 @@ from benchmark.models import (
     Alert,
     Attempt,
     Batch,
+    Change,
     Device,
     Job,
+    OpenIdLink,
     Series,
     StoredFile,
     Submission,
@@ -115,6 +117,14 @@ class StoredFileAdmin(_ReadOnly):
         return False
 
 
+@admin.register(Change)
+class ChangeAdmin(_ReadOnly):
+    list_display = ["time", "user", "action", "user_identifier", "job", "detail"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+
 admin.site.register(Submission, _ReadOnly, list_display=["user_identifier", "user", "created_at"])
 admin.site.register(
     Attempt, _ReadOnly, list_display=["__str__", "device", "agent", "claimed_at", "status"]
@@ -122,6 +132,7 @@ admin.site.register(
 admin.site.register(
     Alert, _ReadOnly, list_display=["id", "kind", "cause", "title", "acknowledged_by"]
 )
+admin.site.register(OpenIdLink, _ReadOnly, list_display=["user", "issuer", "subject"])
 admin.site.register(Watch, _ReadOnly, list_display=["__str__", "due_at", "failing"])
 admin.site.register(Agent, _ReadOnly, list_display=["name", "last_seen"])
 admin.site.register(

@@ -37,6 +37,11 @@ COMMANDS = {
         "report": "Read a benchmark tool's log, with no server",
         "import": "Store a log, a local run or FAI-PEP's old results on the server",
     },
+    "Tidy stored runs": {
+        "label": "Show or change a run's labels and note",
+        "hide": "Leave a run out of charts and alerts, or bring it back",
+        "delete": "Delete a run for good",
+    },
     "Keep a lab": {
         "serve": "Run the server",
         "agent": "Run jobs on the devices attached to this machine",
@@ -45,6 +50,7 @@ COMMANDS = {
         "doctor": "Say what works here and what is missing",
         "token": "Create, list and revoke tokens",
         "user": "Create accounts that sign in to the pages",
+        "prune": "Remove old operator samples, logs and files",
         "backup": "Write the whole lab to one archive, while it serves",
         "restore": "Fill an empty lab from an archive",
     },

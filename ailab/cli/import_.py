@@ -6,12 +6,14 @@ from pathlib import Path
 import click
 
 from ailab.cli.display.output import counted, say, show, show_json
+from ailab.cli.options.annotation import annotation_options
 from ailab.cli.options.reports import json_option
 from ailab.cli.options.tool_logs import log_options
 from ailab.cli.options.values import parse_past
-from ailab.client.importing.storing import Imported, Labels, import_path
+from ailab.client.importing.storing import Imported, Overrides, import_path
 from ailab.client.remote import Client
 from ailab.planning.revision import find_revision
+from benchmark.core.results.annotation import Annotation
 from benchmark.parsers import FORMATS
 
 _NOTES_SHOWN = 20
@@ -34,6 +36,7 @@ _NOTES_SHOWN = 20
     callback=parse_past,
     help="When a log was measured, as 2026-01-31 or 2026-01-31T14:00. Default: now.",
 )
+@annotation_options
 @json_option
 def import_(
     path: Path,
@@ -44,6 +47,8 @@ def import_(
     identifier: str | None,
     commit: str | None,
     time: datetime | None,
+    labels: dict[str, str],
+    note: str,
     as_json: bool,
 ) -> None:
     """Store results on the server.
@@ -55,10 +60,13 @@ def import_(
     or other options, can store a second copy.
     """
     revision = find_revision(commit) if commit else None
-    labels = Labels(device, identifier, revision, model, time)
-    imported = import_path(Client(), path, labels, format, warmup)
-    for note in imported.notes[:_NOTES_SHOWN]:
-        say(f"Note: {note}")
+    annotation = Annotation(labels=labels, note=note)
+    overrides = Overrides(device, identifier, revision, model, time, annotation)
+    imported = import_path(Client(), path, overrides, format, warmup)
+    for remark in imported.notes[:_NOTES_SHOWN]:
+        say(f"Note: {remark}")
+    if imported.duplicate and (labels or note):
+        say("Note: Stored results keep their labels and their note. `ailab label` changes those.")
     if as_json:
         show_json(_document(imported))
         return

@@ -65,7 +65,7 @@ def fetch(
     """
     if versions and len(set(names)) != 1:
         raise click.UsageError("--version needs one runtime: onnxruntime, litert or llama.cpp.")
-    store = RuntimeStore(home())
+    store = RuntimeStore(home(), for_good=True)
     errors = []
     for name in names or RUNTIMES:
         for version in versions or [""]:
@@ -86,7 +86,7 @@ def _fetch_release(
         deadline = Deadline(TRANSFER_SECONDS)
         try:
             if name == llama_cpp.NAME:
-                llama_cpp.release(home(), target, llama_cpp.parse_version(version), deadline, say)
+                llama_cpp.release(store, target, llama_cpp.parse_version(version), deadline, say)
             else:
                 store.get(name, target, deadline, version, gpu=True, say=say)
         except UserError as error:

@@ -80,7 +80,10 @@ def fetch_report(connection: Connection, submission: SubmissionView) -> RunRepor
     named = {"user_identifier": identifier}
     latest = connection.get("/api/v1/submissions", SubmissionView, named)
     results: dict[int | None, list[Result]] = {}
-    for result in read_results(connection, {**named, "sort": "id", "limit": _REPORT_PAGE_ROWS}):
+    wanted = {**named, "sort": "id", "limit": _REPORT_PAGE_ROWS}
+    if any(job.hidden for job in latest.jobs):
+        wanted["hidden"] = "include"
+    for result in read_results(connection, wanted):
         results.setdefault(result.job, []).append(result)
 
     reused = {job.id: job.reused for job in submission.jobs}

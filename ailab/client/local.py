@@ -2,7 +2,7 @@
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from functools import partial
@@ -20,6 +20,7 @@ from benchmark.core.jobs.plan import Plan
 from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.jobs.selection import Candidate, match_plans
 from benchmark.core.protocol.client_messages import JobReport, JobState, RunReport
+from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.batch import Revision
 from benchmark.core.status import Status
 from lab_agent.config.schema import RackConfig
@@ -39,6 +40,8 @@ def run_local(
     out: str | Path | None = None,
     user_identifier: str | None = None,
     revision: Revision | None = None,
+    labels: Mapping[str, str] | None = None,
+    note: str = "",
     on_change: Callable[[JobState], None] = lambda job: None,
     on_log: Callable[[str], None] = lambda text: None,
     on_progress: Callable[[JobState, ProgressEvent], None] = lambda job, event: None,
@@ -52,6 +55,7 @@ def run_local(
     rack = _rack_config(config)
     out = Path(out) if out else None
     revision = revision or Revision()
+    annotation = Annotation(labels=dict(labels or {}), note=note)
     identifier = user_identifier or new_identifier()
     attached = _attached(platform, rack)
     candidates = [Candidate(device.info, device.info.state) for device in attached.values()]
@@ -64,10 +68,12 @@ def run_local(
     for number, match in enumerate(matches, start=1):
         device = attached[_first_ready(match.devices).hash]
         job = _started(number, match.plan, device.info, identifier, revision)
+        job = job.model_copy(update=dict(annotation))
         sink = LocalSink(
             folder=_new_folder(out, identifier) if out else None,
             user_identifier=identifier,
             revision=revision,
+            annotation=annotation,
             control_revision=match.plan.control_revision or Revision(),
             on_log=on_log,
             on_progress=partial(on_progress, job),

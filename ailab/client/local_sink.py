@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchmark.core.jobs.progress import ProgressEvent
 from benchmark.core.protocol.client_messages import Artifact
+from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.batch import Batch, Revision
 
 
@@ -22,6 +23,7 @@ class LocalSink:
     user_identifier: str
     revision: Revision
     control_revision: Revision
+    annotation: Annotation
     on_log: Callable[[str], None]
     on_progress: Callable[[ProgressEvent], None]
     batches: list[Batch] = field(default_factory=list)
@@ -38,7 +40,8 @@ class LocalSink:
 
     def store(self, batch: Batch) -> None:
         revision = self.control_revision if batch.side == "control" else self.revision
-        batch = batch.model_copy(update=dict(revision, user_identifier=self.user_identifier))
+        origin = dict(revision, user_identifier=self.user_identifier)
+        batch = batch.model_copy(update=origin | dict(self.annotation))
         self.batches.append(batch)
         if self.folder:
             path = _with_parents(self.folder / f"batch-{len(self.batches):04}.json")

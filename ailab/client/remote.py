@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
@@ -39,6 +39,7 @@ from benchmark.core.protocol.client_messages import (
     SubmissionRequest,
     SubmissionView,
 )
+from benchmark.core.protocol.run_messages import Contents, Hiding, Relabelling, RunName, RunView
 from benchmark.core.results.batch import Batch, Revision
 from benchmark.core.results.result import Result
 from benchmark.core.verdicts.noise import NoiseReport
@@ -49,6 +50,8 @@ M = TypeVar("M", bound=BaseModel)
 # A server that has not been heard from yet gets only so long to answer.
 _FIRST_CONTACT_SECONDS = 5
 _RESUBMIT_SECONDS = 5
+# A run may have millions of results.
+_LONG_CHANGE_SECONDS = 1800
 _NEWEST_JOBS = 100
 
 
@@ -79,6 +82,8 @@ class Client:
         matrix: Matrix | None = None,
         user_identifier: str | None = None,
         commit: str | None = None,
+        labels: Mapping[str, str] | None = None,
+        note: str = "",
     ) -> RunReport:
         """Submit a spec, a suite, a model file or planned work, and wait for its results."""
         if not isinstance(target, Work):
@@ -90,7 +95,12 @@ class Client:
             )
         revision = find_revision(commit)
         submission = self.submit(
-            target, devices=devices, user_identifier=user_identifier, revision=revision
+            target,
+            devices=devices,
+            user_identifier=user_identifier,
+            revision=revision,
+            labels=labels,
+            note=note,
         )
         return self.wait(submission)
 
@@ -101,6 +111,8 @@ class Client:
         devices: str | Sequence[str] = (),
         user_identifier: str | None = None,
         revision: Revision | None = None,
+        labels: Mapping[str, str] | None = None,
+        note: str = "",
         queue: str = DEFAULT_QUEUE,
         priority: int = 0,
         expect_every: float | None = None,
@@ -119,6 +131,8 @@ class Client:
             user_identifier=user_identifier or new_identifier(),
             plans=work.plans,
             devices=selector_list(devices),
+            labels=dict(labels or {}),
+            note=note,
             queue=queue,
             priority=priority,
             expect_every=expect_every,
@@ -192,6 +206,31 @@ class Client:
         """Store results that were measured elsewhere."""
         return self.connection.post(STORE_RESULT_PATH, Stored, batch)
 
+    def describe(self, run: int | str) -> RunView:
+        """A run's labels, note and contents, and who has changed it.
+
+        A run is a job, given by its number, or a submission or an import, given by its identifier.
+        """
+        self.whoami()
+        return self.connection.get("/api/v1/run", RunView, _run_name(run), _LONG_CHANGE_SECONDS)
+
+    def label(
+        self, run: int | str, labels: Mapping[str, str | None], *, note: str | None = None
+    ) -> RunView:
+        """None removes a label, and an empty note removes the note. What is not named stays."""
+        asked = Relabelling(labels=dict(labels), note=note, **_run_name(run))
+        return self.connection.post("/api/v1/run/label", RunView, asked, _LONG_CHANGE_SECONDS)
+
+    def hide(self, run: int | str, *, hidden: bool = True) -> RunView:
+        """Leave a run out of charts, histories and alerts, or bring it back."""
+        asked = Hiding(hidden=hidden, **_run_name(run))
+        return self.connection.post("/api/v1/run/hide", RunView, asked, _LONG_CHANGE_SECONDS)
+
+    def delete(self, run: int | str) -> Contents:
+        """Delete a run for good, and give what has gone."""
+        asked = RunName(**_run_name(run))
+        return self.connection.post("/api/v1/run/delete", Contents, asked, _LONG_CHANGE_SECONDS)
+
     def download(self, sha256: str, to: str | Path) -> None:
         """Save a job's artifact, or any other stored file, and check its hash."""
         download_file(self.connection, sha256, to)
@@ -242,6 +281,12 @@ class Client:
 def _job_path(job: int) -> str:
     number = whole_number(job, "`job`, a job's `id`,")
     return f"/api/v1/jobs/{number}"
+
+
+def _run_name(run: int | str) -> dict[str, Any]:
+    if isinstance(run, int):
+        return {"job": run}
+    return {"user_identifier": run}
 
 
 def _limit(filters: Mapping[str, object]) -> int | None:

@@ -40,7 +40,7 @@ class StoredRuns:
         """
         newest = {}
         for job in sorted(self._client.jobs(user_identifier=treatment), key=lambda job: job.id):
-            if self._is_selected(job):
+            if self._is_selected(job) and not job.hidden:
                 newest[job.name, job.device] = job
         for job in newest.values():
             if job.status != Status.DONE:

@@ -17,7 +17,7 @@ from ailab.planning.sweeps import Matrix, swept
 from ailab.planning.targets import SpecFile, blaming, read_target
 from benchmark.core.errors import UserError, did_you_mean
 from benchmark.core.jobs.plan import Plan
-from benchmark.core.spec.expand import SETTABLE
+from benchmark.core.spec.expand import GROUP, SETTABLE
 from benchmark.core.spec.placeholders import SHELL_PIECES
 from benchmark.core.spec.typos import placeholders_in
 from benchmark.core.spec.unsupported import unsupported_notes
@@ -171,7 +171,7 @@ def _refuse_unused(
     settings: Mapping[str, str], specs: Sequence[SpecFile], runnables: Sequence[RunnableCell]
 ) -> None:
     """A setting that nothing reads is a typing mistake, and the wrong work would be measured."""
-    known = {*SETTABLE, *SHELL_PIECES}
+    known = {*SETTABLE, *SHELL_PIECES, GROUP}
     for file in specs:
         known.update(placeholders_in(file.spec))
     for runnable in runnables:

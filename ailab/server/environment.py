@@ -69,12 +69,12 @@ def number(name: str, default: float, least: float, most: float, unit: str) -> f
     raise UserError(f"{name} must be a number of {unit} between {least} and {most}.")
 
 
-def days(name: str, default: int) -> timedelta | None:
-    """None for `forever`."""
-    if text(name).lower() == "forever":
+def days(name: str) -> timedelta | None:
+    """None for `forever`, which is the default."""
+    if text(name, "forever").lower() == "forever":
         return None
     try:
-        return timedelta(days=number(name, default, 1, 36500, "days"))
+        return timedelta(days=number(name, 0, 1, 36500, "days"))
     except UserError as error:
         raise UserError(f'{error} Write "forever" to remove nothing.') from None
 
@@ -136,7 +136,7 @@ def _sqlite(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _postgresql(config: dict[str, Any]) -> dict[str, Any]:
-    _require_extra("postgres", "DATABASE_URL names PostgreSQL", "psycopg", "psycopg_pool")
+    require_extra("postgres", "DATABASE_URL names PostgreSQL", "psycopg", "psycopg_pool")
     return config | {
         "ENGINE": "benchmark.db.backends.postgresql",
         "CONN_MAX_AGE": 0,
@@ -165,7 +165,7 @@ def _bucket(parts: SplitResult) -> dict[str, Any]:
     query = dict(parse_qsl(parts.query))
     if not _names_a_bucket(parts) or not _are_bucket_options(query):
         raise UserError(_BAD_STORAGE_URL)
-    _require_extra("s3", "AILAB_STORAGE_URL names a bucket", "storages", "boto3")
+    require_extra("s3", "AILAB_STORAGE_URL names a bucket", "storages", "boto3")
     options = {"bucket_name": parts.hostname, "location": unquote(parts.path).strip("/")}
     if parts.username and parts.password:
         options["access_key"] = unquote(parts.username)
@@ -190,6 +190,6 @@ def _are_bucket_options(query: dict[str, str]) -> bool:
     )
 
 
-def _require_extra(extra: str, why: str, *modules: str) -> None:
+def require_extra(extra: str, why: str, *modules: str) -> None:
     if not all(find_spec(module) for module in modules):
         raise UserError(f"{why}, whose driver is not installed. Run: pip install 'ailab[{extra}]'")

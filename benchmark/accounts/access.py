@@ -10,6 +10,8 @@ from django.http.request import split_domain_port
 from benchmark.core.protocol.addresses import is_loopback
 from benchmark.models import Role, Token
 
+# The name under which the lab files the jobs that it queues itself.
+LAB_USER = "ailab"
 _PROXY_HEADERS = ("HTTP_FORWARDED", "HTTP_X_FORWARDED", "HTTP_X_REAL_IP", "HTTP_VIA")
 
 

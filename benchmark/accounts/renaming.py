@@ -2,7 +2,7 @@
 
 from django.db import models, transaction
 
-from benchmark.models import Alert, Batch, Job, Submission, Token
+from benchmark.models import Alert, Batch, Change, Job, Submission, Token
 
 # Every column that holds a user's name.
 NAME_COLUMNS: list[tuple[type[models.Model], str]] = [
@@ -10,6 +10,7 @@ NAME_COLUMNS: list[tuple[type[models.Model], str]] = [
     (Submission, "user"),
     (Job, "user"),
     (Batch, "user"),
+    (Change, "user"),
     (Alert, "acknowledged_by"),
 ]
 

@@ -13,7 +13,7 @@ from rest_framework.views import APIView
 
 from benchmark.accounts.access import absolute_url
 from benchmark.core.protocol.client_messages import Problem
-from benchmark.jobs import leases
+from benchmark.jobs import identifiers, leases
 from benchmark.models import Role, Token
 
 M = TypeVar("M", bound=BaseModel)
@@ -47,6 +47,15 @@ class Endpoint(APIView):
         """The caller's token, which every write has."""
         assert isinstance(self.request.auth, Token)
         return self.request.auth
+
+    @property
+    def caller(self) -> str:
+        """The token's user. It is empty for a reader who has no token."""
+        return self.token.user if self.request.auth else ""
+
+    def identifier(self, name: str) -> str:
+        """The identifier that the caller means by a submission's name."""
+        return identifiers.meant_by(self.caller, name)
 
     def body(self, message: type[M]) -> M:
         return message.model_validate_json(self.request.body.removeprefix(BOM_UTF8))

@@ -25,7 +25,7 @@ class Alerts(Endpoint):
     def get(self, request: Request) -> HttpResponse:
         """Open alerts, newest first."""
         asked = self.parameters(_AlertFilters)
-        rows = Alert.objects.all() if asked.all else alerts.open_alerts()
+        rows = alerts.shown() if asked.all else alerts.open_alerts()
         if asked.cursor:
             rows = rows.filter(pk__lt=asked.cursor)
         # The row after the last shows whether there is another page.

@@ -11,7 +11,7 @@ from benchmark.api.submissions import Waiting
 from benchmark.core.fields import Count, Message, Name
 from benchmark.core.protocol.client_messages import JobList, JobView, LogView
 from benchmark.db import wakeups
-from benchmark.jobs import queries, queue
+from benchmark.jobs import identifiers, queries, queue
 from benchmark.models import Job, Role
 
 
@@ -26,14 +26,15 @@ class _JobFilters(Message):
     limit: int = Field(100, ge=1, le=5000)
     cursor: Count = 0
 
-    def matching_jobs(self) -> QuerySet[Job]:
+    def matching_jobs(self, caller: str) -> QuerySet[Job]:
         jobs = Job.objects.order_by("-pk")
         if self.status:
             jobs = jobs.filter(status__in=self.status.upper().split(","))
         if self.user:
             jobs = jobs.filter(user=self.user)
         if self.user_identifier:
-            jobs = jobs.filter(submission__user_identifier=self.user_identifier)
+            identifier = identifiers.meant_by(self.user or caller, self.user_identifier)
+            jobs = jobs.filter(submission__user_identifier=identifier)
         if self.device:
             jobs = jobs.filter(kind=self.device)
         if self.queue:
@@ -53,7 +54,7 @@ class Jobs(Endpoint):
         """Jobs, newest first."""
         asked = self.parameters(_JobFilters)
         # The row after the last shows whether there is another page.
-        found = queries.describe(asked.matching_jobs()[: asked.limit + 1])
+        found = queries.describe(asked.matching_jobs(self.caller)[: asked.limit + 1], self.caller)
         page = found[: asked.limit]
         cursor = page[-1].id if len(found) > asked.limit else None
         return answer(JobList(jobs=page, next=self.next_page(cursor)))
@@ -64,7 +65,7 @@ class OneJob(Endpoint):
     def get(self, request: Request, job: int) -> HttpResponse:
         """One job."""
         rows = Job.objects.filter(pk=queries.find_job(job).pk)
-        return answer(queries.describe(rows)[0])
+        return answer(queries.describe(rows, self.caller)[0])
 
 
 class CancelJob(Endpoint):
@@ -75,7 +76,7 @@ class CancelJob(Endpoint):
         """Cancel a job, unless it has ended."""
         rows = Job.objects.filter(pk=queries.find_job(job).pk)
         queue.cancel(rows, Actor.of_token(self.token))
-        return answer(queries.describe(rows)[0])
+        return answer(queries.describe(rows, self.caller)[0])
 
 
 class JobLog(Endpoint):

@@ -31,7 +31,7 @@ class Results(Endpoint):
     @documented("list_results", ResultPage)
     def get(self, request: Request) -> HttpResponse:
         """Results, by the visualize page's filters: any column by its name, `sort` and `limit`."""
-        page = query.page(dict(request.query_params.lists()))
+        page = query.page(dict(request.query_params.lists()), self.caller)
         return answer(ResultPage(results=page.results, next=self.next_page(page.cursor)))
 
 
@@ -42,5 +42,5 @@ class ResultsCsv(Endpoint):
 
         `limit` caps the whole file.
         """
-        asked = query.read(dict(request.query_params.lists()))
+        asked = query.read(dict(request.query_params.lists()), self.caller)
         return StreamingHttpResponse(export.as_csv(asked, asked.limit), content_type=export.CSV)

@@ -21,7 +21,7 @@ from benchmark.core.protocol.client_messages import (
     SubmissionView,
 )
 from benchmark.db import wakeups
-from benchmark.jobs import queries, queue, submissions
+from benchmark.jobs import identifiers, queries, queue, submissions
 from benchmark.models import Job, Role, Submission
 
 
@@ -49,11 +49,11 @@ class _SubmissionEndpoint(Endpoint):
     ) -> HttpResponse:
         url = absolute_url(self.request._request, result_path(submission.user_identifier))
         jobs = []
-        for job in queries.describe(rows.order_by("pk")):
+        for job in queries.describe(rows.order_by("pk"), self.caller):
             jobs.append(job.model_copy(update={"reused": job.id in reused}))
         view = SubmissionView(
             id=submission.pk,
-            user_identifier=submission.user_identifier,
+            user_identifier=identifiers.as_known_to(self.caller, [submission])[submission.pk],
             result_url=url,
             jobs=jobs,
             created=created,
@@ -72,7 +72,8 @@ class Submissions(_SubmissionEndpoint):
     @documented("find_submission", SubmissionView, query=_ByIdentifier)
     def get(self, request: Request) -> HttpResponse:
         """A submission and its jobs."""
-        submission = queries.find_submission(self.parameters(_ByIdentifier).user_identifier)
+        name = self.parameters(_ByIdentifier).user_identifier
+        submission = queries.find_submission(self.identifier(name))
         return self.describe(submission, submission.jobs.all())
 
 
@@ -81,11 +82,11 @@ class CheckSubmission(Endpoint):
 
     @documented("check_submission", Hashes, SubmissionRequest)
     def post(self, request: Request) -> HttpResponse:
-        """Refuse a wrong queue, selector or identifier, or say which files have to be uploaded.
+        """Refuse a wrong queue or selector, or say which files have to be uploaded.
 
         Queues nothing.
         """
-        missing = submissions.check(self.body(SubmissionRequest), self.token.user)
+        missing = submissions.check(self.body(SubmissionRequest))
         return answer(Hashes(hashes=missing))
 
 

@@ -25,5 +25,6 @@ class Trace(Endpoint):
         asked = self.parameters(TraceQuery)
         if asked == TraceQuery():
             raise UserError("Give job, user_identifier or result.")
-        launches = traced_launches(asked.job, asked.user_identifier, asked.result)
+        identifier = asked.user_identifier and self.identifier(asked.user_identifier)
+        launches = traced_launches(asked.job, identifier, asked.result)
         return StreamingHttpResponse(trace_file(launches), content_type="application/json")

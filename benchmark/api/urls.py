@@ -12,6 +12,7 @@ from benchmark.api import (
     history,
     jobs,
     results,
+    runs,
     submissions,
     traces,
 )
@@ -51,6 +52,10 @@ urlpatterns = [
     path("jobs/<id:job>/cancel", jobs.CancelJob.as_view(), name="job-cancel"),
     path("jobs/<id:job>/log", jobs.JobLog.as_view(), name="job-log"),
     path("jobs/<id:job>/noise", history.RecordNoise.as_view(), name="job-noise"),
+    path("run", runs.OneRun.as_view(), name="run"),
+    path("run/label", runs.LabelRun.as_view(), name="run-label"),
+    path("run/hide", runs.HideRun.as_view(), name="run-hide"),
+    path("run/delete", runs.DeleteRun.as_view(), name="run-delete"),
     path("alerts", history.Alerts.as_view(), name="alerts"),
     path(
         "alerts/<id:alert>/acknowledge",

@@ -7,8 +7,10 @@ SHA256 = r"^[0-9a-f]{64}$"
 VARIABLE = r"^[A-Za-z_][A-Za-z0-9_]*$"
 CPU_MASK = r"^(0x)?[0-9a-fA-F]{1,64}$"
 EVENT = r"^[A-Za-z][A-Za-z0-9_.:/=-]{0,99}$"
+LABEL_KEY = r"^\w[\w./-]{0,49}$"
 
 IN_WORDS = {
+    LABEL_KEY: "should be a label's key: up to 50 letters, digits and _ . / -",
     NO_NUL: "should hold no NUL character",
     ONE_LINE: "should be one line, with no tab or other control character",
     SHA256: "should be a SHA-256 sum: 64 of the digits 0-9 and a-f",

@@ -10,7 +10,7 @@ from django.db.models import JSONField, Subquery
 from django.db.models.expressions import RawSQL
 
 
-def is_one_of(values: Collection[int] | Collection[str]) -> tuple[str, object]:
+def is_one_of(values: Collection[int] | Collection[str]) -> tuple[str, Any]:
     """A test for being one of the values, and the one variable that it takes for all of them."""
     if connection.vendor == "postgresql":
         return "= ANY(%s)", list(values)
@@ -49,7 +49,7 @@ def for_update(option: str = "") -> str:
     return ""
 
 
-def time_to_db(time: datetime) -> object:
+def time_to_db(time: datetime | None) -> object:
     return connection.ops.adapt_datetimefield_value(time)
 
 

@@ -5,14 +5,16 @@ queries use the ORM. The rules stay with the callers. States are spelled out, si
 is not used for a bound value.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+import json
+from collections.abc import Collection, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db import connection, connections, models
+from django.db import connection, models
+from django.db.models.expressions import RawSQL
 
 from benchmark.db import dialect, fetch
-from benchmark.models import Agent, Attempt, Batch, Device, Job, Token
+from benchmark.models import Agent, Attempt, Batch, Device, Job, Result, Token
 
 # This is the condition of the index job_sets. With `status = 'QUEUE'`, statistics from before a
 # burst of jobs would have PostgreSQL take another index, and sort the whole line.
@@ -47,39 +49,40 @@ class ListedDevice(NamedTuple):
     in_service: bool
 
 
+class StoredBatch(NamedTuple):
+    id: int
+    user_identifier: str
+
+
 def insert(
     model: type[models.Model],
     names: Sequence[str],
-    rows: Sequence[Sequence[object]],
+    rows: Sequence[Sequence[Any]],
     on_conflict: str = "",
-    shared: Mapping[str, object] | None = None,
 ) -> None:
     """As `bulk_create`, but of tuples. `on_conflict` is a whole ON CONFLICT clause.
 
-    Every row gets the `shared` values, which are converted only once.
+    A time must have been through `dialect.time_to_db`.
     """
     if not rows:
         return
     fields = [_field(model, name) for name in names]
-    # `connection` is a proxy, which would be looked up anew for each value.
-    database = connections[connection.alias]
-    prepared: list[list[Any]] = [list(row) for row in rows]
     for position, field in enumerate(fields):
         # The drivers take values of all other types as they are.
-        if isinstance(field, models.JSONField | models.DateTimeField):
-            for row in prepared:
-                row[position] = field.get_db_prep_save(row[position], database)
-    for name, value in (shared or {}).items():
-        fields.append(_field(model, name))
-        stored = fields[-1].get_db_prep_save(value, database)
-        for row in prepared:
-            row.append(stored)
+        if isinstance(field, models.JSONField):
+            rows = [_with_json(row, position) for row in rows]
 
     columns = ", ".join(f'"{field.column}"' for field in fields)
     placeholders = ", ".join(["%s"] * len(fields))
     sql = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES ({placeholders}) {on_conflict}"
     with connection.cursor() as cursor:
-        cursor.executemany(sql, prepared)
+        cursor.executemany(sql, rows)
+
+
+def _with_json(row: Sequence[Any], position: int) -> Sequence[Any]:
+    if row[position] is None:
+        return row
+    return [*row[:position], json.dumps(row[position]), *row[position + 1 :]]
 
 
 def update(row: models.Model, **values: object) -> None:
@@ -218,10 +221,30 @@ def stored_chunks(attempt: Attempt, sequences: Collection[int]) -> list[int]:
     return [sequence for (sequence,) in fetch.rows(sql, [attempt.pk, variable])]
 
 
-def result_ids(batch: Batch) -> dict[int, int]:
-    """By the ids of their series."""
-    sql = "SELECT series_id, id FROM benchmark_result WHERE batch_id = %s"
-    return dict(fetch.rows(sql, [batch.pk]))
+def stored_batches(keys: Collection[str]) -> dict[str, StoredBatch]:
+    is_listed, variable = dialect.is_one_of(keys)
+    sql = f'SELECT "key", id, user_identifier FROM benchmark_batch WHERE "key" {is_listed}'
+    return {key: StoredBatch(*batch) for key, *batch in fetch.rows(sql, [variable])}
+
+
+def result_ids(batches: Collection[int]) -> dict[tuple[int, int], int]:
+    """By the ids of their batch and their series."""
+    is_listed, variable = dialect.is_one_of(batches)
+    sql = f"SELECT batch_id, series_id, id FROM benchmark_result WHERE batch_id {is_listed}"
+    return {(batch, series): pk for batch, series, pk in fetch.rows(sql, [variable])}
+
+
+def delete_batches(batches: Collection[int]) -> None:
+    """With all that refers to them. The ORM would first read each result into a model."""
+    is_listed, variable = dialect.is_one_of(batches)
+    results = RawSQL(f"SELECT id FROM benchmark_result WHERE batch_id {is_listed}", [variable])
+    for relation in Result._meta.related_objects:
+        relation.field.model._base_manager.filter(
+            **{f"{relation.field.name}__in": results}
+        ).delete()
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM benchmark_result WHERE batch_id {is_listed}", [variable])
+    Batch.objects.filter(pk__in=batches).only("pk").delete()
 
 
 def series_ids(digests: Collection[str]) -> dict[str, int]:

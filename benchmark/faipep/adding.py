@@ -22,7 +22,7 @@ from benchmark.core.spec.meta import with_meta
 from benchmark.core.spec.node import Location
 from benchmark.core.spec.placeholders import Placeholders
 from benchmark.core.spec.sections import Spec
-from benchmark.exceptions import TooLarge
+from benchmark.exceptions import Conflict, TooLarge
 from benchmark.faipep import credentials, lab_limits, media
 from benchmark.faipep.forms import Add
 from benchmark.faipep.info import Benchmarks, Build, compare_options
@@ -52,8 +52,11 @@ def add(form: Add, user: str) -> None:
     )
     matches = list(_matches(plan, form))
     with transaction.atomic():
-        jobs = submissions.queue_matches(request, user, matches).jobs
-        tickets = [Ticket(job=job, user=form.user, benchmarks=text) for job in jobs]
+        submitted = submissions.queue_matches(request, user, matches)
+        if submitted.submission.user_identifier != form.identifier:
+            # FAI-PEP's client makes its own Result URL, which would lead to the other's results.
+            raise Conflict(f'The identifier "{form.identifier}" is taken. Choose another.')
+        tickets = [Ticket(job=job, user=form.user, benchmarks=text) for job in submitted.jobs]
         Ticket.objects.bulk_create(tickets, ignore_conflicts=True)
 
 

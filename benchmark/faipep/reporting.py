@@ -1,9 +1,11 @@
 """Takes in what FAI-PEP's labs say of a job: that it runs, its log, its results and its end."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 
 from django.db import transaction
+from django.db.models.expressions import RawSQL
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from benchmark.accounts.access import Actor
@@ -14,9 +16,11 @@ from benchmark.core.fields import Scalar
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
 from benchmark.core.protocol.agent_messages import LogChunk
+from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.batch import Batch
 from benchmark.core.spec.cell import Cell
 from benchmark.core.status import Status
+from benchmark.db import dialect
 from benchmark.exceptions import Conflict
 from benchmark.faipep import forms, labs
 from benchmark.faipep.credentials import scrubbed
@@ -29,6 +33,7 @@ from benchmark.models import Attempt, Device, Job, Token
 from benchmark.parsers.cleaning.prefixes import strip_escapes
 from benchmark.results import ingest
 from benchmark.results.ingest import Receipt
+from benchmark.results.ingest.preparing import prepare
 
 _CHUNK_CHARACTERS = 2**20
 _RESULT = TypeAdapter(dict[str, JsonValue] | None)
@@ -105,27 +110,42 @@ def done(form: forms.Done, token: Token) -> None:
         labs.let_cool(attempt)
 
 
-def store_reports(reports: Sequence[Report], token: Token) -> list[Receipt]:
-    """Store all of a store-result body or none of it."""
+def store_reports(reports: Sequence[Report], token: Token, said: Annotation) -> list[Receipt]:
+    """Store a store-result body. Nothing of it is stored unless all of it is valid."""
+    run_by_labs = _run_by_labs({report.context.user_identifier for report in reports})
+    kind_of = cache(_kind_of)
     receipts = []
-    with transaction.atomic():
-        for report in reports:
-            receipts += _store(report, token)
-    return receipts
+    of_attempts = []
+    of_no_job = []
+    for report in reports:
+        context = report.context
+        attempt = None
+        if context.user_identifier in run_by_labs:
+            attempt = _attempt_behind(report, token)
+        if attempt and attempt.token_id == token.pk and not attempt.reported:
+            for batch in _batches(attempt, context.identifier, report.series):
+                of_attempts.append(prepare(batch, token.user))
+        elif attempt and _is_reported_by_its_lab(attempt, context.identifier):
+            receipts.append(Receipt(context.user_identifier, duplicate=True))
+        else:
+            device = context.platform or kind_of(context.platform_hash) or context.platform_hash
+            for batch in report.batches(device, token.user, said):
+                of_no_job.append(prepare(batch, context.user or token.user))
+
+    if of_attempts:
+        with transaction.atomic():
+            receipts += [ingest.store_prepared(prepared, token) for prepared in of_attempts]
+    return receipts + ingest.store_all(of_no_job)
 
 
-def _store(report: Report, token: Token) -> list[Receipt]:
-    context = report.context
-    attempt = _attempt_behind(report, token)
-    if attempt and attempt.token_id == token.pk and not attempt.reported:
-        batches = _batches(attempt, context.identifier, report.series)
-        return [ingest.store(batch, token.user, token) for batch in batches]
-    if attempt and _is_reported_by_its_lab(attempt, context.identifier):
-        return [Receipt(context.user_identifier, duplicate=True)]
-
-    device = context.platform or _kind_of(context.platform_hash) or context.platform_hash
-    user = context.user or token.user
-    return [ingest.store(batch, user) for batch in report.batches(device, token.user)]
+def _run_by_labs(identifiers: Collection[str]) -> set[str]:
+    """Those of the submissions that FAI-PEP's labs have worked on."""
+    is_listed, variable = dialect.is_one_of(identifiers)
+    sql = f"SELECT id FROM benchmark_submission WHERE user_identifier {is_listed}"
+    of_labs = Attempt.objects.filter(
+        job__submission__in=RawSQL(sql, [variable]), agent__session=labs.SESSION
+    )
+    return set(of_labs.values_list("job__submission__user_identifier", flat=True))
 
 
 def _is_reported_by_its_lab(attempt: Attempt, test: str) -> bool:

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, ConfigDict, Field, Json
 from benchmark.core import limits
 from benchmark.core.fields import Count, Message, Name, Number, Scalar, Text
 from benchmark.core.jobs.identifiers import identifier_of
+from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.batch import Batch, Time
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.statistics import Summary
@@ -107,8 +108,8 @@ class _Entry(Message):
     message: Json[Row]
 
 
-class Logs(Message):
-    """The body: JSON in a string, in JSON in a string."""
+class Logs(Annotation):
+    """The body: JSON in a string, in JSON in a string. `ailab import` adds labels and a note."""
 
     logs: Json[Annotated[list[_Entry], Field(max_length=limits.ROWS_PER_BATCH, fail_fast=True)]]
 
@@ -127,7 +128,7 @@ class Report:
     def series(self) -> list[Series]:
         return [row.series for row in self.rows]
 
-    def batches(self, device: str, sender: str) -> Iterator[Batch]:
+    def batches(self, device: str, sender: str, said: Annotation) -> Iterator[Batch]:
         """For a report that belongs to no job. Their keys follow from the rows alone."""
         context = self.context
         numbers = self.rows[0].numbers
@@ -151,6 +152,8 @@ class Report:
                 side=side,
                 command=scrubbed(context.command)[: limits.TEXT_LENGTH],
                 conditions=self._conditions(sender, measurements),
+                labels=said.labels,
+                note=said.note,
                 results=measurements,
             )
 

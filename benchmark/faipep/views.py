@@ -91,16 +91,20 @@ class Actions(Endpoint):
         # that it called.
         return self.request.build_absolute_uri("/")
 
+    @property
+    def _submission(self) -> str:
+        return self.identifier(self.form(forms.OfSubmission).identifier)
+
     def _add(self) -> None:
         adding.add(self.form(forms.Add), self.token.user)
 
     def _kill(self) -> None:
-        submission = queries.find_submission(self.form(forms.OfSubmission).identifier)
+        submission = queries.find_submission(self._submission)
         queue.cancel(submission.jobs.all(), Actor.of_token(self.token))
 
     def _status(self) -> list[Record]:
         token = self.token if self.request.auth else None
-        return records.statuses(self.form(forms.OfSubmission).identifier, token)
+        return records.statuses(self._submission, token)
 
     def _get(self) -> list[Record]:
         return records.full(self.form(forms.OfJobs).ids, self._server)
@@ -177,13 +181,14 @@ class StoreResult(results.StoreResult):
     def post(self, request: Request) -> HttpResponse:
         """Store a batch of results, or FAI-PEP's `logs`.
 
-        It is stored whole or not at all, and once however often it is sent.
+        A batch or a report is stored whole or not at all, and once however often it is sent.
         """
         # The search spares an agent's large body from being parsed twice.
         if b'"logs"' not in request.body or "logs" not in self.body(_Shape).model_fields_set:
             return super().post(request)
-        sent = [entry.message for entry in self.body(rows.Logs).logs]
-        receipts = reporting.store_reports(list(rows.reports(sent)), self.token)
+        body = self.body(rows.Logs)
+        sent = [entry.message for entry in body.logs]
+        receipts = reporting.store_reports(list(rows.reports(sent)), self.token, body)
         identifiers = [receipt.user_identifier for receipt in receipts]
         path = rows.page_of(reverse("visualize"), identifiers)
         result_url = absolute_url(request._request, path)

@@ -22,9 +22,14 @@ def announce(alert: Alert) -> None:
     logger.warning("alert=%s %s. %s", alert.pk, alert.title, alert.detail)
 
 
+def shown() -> QuerySet[Alert]:
+    """All but those that a hidden run raised."""
+    return Alert.objects.exclude(result__hidden=True).exclude(job__hidden=True)
+
+
 def open_alerts() -> QuerySet[Alert]:
     """Those that nobody has acknowledged, and no comparison has dismissed."""
-    return Alert.objects.filter(acknowledged_at=None).exclude(cause=Alert.Cause.DISMISSED)
+    return shown().filter(acknowledged_at=None).exclude(cause=Alert.Cause.DISMISSED)
 
 
 def acknowledge(alert: int, actor: Actor) -> None:

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from benchmark.accounts.access import Actor
+from benchmark.accounts.access import LAB_USER, Actor
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import coin_seed
 from benchmark.core.jobs.outcome import Outcome
@@ -24,7 +24,6 @@ from benchmark.history import alerts
 from benchmark.jobs import queue, submissions
 from benchmark.models import Alert, Batch, Job, Result, Series
 
-LAB_USER = "ailab"
 # People's own jobs go first.
 _PRIORITY = -10
 _LONGEST_WAIT = timedelta(days=1)
@@ -79,7 +78,7 @@ def settle_finished() -> None:
                 continue
             cause, detail = _finding(alert)
             _conclude(alert, cause, detail)
-            _scan_again(alert)
+            scan_again(alert)
 
 
 def _cancel_overdue(confirming: QuerySet[Alert]) -> None:
@@ -93,8 +92,8 @@ def _cancel_overdue(confirming: QuerySet[Alert]) -> None:
         queue.cancel(Job.objects.filter(pk__in=job_ids), Actor(LAB_USER), reason)
 
 
-def _scan_again(alert: Alert) -> None:
-    """The later points could raise no alert while this one was open to doubt."""
+def scan_again(alert: Alert) -> None:
+    """Have the later points looked at again, since this alert kept them from raising their own."""
     later = Result.objects.filter(
         series=alert.series_id, pk__gt=alert.result_id or 0, batch__side=""
     )

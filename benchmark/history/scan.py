@@ -87,7 +87,7 @@ def _scan_to_the_end(series: int, branch: str) -> None:
 
 def _grown(batches: Sequence[int]) -> set[tuple[int, str]]:
     """The series and branch of each new point, but for series too short to have changed."""
-    news = Result.objects.filter(batch__in=batches, batch__side="").filter(_recent())
+    news = Result.objects.filter(batch__in=batches, batch__side="", hidden=False).filter(_recent())
     # The scope is asked for by excluding the others. Otherwise SQLite would start from all the
     # whole-model series of the archive.
     points = news.exclude(scope__in=("operator", "op_type"))
@@ -162,7 +162,9 @@ def _early_jump(earlier: Sequence[Point], points: Sequence[Point]) -> ChangePoin
 
 def _segment(series: int, branch: str) -> list[Point]:
     """The latest points that can be compared, in commit order."""
-    history = Result.objects.filter(series=series, branch_key=branch_key(branch), side="")
+    history = Result.objects.filter(
+        series=series, branch_key=branch_key(branch), side="", hidden=False
+    )
     rows = (
         history.exclude(batch__job__status__in=UNFINISHED)
         .annotate(value=TYPICAL, news=Q(batch__scanned=False) & _recent())

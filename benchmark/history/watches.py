@@ -74,9 +74,9 @@ def _is_outdated(job: Job, watch: Watch) -> bool:
 
 
 def _check_metrics(watch: Watch, job: Job) -> None:
-    if not watch.last_done_id:
+    if not watch.last_done or watch.last_done.hidden:
         return
-    lost = sorted(_reported(watch.last_done_id) - _reported(job.pk))
+    lost = sorted(_reported(watch.last_done.pk) - _reported(job.pk))
     if lost:
         title = f"{watch} has stopped reporting {', '.join(lost[:5])}"
         detail = f"Job {watch.last_done_id} reported it, and job {job.pk} did not."

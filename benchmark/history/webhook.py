@@ -20,7 +20,7 @@ _TRIES = 100
 def send_due() -> None:
     if not settings.AILAB_WEBHOOK_URL:
         return
-    for alert in Alert.objects.filter(send_at__lte=timezone.now()).order_by("pk")[:50]:
+    for alert in alerts.shown().filter(send_at__lte=timezone.now()).order_by("pk")[:50]:
         if _claim_try(alert) and _post(alert):
             Alert.objects.filter(pk=alert.pk).update(send_at=None)
 

@@ -10,7 +10,7 @@ from benchmark.core.protocol.client_messages import Artifact as ArtifactView
 from benchmark.core.protocol.client_messages import JobState, JobView, LogView
 from benchmark.core.status import Status
 from benchmark.exceptions import NotFound
-from benchmark.jobs import fleet, queue
+from benchmark.jobs import fleet, identifiers, queue
 from benchmark.models import Artifact, Device, Job, LogChunk, Submission
 
 _STATE_FIELDS = ("name", "kind", "status", "attempt_count", "started_at", "queue", "narrowed")
@@ -28,11 +28,11 @@ def find_job(job_id: int) -> Job:
 
 
 def find_submission(key: int | str) -> Submission:
-    """By its id, or by its user identifier."""
+    """By its id, or by its user identifier. One that has no jobs is not found by that."""
     if isinstance(key, int):
         submission = Submission.objects.filter(pk=key).first()
     else:
-        submission = Submission.objects.filter(user_identifier=key).first()
+        submission = Submission.objects.filter(user_identifier=key, jobs__isnull=False).first()
     if not submission:
         raise NotFound(f'There is no submission "{key}". `ailab jobs` lists them.')
     return submission
@@ -56,19 +56,23 @@ def progress_events(jobs: Sequence[JobState]) -> dict[int, ProgressEvent]:
     return events
 
 
-def describe(jobs: QuerySet[Job]) -> list[JobView]:
+def describe(jobs: QuerySet[Job], caller: str) -> list[JobView]:
     rows = list(jobs.defer("plan").select_related("submission"))
+    names = identifiers.as_known_to(caller, {job.submission for job in rows})
     reasons = waiting_reasons(rows)
     artifacts = _artifacts(rows)
     views = []
     for job in rows:
         details = {
             "user": job.user,
-            "user_identifier": job.submission.user_identifier,
+            "user_identifier": names[job.submission_id],
             "queue": job.queue,
             "priority": job.priority,
             "commit": job.commit,
             "branch": job.branch,
+            "labels": job.labels,
+            "note": job.note,
+            "hidden": job.hidden,
             "device_hash": job.device_hash,
             "outcome": job.outcome,
             "error": job.error or None,

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from benchmark.core.device import DeviceInfo
 from benchmark.core.protocol.agent_messages import PROTOCOL, REPLACED, UNREGISTERED, Report
-from benchmark.db import raw_sql, wakeups
+from benchmark.db import dialect, raw_sql, wakeups
 from benchmark.exceptions import Conflict
 from benchmark.jobs import fleet, queue
 from benchmark.models import Agent, Device, Token
@@ -87,7 +87,8 @@ def _store_devices(agent: Agent, report: Report, previous: Sequence[raw_sql.List
     now = timezone.now()
     own = _own_devices(agent, report, now)
 
-    agents_columns = (agent.pk, report.queue, now, queue.lease_end())
+    times = dialect.time_to_db(now), dialect.time_to_db(queue.lease_end())
+    agents_columns = (agent.pk, report.queue, *times)
     rows = []
     # Rows are locked in one order, so that two agents that report the same devices cannot deadlock.
     for key in sorted(own):

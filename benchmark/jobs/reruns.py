@@ -24,6 +24,7 @@ class _Destination(NamedTuple):
     queue: str
     priority: int
     revision: Revision
+    labels: tuple[tuple[str, str], ...]
 
 
 class _Rerun(NamedTuple):
@@ -82,7 +83,8 @@ def _require_files(reruns: list[_Rerun]) -> None:
 
 def _destination(job: Job) -> _Destination:
     hashes = sorted(device.hash for device in job.devices.all())
-    return _Destination(job.kind, tuple(hashes), job.queue, job.priority, job.revision)
+    labels = tuple(job.labels.items())
+    return _Destination(job.kind, tuple(hashes), job.queue, job.priority, job.revision, labels)
 
 
 def _submit(
@@ -100,6 +102,7 @@ def _submit(
             devices=list(destination.hashes),
             queue=destination.queue,
             priority=destination.priority,
+            labels=dict(destination.labels),
             **dict(destination.revision),
         )
     except ValidationError as error:

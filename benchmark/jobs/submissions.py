@@ -13,8 +13,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.jobs.selection import Candidate, Match, match_plans
 from benchmark.core.protocol.client_messages import SubmissionRequest
 from benchmark.db import raw_sql
-from benchmark.exceptions import Conflict
-from benchmark.jobs import fleet, queue, watch_list
+from benchmark.jobs import fleet, identifiers, queue, watch_list
 from benchmark.models import Device, Job, Submission
 from benchmark.storage import files
 
@@ -50,15 +49,12 @@ def submit(request: SubmissionRequest, user: str, kind: str = "") -> Submitted:
     return queue_matches(request, user, _select(request, kind))
 
 
-def check(request: SubmissionRequest, user: str) -> list[str]:
+def check(request: SubmissionRequest) -> list[str]:
     """Refuse what `submit` would, before files are uploaded for nothing.
 
     Returns the hashes of the files that have to be uploaded.
     """
     _select(request)
-    submission = Submission.objects.filter(user_identifier=request.user_identifier).first()
-    if submission:
-        _require_own(submission, user)
     return files.missing(_file_hashes(request))
 
 
@@ -67,10 +63,7 @@ def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match
     files.require(_file_hashes(request))
 
     with transaction.atomic():
-        submission, _ = Submission.objects.select_for_update().get_or_create(
-            user_identifier=request.user_identifier, defaults={"user": user}
-        )
-        _require_own(submission, user)
+        submission = identifiers.claim(request.user_identifier, user)
 
         # Without `again`, the latest job with the same work stands for a requested one.
         digits = None if request.again else _WORK_DIGITS
@@ -137,14 +130,6 @@ def _file_hashes(request: SubmissionRequest) -> set[str]:
     return hashes
 
 
-def _require_own(submission: Submission, user: str) -> None:
-    if submission.user != user:
-        raise Conflict(
-            f'The identifier "{submission.user_identifier}" is taken by {submission.user}. '
-            "Choose another."
-        )
-
-
 def _enqueue(new: Sequence[_NewJob]) -> None:
     """Save the jobs, each with the devices that it is narrowed to."""
     narrowed = [entry for entry in new if entry.match.narrowed]
@@ -189,6 +174,9 @@ def _job(
     """An unsaved job. `repeats` counts how often the request has held each piece of work so far."""
     plan = match.plan.model_dump(mode="json", exclude_unset=True, by_alias=True)
     asked = [plan, match.kind, request.devices, request.queue, request.commit]
+    if request.labels or request.note:
+        # They tell of one measurement, so they are not put on an earlier one's numbers.
+        asked += [request.labels, request.note]
     work = json.dumps(asked, sort_keys=True)
     # A suite that lists one spec twice gets two jobs.
     repeats[work] += 1
@@ -201,6 +189,9 @@ def _job(
         branch=request.branch,
         commit_time=request.commit_time,
         expect_every=request.expect_every,
+        labels=request.labels,
+        note=request.note,
+        hidden=False,
         plan=plan,
         time_limit=match.plan.time_limit(),
         kind=match.kind,

@@ -7,6 +7,7 @@ from django.apps.registry import Apps
 from django.db import migrations, models
 from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
+from benchmark.migrations._columns import add_column
 from benchmark.migrations._digests import SHARED, Row, params_as_sent, short_key, work_key
 
 _AT_A_TIME = 5000
@@ -54,17 +55,9 @@ def _fill_keys(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
             cursor.executemany("UPDATE benchmark_batch SET branch_key = %s WHERE id = %s", keys)
 
 
-def _add(model: str, name: str, field: Any, column: str) -> migrations.SeparateDatabaseAndState:
-    """As AddField, which on SQLite would copy the whole table for each column with a default."""
-    table = f"benchmark_{model}"
-    add = migrations.RunSQL(
-        f"ALTER TABLE {table} ADD COLUMN {name} {column}", f"ALTER TABLE {table} DROP COLUMN {name}"
-    )
-    return migrations.SeparateDatabaseAndState([add], [migrations.AddField(model, name, field)])
-
-
 def _add_key(model: str, name: str) -> migrations.SeparateDatabaseAndState:
-    return _add(model, name, models.BigIntegerField(db_default=0), "bigint DEFAULT 0 NOT NULL")
+    field = models.BigIntegerField(db_default=0)
+    return add_column(model, name, field, "bigint DEFAULT 0 NOT NULL")
 
 
 class Migration(migrations.Migration):
@@ -76,7 +69,7 @@ class Migration(migrations.Migration):
         _add_key("series", "work_key"),
         _add_key("batch", "branch_key"),
         _add_key("result", "branch_key"),
-        _add(
+        add_column(
             "result",
             "side",
             models.CharField(blank=True, db_default="", max_length=10),

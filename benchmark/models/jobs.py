@@ -23,9 +23,16 @@ _STATUS_CHOICES = [(status.value, status.value) for status in Status]
 
 
 class Submission(models.Model):
+    """One that holds an import's identifier, or whose jobs were deleted, has no jobs."""
+
     user_identifier = models.CharField(max_length=200, unique=True)
+    # As its user gave it. It is the identifier too, unless another user had that first.
+    name = models.CharField(max_length=200, db_default="")
     user = models.CharField(max_length=200)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["user", "name"], name="submission_name")]
 
     def __str__(self) -> str:
         return self.user_identifier
@@ -43,6 +50,10 @@ class Job(models.Model):
     # When a rerun's work first ran, which is its place in a history that has no commit times.
     first_run_at = models.DateTimeField(null=True, blank=True)
     expect_every = models.FloatField(null=True, blank=True, help_text="Seconds, if it is watched")
+    # Its batches get these three.
+    labels = VerbatimJSONField(default=dict, blank=True)
+    note = models.TextField(blank=True, db_default="")
+    hidden = models.BooleanField(db_default=False)
     plan = VerbatimJSONField()
     files = models.ManyToManyField(StoredFile, related_name="jobs", blank=True)
     time_limit = models.FloatField(help_text="Seconds that one attempt may last")

@@ -5,6 +5,7 @@ Their names are in Series, their context in Batch and their raw values in Sample
 
 import struct
 from collections.abc import Sequence
+from functools import cached_property
 from typing import cast
 
 from django.db import models
@@ -74,6 +75,8 @@ class Batch(models.Model):
     )
     graph_format = models.TextField(blank=True)
     scanned = models.BooleanField(db_default=False, help_text="Whether history has looked at it")
+    note = models.TextField(blank=True, db_default="")
+    hidden = models.BooleanField(db_default=False)
 
     class Meta:
         verbose_name_plural = "batches"
@@ -82,10 +85,29 @@ class Batch(models.Model):
             models.Index(fields=["commit"], name="batch_commit"),
             models.Index(fields=["user"], name="batch_user"),
             models.Index(fields=["branch_key", "time"], name="batch_branch"),
+            models.Index(fields=["id"], condition=~models.Q(note=""), name="batch_noted"),
         ]
 
     def __str__(self) -> str:
         return f"Batch {self.pk} of {self.user_identifier}"
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return dict(self.label_rows.order_by("key").values_list("key", "value"))
+
+
+class BatchLabel(models.Model):
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="label_rows", db_index=False)
+    key = models.CharField(max_length=50)
+    value = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["batch", "key"], name="one_value_per_label")]
+        # A search knows only the value.
+        indexes = [models.Index(fields=["value", "key"], name="label_value")]
+
+    def __str__(self) -> str:
+        return f"{self.key}={self.value}"
 
 
 class Result(models.Model):
@@ -98,6 +120,7 @@ class Result(models.Model):
     time = models.DateTimeField()
     side = models.CharField(max_length=10, blank=True, db_default="")
     branch_key = models.BigIntegerField(db_default=0)
+    hidden = models.BooleanField(db_default=False)
     num_runs = models.BigIntegerField(null=True)
     mean = models.FloatField(null=True)
     trimmed_mean = models.FloatField(null=True)
@@ -119,7 +142,8 @@ class Result(models.Model):
             models.Index(fields=["scope", "id"], name="result_scope"),
             models.Index(fields=["scope", "time", "id"], name="result_time"),
             models.Index(
-                fields=["series", "time", "id", "side", "branch_key", "p50"], name="result_history"
+                fields=["series", "time", "id", "side", "branch_key", "hidden", "p50"],
+                name="result_history",
             ),
         ]
 

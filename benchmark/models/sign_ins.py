@@ -1,5 +1,6 @@
 """What signing in needs to work alike on every node."""
 
+from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
@@ -21,3 +22,19 @@ class SignInFailure(models.Model):
 
     def __str__(self) -> str:
         return f"A failed sign-in from {self.address}"
+
+
+class OpenIdLink(models.Model):
+    """The account of a person whom an OpenID Connect provider knows as `subject`."""
+
+    issuer = models.TextField()
+    subject = models.CharField(max_length=255)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="openid_links")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["issuer", "subject"], name="one_account_per_person")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.subject} at {self.issuer}"

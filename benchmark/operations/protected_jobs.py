@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from benchmark.models import Alert, Job, Result
+from benchmark.models import Alert, Batch, Job, Result
 
 JOBS_PER_HISTORY = 30
 # Without a limit, the builds of every model and branch ever tried would be kept for ever.
@@ -20,6 +20,14 @@ def for_alerts() -> QuerySet[Job]:
         | Q(pk__in=alerts.values("earlier_job"))
         | Q(pk__in=alerts.values("confirmation"))
     )
+
+
+def batches_for_alerts() -> set[int]:
+    """Those of the alerts' jobs, and of the imported results that raised an alert."""
+    alerts = Alert.objects.exclude(cause=Alert.Cause.DISMISSED).exclude(result=None)
+    batches = set(alerts.values_list("result__batch", flat=True))
+    batches.update(Batch.objects.filter(job__in=for_alerts()).values_list("pk", flat=True))
+    return batches
 
 
 def for_histories() -> set[int]:

@@ -6,7 +6,7 @@ from django.views.generic import RedirectView
 
 # It registers the converter `id`.
 import benchmark.api.urls  # noqa: F401
-from benchmark.pages.accounts import account, tokens
+from benchmark.pages.accounts import account, openid, tokens
 from benchmark.pages.accounts.sign_out import SignOut
 from benchmark.pages.alerts import view as alerts
 from benchmark.pages.base.decorators import with_policy
@@ -16,6 +16,7 @@ from benchmark.pages.jobs import job, log, queue, submission
 from benchmark.pages.overview import view as overview
 from benchmark.pages.plots import script
 from benchmark.pages.results import graph, operators, result
+from benchmark.pages.runs import view as runs
 from benchmark.pages.visualize.download import download
 from benchmark.pages.visualize.view import visualize
 
@@ -27,6 +28,8 @@ urlpatterns = [
     path("benchmark/visualize", visualize, name="visualize"),
     re_path(r"^benchmark/visualize\.(csv|json)$", download, name="visualize-download"),
     path("sign-in", sign_in, name="sign-in"),
+    path("sign-in/openid", openid.begin, name="openid"),
+    path("sign-in/openid/callback", openid.finish, name="openid-callback"),
     path("sign-out", SignOut.as_view(), name="sign-out"),
     path("plotly/<version>/plotly.min.js", script.serve, name="plotly"),
     path("benchmark/submission", submission.show, name="submission"),
@@ -36,6 +39,10 @@ urlpatterns = [
     path("benchmark/jobs/<id:number>/log", log.download, name="job-log"),
     path("benchmark/jobs/<id:number>/cancel", job.cancel, name="job-cancel"),
     path("benchmark/jobs/<id:number>/again", job.run_again, name="job-again"),
+    path("benchmark/run", runs.show, name="run"),
+    path("benchmark/run/label", runs.label, name="run-label"),
+    path("benchmark/run/hide", runs.hide, name="run-hide"),
+    path("benchmark/run/delete", runs.delete, name="run-delete"),
     path("benchmark/results/<id:number>", result.show, name="result"),
     path("benchmark/results/<id:number>/graph", graph.show, name="result-graph"),
     path("benchmark/results/<id:number>/operators", operators.show, name="result-operators"),

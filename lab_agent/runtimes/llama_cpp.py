@@ -70,7 +70,9 @@ def parse_version(text: str) -> str:
     return f"b{number}"
 
 
-def release(home: Path, target: Target, version: str, deadline: Deadline, say: Say) -> Runtime:
+def release(
+    store: RuntimeStore, target: Target, version: str, deadline: Deadline, say: Say
+) -> Runtime:
     """Its `main` is the program."""
     build = _BUILDS.get((target.os, target.processor))
     if not build:
@@ -81,7 +83,7 @@ def release(home: Path, target: Target, version: str, deadline: Deadline, say: S
     version = version or DEFAULT_VERSION
     archives = [_Tarball(version, build)]
     unpack = partial(_unpack, deadline=deadline)
-    return RuntimeStore(home).unpacked(NAME, version, build, archives, unpack, deadline, say)
+    return store.unpacked(NAME, version, build, archives, unpack, deadline, say)
 
 
 def _unpack(

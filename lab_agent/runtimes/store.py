@@ -14,6 +14,7 @@ from benchmark.core.durable import move_durably
 from benchmark.core.errors import UserError
 from lab_agent.deadline import Deadline
 from lab_agent.locks import acquired
+from lab_agent.runtimes import trimming
 from lab_agent.runtimes.archives import Damaged, unpack
 from lab_agent.runtimes.catalog import RELEASE, RUNTIMES, Product, Unpublished, parse_version
 from lab_agent.runtimes.compatibility import check_glibc
@@ -50,9 +51,13 @@ class _Manifest(BaseModel):
 
 
 class RuntimeStore:
-    """Any number of threads and processes may use one store at once."""
+    """Any number of threads and processes may use one store at once.
 
-    def __init__(self, home: Path) -> None:
+    With `for_good`, the archives that it is asked for are never trimmed.
+    """
+
+    def __init__(self, home: Path, for_good: bool = False) -> None:
+        self._for_good = for_good
         # The archives lie in this folder, where an operator may also put them.
         self.folder = home / RUNTIMES_FOLDER
 
@@ -116,7 +121,10 @@ class RuntimeStore:
     ) -> Runtime:
         """One build of a release. It is downloaded and unpacked unless it is here already."""
         folder = self.folder / "unpacked" / f"{name}-{version}-{build}"
+        if self._for_good:
+            self._keep_for_good(archives)
         if runtime := _read(name, version, folder):
+            trimming.note_use(folder)
             return runtime
 
         with self._locked_draft(f"{name}-{version}", deadline) as draft:
@@ -133,7 +141,13 @@ class RuntimeStore:
                 raise UserError(f"{error} Remove it from {self.folder} first.") from None
             origin, _ = files[0]
             manifest = _keep(libraries, origin, folder)
+        trimming.trim(self.folder)
         return _runtime(name, version, folder, manifest)
+
+    def _keep_for_good(self, archives: Sequence[Archive]) -> None:
+        for archive in archives:
+            if path := archive.find_in(self.folder):
+                trimming.set_disposable(path, False)
 
     @contextmanager
     def _locked_draft(self, release: str, deadline: Deadline) -> Iterator[Path]:
@@ -162,6 +176,7 @@ class RuntimeStore:
             ) from None
         path = self.folder / downloaded.name
         move_durably(downloaded, path)
+        trimming.set_disposable(path, not self._for_good)
         return path
 
 

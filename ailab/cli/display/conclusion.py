@@ -18,6 +18,7 @@ from ailab.summaries.sections import Section, comparison_sections, outcome_secti
 from ailab.summaries.sustained import sustained_sections, without_sustained_figures
 from ailab.summaries.tensors import tensor_sections
 from benchmark.core.protocol.client_messages import JobReport, RunReport
+from benchmark.core.results.annotation import describe_labels
 from benchmark.core.spec.duration import duration_in
 from benchmark.core.status import Status
 
@@ -71,6 +72,12 @@ def _show_job(job: JobReport, with_results: bool) -> None:
     status = click.style(job.status, fg=_COLOURS.get(job.status, "red"), bold=True)
     show()
     click.echo(f"{title}: {status}")
+    if job.labels:
+        show(f"Labels: {describe_labels(job.labels)}")
+    if job.note:
+        show(f"Note: {job.note}")
+    if job.hidden:
+        show("It is hidden from the charts and the alerts.")
     if reuse := reuse_of(job):
         show(reuse)
     is_comparison = job.outcome and job.outcome.comparisons

@@ -4,6 +4,7 @@ from ailab.cli.display.layout import show_table
 from ailab.cli.display.output import say, show_json
 from ailab.client.remote import Client
 from benchmark.core.protocol.client_messages import JobView
+from benchmark.core.results.annotation import describe_labels
 
 
 def show_jobs(found: list[JobView], as_json: bool) -> None:
@@ -14,6 +15,10 @@ def show_jobs(found: list[JobView], as_json: bool) -> None:
     else:
         header = ["Job", "Submission", "Model", "Device", "User", "Queued", "Status", "Why"]
         rows = [_row(job) for job in found]
+        remarks = [_remarks(job) for job in found]
+        if any(remarks):
+            header.append("Labels")
+            rows = [[*row, remark] for row, remark in zip(rows, remarks, strict=True)]
         show_table(header, rows, right=["Job"], spare=["User", "Queued"])
 
 
@@ -31,6 +36,13 @@ def _row(job: JobView) -> list[str]:
         job.status,
         why,
     ]
+
+
+def _remarks(job: JobView) -> str:
+    parts = [describe_labels(job.labels), " ".join(job.note.split())[:100]]
+    if job.hidden:
+        parts.insert(0, "hidden")
+    return "; ".join(filter(None, parts))
 
 
 def explain_number(client: Client, word: str, instead: str) -> None:

@@ -1,6 +1,6 @@
 """Where a command's work runs, here or on the server, and how it is followed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +10,7 @@ from ailab.cli import loading
 from ailab.cli.display.output import say
 from ailab.cli.display.status import StatusDisplay
 from ailab.cli.display.submission import describe_reuse, follow_submission
+from ailab.cli.options.annotation import annotation_options
 from ailab.cli.options.devices import config_option, devices_option
 from ailab.cli.options.headings import LABELS, LOCAL, WHERE, option, together
 from ailab.cli.options.values import PATH, Count, parse_duration
@@ -70,6 +71,7 @@ destination_options = together(
         help="The commit that is measured. Default: the git checkout's.",
     ),
     option(LABELS, "--branch", metavar="NAME", help="The branch that the results are filed under."),
+    annotation_options,
     option(LOCAL, "--local", is_flag=True, help="Run on this machine's own devices."),
     option(LOCAL, "--platform", metavar="NAME", help="host, android, ssh or ios. Default: host."),
     config_option,
@@ -91,6 +93,8 @@ class Destination:
     again: bool = False
     commit: str | None = None
     branch: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    note: str = ""
     queue: str = DEFAULT_QUEUE
     priority: int = 0
     expect_every: float | None = None
@@ -133,6 +137,8 @@ class Destination:
                 devices=self.devices,
                 user_identifier=self.identifier,
                 revision=revision,
+                labels=self.labels,
+                note=self.note,
                 queue=self.queue,
                 priority=self.priority,
                 expect_every=self.expect_every,
@@ -176,6 +182,8 @@ class Destination:
                 out=self.out,
                 user_identifier=self.identifier,
                 revision=revision,
+                labels=self.labels,
+                note=self.note,
                 on_change=display.job,
                 on_log=show_output,
                 on_progress=show_progress,

@@ -17,7 +17,7 @@ from ailab.cli.run_bench.rack import drain_when_told, platform_at_hand, platform
 from ailab.cli.run_bench.schema import Flags
 from ailab.cli.run_bench.screen import StatusLines, show_latencies
 from ailab.cli.run_bench.work import plan_work
-from ailab.client.importing.storing import Labels, import_path
+from ailab.client.importing.storing import Overrides, import_path
 from ailab.client.local import run_local
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.protocol.client_messages import RunReport
@@ -107,7 +107,7 @@ def _benchmark(flags: Flags, scratch: Path) -> int:
     )
     status = _show(report)
     if flags.remote_reporter and any(job.results for job in report.jobs):
-        imported = import_path(remote.client_for(flags), out, Labels())
+        imported = import_path(remote.client_for(flags), out, Overrides())
         show(f"Result URL => {imported.result_url}")
     return status
 

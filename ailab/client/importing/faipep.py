@@ -16,15 +16,14 @@ from pydantic import ValidationError
 
 from benchmark.core import limits
 from benchmark.core.errors import UserError, explain
+from benchmark.core.results.annotation import Annotation
 from benchmark.faipep.rows import STATISTICS, Names, Row, Vectors
 from benchmark.faipep.series import Series
 
 _DUMP_START = re.compile(r'\s*\[\s*\{\s*"(model|pk|fields)"')
 _TIMES = ("time", "commit_time", "control_commit_time")
 _NUMBERS = (*_TIMES, "num_runs", *STATISTICS, *(f"control_{name}" for name in STATISTICS))
-# The server stores a request in one transaction, during which others wait to write.
-_REPORTS_PER_REQUEST = 25
-_ROWS_PER_REQUEST = 500
+_ROWS_PER_REQUEST = 2000
 _BYTES_PER_REQUEST = 8 * 2**20
 
 
@@ -113,39 +112,34 @@ def _read_entries(folder: Path, names: Iterable[str], skipped: Skipped) -> dict[
     return entries
 
 
-def bodies(rows: Iterable[Row]) -> Iterator[bytes]:
+def bodies(rows: Iterable[Row], annotation: Annotation) -> Iterator[bytes]:
     """Bodies for store-result.
 
     They end between reports, so that a report is known again in any later import. Only one that
     is too large for a request is split.
     """
     entries: list[dict[str, str]] = []
-    reports = size = 0
+    size = 0
     for _, report in groupby(rows, key=lambda row: row.report):
         for row in report:
             message = row.model_dump_json(by_alias=True, exclude_unset=True)
             entries.append({"message": message})
             size += len(message)
             if len(entries) == limits.ROWS_PER_BATCH or size > limits.BODY_BYTES / 3:
-                yield _body(entries)
+                yield _body(entries, annotation)
                 entries = []
                 size = 0
-        reports += 1
-        is_full = (
-            reports >= _REPORTS_PER_REQUEST
-            or len(entries) >= _ROWS_PER_REQUEST
-            or size >= _BYTES_PER_REQUEST
-        )
+        is_full = len(entries) >= _ROWS_PER_REQUEST or size >= _BYTES_PER_REQUEST
         if entries and is_full:
-            yield _body(entries)
+            yield _body(entries, annotation)
             entries = []
-            reports = size = 0
+            size = 0
     if entries:
-        yield _body(entries)
+        yield _body(entries, annotation)
 
 
-def _body(entries: list[dict[str, str]]) -> bytes:
-    return json.dumps({"logs": json.dumps(entries)}).encode()
+def _body(entries: list[dict[str, str]], annotation: Annotation) -> bytes:
+    return json.dumps({"logs": json.dumps(entries), **dict(annotation)}).encode()
 
 
 def _items(path: Path) -> Iterator[Any]:

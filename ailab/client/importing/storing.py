@@ -19,6 +19,7 @@ from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import identifier_of
 from benchmark.core.protocol.addresses import STORE_RESULT_PATH
 from benchmark.core.protocol.client_messages import Hashes, Stored
+from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.batch import Batch, Revision
 from benchmark.core.results.measurement import Measurement
 from benchmark.faipep.rows import MOST_IN_A_URL, Row, page_of
@@ -29,7 +30,7 @@ _SAMPLES_PER_BATCH = 2_000_000
 
 
 @dataclass(frozen=True)
-class Labels:
+class Overrides:
     """What is said of the results, over whatever they say of themselves."""
 
     device: str | None = None
@@ -37,18 +38,22 @@ class Labels:
     revision: Revision | None = None
     model: str | None = None
     time: datetime | None = None
+    annotation: Annotation = field(default_factory=Annotation)
 
     def digest(self, content: str) -> str:
-        """The same results under other labels are other results.
+        """The same results under other names are other results.
 
-        What a checkout adds to a commit does not count.
+        Labels, a note, and what a checkout adds to a commit do not count.
         """
-        labels = (self.device, self.user_identifier, self._commit, self.model)
+        names = (self.device, self.user_identifier, self._commit, self.model)
         if self.time:
             content = f"{self.time.isoformat()} {content}"
-        return hashlib.sha256(f"{labels!a} {content}".encode()).hexdigest()
+        return hashlib.sha256(f"{names!a} {content}".encode()).hexdigest()
 
     def on_batch(self, batch: Batch) -> Batch:
+        labels = batch.labels | self.annotation.labels
+        annotation = Annotation(labels=labels, note=self.annotation.note or batch.note)
+        batch = batch.model_copy(update=dict(annotation))
         given: dict[str, object] = {
             "device": self.device,
             "user_identifier": self.user_identifier,
@@ -118,7 +123,7 @@ class Imported:
 
 
 def import_path(
-    client: Client, path: Path, labels: Labels, format: str | None = None, warmup: int = 0
+    client: Client, path: Path, overrides: Overrides, format: str | None = None, warmup: int = 0
 ) -> Imported:
     """Store what `path` holds, once for each user and set of options.
 
@@ -128,16 +133,16 @@ def import_path(
     is_dump = not format and path.is_file() and faipep.is_dump(path)
     skipped = faipep.Skipped()
     if not (is_dump or path.is_dir()):
-        _store_log(client, read_log(path, format=format, warmup=warmup), labels, imported)
-    elif format or warmup or labels.model or labels.time:
+        _store_log(client, read_log(path, format=format, warmup=warmup), overrides, imported)
+    elif format or warmup or overrides.model or overrides.time:
         raise UserError(
             f"--format, --warmup, --model and --time are for a tool's log, which {path} is not."
         )
     elif is_dump:
-        _store_rows(client, faipep.dumped_rows(path, skipped), labels, imported)
+        _store_rows(client, faipep.dumped_rows(path, skipped), overrides, imported)
     else:
-        _store_local_runs(client, path, labels, imported)
-        _store_rows(client, faipep.reported_rows(path, skipped), labels, imported)
+        _store_local_runs(client, path, overrides, imported)
+        _store_rows(client, faipep.reported_rows(path, skipped), overrides, imported)
     imported.notes += skipped.notes
     if imported.count:
         return imported
@@ -148,16 +153,18 @@ def import_path(
     raise UserError(f"{path} holds no results. {hint}".strip())
 
 
-def _store_rows(client: Client, rows: Iterable[Row], labels: Labels, imported: Imported) -> None:
-    labelled = (labels.on_row(row) for row in rows)
-    for body in faipep.bodies(labelled):
+def _store_rows(
+    client: Client, rows: Iterable[Row], overrides: Overrides, imported: Imported
+) -> None:
+    overridden = (overrides.on_row(row) for row in rows)
+    for body in faipep.bodies(overridden, overrides.annotation):
         answer = client.connection.send(STORE_RESULT_PATH, body)
         imported.add(Stored.model_validate_json(answer.content))
 
 
-def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Imported) -> None:
+def _store_log(client: Client, parsed: Parsed, overrides: Overrides, imported: Imported) -> None:
     models = {measurement.net_name for measurement in parsed.measurements} - {""}
-    if labels.model and len(models) > 1:
+    if overrides.model and len(models) > 1:
         raise UserError(
             f"The log has {len(models)} models, which --model would merge into one. Leave it out."
         )
@@ -165,7 +172,7 @@ def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Importe
     if parsed.skipped:
         lines = "line was" if parsed.skipped == 1 else "lines were"
         imported.notes.append(f"{parsed.skipped:,} broken {lines} skipped.")
-    if parsed.measurements and not (labels.model or models):
+    if parsed.measurements and not (overrides.model or models):
         imported.notes.append(
             "The log names no model, so it shares a history with other such logs. "
             "Give --model NAME with later logs: "
@@ -177,11 +184,11 @@ def _store_log(client: Client, parsed: Parsed, labels: Labels, imported: Importe
         for part in _parts(parsed.measurements)
     ]
     # By what the log says, so that neither its name nor its line endings matter.
-    digest = labels.digest("".join(batch.content() for batch in batches))
+    digest = overrides.digest("".join(batch.content() for batch in batches))
     for number, batch in enumerate(batches):
         named = {"key": f"{digest} {number}", "user_identifier": identifier_of(digest)}
-        labelled = labels.on_batch(batch.model_copy(update=named))
-        imported.add(client.store(labelled))
+        overridden = overrides.on_batch(batch.model_copy(update=named))
+        imported.add(client.store(overridden))
 
 
 def _parts(measurements: Iterable[Measurement]) -> Iterator[list[Measurement]]:
@@ -213,7 +220,9 @@ def read_local_batches(folder: Path) -> dict[Path, Batch]:
     return batches
 
 
-def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Imported) -> None:
+def _store_local_runs(
+    client: Client, folder: Path, overrides: Overrides, imported: Imported
+) -> None:
     """Every file is read before any is sent, so that a damaged one stores nothing."""
     for path, batch in read_local_batches(folder).items():
         changes: dict[str, object] = {"attempt": None}
@@ -223,8 +232,8 @@ def _store_local_runs(client: Client, folder: Path, labels: Labels, imported: Im
                 "so it will not be drawn."
             )
             changes |= {"graph": None, "graph_format": ""}
-        labelled = labels.on_batch(batch.model_copy(update=changes))
-        imported.add(client.store(labelled))
+        overridden = overrides.on_batch(batch.model_copy(update=changes))
+        imported.add(client.store(overridden))
 
 
 def _send_graph(client: Client, sha256: str, artifacts: Path) -> bool:

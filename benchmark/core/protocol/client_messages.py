@@ -10,6 +10,7 @@ from benchmark.core.fields import Identifier, Label, Message, Sha256
 from benchmark.core.jobs.outcome import Outcome
 from benchmark.core.jobs.plan import Plan
 from benchmark.core.jobs.progress import ProgressEvent
+from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.batch import Revision
 from benchmark.core.results.result import Result
 from benchmark.core.status import Status, gravest_exit
@@ -18,7 +19,7 @@ from benchmark.core.verdicts.noise import NoiseReport
 DEFAULT_QUEUE = "default"
 
 
-class SubmissionRequest(Revision):
+class SubmissionRequest(Annotation, Revision):
     """Sent again with the same identifier, it makes no job twice."""
 
     user_identifier: Identifier
@@ -75,6 +76,9 @@ class JobView(JobState):
     priority: int = 0
     commit: str = ""
     branch: str = ""
+    labels: dict[str, str] = Field(default_factory=dict)
+    note: str = ""
+    hidden: bool = False
     device_hash: str = ""
     error: str | None = None
     outcome: Outcome | None = None

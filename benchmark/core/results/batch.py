@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field
 
 from benchmark.core import limits
 from benchmark.core.fields import Count, Identifier, Label, Message, Name, Scalar, Sha256, Text
+from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import MaybeSide, Result
 from benchmark.core.results.timeline import Timeline
@@ -22,6 +23,8 @@ _SHARED_WITH_RESULTS = {
     "group",
     "side",
     "conditions",
+    "labels",
+    "note",
 }
 
 
@@ -44,8 +47,8 @@ class Revision(Message):
     commit_time: Time | None = None
 
 
-class Batch(Revision):
-    """With `attempt`, the user, the identifier, the revision and the device are the job's."""
+class Batch(Annotation, Revision):
+    """With `attempt`, the user, identifier, revision, device, labels and note are the job's."""
 
     key: Label | None = Field(
         None, description="A batch with a known key is not stored again. Default: its hash"
@@ -71,9 +74,11 @@ class Batch(Revision):
     )
 
     def content(self) -> str:
-        """What tells it from other batches. Its timeline, directions and facts do not."""
+        """What tells it from others. Its timeline, annotation, directions and facts do not."""
         of_results = {"__all__": {"better", "facts"}}
-        return self.model_dump_json(exclude={"timeline": True, "results": of_results})
+        return self.model_dump_json(
+            exclude={"timeline": True, "labels": True, "note": True, "results": of_results}
+        )
 
     def as_results(self, **origin: object) -> list[Result]:
         shared = self.model_dump(include=_SHARED_WITH_RESULTS) | origin

@@ -37,6 +37,9 @@ class Result(Summary, Subject):
     group: str = ""
     side: MaybeSide = ""
     conditions: dict[str, Scalar] = Field(default_factory=dict)
+    labels: dict[str, str] = Field(default_factory=dict)
+    note: str = ""
+    hidden: bool = False
 
     @computed_field  # type: ignore[prop-decorator]
     @property

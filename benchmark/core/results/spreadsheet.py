@@ -30,6 +30,8 @@ COLUMNS = (
     "unit",
     *STATISTICS,
     "info_string",
+    "labels",
+    "note",
 )
 
 

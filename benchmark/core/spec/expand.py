@@ -13,7 +13,8 @@ from benchmark.core.spec.cell import Cell
 from benchmark.core.spec.duration import sustained_seconds
 from benchmark.core.spec.node import as_text, from_text
 from benchmark.core.spec.placeholders import Placeholders
-from benchmark.core.spec.sections import Spec, Test
+from benchmark.core.spec.sections import Model, Spec, Test
+from benchmark.core.spec.typos import placeholders_in
 
 # Fields of a test that a setting or a matrix key of the same name replaces.
 SETTABLE = (
@@ -29,6 +30,8 @@ SETTABLE = (
     "perfetto",
     "take_turns",
 )
+# The one field of a model that a setting replaces.
+GROUP = "group"
 # Begins the key of a setting that gives an input its data, as --input does.
 INPUT = "input."
 # Exclusions may thin a product out, but one this large is a mistake however many there are.
@@ -66,14 +69,20 @@ def _cell(
     for key, value in {**params, **settings}.items():
         if key in SETTABLE:
             fields[key] = value
+    model = spec.model
+    settings = dict(settings)
     try:
+        # A spec that has a matrix key or a placeholder of this name means a thing of its own.
+        if GROUP in settings and GROUP not in {*params, *placeholders_in(spec)}:
+            grouped = model.model_dump(exclude_unset=True) | {GROUP: settings.pop(GROUP)}
+            model = Model.model_validate(grouped)
         test = Test.model_validate(fields)
         cell = Cell(
-            model=spec.model,
+            model=model,
             test=test,
             position=position,
             params=params,
-            settings=dict(settings),
+            settings=settings,
             program=spec.program,
             programs=spec.programs,
         )
@@ -92,7 +101,7 @@ def _cell(
     placeholders = Placeholders(cell, {"ID": str(number)})
     identifier = placeholders.text(test.identifier or _default_identifier(spec))
     named_test = test.model_copy(update={"identifier": identifier})
-    named_model = spec.model.model_copy(update={"name": placeholders.text(spec.model.name)})
+    named_model = model.model_copy(update={"name": placeholders.text(spec.model.name)})
     return cell.model_copy(update={"test": named_test, "model": named_model})
 
 

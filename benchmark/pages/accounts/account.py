@@ -11,6 +11,7 @@ from django.shortcuts import render
 
 from benchmark.accounts.access import Actor
 from benchmark.core.errors import UserError
+from benchmark.pages.accounts.openid import link_key
 from benchmark.pages.base.actions import action, redirect_back
 from benchmark.pages.base.decorators import page
 
@@ -31,7 +32,7 @@ class _PasswordForm(PasswordChangeForm):
 
 @page
 def show(request: HttpRequest) -> HttpResponse:
-    return render(request, "accounts/account.html")
+    return render(request, "accounts/account.html", {"link_key": link_key(request)})
 
 
 @action("account")

@@ -5,7 +5,6 @@ from django.shortcuts import render
 
 from benchmark.accounts.access import Actor
 from benchmark.history import alerts
-from benchmark.models import Alert
 from benchmark.pages.base.actions import action, redirect_back
 from benchmark.pages.base.decorators import page
 from benchmark.pages.base.paging import paginate
@@ -34,7 +33,7 @@ _LABELS = {
 @page
 def show(request: HttpRequest) -> HttpResponse:
     shows_all = request.GET.get("show") == "all"
-    listed = Alert.objects.all() if shows_all else alerts.open_alerts()
+    listed = alerts.shown() if shows_all else alerts.open_alerts()
     listed = listed.order_by("-pk")
     shown = paginate(request, listed.values_list("pk", flat=True))
     rows = []

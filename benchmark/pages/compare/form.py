@@ -70,7 +70,8 @@ def read_form(request: HttpRequest) -> CompareForm:
 
 def form_choices() -> dict[str, object]:
     """The context of `compare/_form.html`. Any other submission, kind or hash can be typed."""
-    batches = models.Batch.objects.order_by("-time", "-pk").values_list("user_identifier", "user")
+    newest_first = models.Batch.objects.filter(hidden=False).order_by("-time", "-pk")
+    batches = newest_first.values_list("user_identifier", "user")
     submissions = list(dict(batches[:_RECENT_BATCHES]).items())
 
     series = models.Series.objects.filter(scope="net").order_by("-pk")

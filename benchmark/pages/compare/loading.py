@@ -171,7 +171,8 @@ def _load_side(identifier: str, device: str) -> list[Result]:
 
 def _rows_of_run(identifier: str) -> QuerySet[models.Result]:
     """A run that was itself a comparison stands for its treatment."""
-    batches = models.Batch.objects.filter(user_identifier=identifier).exclude(side="control")
+    batches = models.Batch.objects.filter(user_identifier=identifier, hidden=False)
+    batches = batches.exclude(side="control")
     return in_scope(models.Result.objects.filter(batch__in=batches), "net")
 
 
@@ -203,7 +204,8 @@ def _newest_ids(device: str) -> list[int]:
     """The last measured result of each series of a device, oldest first."""
     on_device = Q(device__in=kinds_named([device])) | Q(device_hash=device)
     series = models.Series.objects.filter(on_device, scope="net")
-    results = models.Result.objects.filter(series=OuterRef("pk")).exclude(side="control")
+    results = models.Result.objects.filter(series=OuterRef("pk"), hidden=False)
+    results = results.exclude(side="control")
     last = Subquery(results.order_by("-time", "-pk").values("pk")[:1])
     latest = models.Result.objects.filter(pk__in=series.values(last=last))
     newest_first = latest.order_by("-time", "-pk").values_list("pk", flat=True)

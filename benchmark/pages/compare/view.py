@@ -132,7 +132,9 @@ def _sides(judged: Judged) -> list[dict[str, object]]:
 
 def _recent_jobs() -> list[JobSummary]:
     newest = models.Batch.objects.aggregate(last=Max("pk"))["last"] or 0
-    batches = models.Batch.objects.filter(pk__gt=newest - _RECENT_BATCHES, side="treatment")
+    batches = models.Batch.objects.filter(
+        pk__gt=newest - _RECENT_BATCHES, side="treatment", hidden=False
+    )
     newest_first = dict.fromkeys(batches.order_by("-pk").values_list("job", flat=True))
     # An imported comparison has no job.
     job_ids = [job_id for job_id in newest_first if job_id]

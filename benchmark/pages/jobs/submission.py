@@ -10,13 +10,15 @@ from benchmark.accounts.access import Actor
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.identifiers import new_identifier
 from benchmark.core.status import UNFINISHED, Status
+from benchmark.curation import runs
+from benchmark.curation.absences import missing_submission
 from benchmark.jobs import queue, reruns
-from benchmark.models import Batch, Job, Submission
+from benchmark.models import Job
 from benchmark.pages.base.actions import action, redirect_back
 from benchmark.pages.base.decorators import page
 from benchmark.pages.base.links import submission_url
 from benchmark.pages.base.paging import paginate
-from benchmark.pages.jobs.finding import find_submission, missing_submission
+from benchmark.pages.jobs.finding import find_submission
 from benchmark.pages.jobs.summary import progress_url, summarize
 from benchmark.pages.results.batches import load_batches
 
@@ -28,13 +30,14 @@ def show(request: HttpRequest) -> HttpResponse:
         return redirect("queue")
     status = _asked_status(request)
 
-    # Imported results have an identifier, but no submission and no jobs.
-    submission = Submission.objects.filter(user_identifier=identifier).first()
-    jobs = submission.jobs.all() if submission else Job.objects.none()
-    batches = Batch.objects.filter(user_identifier=identifier)
+    run = runs.of_submission(identifier)
+    jobs = run.jobs
+    batches = run.batches
     first = jobs.defer("plan", "outcome").order_by("pk").first() or batches.order_by("pk").first()
     if not first:
         raise missing_submission(identifier)
+    # Imported results have no job.
+    submission = first.submission if isinstance(first, Job) else None
 
     counts = dict(jobs.values_list("status").annotate(Count("pk")))
     total = sum(counts.values())
@@ -48,6 +51,8 @@ def show(request: HttpRequest) -> HttpResponse:
         "identifier": identifier,
         "submission": submission,
         "first": first,
+        "annotation": run.annotation(),
+        "is_hidden": run.has_part(hidden=True),
         "counts": [(state, counts[state]) for state in Status if state in counts],
         "total": total,
         "status": status,

@@ -49,7 +49,7 @@ def _of_other_tests(tests: QuerySet[Series], branch: str) -> list[Latest]:
     of_work = Series.objects.filter(scope="net", work_key=OuterRef("work_key"))
     tests = tests.exclude(Exists(of_work.filter(metric__in=_USUAL)))
 
-    newest = Result.objects.filter(series=OuterRef("pk")).order_by("-time", "-id")
+    newest = Result.objects.filter(series=OuterRef("pk"), hidden=False).order_by("-time", "-id")
     last_value = Subquery(newest.values(value=TYPICAL)[:1])
     numeric = of_work.alias(last_value=last_value).filter(last_value__isnull=False)
     names = numeric.order_by("metric").values("metric")

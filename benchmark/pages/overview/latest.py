@@ -107,7 +107,7 @@ def _branches_to_try(chosen: str) -> Iterator[Q]:
 
 
 def _latest(series: QuerySet[Series], condition: Q) -> list[Latest]:
-    history = Result.objects.filter(condition, series=OuterRef("pk"), side="")
+    history = Result.objects.filter(condition, series=OuterRef("pk"), side="", hidden=False)
     last = Subquery(history.order_by(*_NEWEST_FIRST).values("pk")[:1])
     of_each_device = Result.objects.filter(pk__in=series.annotate(last=last).values("last"))
     place = Window(RowNumber(), partition_by=_ONE_FIGURE, order_by=_NEWEST_FIRST)

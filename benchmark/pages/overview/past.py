@@ -26,7 +26,7 @@ def pasts(result_ids: Sequence[int], count: int) -> dict[int, Past]:
     earlier = """
         SELECT id FROM benchmark_result
         WHERE series_id = latest.series_id AND branch_key = latest.branch_key AND side = ''
-        AND "time" <= latest."time" AND id <> latest.id
+        AND "time" <= latest."time" AND id <> latest.id AND NOT hidden
         AND "time" >= (SELECT MIN("time") FROM benchmark_batch WHERE branch_key = latest.branch_key)
         ORDER BY "time" DESC, id DESC LIMIT %s"""
     sql = f"""

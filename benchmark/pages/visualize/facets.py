@@ -1,7 +1,7 @@
 """The menus of values to filter by, which offer only what the lab has."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
@@ -17,7 +17,7 @@ from benchmark.db.distinct import Listed, first_of_each
 from benchmark.pages.base.links import visualize_url
 from benchmark.pages.base.wording import shorten, shorten_hash
 from benchmark.pages.visualize.defaults import scope_of
-from benchmark.results.query.columns import COLUMNS, PARAMETER, find_column
+from benchmark.results.query.columns import COLUMNS, LABEL, PARAMETER, find_column
 from benchmark.results.query.devices import kinds_named
 from benchmark.results.query.form import Query
 from benchmark.results.query.parameters import as_text, natural
@@ -26,6 +26,7 @@ _TEST_COLUMNS = ("model", "device", "framework")
 _MOST_OPTIONS = 200
 _MOST_COMMITS = 30
 _MOST_PARAMETERS = 8
+_MOST_LABELS = 4
 _RECENT_BATCHES = 2000
 
 # The values that a test has in the _TEST_COLUMNS and its matrix parameters, by column.
@@ -191,7 +192,7 @@ def _serial_facets(query: Query, series: QuerySet[models.Series]) -> list[Facet]
 
 
 def _batch_facets(query: Query, batches: QuerySet[models.Batch]) -> list[Facet]:
-    """The branches, the commits, newest first, and the users of the batches last measured."""
+    """The branches, commits, users and labels of the batches last measured."""
     newest_first = batches.order_by("-time", "-pk")
     recent = list(newest_first.values_list("branch", "commit", "user")[:_RECENT_BATCHES])
     # The busiest branch is the one that others are held against.
@@ -204,7 +205,19 @@ def _batch_facets(query: Query, batches: QuerySet[models.Batch]) -> list[Facet]:
         _facet(query, "branch", branches, has_older),
         _facet(query, "commit", commits, has_older, most=_MOST_COMMITS),
         _facet(query, "user", users, has_older),
+        *_label_facets(query, newest_first[:_RECENT_BATCHES], has_older),
     ]
+
+
+def _label_facets(query: Query, batches: QuerySet[models.Batch], has_older: bool) -> list[Facet]:
+    labels = models.BatchLabel.objects.filter(batch__in=batches.values("pk"))
+    values = defaultdict(list)
+    for key, value in labels.values_list("key", "value").distinct():
+        values[key].append(value)
+    facets = []
+    for key in sorted(values)[:_MOST_LABELS]:
+        facets.append(_facet(query, LABEL + key, sorted(values[key], key=natural), has_older))
+    return facets
 
 
 def _facet(

@@ -41,6 +41,8 @@ def make_filter_bar(query: Query) -> FilterBar:
     for name in query.filters:
         if name not in in_form and name != "scope":
             chips.append(Link(describe_filter(query, name), visualize_url(query.without(name))))
+    if query.hidden:
+        chips.append(Link(describe_filter(query, "hidden"), visualize_url(query.without("hidden"))))
     ages = []
     for age, text in _AGES.items():
         is_current = query.since == age and not query.until
@@ -54,6 +56,8 @@ def describe_filter(query: Query, name: str) -> str:
         return f"Search: {shorten(query.q)}"
     if name == "where":
         return f"Rules: {shorten(str(query.where), 100)}"
+    if name == "hidden":
+        return f"Hidden runs: {query.hidden}"
     if name in ("since", "until"):
         return f"{name.capitalize()}: {getattr(query, name)}"
     values = ", ".join(query.filters[name])

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from django.urls import reverse
 
 from benchmark import models
+from benchmark.curation.absences import missing_job, missing_submission
 from benchmark.pages.base.links import Link, visualize_url
-from benchmark.pages.jobs.finding import missing_job, missing_submission
 from benchmark.pages.visualize.defaults import scope_of, with_defaults
 from benchmark.pages.visualize.filter_bar import SCOPE_TITLES, describe_filter
 from benchmark.results.query.columns import find_column
@@ -35,7 +35,17 @@ def explain_no_results(query: Query) -> NoResults:
     if query.cursor:
         first_page = Link("Go to the first page", visualize_url(query.but()))
         return NoResults("There are no results past this point.", [first_page])
-    return _blame_scope(query) or _blame_filters(query)
+    return _blame_hiding(query) or _blame_scope(query) or _blame_filters(query)
+
+
+def _blame_hiding(query: Query) -> NoResults | None:
+    if query.hidden or not _is_indexed(query):
+        return None
+    with_hidden = query.but(hidden="include")
+    if not first(with_defaults(with_hidden).but(sort=""), 1):
+        return None
+    link = Link("Show hidden runs", visualize_url(with_hidden))
+    return NoResults("All results that match are hidden.", [link])
 
 
 def _missing_work(query: Query) -> str:
@@ -76,7 +86,7 @@ def _is_indexed(query: Query) -> bool:
 
 def _blame_filters(query: Query) -> NoResults:
     names = [name for name in query.filters if name != "scope"]
-    names += [name for name in ("q", "where", "since", "until") if getattr(query, name)]
+    names += [name for name in ("q", "where", "since", "until", "hidden") if getattr(query, name)]
 
     culprits = []
     removals = []

@@ -9,13 +9,14 @@ from datetime import datetime
 
 from benchmark import models
 from benchmark.core.results import throughput
+from benchmark.core.results.annotation import describe_labels
 from benchmark.core.results.statistics import TYPICAL_STATISTICS
 from benchmark.core.units import format_quantity, format_statistic
 from benchmark.pages.base.links import cached_reverse, result_url, visualize_url
 from benchmark.pages.base.wording import MEANINGS, shorten, shorten_hash
 from benchmark.pages.visualize.defaults import with_defaults
 from benchmark.results.query.columns import DERIVED, Column, find_column
-from benchmark.results.query.export import batch_size_of, typical_of, value_of
+from benchmark.results.query.export import batch_size_of, typical_of, value_of, with_parents
 from benchmark.results.query.form import Query
 from benchmark.results.query.parameters import as_text, describe
 from benchmark.templatetags.quantities import moment
@@ -67,8 +68,7 @@ class Table:
 
 
 def make_table(query: Query, ids: Sequence[int]) -> Table:
-    stored = models.Result.objects.select_related("series", "batch").defer("batch__conditions")
-    by_id = stored.in_bulk(ids)
+    by_id = with_parents(ids)
     results = [by_id[pk] for pk in ids if pk in by_id]
     names = list(query.columns) or _default_columns(query, results)
     columns = [find_column(name) for name in names]
@@ -103,6 +103,7 @@ def _default_columns(query: Query, results: Sequence[models.Result]) -> list[str
         names.append("job")
     else:
         names += ["commit", "user", "user_identifier"]
+    names += ["labels", "note"]
 
     names = [name for name in names if _has_values(find_column(name), results)]
     sorted_by = query.sort_column.name
@@ -130,7 +131,7 @@ def _header(query: Query, column: Column) -> Header:
         click_descends = column.is_number or column.kind == "time"
 
     url = ""
-    if column.field != "params":
+    if column.is_sortable:
         sort = f"-{column.name}" if click_descends else column.name
         url = visualize_url(query.but(sort=sort))
     style = _number_style(column) if column.is_number else ""
@@ -165,6 +166,8 @@ class _CellMaker:
             return Cell(str(value), self._url_of_number(column.name, value), style="number")
         if column.kind == "parameters":
             return self._text_cell(result, column.name, describe(value))
+        if column.kind == "labels":
+            return self._text_cell(result, column.name, describe_labels(value))
         return self._text_cell(result, column.name, as_text(value))
 
     def _url_of_number(self, name: str, number: int) -> str:

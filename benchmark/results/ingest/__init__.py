@@ -1,39 +1,27 @@
-"""The one way in for results."""
+"""The one way in for results: `preparing` checks and computes, and `writing` inserts."""
 
-import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
-from operator import attrgetter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 from django.db import IntegrityError, transaction
-from django.utils import timezone
 
 from benchmark import models
-from benchmark.core.errors import UserError
-from benchmark.core.jobs.identifiers import identifier_of
-from benchmark.core.jobs.params import params_among_settings
 from benchmark.core.results.batch import Batch, Revision
-from benchmark.core.results.keys import branch_key
-from benchmark.core.results.measurement import Measurement, group_by_subject
-from benchmark.core.results.statistics import STATISTICS
-from benchmark.core.results.tokens import with_own_rates
-from benchmark.core.results.validation import admitted
 from benchmark.db import raw_sql
-from benchmark.jobs import queue
-from benchmark.results.ingest import series
+from benchmark.db.steps import step
+from benchmark.jobs import identifiers, queue
+from benchmark.results.ingest.preparing import Prepared, prepare
+from benchmark.results.ingest.writing import write
 from benchmark.storage import files
 
-_OWN_FIELDS = (
-    *Revision.model_fields,
-    "model_hash",
-    "side",
-    "command",
-    "conditions",
-    "graph_format",
-)
-_RESULT_FIELDS = ("scope", "calls", "info_string")
-_result = attrgetter(*_RESULT_FIELDS)
-_statistics = attrgetter(*STATISTICS)
+T = TypeVar("T")
+
+# What one transaction of `store_all` writes. Either takes about 30 ms.
+_STEP_BATCHES = 250
+_STEP_RESULTS = 600
+_TRIES = 3
 
 
 @dataclass(frozen=True)
@@ -48,106 +36,71 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
     A batch that names an attempt needs the token that holds its lease, and replaces what earlier
     attempts stored.
     """
-    measurements = _measurements(batch)
-    key = _key(batch, user)
-    receipt = _already_stored(key)
-    if receipt:
-        return receipt
+    return store_prepared(prepare(batch, user), token)
+
+
+def store_prepared(prepared: Prepared, token: models.Token | None) -> Receipt:
+    return _despite_races(partial(_store_one, prepared, token))
+
+
+def store_all(batches: Sequence[Prepared]) -> list[Receipt]:
+    """Store batches of no job under the identifiers that they give, a few to a transaction.
+
+    If that is cut short, sending them all again stores the rest.
+    """
+    receipts = []
+    for group in _steps(batches):
+        receipts += _despite_races(partial(_store_group, group))
+    return receipts
+
+
+def _despite_races(attempt_to_store: Callable[[], T]) -> T:
+    """Meanwhile, another request may store the same batch, or delete an empty series."""
+    for _ in range(_TRIES - 1):
+        try:
+            return attempt_to_store()
+        except IntegrityError:
+            continue
+    return attempt_to_store()
+
+
+def _store_one(prepared: Prepared, token: models.Token | None) -> Receipt:
+    batch = prepared.batch
+    stored = raw_sql.stored_batches([prepared.key])
+    if stored:
+        return Receipt(stored[prepared.key].user_identifier, duplicate=True)
     if batch.graph:
         files.require([batch.graph])
-    # All that takes time is done before the write lock is taken.
-    figures = [_figures(measurement) for measurement in measurements]
-    timeline = models.Timeline.pack(batch.timeline) if batch.timeline else None
-    try:
-        with transaction.atomic():
-            identifier = batch.user_identifier or identifier_of(key)
-            row = models.Batch(key=key, user=user, user_identifier=identifier)
-            if batch.attempt is not None:
-                assert token
-                batch = _join_attempt(batch, row, queue.hold(batch.attempt, token))
-            for name in _OWN_FIELDS:
-                setattr(row, name, getattr(batch, name))
-            row.time = batch.time or timezone.now()
-            row.branch_key = branch_key(batch.branch)
-            row.graph_id = batch.graph
-            row.save()
-            if timeline:
-                raw_sql.insert(models.Timeline, ["batch", "packed"], [(row.pk, timeline)])
-            _insert(row, series.ids_for(batch, measurements), measurements, figures)
-    except IntegrityError:
-        # The same batch was being stored by another request.
-        receipt = _already_stored(key)
-        if receipt:
-            return receipt
-        raise
-    return Receipt(row.user_identifier, duplicate=False)
+    with transaction.atomic():
+        if batch.attempt is not None:
+            assert token
+            prepared = _under_its_job(prepared, queue.hold(batch.attempt, token))
+        # An agent stores results for others, under the identifiers that they have.
+        elif batch.user_identifier and not (token and token.role == models.Role.AGENT):
+            submission = identifiers.claim(batch.user_identifier, prepared.user)
+            prepared = replace(prepared, user_identifier=submission.user_identifier)
+        write([prepared])
+    return Receipt(prepared.user_identifier, duplicate=False)
 
 
-def _figures(measurement: Measurement) -> tuple[object, ...]:
-    """A result's values of _RESULT_FIELDS and STATISTICS."""
-    return _result(measurement) + _statistics(measurement.statistics())
-
-
-def _measurements(batch: Batch) -> list[Measurement]:
-    # An attempt's results have been through a parser, and must fare as those of a local run do.
-    results = admitted(batch) if batch.attempt is None else batch.results
-    measurements = []
-    for group in group_by_subject(result.normalized() for result in results):
-        measurement = group[0]
-        if len(group) > 1:
-            raise UserError(
-                f"results: {measurement.type} {measurement.metric} is there twice. "
-                "Put its values in one result."
-            )
-        measurements.append(measurement)
-    measurements = _with_settings(batch, measurements)
-    # A job's verdicts name its sides' results as they were sent.
-    if batch.side and batch.attempt is not None:
-        return measurements
-    return with_own_rates(batch, measurements)
-
-
-def _with_settings(batch: Batch, measurements: list[Measurement]) -> list[Measurement]:
-    """Add the params that the first release kept among a batch's conditions.
-
-    A comparison's sides are left as they are, since its verdicts name them by their params.
-    """
-    added = params_among_settings(batch.conditions)
-    if batch.side or not added:
-        return measurements
-    for measurement in measurements:
-        for name in measurement.params:
-            added.pop(name, None)
-    return [measurement.replace(params=measurement.params | added) for measurement in measurements]
-
-
-def _key(batch: Batch, user: str) -> str:
-    """Senders choose their keys, so one sender's cannot hide another's batch."""
-    sender = f"user {user}" if batch.attempt is None else f"attempt {batch.attempt}"
-    return hashlib.sha256(f"{sender}\n{batch.key or batch.content()}".encode()).hexdigest()
-
-
-def _already_stored(key: str) -> Receipt | None:
-    stored = models.Batch.objects.filter(key=key)
-    identifier = stored.values_list("user_identifier", flat=True).first()
-    if identifier is None:
-        return None
-    return Receipt(identifier, duplicate=True)
-
-
-def _join_attempt(batch: Batch, row: models.Batch, attempt: models.Attempt) -> Batch:
-    """File the row under its job, and return the batch with the job's revision and device."""
-    jobs = models.Job.objects.select_related("submission").defer("plan", "outcome")
-    job = jobs.get(pk=attempt.job_id)
+def _under_its_job(prepared: Prepared, attempt: models.Attempt) -> Prepared:
+    # The lock makes a change of the job's labels come either before this batch, or after it.
+    jobs = models.Job.objects.select_for_update(no_key=True, of=("self",))
+    job = jobs.select_related("submission").defer("plan", "outcome").get(pk=attempt.job_id)
     if attempt.number > 1:
         job.batches.exclude(attempt=attempt).delete()
-    row.job = job
-    row.attempt = attempt
-    row.user = job.user
-    row.user_identifier = job.submission.user_identifier
     # With no time of its own, the batch gets that of the server's clock.
     origin = {"device": job.kind, "device_hash": job.device_hash, "time": None}
-    return batch.model_copy(update=dict(_revision(job, batch.side)) | origin)
+    annotation = {"labels": job.labels, "note": job.note}
+    revision = dict(_revision(job, prepared.batch.side))
+    return replace(
+        prepared,
+        batch=prepared.batch.model_copy(update=revision | origin | annotation),
+        user=job.user,
+        user_identifier=job.submission.user_identifier,
+        job=job.pk,
+        hidden=job.hidden,
+    )
 
 
 def _revision(job: models.Job, side: str) -> Revision:
@@ -157,30 +110,30 @@ def _revision(job: models.Job, side: str) -> Revision:
     return job.revision
 
 
-def _insert(
-    batch: models.Batch,
-    series_ids: Sequence[int],
-    measurements: Sequence[Measurement],
-    figures: Sequence[tuple[object, ...]],
-) -> None:
-    rows = [(pk, *row) for pk, row in zip(series_ids, figures, strict=True)]
-    shared = {
-        "batch": batch.pk,
-        "time": batch.time,
-        "side": batch.side,
-        "branch_key": batch.branch_key,
-    }
-    raw_sql.insert(models.Result, ["series", *_RESULT_FIELDS, *STATISTICS], rows, shared=shared)
+def _steps(batches: Sequence[Prepared]) -> Iterator[list[Prepared]]:
+    group: list[Prepared] = []
+    results = 0
+    for prepared in batches:
+        group.append(prepared)
+        results += len(prepared.rows)
+        if len(group) == _STEP_BATCHES or results >= _STEP_RESULTS:
+            yield group
+            group = []
+            results = 0
+    if group:
+        yield group
 
-    result_ids = raw_sql.result_ids(batch)
-    samples = []
-    facts = []
-    for series_id, measurement in zip(series_ids, measurements, strict=True):
-        if measurement.values:
-            packed = models.Samples.pack(measurement.values)
-            samples.append((result_ids[series_id], packed, measurement.launches or None))
-        if measurement.facts and measurement.scope == "operator":
-            content = measurement.facts.model_dump_json(exclude_defaults=True)
-            facts.append((result_ids[series_id], content))
-    raw_sql.insert(models.Samples, ["result", "packed", "launches"], samples)
-    raw_sql.insert(models.OperatorFacts, ["result", "content"], facts)
+
+def _store_group(group: Sequence[Prepared]) -> list[Receipt]:
+    stored = raw_sql.stored_batches([prepared.key for prepared in group])
+    new = {}
+    receipts = []
+    for prepared in group:
+        is_duplicate = prepared.key in stored or prepared.key in new
+        receipts.append(Receipt(prepared.user_identifier, is_duplicate))
+        if not is_duplicate:
+            new[prepared.key] = prepared
+    if new:
+        with step():
+            write(list(new.values()))
+    return receipts

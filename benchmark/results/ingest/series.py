@@ -4,6 +4,8 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
+from itertools import chain
 from operator import attrgetter
 
 from benchmark import models
@@ -11,6 +13,7 @@ from benchmark.core.results.batch import Batch
 from benchmark.core.results.keys import TestKey, work_key
 from benchmark.core.results.measurement import Measurement, Params, Subject
 from benchmark.db import raw_sql
+from benchmark.results.ingest.preparing import Prepared
 
 _FROM_BATCH = ("framework", "group", "device", "device_hash")
 _origin = attrgetter(*_FROM_BATCH)
@@ -21,21 +24,33 @@ _DECLARED_SHAPE = re.compile(r"\[([^\[\]]*)\]")
 _LISTED_SHAPES = 8
 
 
-def ids_for(batch: Batch, measurements: Sequence[Measurement]) -> list[int]:
-    """The id of each measurement's series."""
-    digests = [_digest(batch, measurement) for measurement in measurements]
-    ids = raw_sql.series_ids(digests)
-    new = {}
-    for digest, measurement in zip(digests, measurements, strict=True):
-        if digest not in ids:
-            new[digest] = measurement
+def ids_for(batches: Sequence[Prepared]) -> list[list[int]]:
+    """For each batch, the id of each row's series."""
+    by_digest = [_by_digest(prepared) for prepared in batches]
+    ids = raw_sql.series_ids(set(chain.from_iterable(by_digest)))
+    new: dict[str, tuple[Batch, Measurement]] = {}
+    for prepared, measurements in zip(batches, by_digest, strict=True):
+        unknown = {digest: measurements[digest] for digest in measurements if digest not in ids}
+        _name_dimensions(prepared.batch, unknown)
+        for digest, measurement in unknown.items():
+            new.setdefault(digest, (prepared.batch, measurement))
     if new:
-        _name_dimensions(batch, new)
-        _create(batch, new)
+        _create(new)
         ids |= raw_sql.series_ids(new)
-    series_ids = [ids[digest] for digest in digests]
-    _store_directions(series_ids, measurements)
+
+    series_ids = []
+    directions = {}
+    for measurements in by_digest:
+        series_ids.append([ids[digest] for digest in measurements])
+        for digest, measurement in measurements.items():
+            if measurement.better:
+                directions[ids[digest]] = measurement.better
+    _store_directions(directions)
     return series_ids
+
+
+def _by_digest(prepared: Prepared) -> dict[str, Measurement]:
+    return {_digest(prepared.batch, row.measurement): row.measurement for row in prepared.rows}
 
 
 def _digest(batch: Batch, subject: Subject) -> str:
@@ -48,26 +63,23 @@ def _work_key(batch: Batch, test: TestKey) -> int:
     return work_key(batch.framework, batch.group, batch.device, test)
 
 
-def _create(batch: Batch, new: Mapping[str, Measurement]) -> None:
-    origin = _origin(batch)
-    work_keys: dict[TestKey, int] = {}
+def _create(new: Mapping[str, tuple[Batch, Measurement]]) -> None:
+    # A test's operators all have its key.
+    work_key_once = cache(work_key)
     rows = []
     # In one order, so that two batches with new series in common cannot deadlock.
-    for digest, measurement in sorted(new.items()):
-        test = measurement.key.test
-        if test not in work_keys:
-            work_keys[test] = _work_key(batch, test)
-        rows.append((digest, work_keys[test], *origin, *_subject(measurement)))
+    for digest in sorted(new):
+        batch, measurement = new[digest]
+        work = work_key_once(batch.framework, batch.group, batch.device, measurement.key.test)
+        rows.append((digest, work, *_origin(batch), *_subject(measurement)))
     columns = ["digest", "work_key", *_FROM_BATCH, *Subject.model_fields]
     raw_sql.insert(models.Series, columns, rows, "ON CONFLICT DO NOTHING")
 
 
-def _store_directions(series_ids: Sequence[int], measurements: Sequence[Measurement]) -> None:
+def _store_directions(declared: Mapping[int, str]) -> None:
     """The latest declaration of a direction holds for a series' whole past."""
-    declared = {}
-    for pk, measurement in zip(series_ids, measurements, strict=True):
-        if measurement.better:
-            declared[pk] = measurement.better
+    if not declared:
+        return
     stored = models.Series.objects.only("better").in_bulk(declared)
     # In one order, so that two batches cannot deadlock.
     for pk, row in sorted(stored.items()):

@@ -1,7 +1,7 @@
 """The one way out for results: filters, as the page and the API both take them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from django.db.models import QuerySet
@@ -11,13 +11,25 @@ from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.measurement import Subject
 from benchmark.core.results.result import Result
 from benchmark.core.results.statistics import STATISTICS
+from benchmark.jobs import identifiers
 from benchmark.results.query.columns import PARAMETER, find_column, is_column
 from benchmark.results.query.form import Parameters, Query
+from benchmark.results.query.labels import labels_of
 from benchmark.results.query.ordering import first
 from benchmark.results.query.values import check_text
 
 _OF_SERIES = (*Subject.model_fields, "framework", "group", "device", "device_hash")
-_OF_BATCH = ("user_identifier", "user", "commit", "branch", "time", "side", "conditions")
+_OF_BATCH = (
+    "user_identifier",
+    "user",
+    "commit",
+    "branch",
+    "time",
+    "side",
+    "conditions",
+    "note",
+    "hidden",
+)
 _PAGE_ROWS = 1000
 _MOST_ROWS = 5000
 # A page stops early rather than hold more samples than this.
@@ -32,9 +44,18 @@ class Page:
     cursor: str | None
 
 
-def read(parameters: Parameters) -> Query:
-    """A query string's query. A matrix parameter that some result has may go by its bare name."""
-    return Query.parse(parameters, cache(_spelled_out))
+def read(parameters: Parameters, caller: str = "") -> Query:
+    """A query string's query. A matrix parameter that some result has may go by its bare name.
+
+    A submission goes by the name that it has to the user who is filtered by, or else to `caller`.
+    """
+    query = Query.parse(parameters, cache(_spelled_out))
+    names = query.filters.get("user_identifier")
+    if not names:
+        return query
+    user = query.only("user") or caller
+    meant = tuple(identifiers.meant_by(user, name) for name in names)
+    return replace(query, filters={**query.filters, "user_identifier": meant})
 
 
 def _spelled_out(name: str) -> str:
@@ -45,9 +66,9 @@ def _spelled_out(name: str) -> str:
     return find_column(name).name
 
 
-def page(parameters: Parameters) -> Page:
+def page(parameters: Parameters, caller: str = "") -> Page:
     """Results with their samples. Unless told, they are of all scopes, the last measured first."""
-    query = read(parameters)
+    query = read(parameters, caller)
     size = min(query.limit or _PAGE_ROWS, _MOST_ROWS)
     # One more than fits shows whether there is another page.
     ids = first(query, size + 1)
@@ -86,6 +107,7 @@ def load(rows: QuerySet[models.Result], with_values: bool = True) -> list[Result
     # For a foreign key, prefetch_related writes a chain of ORs, and SQLite refuses one of 1,000.
     series = models.Series.objects.in_bulk({row.series_id for row in found})
     batches = models.Batch.objects.in_bulk({row.batch_id for row in found})
+    labels = labels_of(batches)
     samples = {}
     if with_values:
         samples = models.Samples.objects.in_bulk([row.pk for row in found])
@@ -98,7 +120,12 @@ def load(rows: QuerySet[models.Result], with_values: bool = True) -> list[Result
         batch = batches.get(row.batch_id)
         if batch:
             result = _result(
-                row, series[row.series_id], batch, samples.get(row.pk), facts.get(row.pk)
+                row,
+                series[row.series_id],
+                batch,
+                labels[batch.pk],
+                samples.get(row.pk),
+                facts.get(row.pk),
             )
             results.append(result)
     return results
@@ -108,12 +135,14 @@ def _result(
     row: models.Result,
     series: models.Series,
     batch: models.Batch,
+    labels: dict[str, str],
     samples: models.Samples | None,
     facts: models.OperatorFacts | None,
 ) -> Result:
     fields = _fields(series, _OF_SERIES)
     fields |= _fields(batch, _OF_BATCH)
     fields |= _fields(row, (*STATISTICS, "id", "calls"))
+    fields["labels"] = labels
     fields["job"] = batch.job_id
     fields["info_string"] = row.info_string or None
     if samples:

@@ -7,11 +7,22 @@ from benchmark.core.errors import UserError, did_you_mean
 
 # The prefix that makes a matrix parameter a column, as in `params.batch`.
 PARAMETER = "params."
+# The same for a label, as in `label.driver`.
+LABEL = "label."
 
 Table = Literal["result", "series", "batch"]
 # A quantity is in its result's unit. A derived figure follows from a latency and its batch's size.
 Kind = Literal[
-    "text", "integer", "number", "quantity", "derived", "time", "parameter", "parameters"
+    "text",
+    "integer",
+    "number",
+    "quantity",
+    "derived",
+    "time",
+    "parameter",
+    "parameters",
+    "label",
+    "labels",
 ]
 # The columns whose fields have other names.
 _FIELDS = {"model": "net_name", "series": "id"}
@@ -29,6 +40,8 @@ class Column:
         """Its name in its table, and in the API."""
         if self.kind == "parameter":
             return "params"
+        if self.kind == "label":
+            return "labels"
         return _FIELDS.get(self.name, self.name)
 
     @property
@@ -37,6 +50,10 @@ class Column:
         if self.table == "result":
             return self.field
         return f"{self.table}__{self.field}"
+
+    @property
+    def is_sortable(self) -> bool:
+        return self.field not in ("params", "labels")
 
     @property
     def is_number(self) -> bool:
@@ -79,6 +96,8 @@ COLUMNS = {
         Column("branch", "Branch", "batch"),
         Column("user", "User", "batch"),
         Column("user_identifier", "Submission", "batch"),
+        Column("labels", "Labels", "batch", "labels"),
+        Column("note", "Note", "batch"),
         Column("job", "Job", "batch", "integer"),
         Column("command", "Command", "batch"),
         Column("group", "Group", "series"),
@@ -96,7 +115,9 @@ CHARTED = (*QUANTITIES, *DERIVED)
 
 
 def is_column(name: str) -> bool:
-    return name in COLUMNS or name in ALIASES or (name.startswith(PARAMETER) and name != PARAMETER)
+    if name.startswith((PARAMETER, LABEL)):
+        return name not in (PARAMETER, LABEL)
+    return name in COLUMNS or name in ALIASES
 
 
 def find_column(name: str) -> Column:
@@ -104,6 +125,8 @@ def find_column(name: str) -> Column:
         raise UserError(f'"{name:.80}" is not a column.{_hint(name)}')
     if name.startswith(PARAMETER):
         return Column(name, name.removeprefix(PARAMETER), "series", "parameter")
+    if name.startswith(LABEL):
+        return Column(name, name.removeprefix(LABEL), "batch", "label")
     return COLUMNS[ALIASES.get(name, name)]
 
 
@@ -112,4 +135,4 @@ def _hint(name: str) -> str:
     by_title = {column.title.lower(): column.name for column in COLUMNS.values()}
     meant = by_title.get(name.lower(), name[:50])
     hint = did_you_mean(meant, [*COLUMNS, *ALIASES])
-    return hint or f" The columns are {', '.join(COLUMNS)} and params.NAME."
+    return hint or f" The columns are {', '.join(COLUMNS)}, params.NAME and label.KEY."

@@ -14,6 +14,7 @@ from benchmark.core.results.keys import branch_key
 from benchmark.results.query.columns import Column, Table, find_column
 from benchmark.results.query.devices import kinds_named
 from benchmark.results.query.form import Query
+from benchmark.results.query.labels import has_label, mentioning
 from benchmark.results.query.parameters import distinct_params, has_params, one_of, satisfies
 from benchmark.results.query.rules import Group, Rule
 from benchmark.results.query.values import Period, Quantity, read_value
@@ -77,6 +78,8 @@ def conditions_of(query: Query) -> Iterator[Condition]:
         yield _compiled(Rule("time", "greater_or_equal", (query.since,)))
     if query.until:
         yield _compiled(Rule("time", "less_or_equal", (query.until,)))
+    if query.hidden == "only":
+        yield Condition("batch", Q(hidden=True))
     for word in query.q.split():
         yield _search(word)
 
@@ -84,6 +87,8 @@ def conditions_of(query: Query) -> Iterator[Condition]:
 def _any_of(column: Column, values: tuple[str, ...]) -> Condition:
     if column.kind == "parameter":
         return _parameter(one_of(column.name, values))
+    if column.kind == "label":
+        return Condition("batch", has_label(key=column.title, value__in=values))
     if column.kind in ("quantity", "number"):
         return _any_number(column, values)
     if column.name == "device":
@@ -145,7 +150,9 @@ def _compiled(rule: Rule | Group) -> Condition:
         return _parameter(partial(satisfies, rule=rule))
 
     values = [read_value(column, text) for text in rule.values]
-    if rule.operator == "between":
+    if column.kind == "label":
+        q = has_label(key=column.title, **{f"value__{_LOOKUPS[rule.operator]}": values[0]})
+    elif rule.operator == "between":
         low, high = values
         q = Q(_compared(column.field, "gte", low), _compared(column.field, "lte", high))
     elif rule.operator == "equal" and column.name in ("device", "branch"):
@@ -195,7 +202,7 @@ def _parameter(fits: Callable[[Mapping[str, object]], bool]) -> Condition:
 
 
 def _search(word: str) -> Condition:
-    """Any part of a name, or a whole identifier, user or branch, or the start of a commit."""
+    """Part of a name or a note, the start of a commit, or an identifier, user, branch or label."""
     lookups = [(f"{field}__icontains", word) for field in _SEARCHED]
     in_names = Q(*lookups, _connector=Q.OR)
     in_origin = Q(user_identifier=word) | Q(user=word) | _compared("commit", "exact", word)
@@ -206,6 +213,7 @@ def _search(word: str) -> Condition:
         parts.append(Condition("series", in_names))
     if models.Batch.objects.filter(in_origin).exists():
         parts.append(Condition("batch", in_origin))
+    parts += [Condition("batch", way) for way in mentioning(word)]
     if not parts:
         return Condition("result", Q(pk__in=[]))
     return _joined("or", parts)

@@ -16,6 +16,7 @@ from benchmark.db import pool
 from benchmark.results.query import in_parts
 from benchmark.results.query.columns import PARAMETER, Column, find_column
 from benchmark.results.query.form import Query
+from benchmark.results.query.labels import labels_of
 from benchmark.results.query.ordering import every
 
 CSV = "text/csv; charset=utf-8"
@@ -48,9 +49,21 @@ def _json_lines(results: Iterable[Result]) -> Iterator[str]:
     yield "]}\n"
 
 
+def with_parents(ids: Sequence[int]) -> dict[int, models.Result]:
+    """Results with all that `value_of` reads, by their ids."""
+    stored = models.Result.objects.select_related("series", "batch").defer("batch__conditions")
+    results = stored.in_bulk(ids)
+    labels = labels_of({result.batch_id for result in results.values()})
+    for result in results.values():
+        result.batch.labels = labels[result.batch_id]
+    return results
+
+
 def value_of(result: models.Result, column: Column) -> Any:
     if column.kind == "parameter":
         return result.series.params.get(column.name.removeprefix(PARAMETER))
+    if column.kind == "label":
+        return result.batch.labels.get(column.title)
     if column.kind == "derived":
         return throughput.derive(column.name, typical_of(result), batch_size_of(result))
     if column.name == "job":
@@ -106,7 +119,7 @@ def _chosen(parts: Iterable[list[int]], names: Sequence[str]) -> Iterator[Any]:
     """For each result, an object that has only the named columns."""
     columns = [find_column(name) for name in names]
     for part in parts:
-        found = models.Result.objects.select_related("series", "batch").in_bulk(part)
+        found = with_parents(part)
         for pk in part:
             if pk not in found:
                 continue

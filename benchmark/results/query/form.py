@@ -15,12 +15,14 @@ Parameters = Mapping[str, Sequence[str]]
 
 SCOPES = ("net", "operator", "op_type", "all")
 CHARTS = ("bars", "history", "samples", "heatmap", "none")
+HIDDEN = ("include", "only")
 # The parameters that are not columns.
 OPTIONS = (
     "q",
     "where",
     "since",
     "until",
+    "hidden",
     "sort",
     "columns",
     "chart",
@@ -43,6 +45,8 @@ class Query:
     where: Group | None = None
     since: str = ""
     until: str = ""
+    # One of HIDDEN. By default, hidden runs are left out.
+    hidden: str = ""
     # A column, after "-" for descending. Default: the last measured first.
     sort: str = ""
     columns: tuple[str, ...] = ()
@@ -73,6 +77,7 @@ class Query:
         for time in (self.since, self.until):
             if time:
                 read_value(COLUMNS["time"], time)
+        _check_choice("choice of hidden runs", self.hidden, HIDDEN)
         _check_choice("chart", self.chart, CHARTS)
         _check_choice("stat", self.stat, CHARTED)
 
@@ -214,6 +219,8 @@ def _checked_sort(sort: str) -> str:
             "Results cannot be sorted by matrix parameters. "
             "Filter by one, or see them in the heat map."
         )
+    if not column.is_sortable:
+        raise UserError("Results cannot be sorted by labels. Filter by one.")
     if sort.startswith("-"):
         return f"-{column.name}"
     return column.name

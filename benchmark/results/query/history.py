@@ -13,12 +13,15 @@ import numpy as np
 from django.db import connection
 from django.db.models import Expression, F, QuerySet, TextField
 from django.db.models.functions import Cast, Coalesce
+from django.db.models.lookups import In
 from numpy.typing import ArrayLike, NDArray
 
 from benchmark import models
 from benchmark.core.jobs.params import read_settings
+from benchmark.core.results.annotation import describe_labels
 from benchmark.core.results.statistics import TYPICAL_STATISTICS
 from benchmark.db.dialect import ids_listed
+from benchmark.results.query.labels import labels_of
 
 # Results are comparable only while these conditions stay the same.
 _SEGMENT = {
@@ -49,6 +52,8 @@ class Moment:
     change: str
     # The hash of the model's files, if the results before had others.
     new_model: str
+    # Its note, and its labels where they differ from those of the result before.
+    remark: str
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,8 @@ class _Context(NamedTuple):
     branch: str
     model_hash: str
     segment: tuple[object, ...]
+    note: str
+    labels: str
 
 
 @dataclass(frozen=True)
@@ -108,15 +115,15 @@ def read_lines(rows: QuerySet[models.Result], value: F | Expression, by_commit: 
 def history(line: Line, most: int, keep: Collection[int] = ()) -> History:
     """About `most` of a line's results, and those in `keep`."""
     kept = np.flatnonzero(np.isin(line.ids, list(keep))).tolist()
-    shown = extremes(line.values, most).union(kept)
-    known = _contexts(line, shown)
-
     # Only the latest marks are kept for their own sake. Otherwise a device that flips between two
     # modes, or a model that is new every day, would undo the thinning.
     most_marks = max(most // 4, 1)
+    shown = extremes(line.values, most).union(kept, _noted(line, most)[-most_marks:])
+    known = _contexts(line, shown)
+
     # Where two shown results differ, the one that began it lies between them.
     between: set[int] = set()
-    for trait in (attrgetter("segment"), attrgetter("model_hash")):
+    for trait in map(attrgetter, ("segment", "model_hash", "labels")):
         for before, now in _turns(known, trait)[-most_marks:]:
             between.update(range(before + 1, now))
     known |= _contexts(line, between)
@@ -129,17 +136,35 @@ def history(line: Line, most: int, keep: Collection[int] = ()) -> History:
     new_models = {}
     for _, now in _turns(hashed, attrgetter("model_hash"))[-most_marks:]:
         new_models[now] = known[now].model_hash
+    new_labels = {}
+    for _, now in _turns(known, attrgetter("labels"))[-most_marks:]:
+        new_labels[now] = known[now].labels or "No labels"
 
     moments = []
     branch = ""
     # A result may have been deleted since it was read.
-    for place in sorted(shown.union(changes, new_models).intersection(known)):
+    for place in sorted(shown.union(changes, new_models, new_labels).intersection(known)):
         time, commit, branch, *_ = known[place]
-        marks = changes.get(place, ""), new_models.get(place, "")
+        # The first result has none before it, so its labels are new.
+        labels = new_labels.get(place, "") if place else known[place].labels
+        remark = ": ".join(filter(None, [labels, known[place].note]))
+        marks = changes.get(place, ""), new_models.get(place, ""), remark
         moments.append(
             Moment(int(line.ids[place]), float(line.values[place]), time, commit, *marks)
         )
     return History(branch, moments, len(line.ids))
+
+
+def _noted(line: Line, most: int) -> list[int]:
+    """The places of the results that have a note, in a line that is thinned to `most`."""
+    if len(line.ids) <= most:
+        return []
+    series = models.Result.objects.filter(pk=int(line.ids[0])).values("series")
+    batches = models.Batch.objects.exclude(note="").values("pk")
+    # Adding 0 has the database start from the few batches, and not from the long series.
+    results = models.Result.objects.filter(In(F("series_id") + 0, series.query), batch__in=batches)
+    ids = list(results.values_list("pk", flat=True))
+    return [int(place) for place in np.flatnonzero(np.isin(line.ids, ids))]
 
 
 def _time(by_commit: bool) -> F | Expression:
@@ -158,10 +183,15 @@ def _contexts(line: Line, places: Collection[int]) -> dict[int, _Context]:
         "batch__branch",
         "batch__model_hash",
         Cast("batch__conditions", TextField()),
+        "batch__note",
+        "batch",
     )
+    labels = labels_of([batch for *_, batch in rows])
     contexts = {}
-    for pk, time, commit, branch, model_hash, conditions in rows:
-        contexts[place_of[pk]] = _Context(time, commit, branch, model_hash, _segment(conditions))
+    for pk, time, commit, branch, model_hash, conditions, note, batch in rows:
+        said = note, describe_labels(labels[batch])
+        context = _Context(time, commit, branch, model_hash, _segment(conditions), *said)
+        contexts[place_of[pk]] = context
     return contexts
 
 

@@ -51,7 +51,9 @@ class Rule:
         needed = 2 if self.operator == "between" else 1
         if len(self.values) != needed:
             raise UserError(f'A rule on {column.name} needs one value, or two with "between".')
-        if self.operator in TEXT_OPERATORS and column.kind not in ("text", "parameter"):
+        if column.kind == "label" and self.operator not in ("equal", *TEXT_OPERATORS):
+            raise UserError(f"A label is text. Use = or one of: {' '.join(TEXT_OPERATORS)}.")
+        if self.operator in TEXT_OPERATORS and column.kind not in ("text", "parameter", "label"):
             raise UserError(
                 f'"{self.operator}" is for text, which {column.name} is not. '
                 "Use =, <, > or between."

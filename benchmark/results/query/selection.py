@@ -13,7 +13,7 @@ from benchmark.results.query.conditions import PARENTS, Condition, conditions_of
 from benchmark.results.query.form import Query
 
 # The fields of a batch that its results repeat, and that the index of a series' past holds.
-_COPIED = {"time", "side", "branch_key"}
+_COPIED = {"time", "side", "branch_key", "hidden"}
 
 
 @dataclass(frozen=True)
@@ -24,13 +24,14 @@ class Selection:
     scopes: tuple[str, ...] = ()
     # Whether a condition holds it to one submission or job.
     is_one_run: bool = False
+    with_hidden: bool = False
 
     @classmethod
     def of(cls, query: Query) -> Self:
         scopes = query.filters.get("scope", ())
         if "all" in scopes or "" in scopes:
             scopes = ()
-        return cls(tuple(conditions_of(query)), scopes, query.is_one_run)
+        return cls(tuple(conditions_of(query)), scopes, query.is_one_run, bool(query.hidden))
 
     def narrowed(self, table: Table, q: Q) -> Self:
         return replace(self, conditions=(*self.conditions, Condition(table, q)))
@@ -59,7 +60,7 @@ class Selection:
 
         With `scanning`, it is to read every row, and not use the index on scope.
         """
-        rows = models.Result.objects.filter(*self.on("result"))
+        rows = self._rows().filter(*self.on("result"))
         of_other_tables = []
         for condition in self.conditions:
             if condition.table not in (through, "result"):
@@ -86,12 +87,17 @@ class Selection:
         return rows
 
     def in_period(self) -> QuerySet[models.Result]:
-        """All results that pass the conditions on time."""
+        """All results that pass the conditions on time, hidden ones too."""
         on_time = [q for q in self.on("batch") if _fields(q) == {"time"}]
         return models.Result.objects.filter(*on_time)
 
+    def _rows(self) -> QuerySet[models.Result]:
+        if self.with_hidden:
+            return models.Result.objects.all()
+        return models.Result.objects.filter(hidden=False)
+
     def _beside_series(self) -> QuerySet[models.Result]:
-        rows = models.Result.objects.filter(*self.on("result"))
+        rows = self._rows().filter(*self.on("result"))
         for q in self.on("batch"):
             if _fields(q) <= _COPIED:
                 rows = rows.filter(q)

@@ -48,6 +48,8 @@ def read_value(column: Column, text: str) -> Value:
             raise UserError(f"Results cannot be filtered by {column.name}. Sort by it instead.")
         case "parameters":
             raise UserError("Filter by one matrix parameter at a time, as in params.batch=16.")
+        case "labels":
+            raise UserError("Filter by one label at a time, as in label.driver=535.")
     if column.name == "unit":
         unit, _ = stored_unit(text)
         return unit

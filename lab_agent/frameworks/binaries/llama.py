@@ -133,6 +133,7 @@ def _find_program(version: str, site: Site) -> OwnProgram:
     device = context.device
     # As in `recipe`.
     from lab_agent.runtimes import llama_cpp
+    from lab_agent.runtimes.store import RuntimeStore
 
     on_path = shutil.which(llama_cpp.PROGRAM)
     if device.info.platform == "host" and on_path and not version:
@@ -141,6 +142,7 @@ def _find_program(version: str, site: Site) -> OwnProgram:
 
     deadline = context.deadline(_DOWNLOAD_SECONDS)
     target = Target.of(device.info.facts)
-    release = llama_cpp.release(context.home, target, version, deadline, context.say)
+    store = RuntimeStore(context.home)
+    release = llama_cpp.release(store, target, version, deadline, context.say)
     context.say(f"llama-bench is from {release.origin}.")
     return OwnProgram(release.main.name, release.libraries)

@@ -160,7 +160,7 @@ def test_a_dump_keeps_times_users_and_controls_and_loses_only_its_damaged_rows(
 
 
 def test_a_later_or_mended_dump_adds_only_what_is_new(imported, lab, tmp_path, monkeypatch):
-    monkeypatch.setattr(faipep, "_REPORTS_PER_REQUEST", 2)
+    monkeypatch.setattr(faipep, "_ROWS_PER_REQUEST", 4)
     rows = [dumped("d2", name, time) for time in range(1, 8) for name in ("NET", "Conv")]
     (tmp_path / "dump.json").write_text(json.dumps(rows)[:-300])
     with pytest.raises(UserError, match="cut short"):

@@ -48,6 +48,7 @@ def action(name, allowed, **fields):
 
 
 AGENT = {"name": "agent", "session": "s"}
+RUN_VERBS = ("label", "hide", "delete")
 CALLS = [
     *(Call("GET", path, ANYONE) for path in ("/", "/healthz", "/sign-in", "/admin/login/")),
     Call("GET", "/plotly/0/plotly.min.js", ANYONE),
@@ -83,6 +84,11 @@ CALLS = [
     read("/benchmark/results/{result}/operators"),
     read("/benchmark/compare/graph"),
     read("/benchmark/overview"),
+    read("/benchmark/run?job={job}"),
+    read("/api/v1/run?job={job}"),
+    *(Call("GET", path, ANYONE) for path in ("/sign-in/openid", "/sign-in/openid/callback")),
+    *(post(f"/api/v1/run/{verb}", USERS, {"user_identifier": "s1"}) for verb in RUN_VERBS),
+    *(post(f"/benchmark/run/{verb}", SESSIONS, "user_identifier=s1") for verb in RUN_VERBS),
     read("/benchmark/account"),
     post("/benchmark/account/password", SESSIONS),
     post("/api/v1/files/missing", TOKENS, {"hashes": []}),

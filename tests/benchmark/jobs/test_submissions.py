@@ -122,20 +122,6 @@ def test_other_work_under_the_same_identifier_is_added(api):
     )
 
 
-def test_another_users_identifier_is_refused(api):
-    api.report()
-    api.submit(user_identifier="x")
-    assert "taken by user" in api.submit(user_identifier="x", who="user-2", status=409)["error"]
-    again = {"user_identifier": "x", "plans": [plan("another")]}
-    assert (
-        "taken by user" in api.post("submissions/check", again, who="user-2", status=409)["error"]
-    )
-    assert (api.post("submissions/check", again), len(api.get("jobs")["jobs"])) == (
-        {"hashes": []},
-        1,
-    )
-
-
 @pytest.mark.parametrize(
     ("entry", "cause"),
     [

@@ -27,8 +27,11 @@ def pass_days(days):
 
 
 @pytest.fixture
-def kept(own_storage):
+def kept(own_storage, settings):
     """Sweep after so many days, and give the contents of the files that are left."""
+    settings.AILAB_KEEP_LOGS = timedelta(days=180)
+    settings.AILAB_KEEP_ARTIFACTS = timedelta(days=90)
+    settings.AILAB_KEEP_FILES = timedelta(days=30)
 
     def kept(days):
         pass_days(days)
@@ -186,3 +189,35 @@ def test_a_file_that_is_uploaded_while_it_is_being_removed_is_there_afterwards(k
         retention.sweep()
         uploads[0].result()
     assert kept(0) == {"weights"}
+
+
+def test_by_default_nothing_is_ever_removed(api, own_storage):
+    api.upload(b"unused")
+    run_build(api, "build", latency(1, 2, scope="operator", type="Conv"))
+    pass_days(10_000)
+    retention.sweep()
+    assert retention.Ages.of_settings() == retention.Ages()
+    assert StoredFile.objects.count() == 2
+    assert api.results()[0]["values"] == [1, 2]
+
+
+def test_old_operators_lose_their_samples_unless_an_alert_rests_on_them(api, own_storage):
+    results = latency(1, 2), latency(3, 4, scope="operator", type="Conv")
+    plain, alerted, before = (run_build(api, build, *results) for build in "abc")
+    Alert.objects.create(kind="change", cause="code", job_id=alerted, earlier_job_id=before)
+    pass_days(100)
+    recent = run_build(api, "d", *results)
+    ages = retention.Ages(samples=timedelta(days=90))
+    assert retention.prune(ages, dry_run=True) == retention.prune(ages, dry_run=False)
+    assert retention.prune(ages, dry_run=False) == retention.Pruned()
+
+    thinned = [result for result in api.results() if not result["values"]]
+    assert [(result["job"], result["type"], result["p50"]) for result in thinned] == [
+        (plain, "Conv", 3.5)
+    ]
+    assert len(api.results(f"job={recent}")) == 2
+    number = thinned[0]["id"]
+    for page in (f"results/{number}", f"results/{number}/operators", f"results/{number}/graph"):
+        api.call("GET", f"/benchmark/{page}")
+    api.call("GET", "/benchmark/visualize?scope=operator&chart=samples")
+    api.call("GET", "/benchmark/compare?control=s1&treatment=s4")

@@ -188,7 +188,7 @@ def test_pages_in_every_order_hold_each_result_once(archive, monkeypatch):
     for filters, lookup in NARROWINGS:
         results = list(models.Result.objects.filter(**lookup).select_related("series", "batch"))
         assert len(results) > 3
-        for name in sorted(COLUMNS.keys() - {"params"}):
+        for name in sorted(COLUMNS.keys() - {"params", "labels"}):
             for sign in ("", "-"):
                 asked = query.read(filters | {"sort": [sign + name]})
                 expected = in_order(results, name, descending=bool(sign))

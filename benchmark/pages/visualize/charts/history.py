@@ -1,4 +1,4 @@
-"""History by time or by commit, with alerts, new models and changed conditions marked."""
+"""History by time or by commit, with alerts, notes, new models and new conditions marked."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence
@@ -160,7 +160,10 @@ def _marks(
 ) -> list[_Mark]:
     new_models = {}
     changes = {}
+    remarks = {}
     for moment in moments:
+        if moment.remark:
+            remarks[moment.id] = moment.remark
         if moment.new_model:
             new_models[moment.id] = f"New model file: {moment.new_model[:8]}"
         if moment.change:
@@ -168,6 +171,7 @@ def _marks(
     return [
         _Mark("New model file", "square-open", "var(--muted)", new_models),
         _Mark("Conditions changed", "diamond-open", "var(--muted)", changes),
+        _Mark("Note or label", "star-open", "var(--accent)", remarks),
         _Mark("Alert", "triangle-up-open", "var(--bad)", alerts),
         _Mark("This run", "circle-open", "var(--text)", dict.fromkeys(this_run, "This run")),
     ]

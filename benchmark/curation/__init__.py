@@ -1,0 +1,1 @@
+"""What people do to a stored run: label it, hide it or delete it."""

@@ -1,0 +1,1 @@
+from tests.rig.browser import chromium, page  # noqa: F401

@@ -1,0 +1,84 @@
+import pytest
+
+from benchmark.history import scan
+from benchmark.models import Alert
+from tests.rig.api import latency
+
+STEADY = (100, 101, 99, 100, 102)
+
+
+def alerts(api):
+    return [alert["title"] for alert in api.get("alerts?all=true")["alerts"]]
+
+
+def store(api, name, value):
+    api.store(latency(value), user_identifier=name)
+    scan.scan_new_results()
+
+
+def test_a_hidden_job_is_left_out_until_it_is_brought_back(api, run, medians):
+    run(1, user_identifier="nightly")
+    bad = run(2, user_identifier="nightly")
+    assert api.post("run/hide", {"job": bad})["hidden"]
+    for query in ("", "user_identifier=nightly", "model=tiny", "where=p50 > 0", "q=tiny"):
+        assert medians(query) == [1]
+    assert len(api.results()) == 2
+    assert medians("hidden=only") == [2]
+    assert medians("hidden=include") == [1, 2]
+
+    view = api.post("run/hide", {"user_identifier": "nightly", "hidden": False}, who="admin")
+    assert medians() == [1, 2]
+    said = [(change["action"], change["user"]) for change in view["changes"]]
+    assert said == [("unhidden", "admin"), ("hidden", "user")]
+
+
+def test_results_that_come_after_their_job_is_hidden_are_hidden(api, medians):
+    api.report()
+    job, attempt = api.new_job(), api.take()
+    api.post("run/hide", {"job": job})
+    api.store(latency(1), attempt=attempt, who="agent")
+    assert medians() == []
+    assert medians("hidden=only") == [1]
+
+
+def test_a_hidden_runs_alert_goes_and_comes_back_with_it(api):
+    for number, value in enumerate([*STEADY, 150]):
+        store(api, f"s{number}", value)
+    (title,) = alerts(api)
+    api.post("run/hide", {"user_identifier": "s5"})
+    store(api, "s6", 100)
+    assert alerts(api) == []
+    api.post("run/hide", {"user_identifier": "s5", "hidden": False})
+    scan.scan_new_results()
+    assert alerts(api) == [title]
+
+
+def test_a_run_that_is_hidden_in_time_raises_no_alert(api):
+    for number, value in enumerate(STEADY):
+        store(api, f"s{number}", value)
+    api.store(latency(150), user_identifier="bad")
+    api.post("run/hide", {"user_identifier": "bad"})
+    store(api, "next", 100)
+    assert not Alert.objects.exists()
+
+
+@pytest.mark.parametrize("action", ["hide", "delete"])
+def test_a_real_change_outlives_the_run_that_showed_it_first(api, action):
+    for number, value in enumerate([*STEADY, 150, 160]):
+        store(api, f"s{number}", value)
+    api.post(f"run/{action}", {"user_identifier": "s5"})
+    scan.scan_new_results()
+    (title,) = alerts(api)
+    assert "160" in title
+
+
+@pytest.mark.parametrize("action", ["label", "hide", "delete"])
+def test_only_the_owner_or_an_admin_changes_a_run(api, run, medians, action):
+    asked = {"job": run(), "note": "mine"}
+    api.post(f"run/{action}", asked, who=None, status=401)
+    for who in ("user-2", "agent"):
+        refused = api.post(f"run/{action}", asked, who=who, status=403)
+        assert "Only they or an admin" in refused["error"]
+    assert medians("where=note = ''") == [100]
+    api.post(f"run/{action}", asked, who="admin")
+    assert medians("where=note = ''") == []
