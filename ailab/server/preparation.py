@@ -4,9 +4,11 @@ Modules that import models are imported inside the functions, since they need Dj
 and commands import this module to set it up.
 """
 
+import gc
 import getpass
 import logging
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -22,6 +24,13 @@ from benchmark.db.locks import lab_lock
 from benchmark.storage import store, temp_files
 
 logger = logging.getLogger(__name__)
+
+# A large body makes a million objects and no garbage. With Python's default of 700, the search for
+# garbage among them is a fifth of the request's time, in pauses that hold up every other thread.
+_OBJECTS_PER_COLLECTION = 100_000
+# A request gives up the interpreter at each query, and waits this long to get it back from one that
+# computes. At Python's default of 5 ms, a claim beside a large import takes ten times as long.
+_SWITCH_SECONDS = 0.0005
 
 
 @contextmanager
@@ -75,6 +84,8 @@ def start_serving() -> None:
     """Called once in each process that serves requests."""
     from benchmark.operations import periodic
 
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     _update_public_marker()
     temp_files.remove_abandoned()
     try:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 from django.db import connection
@@ -10,16 +11,22 @@ from django.db.models import JSONField, Subquery
 from django.db.models.expressions import RawSQL
 
 
+@cache
+def _is_postgresql() -> bool:
+    """Each use of `connection` takes 5 us to find the thread's own."""
+    return connection.vendor == "postgresql"
+
+
 def is_one_of(values: Collection[int] | Collection[str]) -> tuple[str, Any]:
     """A test for being one of the values, and the one variable that it takes for all of them."""
-    if connection.vendor == "postgresql":
+    if _is_postgresql():
         return "= ANY(%s)", list(values)
     return "IN (SELECT value FROM json_each(%s))", json.dumps(list(values))
 
 
 def ids_listed(ids: Collection[int]) -> RawSQL:
     """For `pk__in`, as one variable. SQLite takes only so many, and Django prepares each."""
-    if connection.vendor == "postgresql":
+    if _is_postgresql():
         return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
 
@@ -35,7 +42,7 @@ class IdList(Subquery):
 
 
 def id_in(subquery: str) -> str:
-    if connection.vendor == "postgresql":
+    if _is_postgresql():
         # It would make a join of IN, which it may answer by reading the whole table.
         return f"id = ANY(ARRAY({subquery}))"
     return f"id IN ({subquery})"
@@ -43,14 +50,17 @@ def id_in(subquery: str) -> str:
 
 def for_update(option: str = "") -> str:
     assert connection.in_atomic_block
-    if connection.vendor == "postgresql":
+    if _is_postgresql():
         return f"FOR UPDATE {option}"
     # In SQLite a transaction has the whole database to itself.
     return ""
 
 
 def time_to_db(time: datetime | None) -> object:
-    return connection.ops.adapt_datetimefield_value(time)
+    if time is None or _is_postgresql():
+        return time
+    # As Django writes one.
+    return str(time.astimezone(UTC).replace(tzinfo=None))
 
 
 def time_from_db(time: Any) -> Any:

@@ -1,8 +1,9 @@
 """The rows that FAI-PEP sends to store-result, and the batches that they stand for."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Annotated
 from urllib.parse import urlencode
 
@@ -21,6 +22,8 @@ from benchmark.faipep.series import Series, Values, sides
 
 # FAI-PEP's cv is left out: cut to a whole number it is nearly always 0.
 STATISTICS = ("mean", "stdev", "MAD", "p0", "p10", "p50", "p90", "p95", "p99", "p100")
+_OF_TREATMENT = {name: name for name in STATISTICS}
+_OF_CONTROL = {name: f"control_{name}" for name in STATISTICS}
 
 
 def _null_as_empty(name: str) -> str:
@@ -43,8 +46,12 @@ class Numbers(Message):
     control_commit_time: Time | None = None
     num_runs: Count | None = None
 
-    def summary(self, prefix: str = "") -> Summary:
-        return Summary(**{name: self.__pydantic_extra__.get(prefix + name) for name in STATISTICS})
+    def summary(self, fields: Mapping[str, str]) -> Summary | None:
+        """`fields` has the row's name for each statistic."""
+        extra = self.__pydantic_extra__
+        if extra.keys().isdisjoint(fields.values()):
+            return None
+        return Summary(**{statistic: extra.get(name) for statistic, name in fields.items()})
 
 
 class Context(Message):
@@ -64,6 +71,9 @@ class Context(Message):
     commit: Name = ""
     control_commit: Name = ""
     command: Text = ""
+
+
+_context = attrgetter(*Context.model_fields)
 
 
 class Names(Context):
@@ -86,21 +96,23 @@ class Row(Message):
     @property
     def report(self) -> tuple[object, ...]:
         """Equal for the rows of one report."""
-        context = [getattr(self.normal, name) for name in Context.model_fields]
-        return self.numbers.time, *context
+        return self.numbers.time, _context(self.normal)
 
     @property
     def series(self) -> Series:
+        names = self.normal
+        values = self.normvector.values
         return Series(
-            type=self.normal.type,
-            metric=self.normal.metric,
-            unit=self.normal.unit,
-            info_string=self.normal.info_string,
-            values=self.normvector.values,
+            type=names.type,
+            metric=names.metric,
+            unit=names.unit,
+            info_string=names.info_string,
+            values=values,
             control_values=self.normvector.control_values,
             num_runs=self.numbers.num_runs,
-            summary=self.numbers.summary(),
-            control_summary=self.numbers.summary("control_"),
+            # Where there are samples, the statistics are computed from them.
+            summary=None if values else self.numbers.summary(_OF_TREATMENT),
+            control_summary=self.numbers.summary(_OF_CONTROL),
         )
 
 
@@ -198,11 +210,12 @@ def reports(rows: Iterable[Row]) -> Iterator[Report]:
         if not row.normal.type:
             continue
         key = (row.normal.type, row.normal.metric)
-        if current and (key in current or row.report != shared):
+        report = row.report
+        if current and (key in current or report != shared):
             yield Report(list(current.values()))
             current = {}
         current[key] = row
-        shared = row.report
+        shared = report
     if current:
         yield Report(list(current.values()))
 

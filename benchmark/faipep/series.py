@@ -45,7 +45,7 @@ class Series(Message):
             values = self.values
             summary = self.summary
             text = self.info_string or ""
-        if values or summary == Summary():
+        if values or (summary and summary == Summary()):
             summary = None
         if not self.type or not (values or summary or text):
             return None

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain
 from operator import attrgetter
 
@@ -55,8 +55,12 @@ def _by_digest(prepared: Prepared) -> dict[str, Measurement]:
 
 def _digest(batch: Batch, subject: Subject) -> str:
     """Stored series are found by this, so it must stay the same for the same series."""
-    identity = json.dumps([*_origin(batch), *subject.key, subject.unit])
-    return hashlib.sha256(identity.encode()).hexdigest()[:32]
+    return _hash((*_origin(batch), *subject.key, subject.unit))
+
+
+@lru_cache(maxsize=2**14)
+def _hash(identity: tuple[str, ...]) -> str:
+    return hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:32]
 
 
 def _work_key(batch: Batch, test: TestKey) -> int:
