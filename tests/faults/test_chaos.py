@@ -34,8 +34,11 @@ class Vandal:
 
     def __init__(self, evidence):
         self.evidence = evidence
-        self.attempt = next(attempt for attempt in evidence.attempts if attempt.status == "DONE")
-        self.job = next(job for job in evidence.jobs if job.id == self.attempt.job)
+        done = [job for job in evidence.jobs if job.status == "DONE"]
+        self.job = next(job for job in done if job.name.startswith("job-"))
+        self.attempt = [attempt for attempt in evidence.attempts if attempt.job == self.job.id][-1]
+        compared = evidence.errands.comparisons.values()
+        self.sides = next(results for job, results in compared if job.status == "DONE")
         self.result = [result for result in evidence.results if result.job == self.job.id][-1]
         self.ledger = evidence.ledgers[self.attempt.device]
         self.start = self.ledger.index(Line("start", self.job.name, "t1", self.result.values[0]))
@@ -77,6 +80,18 @@ class Vandal:
     def double_a_log(self):
         self.evidence.logs[self.attempt.id] *= 2
 
+    def lose_a_side(self):
+        self.sides.pop()
+
+    def double_a_turn(self):
+        self.sides[0].values[0] = self.sides[0].values[1]
+
+    def prune_a_whole_model(self):
+        self.evidence.errands.imports["old-0"].pop(0)
+
+    def leave_a_deleted_batch(self):
+        self.evidence.errands.deleted["doomed-0"] = 0, 1, True
+
     def lease_a_device_twice(self):
         self.evidence.attempts.append(self.attempt._replace(id=10**9, job=0))
 
@@ -101,6 +116,10 @@ class Vandal:
         (Vandal.keep_two_attempts_batches, "results from the attempts"),
         (Vandal.lose_an_artifact, "other artifacts"),
         (Vandal.double_a_log, "each launch once"),
+        (Vandal.lose_a_side, "has the sides"),
+        (Vandal.double_a_turn, "pairs, and as its"),
+        (Vandal.prune_a_whole_model, "was pruned to"),
+        (Vandal.leave_a_deleted_batch, "was deleted, but has"),
         (Vandal.lease_a_device_twice, "held the device"),
         (Vandal.overlap_two_launches, "with another launch"),
         (Vandal.find_the_lock_taken, "with another launch"),

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from benchmark.core import limits
+from tests.faults.chaos.errands import ErrandEvidence, audit_errands
 
 TESTS = ("t0", "t1")
 
@@ -47,6 +48,7 @@ class Line(NamedTuple):
 @dataclass
 class Evidence:
     submitted: list[str]
+    errands: ErrandEvidence
     jobs: list[Job]
     attempts: list[Attempt]
     results: list[Result]
@@ -65,6 +67,7 @@ def audit(evidence):
         *_jobs(evidence),
         *_results(evidence),
         *_holders(evidence),
+        *audit_errands(evidence.errands),
         *evidence.leftovers,
         *evidence.server_errors,
     ]
@@ -97,6 +100,8 @@ def _results(evidence):
     results, attempts = _grouped(evidence.results, "job"), _grouped(evidence.attempts, "job")
     stored, runs = Counter(evidence.batches), _runs(evidence)
     for job in evidence.jobs:
+        if job.name in evidence.errands.comparisons:
+            continue
         found, writers = (
             results[job.id],
             [attempt for attempt in attempts[job.id] if stored[attempt.id]],

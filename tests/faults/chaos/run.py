@@ -17,6 +17,7 @@ from random import Random
 
 from ailab.planning.plans import plan
 from tests.faults.chaos.audit import TESTS, Attempt, Evidence, Job, Line, Result
+from tests.faults.chaos.errands import Errands
 from tests.faults.chaos.faults import lanes
 from tests.faults.chaos.site import HOST_KIND, PHONE_KIND, leftovers, open_site
 from tests.rig.lab import wait_for, write_spec
@@ -57,17 +58,20 @@ class _Run:
         shutil.copy(Path(__file__).with_name("launch.sh"), site.folder)
 
     def go(self, seed):
+        self.errands = Errands(self.site, Random(f"{seed} errands"))
         with ThreadPoolExecutor() as pool:
             striking = [
                 pool.submit(self._strike, lane, Random(f"{seed} {n}"))
                 for n, lane in enumerate(lanes(self.site))
             ]
+            errands = pool.submit(self._run_errands, striking)
             try:
-                while not all(lane.done() for lane in striking):
+                while not errands.done():
                     self._feed()
             except BaseException:
                 self.interrupted.set()
                 raise
+        errands.result()
         struck = sum((lane.result() for lane in striking), Counter())
         # Whatever has not settled by then is for the audit to name.
         with suppress(AssertionError):
@@ -87,6 +91,14 @@ class _Run:
             self.interrupted.set()
             raise
         return struck
+
+    def _run_errands(self, striking):
+        try:
+            while not (self.interrupted.is_set() or all(lane.done() for lane in striking)):
+                self.errands.run_round()
+        except BaseException:
+            self.interrupted.set()
+            raise
 
     def _wants_more(self):
         return len(self.submitted) < self.jobs and time.monotonic() < self.last_round
@@ -159,7 +171,8 @@ class _Run:
         results = wait_for(lambda: [list(site.client.results(metric="latency", sort="id"))])[0]
         now = datetime.now(UTC)
         return Evidence(
-            submitted=self.submitted,
+            submitted=[*self.submitted, *self.errands.compared],
+            errands=self.errands.evidence(),
             jobs=[
                 Job(*row)
                 for row in site.rows(
