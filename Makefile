@@ -11,7 +11,7 @@ QUICK_TESTS := tests/test_source.py $(addprefix tests/ailab/,planning summaries)
 	$(addprefix tests/lab_agent/,config execution frameworks/inputs launch)
 FUZZING := tests/benchmark/api/test_schema.py
 
-.PHONY: demo runner test-quick test test-postgresql test-lowest lint bench pins
+.PHONY: demo runner test-quick test test-postgresql test-lowest lint docs bench pins
 
 demo: .venv/.installed
 	$(BIN)/ailab demo $(ARGS)
@@ -38,6 +38,11 @@ lint: .venv/.installed-all
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Writes the generated reference, and builds the manual into build/docs. A broken link fails it.
+docs: .venv/.installed-all
+	$(BIN)/python docs/generate.py
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --nitpicky docs build/docs
 
 bench: .venv/.installed-all
 	@for name in $(BENCHMARKS); do echo "== $$name"; $(BIN)/python -m tests.load.bench_$$name || exit; done

@@ -1,4 +1,4 @@
-"""Django's settings, all from the environment. docs/settings.md describes each variable."""
+"""Django's settings, all from the environment. ailab/variables.py describes each variable."""
 
 import secrets
 from pathlib import Path
@@ -10,16 +10,14 @@ from benchmark.core import limits
 
 AILAB_HOME = home()
 AILAB_PUBLIC_URL = env.public_url()
-AILAB_OPEN_READING = env.flag("AILAB_OPEN_READING", False)
+AILAB_OPEN_READING = env.flag("AILAB_OPEN_READING")
 # `ailab serve` sets these two for its workers.
-AILAB_BOUND_TO_LOOPBACK = env.flag("AILAB_BOUND_TO_LOOPBACK", True)
-AILAB_THREADS = int(env.number("AILAB_THREADS", 128, 1, 4096, "threads"))
-AILAB_LEASE_SECONDS = env.number("AILAB_LEASE_SECONDS", 30, 0.5, 86400, "seconds")
-AILAB_DATABASE_CONNECTIONS = int(
-    env.number("AILAB_DATABASE_CONNECTIONS", 10, 2, 1000, "connections")
-)
+AILAB_BOUND_TO_LOOPBACK = env.flag("AILAB_BOUND_TO_LOOPBACK")
+AILAB_THREADS = int(env.number("AILAB_THREADS", 1, 4096, "threads"))
+AILAB_LEASE_SECONDS = env.number("AILAB_LEASE_SECONDS", 0.5, 86400, "seconds")
+AILAB_DATABASE_CONNECTIONS = int(env.number("AILAB_DATABASE_CONNECTIONS", 2, 1000, "connections"))
 AILAB_WEBHOOK_URL = env.text("AILAB_WEBHOOK_URL")
-AILAB_PROXIES = env.networks("AILAB_PROXIES", "127.0.0.0/8, ::1")
+AILAB_PROXIES = env.networks("AILAB_PROXIES")
 AILAB_KEEP_OPERATOR_SAMPLES = env.days("AILAB_KEEP_OPERATOR_SAMPLES_DAYS")
 AILAB_KEEP_LOGS = env.days("AILAB_KEEP_LOGS_DAYS")
 AILAB_KEEP_ARTIFACTS = env.days("AILAB_KEEP_ARTIFACTS_DAYS")
@@ -137,7 +135,7 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],
 }
 
-_log_level = env.choice("AILAB_LOG_LEVEL", "info", ("debug", "info", "warning", "error"))
+_log_level = env.choice("AILAB_LOG_LEVEL", ("debug", "info", "warning", "error"))
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -9,9 +9,12 @@ from contextlib import contextmanager
 from importlib import import_module
 from itertools import chain
 from keyword import iskeyword
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import click
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each command has a module of its name, which is imported only when the command runs.
 # That of `run` alone would add 300 ms to `ailab --help`.
@@ -29,7 +32,7 @@ COMMANDS = {
     },
     "Follow jobs and read results": {
         "jobs": "List jobs",
-        "follow": "Reattach to a submission",
+        "follow": "Reattach to a submission or a job",
         "logs": "Print a job's log",
         "cancel": "Cancel a submission or a job",
         "results": "Print stored results",
@@ -54,6 +57,7 @@ COMMANDS = {
         "backup": "Write the whole lab to one archive, while it serves",
         "restore": "Fill an empty lab from an archive",
     },
+    "Set up your shell": {"completion": "Print a script that completes commands and options"},
 }
 _NAMES = list(chain.from_iterable(COMMANDS.values()))
 
@@ -88,10 +92,21 @@ class _Commands(click.Group):
         command: click.Command = getattr(module, name)
         return command
 
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """Click's own would import every command, to read its summary."""
+        from click.shell_completion import CompletionItem
+
+        found = click.Command.shell_complete(self, ctx, incomplete)
+        for summaries in COMMANDS.values():
+            for name, summary in summaries.items():
+                if name.startswith(incomplete):
+                    found.append(CompletionItem(name, help=summary))
+        return found
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, summaries in COMMANDS.items():
             # The padding lines the sections' second columns up with each other.
-            rows = [(name.ljust(8), summary) for name, summary in summaries.items()]
+            rows = [(name.ljust(10), summary) for name, summary in summaries.items()]
             with formatter.section(title):
                 formatter.write_dl(rows)
 
@@ -100,12 +115,12 @@ class _Commands(click.Group):
     cls=_Commands,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-@click.version_option(package_name="ailab")
+@click.version_option(package_name="ailab", prog_name="ailab")
 def cli() -> None:
     """Benchmark ML inference on real devices.
 
     Exit status: 0 fine, 1 a regression or a broken budget, 2 your error, 3 the lab's error,
-    130 interrupted, 141 a closed pipe.
+    4 a slowdown that is not ruled out, 130 interrupted, 141 a closed pipe.
     """
 
 

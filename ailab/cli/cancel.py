@@ -12,7 +12,7 @@ from ailab.client.remote import Client
 @name_options
 @json_option
 def cancel(name: str | None, job: int | None, identifier: str | None, as_json: bool) -> None:
-    """Cancel NAME: a submission's identifier, or a job's number. Jobs that have ended stay as
+    """Cancel ID: a submission's identifier, or a job's number. Jobs that have ended stay as
     they are.
     """
     client = Client()

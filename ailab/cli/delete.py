@@ -19,9 +19,9 @@ from benchmark.core.errors import UserError
 def delete(
     name: str | None, job: int | None, identifier: str | None, yes: bool, as_json: bool
 ) -> None:
-    """Delete NAME for good, with its results, logs, artifacts and alerts.
+    """Delete ID for good, with its results, logs, artifacts and alerts.
 
-    NAME is a submission's identifier, or a job's number. The command says what will go, and asks.
+    ID is a submission's identifier, or a job's number. The command says what will go, and asks.
     To take a run out of the charts and keep it, use `ailab hide`.
     """
     client = Client()

@@ -6,6 +6,7 @@ import click
 
 from ailab.cli.display.conclusion import conclude
 from ailab.cli.display.submission import follow_submission
+from ailab.cli.options.named_jobs import job_numbered
 from ailab.cli.options.reports import json_option, summary_options
 from ailab.client.remote import Client
 
@@ -15,7 +16,14 @@ from ailab.client.remote import Client
 @summary_options
 @json_option
 def follow(identifier: str, markdown: Path | None, junit: Path | None, as_json: bool) -> int:
-    """Reattach to the submission ID, wait for its jobs and print their results."""
+    """Reattach to ID, wait for its jobs and print their results.
+
+    ID is a submission's identifier, or a job's number.
+    """
     client = Client()
-    report = follow_submission(client, client.submission(identifier))
+    job = job_numbered(client, identifier)
+    submission = client.submission(job.user_identifier if job else identifier)
+    if job:
+        submission = submission.model_copy(update={"jobs": [job]})
+    report = follow_submission(client, submission)
     return conclude(report, as_json, markdown, junit)

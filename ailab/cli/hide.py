@@ -16,9 +16,9 @@ from ailab.client.remote import Client
 def hide(
     name: str | None, job: int | None, identifier: str | None, undo: bool, as_json: bool
 ) -> None:
-    """Leave NAME out of charts, histories and alerts. Nothing of it is deleted.
+    """Leave ID out of charts, histories and alerts. Nothing of it is deleted.
 
-    NAME is a submission's identifier, or a job's number.
+    ID is a submission's identifier, or a job's number.
     """
     client = Client()
     view = client.hide(named_run(client, name, job, identifier), hidden=not undo)

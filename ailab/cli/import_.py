@@ -19,7 +19,7 @@ from benchmark.parsers import FORMATS
 _NOTES_SHOWN = 20
 
 
-@click.command("import", epilog=f"Formats: {', '.join(FORMATS)}.")
+@click.command("import", epilog=f"Parsers: {', '.join(FORMATS)}.")
 @click.argument("path", type=click.Path(path_type=Path, allow_dash=True))
 @log_options
 @click.option(
@@ -30,6 +30,7 @@ _NOTES_SHOWN = 20
     "--id", "identifier", metavar="ID", help="Name the submission. Default: its own, else a number."
 )
 @click.option("--commit", metavar="SHA", help="The commit that was measured.")
+@click.option("--branch", metavar="NAME", help="The branch of --commit that the results go under.")
 @click.option(
     "--time",
     metavar="WHEN",
@@ -46,6 +47,7 @@ def import_(
     device: str | None,
     identifier: str | None,
     commit: str | None,
+    branch: str | None,
     time: datetime | None,
     labels: dict[str, str],
     note: str,
@@ -59,7 +61,9 @@ def import_(
     An import that the same user repeats with the same options stores nothing new. Another user,
     or other options, can store a second copy.
     """
-    revision = find_revision(commit) if commit else None
+    if branch and not commit:
+        raise click.UsageError("--branch goes with --commit.")
+    revision = find_revision(commit, branch) if commit else None
     annotation = Annotation(labels=labels, note=note)
     overrides = Overrides(device, identifier, revision, model, time, annotation)
     imported = import_path(Client(), path, overrides, format, warmup)

@@ -2,8 +2,9 @@
 
 import click
 
-from ailab.cli.display.jobs import explain_number, show_jobs
+from ailab.cli.display.jobs import show_jobs
 from ailab.cli.display.output import say
+from ailab.cli.options.named_jobs import job_numbered
 from ailab.cli.options.reports import json_option
 from ailab.cli.options.values import Count
 from ailab.client.remote import Client
@@ -39,7 +40,7 @@ def jobs(
     as_json: bool,
     **filters: object,
 ) -> None:
-    """List the newest jobs, or those of the submission ID."""
+    """List the newest jobs, or those of ID: a submission's identifier, or a job's number."""
     client = Client()
     if not (limit or name or identifier):
         limit = _NEWEST
@@ -47,8 +48,8 @@ def jobs(
     # One more shows whether any are left out.
     asked = limit + 1 if limit else None
     found = client.jobs(**filters, limit=asked)
+    if name and not found and (job := job_numbered(client, name)):
+        found = [job]
     show_jobs(found[:limit], as_json)
     if limit and len(found) > limit:
         say(f"These are the newest {limit:,}. Raise --limit for more.")
-    if name and not found:
-        explain_number(client, name, f"`ailab logs --job {name}` or `ailab results --job {name}`")

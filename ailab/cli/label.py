@@ -26,9 +26,9 @@ def label(
     note: str | None,
     as_json: bool,
 ) -> None:
-    """Show or change the labels and the note of NAME.
+    """Show or change the labels and the note of ID.
 
-    NAME is a submission's identifier, or a job's number. Labels that are not named stay.
+    ID is a submission's identifier, or a job's number. Labels that are not named stay.
     """
     client = Client()
     run = named_run(client, name, job, identifier)

@@ -16,7 +16,7 @@ from benchmark.core.protocol.client_messages import JobView
 def logs(
     name: str | None, job: int | None, identifier: str | None, follow: bool, as_json: bool
 ) -> None:
-    """Print the log of NAME: a job's number, or a submission's identifier."""
+    """Print the log of ID: a submission's identifier, or a job's number."""
     client = Client()
     jobs = named_jobs(client, name, job, identifier)
     if as_json:

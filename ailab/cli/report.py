@@ -21,7 +21,7 @@ _MESSAGES_SHOWN = 20
 _TYPE_TABLES_SHOWN = 4
 
 
-@click.command(epilog=f"Formats: {', '.join(FORMATS)}.")
+@click.command(epilog=f"Parsers: {', '.join(FORMATS)}.")
 @click.argument("file")
 @log_options
 @json_option

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
-from ailab.cli.display.jobs import explain_number
 from ailab.cli.display.layout import show_table
 from ailab.cli.display.output import say, show_json
 from ailab.cli.display.tables import show_results
+from ailab.cli.options.named_jobs import job_numbered
 from ailab.cli.options.reports import json_option
 from ailab.cli.options.values import Count
 from ailab.client.remote import Client
@@ -52,7 +52,8 @@ Query = dict[str, list[str]]
     "form",
     type=click.Choice(["table", "json", "csv", "executorch-v3"]),
     default="table",
-    help="Default: table.",
+    metavar="FORMAT",
+    help="What to print: table, json, csv or executorch-v3. Default: table.",
 )
 @click.option("--csv", "as_csv", is_flag=True, help="The same as --format csv.")
 @json_option
@@ -64,8 +65,9 @@ def results(
     as_json: bool,
     **named: object,
 ) -> None:
-    """Print stored results: those of a submission, or the newest that match the filters of the
-    visualize page.
+    """Print stored results: those of ID, or the newest that match.
+
+    ID is a submission's identifier, or a job's number. The filters are those of the visualize page.
     """
     if as_json:
         form = "json"
@@ -79,11 +81,11 @@ def results(
         query.setdefault("sort", ["time"])
 
     client = Client()
+    if bare_id and query["user_identifier"] == [bare_id] and job_numbered(client, bare_id):
+        query.setdefault("job", query.pop("user_identifier"))
     found_any = _FORMS[form](client, query, limit)
     if not found_any:
         _explain_no_match(query)
-        if bare_id is not None:
-            explain_number(client, bare_id, f"--job {bare_id}")
 
 
 def _read_query(filters: Sequence[str], named: Mapping[str, object]) -> tuple[Query, str | None]:

@@ -91,7 +91,9 @@ def list_tokens(shows_all: bool, as_json: bool) -> None:
 
 @token.command("revoke")
 @click.argument("name")
-@click.option("--user", help="Whose token it is, where several people have one called NAME.")
+@click.option(
+    "--user", metavar="NAME", help="Whose token it is, where several people have one called NAME."
+)
 def revoke_token(name: str, user: str | None) -> None:
     """Revoke one person's tokens called NAME, at once. NAME may also be a token's prefix."""
     open_database()

@@ -20,20 +20,19 @@ from benchmark.core.spec.cell import cell_label
 
 @click.command()
 @name_options
-@click.option("--result", type=Count(1), help="A result's id, in place of NAME.")
+@click.option("--result", type=Count(1), help="A result's id, in place of ID.")
 @click.option(
     "--out",
     type=click.Path(dir_okay=False, path_type=Path),
     default="trace.json",
-    show_default=True,
-    help="The file to write.",
+    help="The file to write. Default: trace.json.",
 )
 def trace(
     name: str | None, job: int | None, identifier: str | None, result: int | None, out: Path
 ) -> None:
-    """Export the timelines of NAME, for https://ui.perfetto.dev.
+    """Export the timelines of ID, for https://ui.perfetto.dev.
 
-    NAME is a job's number, a submission's identifier, or the --out folder of a local run.
+    ID is a job's number, a submission's identifier, or the --out folder of a local run.
     """
     if name and _is_local_run(Path(name)):
         _write(out, _of_local_run(Path(name)))

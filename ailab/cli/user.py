@@ -20,7 +20,7 @@ def user() -> None:
 @user.command("create")
 @click.argument("name")
 @click.option(
-    "--admin", is_flag=True, help="May also use /admin/, cancel anyone's jobs and take devices out."
+    "--admin", is_flag=True, help="May also use /admin/, change anyone's runs and take devices out."
 )
 def create_user(name: str, admin: bool) -> None:
     """Create an account. The password is asked for, or read from a pipe."""

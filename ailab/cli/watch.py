@@ -16,7 +16,7 @@ from ailab.cli.options.builds import build_options
 from ailab.cli.options.destination import Destination
 from ailab.cli.options.headings import LongCommand, option, without
 from ailab.cli.options.reports import json_option
-from ailab.cli.options.values import Count
+from ailab.cli.options.values import parse_seconds
 from ailab.commits.builds import Builder, BuildFailed, digest
 from ailab.commits.repository import GitError
 from ailab.commits.watching import Watch
@@ -41,9 +41,10 @@ _QUIET_WEEK = 7 * 86400
 @option(
     _COMMITS,
     "--interval",
-    default=60,
-    type=Count(1, 10**6),
-    help="Seconds between looks. Default: 60.",
+    default="60s",
+    metavar="TIME",
+    callback=parse_seconds,
+    help="How long to wait between looks. Default: 60s.",
 )
 @option(
     _COMMITS, "--once", is_flag=True, help="Deal with the commits that are there now, and leave."
@@ -58,7 +59,7 @@ def watch(
     settings: dict[str, str],
     root: Path | None,
     since: str | None,
-    interval: int,
+    interval: float,
     once: bool,
     as_json: bool,
     **where: Any,
@@ -101,7 +102,7 @@ def watch(
         try:
             runs.catch_up()
         except (GitError, LabError) as trouble:
-            say(f"{trouble} Trying again in {interval} s.")
+            say(f"{trouble} Trying again in {interval:g} s.")
     return runs.exit_status
 
 

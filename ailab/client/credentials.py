@@ -5,11 +5,12 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from ailab.home import public_marker, token_file
+from ailab.variables import default_of
 from benchmark.core.errors import UserError
 from benchmark.core.protocol.addresses import is_loopback
 from lab_agent.service.server_api import Connection
 
-DEFAULT_SERVER = "http://127.0.0.1:8000"
+DEFAULT_SERVER = default_of("AILAB_SERVER")
 
 
 def connect(role: str, server: str | None = None, token: str | None = None) -> Connection:

@@ -11,6 +11,7 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import environ
 
+from ailab.variables import default_of
 from benchmark.core.errors import UserError
 
 _YES = ("1", "true", "yes", "on")
@@ -46,41 +47,41 @@ _BAD_STORAGE_URL = (
 )
 
 
-def text(name: str, default: str = "") -> str:
-    return os.environ.get(name, "").strip() or default
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip() or default_of(name)
 
 
-def choice(name: str, default: str, choices: tuple[str, ...]) -> str:
-    value = text(name, default).lower()
+def choice(name: str, choices: tuple[str, ...]) -> str:
+    value = text(name).lower()
     if value not in choices:
         raise UserError(f'{name} is "{text(name)}". It must be one of: {", ".join(choices)}.')
     return value
 
 
-def flag(name: str, default: bool) -> bool:
-    return choice(name, str(default), _YES + _NO) in _YES
+def flag(name: str) -> bool:
+    return choice(name, _YES + _NO) in _YES
 
 
-def number(name: str, default: float, least: float, most: float, unit: str) -> float:
+def number(name: str, least: float, most: float, unit: str) -> float:
     with suppress(ValueError):
-        value = float(text(name, str(default)))
+        value = float(text(name))
         if least <= value <= most:
             return value
     raise UserError(f"{name} must be a number of {unit} between {least} and {most}.")
 
 
 def days(name: str) -> timedelta | None:
-    """None for `forever`, which is the default."""
-    if text(name, "forever").lower() == "forever":
+    """None for `forever`."""
+    if text(name).lower() == "forever":
         return None
     try:
-        return timedelta(days=number(name, 0, 1, 36500, "days"))
+        return timedelta(days=number(name, 1, 36500, "days"))
     except UserError as error:
         raise UserError(f'{error} Write "forever" to remove nothing.') from None
 
 
-def networks(name: str, default: str) -> list[IPv4Network | IPv6Network]:
-    items = text(name, default).replace(",", " ").split()
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    items = text(name).replace(",", " ").split()
     try:
         return [ip_network(item, strict=False) for item in items]
     except ValueError:

@@ -37,7 +37,7 @@ def provider() -> Provider | None:
         name=host,
         client_id=_required("AILAB_OIDC_CLIENT_ID"),
         client_secret=_required("AILAB_OIDC_CLIENT_SECRET"),
-        scopes=env.text("AILAB_OIDC_SCOPES", "openid email profile"),
+        scopes=env.text("AILAB_OIDC_SCOPES"),
         allowed=_allowed(),
     )
 

@@ -1,4 +1,4 @@
-"""Sizes past which input is refused. docs/settings.md lists them for users."""
+"""Sizes past which input is refused. docs/reference/limits.md lists them for users."""
 
 UPLOAD_BYTES = 16 * 2**30
 BODY_BYTES = 64 * 2**20

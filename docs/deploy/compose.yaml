@@ -1,5 +1,5 @@
 # PostgreSQL, a server, and an agent that runs jobs in its own container.
-# docs/operating.md says how to start them.
+# docs/guides/operate.md says how to start them.
 name: ailab
 
 x-ailab: &ailab

@@ -1,5 +1,5 @@
 # Compares the models of a pull request with those of its base, and posts the summary.
-# Save it as .github/workflows/gate.yml. docs/ci.md lists the variables and the secret.
+# Save it as .github/workflows/gate.yml. docs/guides/ci.md lists the variables and the secret.
 name: Performance gate
 
 on:

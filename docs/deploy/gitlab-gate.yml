@@ -1,5 +1,5 @@
 # Compares the models of a merge request with those of its base, and posts the summary.
-# Include it in .gitlab-ci.yml. docs/ci.md lists the variables.
+# Include it in .gitlab-ci.yml. docs/guides/ci.md lists the variables.
 performance-gate:
   image: python:3.11-bookworm
   interruptible: true

@@ -4,7 +4,14 @@ import re
 
 from tests.rig.paths import ROOT
 
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {
+    path: path.read_text() for path in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+}
+TUTORIAL = ROOT / "docs/tutorial.md"
+
+
+def name_of(page):
+    return str(page.relative_to(ROOT)).removeprefix("docs/")
 
 
 def blocks(text, language):
@@ -14,9 +21,10 @@ def blocks(text, language):
 def commands(page):
     """Each line of a page's code that calls `ailab`, in order."""
     text = PAGES[page].replace("\\\n", " ")
-    found = re.findall(
-        r"^```(?:sh|console)\n(.*?)^```|^    ([^\n]*)", text, re.MULTILINE | re.DOTALL
-    )
-    return re.findall(
-        r"^(?:\$ )?((?:\w+=\S+ )*ailab .*)", "\n".join(map("".join, found)), re.MULTILINE
-    )
+    lines = []
+    for language, code in re.findall(
+        r"^```(sh|console)\n(.*?)^```", text, re.MULTILINE | re.DOTALL
+    ):
+        prompt = r"\$ " if language == "console" else ""
+        lines += re.findall(rf"^{prompt}((?:\w+=\S+ )*ailab .*)", code, re.MULTILINE)
+    return lines

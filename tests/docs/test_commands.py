@@ -8,12 +8,14 @@ import sys
 import pytest
 
 from tests.docs.desk import leave_running, type_in, write_files
-from tests.docs.manual import PAGES, ROOT, commands
+from tests.docs.manual import PAGES, ROOT, TUTORIAL, commands, name_of
 from tests.rig.gguf_models import llama_bench
 from tests.rig.lab import Lab, wait_for
 from tests.rig.rack import listening
 
-EVERY_LINE = list(dict.fromkeys(line for page in PAGES for line in commands(page)))
+# The tutorial has a test of its own.
+LINES = {page: commands(page) for page in PAGES if page != TUTORIAL}
+EVERY_LINE = list(dict.fromkeys(line for lines in LINES.values() for line in lines))
 SERVERS, AGENTS, WATCHES = (
     [line for line in EVERY_LINE if f"ailab {name}" in line] for name in ("serve", "agent", "watch")
 )
@@ -23,7 +25,7 @@ ON_A_RACK = [
 # Forty launches of ShuffleNet would take a minute. test_pages.py checks the options of every line.
 TOO_SLOW = ["ailab devices calibrate"]
 OTHERS = {*SERVERS, *AGENTS, *WATCHES, *ON_A_RACK, *TOO_SLOW}
-TYPED = {page: [line for line in commands(page) if line not in OTHERS] for page in PAGES}
+TYPED = {page: [line for line in LINES[page] if line not in OTHERS] for page in LINES}
 STATUSES = {"bisect": 1}
 SETTINGS = {"DJANGO_SETTINGS_MODULE": "ailab.settings"}
 ALERT = (
@@ -46,9 +48,7 @@ def desk(tmp_path_factory):
         yield lab
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if TYPED[page]], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in TYPED if TYPED[page]], ids=name_of)
 def test_a_pages_commands_work(desk, page, monkeypatch):
     if any(".gguf" in line for line in TYPED[page]):
         monkeypatch.setitem(desk.env, "PATH", f"{llama_bench().parent}:{desk.env['PATH']}")
@@ -85,7 +85,7 @@ def test_servers_and_agents_stay_up_and_serve_a_rack(rack, rack_lab):
         process.send_signal(signal.SIGTERM)
         assert process.wait(60) == 0
 
-    private, public = SERVERS
+    private, public = sorted(SERVERS, key=len)
     server = leave_running(lab, private)
     wait_for(lambda: listening(8000))
     for line in AGENTS:

@@ -9,12 +9,12 @@ import sys
 import click
 import pytest
 
-from ailab.cli import COMMANDS, cli
+from ailab.cli import cli
 from tests.docs.desk import write_model
-from tests.docs.manual import PAGES, ROOT, blocks, commands
+from tests.docs.manual import PAGES, ROOT, blocks, commands, name_of
 from tests.rig.needs import need
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=name_of)
 
 
 def anchors(page):
@@ -40,7 +40,7 @@ def test_commands_name_real_options(page):
 
 
 def test_the_api_pages_examples_run(lab):
-    text = PAGES[ROOT / "docs/api.md"]
+    text = PAGES[ROOT / "docs/reference/api.md"]
     env = lab.env | {"AILAB_TOKEN": lab.token()}
     assert "latency" in subprocess.check_output(
         [sys.executable, "-c", blocks(text, "python")[0]], env=env, text=True
@@ -53,23 +53,7 @@ def test_the_api_pages_examples_run(lab):
 def test_the_api_pages_comparison_runs(tmp_path):
     write_model(tmp_path / "old.onnx", 100_000)
     write_model(tmp_path / "new.onnx", 8)
-    example = blocks(PAGES[ROOT / "docs/api.md"], "python")[1]
+    example = blocks(PAGES[ROOT / "docs/reference/api.md"], "python")[1]
     assert "latency faster -0." in subprocess.check_output(
         [sys.executable, "-c", example], cwd=tmp_path, text=True
     )
-
-
-def test_every_command_setting_and_page_is_listed():
-    commands, settings = PAGES[ROOT / "docs/commands.md"], PAGES[ROOT / "docs/settings.md"]
-    for name in (name for section in COMMANDS.values() for name in section):
-        assert f"`{name}" in commands
-    read = set(
-        re.findall(r'"(AILAB_\w+)"', "".join(path.read_text() for path in ROOT.glob("ailab/*.py")))
-    )
-    # `ailab serve` sets these two for its workers.
-    assert {name for name in read if f"`{name}`" not in settings} == {
-        "AILAB_BOUND_TO_LOOPBACK",
-        "AILAB_THREADS",
-    }
-    for page in ROOT.glob("docs/*.md"):
-        assert f"(docs/{page.name})" in PAGES[ROOT / "README.md"]

@@ -6,17 +6,23 @@ import pytest
 
 from ailab.client.local import run_local
 from ailab.planning.plans import plan
-from tests.docs.manual import PAGES, blocks
+from tests.docs.manual import PAGES, blocks, name_of
 from tests.rig.iphones import attach_iphones, iphone
 
 SPECS = [
-    (page.name, text)
+    (name_of(page), text)
     for page in PAGES
     for text in blocks(PAGES[page], "yaml")
     if "tests:\n" in text
 ]
 # The others run on the host.
-PLATFORMS = {"specs.md": "android", "probes.md": "android", "ios.md": "ios"}
+PLATFORMS = {
+    "guides/write-a-spec.md": "android",
+    "reference/specs.md": "android",
+    "guides/probes.md": "android",
+    "reference/probes.md": "android",
+    "guides/ios.md": "ios",
+}
 MEASURED = [
     ("NET", "latency", "ms", 12),
     ("conv1", "latency", "ms", 1),

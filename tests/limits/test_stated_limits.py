@@ -1,4 +1,4 @@
-"""Commands, pages and downloads at the limits that docs/settings.md and docs/pages.md state."""
+"""Commands, pages and downloads at the limits that docs/reference/ states."""
 
 import csv
 import hashlib

@@ -41,6 +41,11 @@ def main():
                 f"{n:,} {status}" for status, n in Counter(row.status for row in rows).items()
             ),
         )
+    errands = evidence.errands
+    print(
+        f"Comparisons by turns: {len(errands.comparisons)}. Deletions: {len(errands.deleted)}. "
+        f"Prunes: {len(errands.imports)}, of which {errands.prunes_killed} were killed."
+    )
     report("The run took", time.monotonic() - began, "s")
     broken = audit(evidence)
     report("Broken promises", len(broken), "found", target=0)

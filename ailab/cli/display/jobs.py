@@ -1,8 +1,7 @@
-"""Jobs as a table, and a hint for a job's number that was taken for a submission's."""
+"""Jobs as a table."""
 
 from ailab.cli.display.layout import show_table
 from ailab.cli.display.output import say, show_json
-from ailab.client.remote import Client
 from benchmark.core.protocol.client_messages import JobView
 from benchmark.core.results.annotation import describe_labels
 
@@ -43,16 +42,3 @@ def _remarks(job: JobView) -> str:
     if job.hidden:
         parts.insert(0, "hidden")
     return "; ".join(filter(None, parts))
-
-
-def explain_number(client: Client, word: str, instead: str) -> None:
-    """A number that names no submission was likely meant as a job's, since both go by numbers."""
-    if not word.isdecimal() or client.jobs(user_identifier=word, limit=1):
-        return
-    # Imported results have an identifier but no job.
-    if any(client.results(user_identifier=word, limit=1)):
-        return
-    say(
-        f"{word} was taken as a submission's ID, and none has it. "
-        f"For job number {word}, use {instead}."
-    )

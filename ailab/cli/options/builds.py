@@ -12,7 +12,7 @@ from ailab.cli.display.output import say
 from ailab.cli.options.destination import destination_options
 from ailab.cli.options.headings import BUILDS, option, together
 from ailab.cli.options.target import target_options
-from ailab.cli.options.values import PATH, Count
+from ailab.cli.options.values import PATH, parse_seconds
 from ailab.commits.builds import Builder
 from ailab.commits.repository import Repository
 from ailab.planning.targets import read_target
@@ -44,9 +44,10 @@ _options = together(
     option(
         BUILDS,
         "--build-timeout",
-        default=3600,
-        type=Count(1, 10**6),
-        help="In seconds. Default: 3600.",
+        default="1h",
+        metavar="TIME",
+        callback=parse_seconds,
+        help="End a build after so long. Default: 1h.",
     ),
     target_options,
     destination_options,
@@ -62,7 +63,7 @@ def build_options(command: Callable[..., int]) -> Callable[..., int]:
         build: str,
         product: str,
         repo: Path,
-        build_timeout: int,
+        build_timeout: float,
         **others: Any,
     ) -> int:
         if target:

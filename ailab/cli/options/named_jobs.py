@@ -1,4 +1,4 @@
-"""Finds the jobs that NAME stands for, which is a job's number or a submission's identifier."""
+"""Finds the jobs that ID stands for, which is a job's number or a submission's identifier."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,13 +14,13 @@ from lab_agent.service.server_api import Refused
 
 # The arguments of `named_jobs`.
 name_options = together(
-    click.argument("name", required=False),
-    click.option("--job", type=Count(1), help="A job's number, where NAME would be unclear."),
+    click.argument("name", required=False, metavar="ID"),
+    click.option("--job", type=Count(1), help="A job's number, where ID would be unclear."),
     click.option(
         "--id",
         "identifier",
         metavar="ID",
-        help="A submission's identifier, where NAME would be unclear.",
+        help="A submission's identifier, where ID would be unclear.",
     ),
 )
 
@@ -48,6 +48,18 @@ def named_jobs(
     if submitted and numbered and len(numbers) > 1:
         raise UserError(f"{name} is both a job and a submission. Say --job {name} or --id {name}.")
     return submitted or numbered
+
+
+def job_numbered(client: Client, word: str) -> JobView | None:
+    """The job of this number, unless a submission or an import has the number as its identifier."""
+    if not (word.isdecimal() and len(word) < 18):
+        return None
+    with _unless_absent():
+        client.describe(word)
+        return None
+    with _unless_absent():
+        return client.job(int(word))
+    return None
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Finds the run that NAME stands for: a job, a submission or an import."""
+"""Finds the run that ID stands for: a job, a submission or an import."""
 
 import click
 

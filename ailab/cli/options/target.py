@@ -81,8 +81,8 @@ target_options = together(
         metavar="KEY=VALUE",
         callback=_with_inputs,
         help=(
-            "Fill a placeholder, fix a dynamic dimension, or set iter, warmup, launches or "
-            "timeout. May be repeated."
+            "Set an option such as threads or iter, fix a dimension, or fill a placeholder. "
+            "May be repeated."
         ),
     ),
     option(

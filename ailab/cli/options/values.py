@@ -12,6 +12,7 @@ from benchmark.core.units import parse_quantity
 PATH = click.Path(path_type=Path)
 # Within what a database takes for a number.
 _HUGE = 10**17
+_MOST_SECONDS = 10**6
 
 
 class Count(click.types.IntParamType):
@@ -39,6 +40,14 @@ def parse_duration(ctx: click.Context, param: click.Parameter, text: str | None)
     if unit != "us":
         raise click.BadParameter(f'write "{text}" with a unit of time, such as 90s, 5min or 12h.')
     return microseconds / 1e6
+
+
+def parse_seconds(ctx: click.Context, param: click.Parameter, text: str) -> float:
+    """A duration of a second or more, in which a bare number counts seconds."""
+    seconds = parse_duration(ctx, param, f"{text}s" if text.isdecimal() else text)
+    if seconds is None or not 1 <= seconds <= _MOST_SECONDS:
+        raise click.BadParameter(f'"{text}" is not between 1 and {_MOST_SECONDS:,} seconds.')
+    return seconds
 
 
 def parse_past(ctx: click.Context, param: click.Parameter, text: str | None) -> datetime | None:

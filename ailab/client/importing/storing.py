@@ -136,7 +136,7 @@ def import_path(
         _store_log(client, read_log(path, format=format, warmup=warmup), overrides, imported)
     elif format or warmup or overrides.model or overrides.time:
         raise UserError(
-            f"--format, --warmup, --model and --time are for a tool's log, which {path} is not."
+            f"--parser, --warmup, --model and --time are for a tool's log, which {path} is not."
         )
     elif is_dump:
         _store_rows(client, faipep.dumped_rows(path, skipped), overrides, imported)

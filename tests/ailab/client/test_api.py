@@ -12,7 +12,7 @@ import ailab
 from tests.rig.lab import SAMPLE, write_spec
 from tests.rig.paths import ROOT
 
-PAGE = (ROOT / "docs/api.md").read_text()
+PAGE = (ROOT / "docs/reference/api.md").read_text()
 TYPES = {
     *(
         "AilabError",

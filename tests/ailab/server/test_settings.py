@@ -17,9 +17,9 @@ READERS = {
     "DATABASE_URL": lambda: environment.database(HOME),
     "AILAB_STORAGE_URL": lambda: environment.storage(HOME),
     "AILAB_PUBLIC_URL": environment.public_url,
-    "DAYS": lambda: environment.days("DAYS", 30),
-    "FLAG": lambda: environment.flag("FLAG", False),
-    "PROXIES": lambda: environment.networks("PROXIES", ""),
+    "AILAB_KEEP_LOGS_DAYS": lambda: environment.days("AILAB_KEEP_LOGS_DAYS"),
+    "AILAB_OPEN_READING": lambda: environment.flag("AILAB_OPEN_READING"),
+    "AILAB_PROXIES": lambda: environment.networks("AILAB_PROXIES"),
 }
 
 
@@ -52,11 +52,11 @@ def read(monkeypatch):
         ("AILAB_PUBLIC_URL", "lab.example.com"),
         ("AILAB_PUBLIC_URL", "https://lab.example.com/ailab"),
         ("AILAB_PUBLIC_URL", "https://[lab"),
-        ("DAYS", "0"),
-        ("DAYS", "nan"),
-        ("DAYS", "30d"),
-        ("FLAG", "maybe"),
-        ("PROXIES", "nginx"),
+        ("AILAB_KEEP_LOGS_DAYS", "0"),
+        ("AILAB_KEEP_LOGS_DAYS", "nan"),
+        ("AILAB_KEEP_LOGS_DAYS", "30d"),
+        ("AILAB_OPEN_READING", "maybe"),
+        ("AILAB_PROXIES", "nginx"),
     ],
 )
 def test_a_wrong_setting_is_named_and_its_password_is_not(read, name, value):
@@ -66,10 +66,10 @@ def test_a_wrong_setting_is_named_and_its_password_is_not(read, name, value):
 
 
 def test_settings_are_read_as_people_type_them(read):
-    assert read("DAYS", " 7\r") == timedelta(days=7)
-    assert read("DAYS", "") == timedelta(days=30)
-    assert read("DAYS", "Forever") is None
-    assert read("FLAG", "True") is True
+    assert read("AILAB_KEEP_LOGS_DAYS", " 7\r") == timedelta(days=7)
+    assert read("AILAB_KEEP_LOGS_DAYS", "") == timedelta(days=30)
+    assert read("AILAB_KEEP_LOGS_DAYS", "Forever") is None
+    assert read("AILAB_OPEN_READING", "True") is True
     assert (
         read("AILAB_PUBLIC_URL", "HTTPS://Lab.example.com:8443/") == "https://lab.example.com:8443"
     )

@@ -169,7 +169,7 @@ def test_a_bad_inventory_is_told_by_its_key(load, text, message):
 
 
 def test_the_manuals_examples_load(load):
-    page = (ROOT / "docs/racks.md").read_text()
+    page = (ROOT / "docs/reference/lab-toml.md").read_text()
     for text in re.findall(r"```yaml\n(.*?)```", page, re.DOTALL):
         assert load(text, "devices.yml").boards
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
