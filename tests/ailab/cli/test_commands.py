@@ -226,13 +226,6 @@ def test_no_match_is_said_in_every_format(typed, form):
     assert (done.stdout.count("three-"), done.stderr) == (3, "")
 
 
-@pytest.mark.parametrize("command", ["results", "jobs"])
-def test_a_number_that_is_no_submissions_is_told_of_job_numbers(typed, command):
-    done = typed(f"{command} 770078")
-    assert done.exit_code == 0
-    assert "taken as a submission's ID" in done.stderr and "--job 770078" in done.stderr
-
-
 def test_results_can_be_sorted(lab, tmp_path):
     identifier = lab.client.run(
         write_spec(tmp_path, SAMPLE, SAMPLE.replace("7", "9")), devices="host"

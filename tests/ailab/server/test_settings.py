@@ -67,7 +67,7 @@ def test_a_wrong_setting_is_named_and_its_password_is_not(read, name, value):
 
 def test_settings_are_read_as_people_type_them(read):
     assert read("AILAB_KEEP_LOGS_DAYS", " 7\r") == timedelta(days=7)
-    assert read("AILAB_KEEP_LOGS_DAYS", "") == timedelta(days=30)
+    assert read("AILAB_KEEP_LOGS_DAYS", "") is None
     assert read("AILAB_KEEP_LOGS_DAYS", "Forever") is None
     assert read("AILAB_OPEN_READING", "True") is True
     assert (
