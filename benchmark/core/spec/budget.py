@@ -52,18 +52,35 @@ _OTHER_WORDS = {"median": "p50", "min": "p0", "max": "p100", "average": "mean", 
 
 
 class ExpectedFailure(Node):
-    """Applies where every field that is given matches."""
+    """An item of a test's `expected_failures`.
+
+    It excuses a failure where every field that is given matches.
+    """
 
     # A misspelt field would widen the excuse, and nobody would see it.
     model_config = ConfigDict(extra="forbid")
 
-    reason: Name
-    devices: Texts = Field(default_factory=list, description="Selectors, as for --devices")
-    os_builds: Texts = Field(default_factory=list, description="Globs of the device's OS build")
-    commits: Texts = Field(default_factory=list, description="Hashes, or their beginnings")
-    params: dict[Label, Scalar] = Field(default_factory=dict, description="A part of the matrix")
+    reason: Name = Field(description="Why the failure is expected. It is shown beside the failure.")
+    devices: Texts = Field(
+        default_factory=list,
+        description="Matches any of these devices, which are named as for `--devices`.",
+    )
+    os_builds: Texts = Field(
+        default_factory=list, description="Matches a device whose OS build fits any of these globs."
+    )
+    commits: Texts = Field(
+        default_factory=list,
+        description="Matches any of these commits' hashes, whole or shortened.",
+    )
+    params: dict[Label, Scalar] = Field(
+        default_factory=dict, description="Matches the cells of the matrix that have these values."
+    )
     budget: Name = Field(
-        "", description="Excuse only the budget of this metric, and no crash or time-out"
+        "",
+        description=(
+            "Excuses only this key of the test's `budget`. Without it, crashes, time-outs and all "
+            "broken budgets are excused."
+        ),
     )
 
     @field_validator("reason")
@@ -75,11 +92,13 @@ class ExpectedFailure(Node):
 
 
 class Metric(Node):
-    """What a test says of one of its metrics."""
+    """An entry of a test's `metrics`, under the metric's name."""
 
     model_config = ConfigDict(extra="forbid")
 
-    better: Better
+    better: Better = Field(
+        description="Whether `higher` or `lower` values of the metric are better."
+    )
 
 
 class BudgetFields(Node):
@@ -88,14 +107,27 @@ class BudgetFields(Node):
     budget: dict[Label, dict[Label, Limits]] = Field(
         default_factory=dict,
         max_length=100,
-        description="By metric, then by statistic, then optionally by device",
+        description=(
+            "Limits that the results must keep, by metric and then by statistic, as in `{latency: "
+            "{p50: 20 ms}}`. A limit may also be a mapping from devices to limits."
+        ),
     )
-    expected_failures: list[ExpectedFailure] = Field(default_factory=list, max_length=1000)
+    expected_failures: list[ExpectedFailure] = Field(
+        default_factory=list,
+        max_length=1000,
+        description="A list of known failures, which are shown but do not fail the command.",
+    )
     primary_metric: Name = Field(
-        "", description="What gates a comparison. Default: the whole model's latency"
+        "",
+        description=(
+            "The metric that decides a comparison. The default is `latency`, a language model's "
+            "two rates, or the program's only metric."
+        ),
     )
     metrics: dict[Label, Metric] = Field(
-        default_factory=dict, max_length=1000, description="By name"
+        default_factory=dict,
+        max_length=1000,
+        description="Says, for a metric that the lab does not know, whether more of it is better.",
     )
 
     def declared_direction(self, metric: str) -> MaybeBetter:

@@ -44,14 +44,38 @@ def _in_lower_case(given: object) -> object:
 
 
 class Converter(Node):
-    name: Name = "json_converter"
-    args: dict[Name, Text] = Field(default_factory=dict)
+    """The section `converter` of a model or of an output file.
+
+    It reads JSON on a line of the output as if that were an observer line.
+    """
+
+    name: Name = Field(
+        "json_converter",
+        description=(
+            "Either `json_converter` or `json_with_identifier_converter`. Another name gets a "
+            "warning, and is read in the same way."
+        ),
+    )
+    args: dict[Name, Text] = Field(
+        default_factory=dict,
+        description=(
+            "Its key `identifier` gives the text that the JSON follows on a line. Without it, "
+            "JSON is taken from any line."
+        ),
+    )
 
 
 class _Entry(Node):
-    filename: FileName
-    location: Text = ""
-    md5: Name = ""
+    filename: FileName = Field(
+        description=(
+            "The file's name on the device. You may leave it out if you give a `location`, whose "
+            "last part is then used."
+        )
+    )
+    location: Text = Field("", description="Where the file is, such as a path or a URL.")
+    md5: Name = Field(
+        "", description="The MD5 sum that the file must have. An output's is not checked."
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -70,16 +94,31 @@ class _Entry(Node):
 
 
 class FileEntry(_Entry):
-    """A file or folder that the job needs.
+    """A file or a folder that the job needs, as in `program`, `model.files` or `input_files`.
 
-    The client resolves `location` to `sha256`, or to a folder's `members`.
+    Its location alone may stand in place of these fields.
     """
 
-    sha256: Annotated[Sha256, BeforeValidator(_in_lower_case)] | None = None
-    members: dict[FileName, Sha256] | None = None
-    target: Text = ""
+    sha256: Annotated[Sha256, BeforeValidator(_in_lower_case)] | None = Field(
+        None,
+        description=(
+            "The SHA-256 sum that the file must have. The client fills it in if you do not."
+        ),
+    )
+    members: dict[FileName, Sha256] | None = Field(
+        None, description="The SHA-256 sum of each file in a folder. The client fills it in."
+    )
+    target: Text = Field(
+        "",
+        description=(
+            "Accepted for FAI-PEP's sake, with no effect. Every file lies in the launch's folder."
+        ),
+    )
     given_as: Name = Field(
-        "", description="The file's own name, where a comparison gave it another"
+        "",
+        description=(
+            "The file's own name, where a comparison gave it another. The client fills it in."
+        ),
     )
 
     @property
@@ -97,13 +136,15 @@ class FileEntry(_Entry):
 
 
 class OutputFile(_Entry):
-    """A file that the program writes.
+    """An entry of a test's `output_files`: a file that the program writes.
 
-    It is pulled after each launch, and the last one is kept as an artifact.
+    It is pulled from the device after each launch, and the last one is kept as an artifact.
     """
 
-    converter: Converter | None = None
-    upload: bool = True
+    converter: Converter | None = Field(
+        None, description="If this is given, the file is read for results too."
+    )
+    upload: bool = Field(True, description="Whether the file is kept as an artifact of the job.")
 
 
 def map_files(value: T, change: Callable[[Location, FileEntry], FileEntry], at: Location = ()) -> T:

@@ -25,13 +25,29 @@ Dtype = Literal[
 
 
 class Golden(Node):
-    """A .npy file, text (.txt, .csv, .tsv) or raw little-endian values."""
+    """An entry of a test's `golden`: the file that a correct run gives for one output.
 
-    file: FileEntry
-    dtype: Dtype | None = Field(
-        None, description="Of raw files. By default that of the other file, or float32"
+    The file's location alone may stand in place of these fields.
+    """
+
+    file: FileEntry = Field(
+        description=(
+            "A `.npy` file, text (`.txt`, `.csv` or `.tsv`), or else raw little-endian values."
+        )
     )
-    top_k: int = Field(5, ge=1, le=1000)
+    dtype: Dtype | None = Field(
+        None,
+        description=(
+            "The type of a raw file's values, such as `float16`. The default is that of the "
+            "`.npy` file that it is compared with, or else `float32`."
+        ),
+    )
+    top_k: int = Field(
+        5,
+        ge=1,
+        le=1000,
+        description="How many of the top classes are compared, as the 5 in `top5_agreement`.",
+    )
 
     @model_validator(mode="before")
     @classmethod
@@ -57,5 +73,9 @@ class GoldenFields(Node):
     """Part of a test."""
 
     golden: dict[Label, Golden] = Field(
-        default_factory=dict, description="By key in output_files, or by output"
+        default_factory=dict,
+        description=(
+            "The files that a correct run gives. Each stands under a key of `output_files`, or "
+            "under the name of an output."
+        ),
     )

@@ -110,50 +110,139 @@ Threads = Annotated[int, Field(ge=0, le=100_000)]
 
 
 class Monsoon(Node):
-    collection_time: Timeout | None = None
-    voltage: Number | None = None
-    disable_usb: JsonValue = None
+    """The section `monsoon` of a test, with which FAI-PEP sets up a Monsoon power monitor."""
+
+    collection_time: Timeout | None = Field(
+        None, description="Takes the place of the test's own `collection_time`."
+    )
+    voltage: Number | None = Field(
+        None,
+        description=(
+            "The volts that the monitor supplies during the launch. It outranks the test's own "
+            "`voltage`."
+        ),
+    )
+    disable_usb: JsonValue = Field(
+        None, description="Not supported. Give the device a charging switch in `lab.toml` instead."
+    )
 
 
 class Profiler(Node):
-    enabled: bool = False
-    profiler: Name | None = None
-    types: Texts = Field(default_factory=list)
-    options: JsonValue = None
-    stat: JsonValue = None
+    """The section `profiler` of a test, with which FAI-PEP asks for a profile."""
+
+    enabled: bool = Field(False, description="Whether the section has any effect.")
+    profiler: Name | None = Field(
+        None,
+        description=(
+            "The value `perfetto` records Android's system trace. Any other stores the default "
+            "counters, and no profile."
+        ),
+    )
+    types: Texts = Field(
+        default_factory=list, description="Accepted for FAI-PEP's sake, with no effect."
+    )
+    options: JsonValue = Field(None, description="Accepted for FAI-PEP's sake, with no effect.")
+    stat: JsonValue = Field(None, description="Accepted for FAI-PEP's sake, with no effect.")
 
 
 class ProbeFields(Node):
     """Part of a test. Nothing is pinned, fixed or measured unless it is asked for."""
 
-    metric: Label = "delay"
+    metric: Label = Field(
+        "delay",
+        description=(
+            "FAI-PEP's kind of test. The value `power` measures the energy of the last command, "
+            "which then need print nothing."
+        ),
+    )
     pin: Annotated[str, BeforeValidator(_pin)] = Field(
-        "", description='"big", "little", "0-3,6" or "0xf0"'
+        "",
+        description=(
+            "Runs every command on these cores: `big`, `little`, one core such as `3`, a list "
+            'such as `"0-3,6"` or `[4, 5]`, or a mask such as `"0xf0"`.'
+        ),
     )
     fixed_clocks: Annotated[str, BeforeValidator(_clock_share)] = Field(
-        "", description='true, or "60%"'
+        "",
+        description=(
+            'With `true`, holds each core at its top clock. With a share such as `"60%"`, holds '
+            "it at the step that is nearest to that share of the top."
+        ),
     )
-    asan: FileEntry | None = Field(None, description="The AddressSanitizer runtime to preload")
-    energy: Annotated[Literal[MeterName, ""], BeforeValidator(_meter)] = ""
+    asan: FileEntry | None = Field(
+        None, description="The AddressSanitizer runtime to preload into the commands."
+    )
+    energy: Annotated[Literal[MeterName, ""], BeforeValidator(_meter)] = Field(
+        "",
+        description=(
+            "Measures power and energy with the meter `battery`, `rapl` or `monsoon`. With "
+            "`true`, the lab takes the best one that the device has."
+        ),
+    )
     idle_time: Annotated[float, Field(gt=0, le=3600)] | None = Field(
-        None, description="Seconds of energy baseline"
+        None,
+        description=(
+            "For how many seconds the idle device's power is measured before a launch. The "
+            "default depends on the meter."
+        ),
     )
     counters: Annotated[list[Group], BeforeValidator(_events)] = Field(
-        default_factory=list, max_length=64
+        default_factory=list,
+        max_length=64,
+        description=(
+            "The processor events to count: `true` for a default set, or a list of events, groups "
+            "and miss rates."
+        ),
     )
-    perfetto: bool = Field(False, description="Record Android's system trace")
+    perfetto: bool = Field(False, description="Whether Android's system trace is recorded.")
 
     # The fields by which FAI-PEP asks for the same.
     cpu_list: int | None = Field(
-        None, alias="cpu-list", lt=CORES, description="The core for the last command"
+        None,
+        alias="cpu-list",
+        lt=CORES,
+        description=(
+            "FAI-PEP's way to pin the last command to one core. With 0 or less, nothing is pinned."
+        ),
     )
-    mkl_threads: Threads = Field(0, alias="MKL_NUM_THREADS")
-    omp_threads: Threads = Field(0, alias="OMP_NUM_THREADS")
-    method: Name = ""
-    collection_time: Timeout | None = None
-    voltage: Number | None = None
-    monsoon: Monsoon | None = None
-    profiler: Profiler | None = None
+    mkl_threads: Threads = Field(
+        0,
+        alias="MKL_NUM_THREADS",
+        description=(
+            "Sets this variable for the commands, unless `env` does. With 0, it is left alone."
+        ),
+    )
+    omp_threads: Threads = Field(
+        0,
+        alias="OMP_NUM_THREADS",
+        description=(
+            "Sets this variable for the commands, unless `env` does. With 0, it is left alone."
+        ),
+    )
+    method: Name = Field(
+        "",
+        description=(
+            "With `metric: power`, the meter: `software`, `monsoon` or `monsoon_with_usb`. For an "
+            "ExecuTorch model, the method to run, by default `forward`."
+        ),
+    )
+    collection_time: Timeout | None = Field(
+        None,
+        description=(
+            "With `metric: power`, the seconds after which the last command is ended. The default "
+            "is 180, or 300 with `method: software`."
+        ),
+    )
+    voltage: Number | None = Field(
+        None,
+        description="With `metric: power`, the volts that a Monsoon supplies during the launch.",
+    )
+    monsoon: Monsoon | None = Field(
+        None, description="FAI-PEP's settings for a Monsoon power monitor."
+    )
+    profiler: Profiler | None = Field(
+        None, description="FAI-PEP's way to ask for a system trace or for counters."
+    )
 
     @model_validator(mode="after")
     def _power_test_makes_sense(self) -> Self:

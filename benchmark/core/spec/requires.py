@@ -18,11 +18,23 @@ _OS = re.compile(
 
 
 class Requires(Node):
-    abi: Texts = Field(default_factory=list, description="Any one of these")
-    soc: Texts = Field(default_factory=list, description="Any one of these globs")
-    tags: Texts = Field(default_factory=list, description="All of these")
-    os: Name = Field("", description='Such as "Android", "Android 14" or "iOS >= 17.2"')
-    memory: Name = Field("", description='The least memory, such as "6 GB"')
+    """The section `requires` of a test. A device must meet every field that is given."""
+
+    abi: Texts = Field(
+        default_factory=list,
+        description="The device must have one of these ABIs, such as `arm64-v8a`.",
+    )
+    soc: Texts = Field(
+        default_factory=list,
+        description="The name of the device's chip must match one of these globs.",
+    )
+    tags: Texts = Field(default_factory=list, description="The device must have all of these tags.")
+    os: Name = Field(
+        "", description="The device's system, such as `Android`, `Android 14` or `iOS >= 17.2`."
+    )
+    memory: Name = Field(
+        "", description="The least memory that the device must have, such as `6 GB`."
+    )
 
     @field_validator("os")
     @classmethod
