@@ -18,6 +18,8 @@ jobs:
       options: --privileged --init
     steps:
       - uses: actions/checkout@v4
+        # Some tests run the last release's client and agent.
+        with: {fetch-depth: 0}
       - uses: mamba-org/setup-micromamba@v2
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: .ci/run

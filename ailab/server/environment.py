@@ -193,4 +193,4 @@ def _are_bucket_options(query: dict[str, str]) -> bool:
 
 def require_extra(extra: str, why: str, *modules: str) -> None:
     if not all(find_spec(module) for module in modules):
-        raise UserError(f"{why}, whose driver is not installed. Run: pip install 'ailab[{extra}]'")
+        raise UserError(f"{why}, which needs the extra {extra}. Run: pip install 'ailab[{extra}]'")

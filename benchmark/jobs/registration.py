@@ -45,6 +45,11 @@ def register(report: Report, token: Token) -> Agent:
         _store_devices(agent, report, previous)
         if is_new_session or _has_newly_ready_device(report, previous):
             wakeups.notify(wakeups.agent_topic(agent.pk))
+    # An old agent prints a refusal and leaves, so it gets none until its jobs have ended.
+    if report.protocol < PROTOCOL and not raw_sql.leases(agent):
+        raise Conflict(
+            "This agent is older than the server. Upgrade ailab here, and start it again."
+        )
     return agent
 
 

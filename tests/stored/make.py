@@ -49,7 +49,8 @@ def fill(lab):
         "model",
     )
     plain = write_spec(lab.folder, "sh {program}", name="plain")
-    lab.ailab("compare", plain, "--control", "bench", "--treatment", "bench", "--id", "compared")
+    (lab.folder / "other").write_text(f"#!/bin/sh\n{SAMPLE}\n")
+    lab.ailab("compare", plain, "--control", "bench", "--treatment", "other", "--id", "compared")
     lab.ailab("import", LOGS / "tflite.log", "--device", "Pixel-8-14-34")
     lab.ailab(
         "run",
@@ -62,8 +63,21 @@ def fill(lab):
         "--config",
         "rack-1.toml",
     )
+    tidy(lab, plain)
     lab.kill(agent)
     lab.ailab("run", plain, "--program", "bench", "--id", "waits", "--devices", "box", "--no-wait")
+
+
+def tidy(lab, spec):
+    run = ["run", spec, "--program", "bench", "--id"]
+    lab.ailab(*run, "nightly", "--label", "driver=535", "--note", "größere Lüfter")
+    lab.ailab("label", "nightly", "--label", "rack=1")
+    second = lab.ailab("token", "create", "second", "--expires", "9000d").stdout.strip()
+    lab.ailab(*run, "nightly", AILAB_TOKEN=second)
+    lab.ailab(*run, "hidden")
+    lab.ailab("hide", "hidden")
+    lab.ailab(*run, "deleted")
+    lab.ailab("delete", "deleted", "--yes")
 
 
 def dump(database):
@@ -71,7 +85,8 @@ def dump(database):
         for role, token in (("user", TOKEN), ("agent", AGENT_TOKEN)):
             digest = hashlib.sha256(token.encode()).hexdigest()
             connection.execute(
-                "UPDATE benchmark_token SET digest = ? WHERE role = ?", [digest, role]
+                "UPDATE benchmark_token SET digest = ? WHERE role = ? AND name <> 'second'",
+                [digest, role],
             )
         connection.execute("DELETE FROM benchmark_signingkey")
         return "\n".join(connection.iterdump())
@@ -79,7 +94,8 @@ def dump(database):
 
 def write_neutrally(path, text, folder):
     """Commands and logs name the folders of the machine that ran them."""
-    path.write_text(text.replace(str(folder), "/srv/lab").replace(sys.executable, "python3"))
+    text = text.replace(str(folder), "/srv/lab").replace(sys.executable, "python3")
+    path.write_text(text.replace(sys.prefix, "/opt/ailab"))
 
 
 def store_interrupted(stored):

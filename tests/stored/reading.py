@@ -9,6 +9,13 @@ import requests
 TOKEN = "the-token-of-a-stored-lab"
 AGENT_TOKEN = "the-token-of-its-agent"
 PASSWORD = "the password of a stored lab"
+_ASKED = [
+    "/api/v1/results",
+    "/api/v1/results?hidden=only",
+    "/api/v1/jobs",
+    "/api/v1/run?user_identifier=nightly",
+    "/api/v1/trace?user_identifier=model",
+]
 
 
 def unpack(stored, home):
@@ -31,7 +38,7 @@ def get(lab, path, token=None):
 
 def answers(lab):
     """By their paths. Why a job waits depends on the time of asking, and is left out."""
-    found = {path: get(lab, path).json() for path in ("/api/v1/results", "/api/v1/jobs")}
+    found = {path: get(lab, path).json() for path in _ASKED}
     for job in found["/api/v1/jobs"]["jobs"]:
         del job["waiting"]
         found[path] = get(lab, path := f"/api/v1/jobs/{job['id']}/log").json()

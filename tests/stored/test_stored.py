@@ -12,8 +12,6 @@ import requests
 
 from tests.stored.reading import AGENT_TOKEN, PASSWORD, TOKEN, get, load_database, unpack
 
-KEEP = {f"AILAB_KEEP_{what}_DAYS": "forever" for what in ("LOGS", "ARTIFACTS", "FILES")}
-
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("v[0-9]*")), ids=lambda path: path.name)
 def stored(request):
@@ -30,7 +28,7 @@ def as_then(now, then):
 
 
 def check_whole(lab, stored):
-    lab.start_server(**KEEP)
+    lab.start_server()
     expected = json.loads((stored / "answers.json").read_text())
     for path, then in expected.items():
         assert as_then(get(lab, path, TOKEN).json(), then) == then, path
@@ -66,7 +64,7 @@ def test_a_home_opens_and_its_waiting_job_runs(own_lab, stored):
 
 def test_a_models_history_goes_on_when_it_is_run_again(own_lab, stored):
     unpack(stored, own_lab.home)
-    own_lab.start_server(**KEEP)
+    own_lab.start_server()
     then = own_lab.client.results(user_identifier="model", scope="net", metric="latency")
     old_ids = [result.id for result in then]
     own_lab.start_host("rack-1")
@@ -93,7 +91,7 @@ def test_what_an_agent_had_spooled_arrives(own_lab, stored):
     )
     shutil.copytree(stored / "interrupted/spool", spools)
     load_database(stored / "interrupted", own_lab.home)
-    own_lab.start_server(**KEEP)
+    own_lab.start_server()
     own_lab.start_agent("rack-1", AILAB_TOKEN=AGENT_TOKEN)
 
     (job,) = own_lab.client.wait(own_lab.client.submission("interrupted")).jobs

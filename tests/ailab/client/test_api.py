@@ -38,7 +38,8 @@ FUNCTIONS = {
     ),
     "read_log": "path * format warmup",
     "run_local": (
-        "work * platform devices config out user_identifier revision on_change on_log on_progress"
+        "work * platform devices config out user_identifier revision labels note "
+        "on_change on_log on_progress"
     ),
 }
 METHODS = {
@@ -46,20 +47,24 @@ METHODS = {
     "alerts": "* everything",
     "cancel": "user_identifier",
     "cancel_job": "job",
+    "delete": "run",
+    "describe": "run",
     "devices": "",
     "download": "sha256 to",
     "forget_device": "device_hash",
+    "hide": "run * hidden",
     "job": "job",
     "jobs": "filters",
+    "label": "run labels * note",
     "logs": "job * follow",
     "record_noise": "job",
     "results": "filters",
-    "run": "target * devices program settings matrix user_identifier commit",
+    "run": "target * devices program settings matrix user_identifier commit labels note",
     "set_maintenance": "device_hash on reason",
     "store": "batch",
     "submission": "user_identifier",
     "submit": (
-        "work * devices user_identifier revision queue priority expect_every again "
+        "work * devices user_identifier revision labels note queue priority expect_every again "
         "on_upload on_trouble"
     ),
     "wait": "submission * on_change on_progress on_trouble",
