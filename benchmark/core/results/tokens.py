@@ -1,7 +1,8 @@
 """The metrics and params of a language model, which are the same whatever tool timed it."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from benchmark.core.results.batch import Batch
@@ -37,6 +38,7 @@ class Lengths:
     context_depth: int = 0
 
     @classmethod
+    @lru_cache(maxsize=1024)
     def of(cls, test: str) -> Self:
         """From a name such as `pp512`, `pp512+tg128` or `tg128 @ d256`. Any other has none."""
         match = _TEST.search(test)
@@ -47,7 +49,7 @@ class Lengths:
 
     @property
     def params(self) -> dict[str, int]:
-        return {name: count for name, count in asdict(self).items() if count}
+        return {name: count for name, count in vars(self).items() if count}
 
     @property
     def context(self) -> int:

@@ -34,6 +34,8 @@ class Progress:
     unlisted: int
     is_live: bool
     has_results: bool
+    # Whether all its jobs have the labels and the note of the first.
+    is_annotated_alike: bool
 
 
 def progress_of(query: Query) -> Progress | None:
@@ -58,6 +60,7 @@ def progress_of(query: Query) -> Progress | None:
         unlisted=len(statuses) - len(lines),
         is_live=not counts.keys().isdisjoint(UNFINISHED),
         has_results=models.Batch.objects.filter(job__in=jobs).exists(),
+        is_annotated_alike=len(jobs.order_by().values("labels", "note").distinct()[:2]) == 1,
     )
 
 

@@ -26,6 +26,7 @@ def test_labels_and_notes_are_shown_as_text(api, reader, read):
     for path in (f"jobs/{job}", "submission?user_identifier=s1", f"results/{result}", "visualize"):
         assert "driver=" in read(path)
         assert SCRIPT not in reader.get(f"/benchmark/{path}").text
+    assert "annotation" in reader.get("/benchmark/visualize?user_identifier=s1").text
     assert 'name="label.driver"' in reader.get("/benchmark/visualize").text
 
 
