@@ -19,6 +19,8 @@ from benchmark.core.spec.sections import Spec
 
 FOLDER = Path(__file__).with_name("reference")
 _WIDTH = 100
+# The client fills these in, and no author writes them.
+_INTERNAL_FIELDS = ("members", "given_as")
 
 
 def pages() -> dict[Path, str]:
@@ -91,6 +93,8 @@ def _spec_fields() -> Iterator[str]:
     for section in sections:
         rows = []
         for name, field in section.model_fields.items():
+            if name in _INTERNAL_FIELDS:
+                continue
             inner = list(dict.fromkeys(_sections_in(field.annotation)))
             sections += [found for found in inner if found not in sections]
             rows.append([f"`{field.alias or name}`", _default(field), _meaning(field, inner)])

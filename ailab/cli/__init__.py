@@ -23,6 +23,7 @@ COMMANDS = {
         "demo": "Start a lab on this machine and benchmark a real model",
         "run": "Benchmark a spec or a model file",
         "check": "Validate specs, with no download and no run",
+        "examples": "Copy example specs and programs into a folder",
     },
     "Catch regressions": {
         "compare": "Say whether a program, a model or a setting is slower than another",

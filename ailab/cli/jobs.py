@@ -49,7 +49,8 @@ def jobs(
     asked = limit + 1 if limit else None
     found = client.jobs(**filters, limit=asked)
     if name and not found and (job := job_numbered(client, name)):
-        found = [job]
+        of_submission = client.jobs(**filters | {"user_identifier": job.user_identifier})
+        found = [listed for listed in of_submission if listed.id == job.id]
     show_jobs(found[:limit], as_json)
     if limit and len(found) > limit:
         say(f"These are the newest {limit:,}. Raise --limit for more.")

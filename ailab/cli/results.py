@@ -86,6 +86,8 @@ def results(
     found_any = _FORMS[form](client, query, limit)
     if not found_any:
         _explain_no_match(query)
+        if "hidden" not in query and _has_results(client, query | {"hidden": ["only"]}):
+            say("Hidden runs do. Add hidden=include to see them.")
 
 
 def _read_query(filters: Sequence[str], named: Mapping[str, object]) -> tuple[Query, str | None]:

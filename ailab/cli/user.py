@@ -28,6 +28,8 @@ def create_user(name: str, admin: bool) -> None:
     # Django's models can be imported only once it is set up.
     from django.contrib.auth.forms import UserCreationForm
 
+    from benchmark.accounts import renaming
+
     password = _read_password()
     fields = {"username": name, "password1": password, "password2": password}
     form = UserCreationForm(fields)  # type: ignore[var-annotated]
@@ -35,7 +37,10 @@ def create_user(name: str, admin: bool) -> None:
         faults = chain.from_iterable(form.errors.values())
         raise UserError(" ".join(str(fault) for fault in faults))
     form.instance.is_staff = form.instance.is_superuser = admin
+    had_work = renaming.has_work(name)
     form.save()
+    if had_work:
+        say(f"Note: The lab has tokens or runs under the name {name}. They are this account's.")
     say(f"{name} can now sign in.")
 
 

@@ -2,6 +2,7 @@
 
 from django.db import models, transaction
 
+from benchmark.db import raw_sql
 from benchmark.models import Alert, Batch, Change, Job, Submission, Token
 
 # Every column that holds a user's name.
@@ -27,3 +28,7 @@ def has_work(name: str) -> bool:
 def move_work(old_name: str, new_name: str) -> None:
     for model, column in NAME_COLUMNS:
         model._default_manager.filter(**{column: old_name}).update(**{column: new_name})
+    # An import of FAI-PEP's rows is its sender's, though the rows name another user.
+    sent = Batch.objects.filter(conditions__sent_by=old_name).only("conditions")
+    for batch in list(sent):
+        raw_sql.update(batch, conditions=batch.conditions | {"sent_by": new_name})

@@ -14,7 +14,7 @@ from benchmark.db import raw_sql
 from benchmark.db.dialect import ids_listed
 from benchmark.db.steps import in_groups, step
 from benchmark.exceptions import Conflict
-from benchmark.history import confirmation
+from benchmark.history import withdrawal
 from benchmark.jobs import queue
 from benchmark.models import Alert, Change, Job, Result, Series
 
@@ -28,7 +28,8 @@ def delete(run: Run, actor: Actor) -> Contents:
     _require_ended(run)
     contents = run.contents()
     run.record(Change.Action.DELETED, actor, str(contents))
-    alerts = list(run.alerts())
+    alerts = list(run.alerts().select_related("job").defer("job__plan", "job__outcome"))
+    alerted_series = run.series_with_alerts()
 
     series: set[int] = set()
     for batches in batch_groups(run.batches):
@@ -40,10 +41,8 @@ def delete(run: Run, actor: Actor) -> Contents:
             _delete_jobs(jobs, run, actor)
     _delete_empty_series(series)
 
-    # A change that began with this run may be real, and then a later point has to raise it.
-    for alert in alerts:
-        if alert.series_id:
-            confirmation.scan_again(alert)
+    withdrawal.raise_anew(alerts)
+    withdrawal.dismiss_baseless(alerted_series)
     return contents
 
 
@@ -56,7 +55,7 @@ def _require_ended(run: Run) -> None:
 
 
 def _delete_jobs(jobs: list[int], run: Run, actor: Actor) -> None:
-    Alert.objects.filter(job__in=jobs).delete()
+    Alert.objects.filter(job__in=jobs).exclude(kind=Alert.Kind.SILENT).delete()
     Job.objects.filter(pk__in=jobs).delete()
     if run.job:
         return

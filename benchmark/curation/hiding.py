@@ -4,7 +4,7 @@ from benchmark.accounts.access import Actor
 from benchmark.curation.batch_groups import batch_groups
 from benchmark.curation.runs import Run
 from benchmark.db.steps import in_groups, step
-from benchmark.history import confirmation
+from benchmark.history import withdrawal
 from benchmark.models import Batch, Change, Job, Result
 
 _JOBS_AT_A_TIME = 100
@@ -27,6 +27,5 @@ def set_hidden(run: Run, actor: Actor, hidden: bool) -> None:
             Result.objects.filter(batch__in=ids).update(hidden=hidden)
 
     if hidden:
-        # A change that began with this run may be real, and then a later point has to raise it.
-        for alert in run.alerts().exclude(series=None):
-            confirmation.scan_again(alert)
+        withdrawal.raise_anew(run.alerts())
+        withdrawal.dismiss_baseless(run.series_with_alerts())

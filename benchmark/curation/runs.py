@@ -54,8 +54,13 @@ class Run:
         return replace(self, jobs=jobs, batches=self.batches.filter(was_there))
 
     def alerts(self) -> QuerySet[Alert]:
-        """Those that it raised."""
-        return Alert.objects.filter(Q(job__in=self.jobs) | Q(result__batch__in=self.batches))
+        """Those that it raised. An alert of silence only names the last job that was heard."""
+        raised = Alert.objects.filter(Q(job__in=self.jobs) | Q(result__batch__in=self.batches))
+        return raised.exclude(kind=Alert.Kind.SILENT)
+
+    def series_with_alerts(self) -> list[int]:
+        series = Result.objects.filter(batch__in=self.batches).values("series")
+        return list(Alert.objects.filter(series__in=series).values_list("series", flat=True))
 
     def contents(self) -> Contents:
         attempts = Attempt.objects.filter(job__in=self.jobs)
@@ -96,7 +101,10 @@ class Run:
     def changed_by(self, actor: Actor) -> "Run":
         part = self.part_of(actor)
         if not part:
-            raise Forbidden(f"{self.title} is {self.owner}'s. Only they or an admin can change it.")
+            raise Forbidden(
+                f"{self.title} is {self.owner}'s. Only they or an admin can change it. "
+                "In a terminal, an admin needs a token with the role admin."
+            )
         return part
 
     @property

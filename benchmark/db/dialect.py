@@ -26,9 +26,17 @@ def is_one_of(values: Collection[int] | Collection[str]) -> tuple[str, Any]:
 
 def ids_listed(ids: Collection[int]) -> RawSQL:
     """For `pk__in`, as one variable. SQLite takes only so many, and Django prepares each."""
+    return _listed(list(ids), "bigint")
+
+
+def texts_listed(texts: Collection[str]) -> RawSQL:
+    return _listed(list(texts), "text")
+
+
+def _listed(values: list[int] | list[str], sql_type: str) -> RawSQL:
     if _is_postgresql():
-        return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
-    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
+        return RawSQL(f"SELECT unnest(%s::{sql_type}[])", [values])
+    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(values)])
 
 
 class IdList(Subquery):

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from django.db import transaction
-from django.db.models.expressions import RawSQL
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
 from benchmark.accounts.access import Actor
@@ -20,7 +19,7 @@ from benchmark.core.results.annotation import Annotation
 from benchmark.core.results.batch import Batch
 from benchmark.core.spec.cell import Cell
 from benchmark.core.status import Status
-from benchmark.db import dialect
+from benchmark.db.dialect import texts_listed
 from benchmark.exceptions import Conflict
 from benchmark.faipep import forms, labs
 from benchmark.faipep.credentials import scrubbed
@@ -29,7 +28,7 @@ from benchmark.faipep.models import Ticket
 from benchmark.faipep.rows import Report
 from benchmark.faipep.series import Series, sides
 from benchmark.jobs import attempts, queries, queue
-from benchmark.models import Attempt, Device, Job, Token
+from benchmark.models import Attempt, Device, Job, Submission, Token
 from benchmark.parsers.cleaning.prefixes import strip_escapes
 from benchmark.results import ingest
 from benchmark.results.ingest import Receipt
@@ -110,7 +109,7 @@ def done(form: forms.Done, token: Token) -> None:
         labs.let_cool(attempt)
 
 
-def store_reports(reports: Sequence[Report], token: Token, said: Annotation) -> list[Receipt]:
+def store_reports(reports: Sequence[Report], token: Token, annotation: Annotation) -> list[Receipt]:
     """Store a store-result body. Nothing of it is stored unless all of it is valid."""
     run_by_labs = _run_by_labs({report.context.user_identifier for report in reports})
     kind_of = cache(_kind_of)
@@ -129,22 +128,19 @@ def store_reports(reports: Sequence[Report], token: Token, said: Annotation) -> 
             receipts.append(Receipt(context.user_identifier, duplicate=True))
         else:
             device = context.platform or kind_of(context.platform_hash) or context.platform_hash
-            for batch in report.batches(device, token.user, said):
+            for batch in report.batches(device, token.user, annotation):
                 of_no_job.append(prepare(batch, context.user or token.user))
 
     if of_attempts:
         with transaction.atomic():
             receipts += [ingest.store_prepared(prepared, token) for prepared in of_attempts]
-    return receipts + ingest.store_all(of_no_job)
+    return receipts + ingest.store_all(of_no_job, token)
 
 
 def _run_by_labs(identifiers: Collection[str]) -> set[str]:
     """Those of the submissions that FAI-PEP's labs have worked on."""
-    is_listed, variable = dialect.is_one_of(identifiers)
-    sql = f"SELECT id FROM benchmark_submission WHERE user_identifier {is_listed}"
-    of_labs = Attempt.objects.filter(
-        job__submission__in=RawSQL(sql, [variable]), agent__session=labs.SESSION
-    )
+    submissions = Submission.objects.filter(user_identifier__in=texts_listed(identifiers))
+    of_labs = Attempt.objects.filter(job__submission__in=submissions, agent__session=labs.SESSION)
     return set(of_labs.values_list("job__submission__user_identifier", flat=True))
 
 

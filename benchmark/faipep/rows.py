@@ -140,7 +140,7 @@ class Report:
     def series(self) -> list[Series]:
         return [row.series for row in self.rows]
 
-    def batches(self, device: str, sender: str, said: Annotation) -> Iterator[Batch]:
+    def batches(self, device: str, sender: str, annotation: Annotation) -> Iterator[Batch]:
         """For a report that belongs to no job. Their keys follow from the rows alone."""
         context = self.context
         numbers = self.rows[0].numbers
@@ -164,8 +164,8 @@ class Report:
                 side=side,
                 command=scrubbed(context.command)[: limits.TEXT_LENGTH],
                 conditions=self._conditions(sender, measurements),
-                labels=said.labels,
-                note=said.note,
+                labels=annotation.labels,
+                note=annotation.note,
                 results=measurements,
             )
 

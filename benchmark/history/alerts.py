@@ -3,7 +3,7 @@
 import logging
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -23,8 +23,9 @@ def announce(alert: Alert) -> None:
 
 
 def shown() -> QuerySet[Alert]:
-    """All but those that a hidden run raised."""
-    return Alert.objects.exclude(result__hidden=True).exclude(job__hidden=True)
+    """All but those that a hidden run raised. Silence is not the doing of the job before it."""
+    of_hidden_job = Q(job__hidden=True) & ~Q(kind=Alert.Kind.SILENT)
+    return Alert.objects.exclude(result__hidden=True).exclude(of_hidden_job)
 
 
 def open_alerts() -> QuerySet[Alert]:

@@ -51,7 +51,7 @@ def _take_in(watch: Watch, job: Job) -> None:
             watch.last_done = job
         watch.failing = False
         watch.due_at = timezone.now() + timedelta(seconds=watch.seconds)
-    elif job.status != Status.KILLED and not watch.failing:
+    elif not (job.status == Status.KILLED or job.hidden or watch.failing):
         _announce_failure(watch, job)
         watch.failing = True
     watch.save()

@@ -21,7 +21,7 @@ def claim(name: str, user: str) -> Submission:
     if own:
         return own
     for identifier in _candidates(name, user):
-        if _has_results_of_another(identifier, user):
+        if _has_results_of_another(identifier, user) or _spells_anothers(identifier, user):
             continue
         submission, _ = submissions.get_or_create(
             user_identifier=identifier, defaults={"user": user, "name": name}
@@ -44,6 +44,14 @@ def _has_results_of_another(identifier: str, user: str) -> bool:
     """Results may have been stored under an identifier that no submission holds."""
     batches = Batch.objects.filter(user_identifier=identifier).order_by("pk")
     return batches.values_list("user", flat=True).first() not in (None, user)
+
+
+def _spells_anothers(identifier: str, user: str) -> bool:
+    """A branch's name, such as `ci/nightly`, may be how another user's submission is reached."""
+    owner, _, name = identifier.partition("/")
+    if not name or owner == user:
+        return False
+    return Submission.objects.filter(user=owner, name=name).exists()
 
 
 def meant_by(user: str, name: str) -> str:

@@ -68,7 +68,8 @@ def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match
         # Without `again`, the latest job with the same work stands for a requested one.
         digits = None if request.again else _WORK_DIGITS
         stored_jobs = submission.jobs.defer("plan").order_by("pk")
-        stored = {job.digest[:digits]: job for job in stored_jobs}
+        stored = {job.digest[:digits]: job for job in stored_jobs if not job.hidden}
+        hidden = {job.digest for job in stored_jobs if job.hidden}
 
         jobs = []
         reused = set()
@@ -76,6 +77,9 @@ def queue_matches(request: SubmissionRequest, user: str, matches: Sequence[Match
         repeats: Counter[str] = Counter()
         for match in matches:
             job = _job(request, submission, match, repeats)
+            # A hidden job's work is measured anew, as if `again` had asked for it.
+            while job.digest in hidden:
+                job.digest = _repeated(job.digest, job.digest)
             earlier = stored.get(job.digest[:digits])
             if earlier:
                 jobs.append(earlier)
@@ -164,6 +168,10 @@ def _digest(work: str, occurrence: int, again: str | None) -> str:
     digest = hashlib.sha256(f"{occurrence} {work}".encode()).hexdigest()
     if not again:
         return digest
+    return _repeated(digest, again)
+
+
+def _repeated(digest: str, again: str) -> str:
     digest_of_again = hashlib.sha256(again.encode()).hexdigest()
     return digest[:_WORK_DIGITS] + digest_of_again[_WORK_DIGITS:]
 

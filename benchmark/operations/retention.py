@@ -84,11 +84,14 @@ def _prune(ages: Ages, dry_run: bool) -> Pruned:
         pruned.samples = _remove_samples(now - ages.samples, dry_run)
     if ages.logs:
         pruned.logs = _remove_logs(now - ages.logs, dry_run)
+    artifacts = Artifact.objects.none()
     if ages.artifacts:
-        pruned.artifacts = _remove_artifacts(now - ages.artifacts, dry_run)
-    if ages.files:
-        remove = unused_files.count if dry_run else unused_files.discard
-        pruned.files = remove(now - ages.files)
+        artifacts = Artifact.objects.filter(attempt__in=_attempts_ended(now - ages.artifacts))
+        pruned.artifacts = _remove_artifacts(artifacts, dry_run)
+    if ages.files and dry_run:
+        pruned.files = unused_files.count(now - ages.files, going=artifacts)
+    elif ages.files:
+        pruned.files = unused_files.discard(now - ages.files)
     if not dry_run:
         unused_files.remove_discarded()
     return pruned
@@ -130,8 +133,7 @@ def _remove_logs(before: datetime, dry_run: bool) -> int:
     return removed
 
 
-def _remove_artifacts(before: datetime, dry_run: bool) -> int:
-    old = Artifact.objects.filter(attempt__in=_attempts_ended(before))
+def _remove_artifacts(old: QuerySet[Artifact], dry_run: bool) -> int:
     if dry_run:
         return old.count()
     removed = 0

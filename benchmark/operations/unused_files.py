@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import CASCADE, Exists, ManyToOneRel, OuterRef, Q, QuerySet
 
 from benchmark.db.steps import in_groups, step
-from benchmark.models import DiscardedFile, Job, StoredFile
+from benchmark.models import Artifact, DiscardedFile, Job, StoredFile
 from benchmark.operations import protected_jobs
 from benchmark.storage import store
 
@@ -15,14 +15,15 @@ _AT_A_TIME = 100
 _JOBS_PER_QUERY = 5000
 
 
-def count(since: datetime) -> int:
-    return sum(group.count() for group in _removable(since))
+def count(since: datetime, going: QuerySet[Artifact]) -> int:
+    """How many `discard` would remove, once the artifacts that are `going` have gone."""
+    return sum(group.count() for group in _removable(since, going))
 
 
 def discard(since: datetime) -> int:
     """Replace the rows of unused files by DiscardedFiles, whose bytes are removed afterwards."""
     discarded = 0
-    for group in _removable(since):
+    for group in _removable(since, going=Artifact.objects.none()):
         with step():
             # Whoever is about to use a file sets `wanted_at` first. That either comes before this
             # lock and spares the file, or comes after it and finds the file gone.
@@ -47,14 +48,14 @@ def remove_discarded() -> None:
                     store().remove(name)
 
 
-def _removable(since: datetime) -> Iterator[QuerySet[StoredFile]]:
-    unused = _unused_files(since)
+def _removable(since: datetime, going: QuerySet[Artifact]) -> Iterator[QuerySet[StoredFile]]:
+    unused = _unused_files(since, going)
     protected = _files_of_protected_jobs()
     for group in in_groups(unused, _AT_A_TIME):
         yield unused.filter(pk__in=set(group) - protected).order_by("pk")
 
 
-def _unused_files(since: datetime) -> QuerySet[StoredFile]:
+def _unused_files(since: datetime, going: QuerySet[Artifact]) -> QuerySet[StoredFile]:
     is_of_recent_job = Q(job__ended_at=None) | Q(job__ended_at__gte=since)
     recent_uses = Job.files.through.objects.filter(is_of_recent_job, storedfile=OuterRef("pk"))
     unused = StoredFile.objects.filter(~Exists(recent_uses), wanted_at__lt=since)
@@ -64,6 +65,8 @@ def _unused_files(since: datetime) -> QuerySet[StoredFile]:
         if isinstance(relation, ManyToOneRel) and relation.on_delete is not CASCADE:
             field = relation.field
             references = field.model._base_manager.filter(**{field.name: OuterRef("pk")})
+            if field.model is Artifact:
+                references = references.exclude(pk__in=going)
             unused = unused.filter(~Exists(references))
     return unused
 

@@ -121,10 +121,12 @@ class RuntimeStore:
     ) -> Runtime:
         """One build of a release. It is downloaded and unpacked unless it is here already."""
         folder = self.folder / "unpacked" / f"{name}-{version}-{build}"
+        kept = [path for archive in archives if (path := archive.find_in(self.folder))]
         if self._for_good:
-            self._keep_for_good(archives)
+            for path in kept:
+                trimming.set_disposable(path, False)
         if runtime := _read(name, version, folder):
-            trimming.note_use(folder)
+            trimming.note_use(folder, kept)
             return runtime
 
         with self._locked_draft(f"{name}-{version}", deadline) as draft:
@@ -143,11 +145,6 @@ class RuntimeStore:
             manifest = _keep(libraries, origin, folder)
         trimming.trim(self.folder)
         return _runtime(name, version, folder, manifest)
-
-    def _keep_for_good(self, archives: Sequence[Archive]) -> None:
-        for archive in archives:
-            if path := archive.find_in(self.folder):
-                trimming.set_disposable(path, False)
 
     @contextmanager
     def _locked_draft(self, release: str, deadline: Deadline) -> Iterator[Path]:

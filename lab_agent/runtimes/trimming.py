@@ -6,6 +6,7 @@ An archive that the operator has fetched or put there is never removed.
 import os
 import shutil
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -23,28 +24,23 @@ class _Entry(NamedTuple):
 
 
 def set_disposable(archive: Path, disposable: bool) -> None:
-    mark = archive.parent / _DISPOSABLE / archive.name
     if disposable:
-        mark.parent.mkdir(exist_ok=True)
-        mark.touch()
+        _mark(archive).parent.mkdir(exist_ok=True)
+        _mark(archive).write_text(_identity(archive))
     else:
-        mark.unlink(missing_ok=True)
+        _mark(archive).unlink(missing_ok=True)
 
 
-def note_use(build: Path) -> None:
-    # The store may be one that this account can only read.
-    with suppress(OSError):
-        os.utime(build)
+def note_use(build: Path, archives: Iterable[Path]) -> None:
+    for path in [build, *map(_mark, archives)]:
+        # An archive may have no mark, and the store may be one that this account can only read.
+        with suppress(OSError):
+            os.utime(path)
 
 
 def trim(store: Path) -> None:
     """Remove the builds and the disposable archives that were used longest ago."""
-    archives = [store / mark.name for mark in store.glob(f"{_DISPOSABLE}/*")]
-    entries = []
-    for path in [*archives, *store.glob("unpacked/*")]:
-        # Another worker may be trimming too.
-        with suppress(FileNotFoundError):
-            entries.append(_entry(path))
+    entries = _entries(store)
     excess = sum(entry.size for entry in entries) - MOST_BYTES
     for last_use, size, path in sorted(entries):
         if excess <= 0 or last_use > time.time() - _IDLE_SECONDS:
@@ -57,6 +53,26 @@ def trim(store: Path) -> None:
         excess -= size
 
 
-def _entry(path: Path) -> _Entry:
-    files = path.iterdir() if path.is_dir() else [path]
-    return _Entry(path.stat().st_mtime, sum(file.stat().st_size for file in files), path)
+def _entries(store: Path) -> list[_Entry]:
+    entries = []
+    for build in store.glob("unpacked/*"):
+        # Another worker may be trimming too.
+        with suppress(FileNotFoundError):
+            size = sum(file.stat().st_size for file in build.iterdir())
+            entries.append(_Entry(build.stat().st_mtime, size, build))
+    for mark in store.glob(f"{_DISPOSABLE}/*"):
+        archive = store / mark.name
+        with suppress(FileNotFoundError):
+            # The operator may have put a file of their own in the download's place.
+            if mark.read_text() == _identity(archive):
+                entries.append(_Entry(mark.stat().st_mtime, archive.stat().st_size, archive))
+    return entries
+
+
+def _mark(archive: Path) -> Path:
+    return archive.parent / _DISPOSABLE / archive.name
+
+
+def _identity(archive: Path) -> str:
+    stat = archive.stat()
+    return f"{stat.st_size} {stat.st_mtime_ns}"

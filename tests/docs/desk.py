@@ -29,7 +29,8 @@ def write_model(path, width):
         helper.make_node("MatMul", ["h", "b"], ["y"]),
     ]
     x, y = (helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name in "xy")
-    graph = helper.make_graph(nodes, "net", [x], [y], weights)
+    mask = helper.make_tensor_value_info("attention_mask", TensorProto.INT64, shape[:2])
+    graph = helper.make_graph(nodes, "net", [x, mask], [y], weights)
     onnx.save(
         helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 17)]), path
     )

@@ -25,6 +25,10 @@ name_options = together(
 )
 
 
+def may_be_job_number(word: str) -> bool:
+    return word.isdecimal() and len(word) < 18
+
+
 def named_jobs(
     client: Client, name: str | None, job: int | None, identifier: str | None
 ) -> list[JobView]:
@@ -39,7 +43,7 @@ def named_jobs(
     with _unless_absent():
         submitted = client.submission(name).jobs
     numbered = []
-    if name.isdecimal() and len(name) < 18:
+    if may_be_job_number(name):
         with _unless_absent():
             numbered = [client.job(int(name))]
     if not (submitted or numbered):
@@ -52,7 +56,7 @@ def named_jobs(
 
 def job_numbered(client: Client, word: str) -> JobView | None:
     """The job of this number, unless a submission or an import has the number as its identifier."""
-    if not (word.isdecimal() and len(word) < 18):
+    if not may_be_job_number(word):
         return None
     with _unless_absent():
         client.describe(word)

@@ -2,6 +2,7 @@
 
 import click
 
+from ailab.cli.options.named_jobs import may_be_job_number
 from ailab.client.remote import Client
 from benchmark.core.errors import UserError
 from lab_agent.service.server_api import Refused
@@ -14,8 +15,10 @@ def named_run(
     given = [choice for choice in (name, job, identifier) if choice]
     if len(given) != 1:
         raise click.UsageError("Name one job or one submission. `ailab jobs` lists them.")
-    if not (name and name.isdecimal() and len(name) < 18 and _exists(client, int(name))):
+    if not (name and may_be_job_number(name)):
         return given[0]
+    if not _exists(client, int(name)):
+        return name
     if _exists(client, name):
         raise UserError(f"{name} is both a job and a submission. Say --job {name} or --id {name}.")
     return int(name)

@@ -170,8 +170,8 @@ class Model(Node):
     group: Name = Field(
         "",
         description=(
-            "A name that is stored with the results, so that related models can be found "
-            "together. `--set group=NAME` replaces it."
+            "A name that is stored with the results, and filters as `group`. Each group has "
+            "histories of its own. `--set group=NAME` replaces it."
         ),
     )
     repeat: Launches = Field(

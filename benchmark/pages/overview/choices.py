@@ -70,7 +70,8 @@ class Menu:
 
 
 def make_menus(choices: Choices, shown_branches: set[str]) -> list[Menu]:
-    recent = Batch.objects.order_by("-time").values_list("branch", flat=True)[:_RECENT_BATCHES]
+    newest_first = Batch.objects.filter(hidden=False).order_by("-time")
+    recent = newest_first.values_list("branch", flat=True)[:_RECENT_BATCHES]
     devices = first_of_each("work_key", "net").values_list("device", flat=True).distinct()
     metrics = first_of_each("metric", "net").values_list("metric", flat=True)
     return [

@@ -77,6 +77,8 @@ def make_facets(query: Query) -> list[Facet]:
         if value is not None:
             run_filters[name] = value
     batches = models.Batch.objects.filter(**run_filters)
+    if not query.hidden:
+        batches = batches.filter(hidden=False)
     if run_filters:
         series = _series_of(batches)
     else:

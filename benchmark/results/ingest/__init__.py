@@ -10,6 +10,7 @@ from django.db import IntegrityError, transaction
 from benchmark import models
 from benchmark.core.results.batch import Batch, Revision
 from benchmark.db import raw_sql
+from benchmark.db.dialect import texts_listed
 from benchmark.db.steps import step
 from benchmark.jobs import identifiers, queue
 from benchmark.results.ingest.preparing import Prepared, prepare
@@ -43,15 +44,38 @@ def store_prepared(prepared: Prepared, token: models.Token | None) -> Receipt:
     return _despite_races(partial(_store_one, prepared, token))
 
 
-def store_all(batches: Sequence[Prepared]) -> list[Receipt]:
-    """Store batches of no job under the identifiers that they give, a few to a transaction.
+def store_all(batches: Sequence[Prepared], token: models.Token) -> list[Receipt]:
+    """Store batches of no job, a few to a transaction.
 
     If that is cut short, sending them all again stores the rest.
     """
+    if not _stores_for_others(token):
+        batches = _out_of_others_submissions(batches, token.user)
     receipts = []
     for group in _steps(batches):
         receipts += _despite_races(partial(_store_group, group))
     return receipts
+
+
+def _stores_for_others(token: models.Token | None) -> bool:
+    """An agent does, under the identifiers that they have."""
+    return token is not None and token.role == models.Role.AGENT
+
+
+def _out_of_others_submissions(batches: Sequence[Prepared], user: str) -> list[Prepared]:
+    """Only a name that is taken is claimed, since a backfill may have a name for every row."""
+    names = texts_listed({prepared.user_identifier for prepared in batches})
+    taken = models.Submission.objects.filter(user_identifier__in=names).exclude(user=user)
+    own = {}
+    for name in list(taken.values_list("user_identifier", flat=True)):
+        with transaction.atomic():
+            own[name] = identifiers.claim(name, user).user_identifier
+    moved = []
+    for prepared in batches:
+        if prepared.user_identifier in own:
+            prepared = replace(prepared, user_identifier=own[prepared.user_identifier])
+        moved.append(prepared)
+    return moved
 
 
 def _despite_races(attempt_to_store: Callable[[], T]) -> T:
@@ -75,8 +99,7 @@ def _store_one(prepared: Prepared, token: models.Token | None) -> Receipt:
         if batch.attempt is not None:
             assert token
             prepared = _under_its_job(prepared, queue.hold(batch.attempt, token))
-        # An agent stores results for others, under the identifiers that they have.
-        elif batch.user_identifier and not (token and token.role == models.Role.AGENT):
+        elif batch.user_identifier and not _stores_for_others(token):
             submission = identifiers.claim(batch.user_identifier, prepared.user)
             prepared = replace(prepared, user_identifier=submission.user_identifier)
         write([prepared])
@@ -126,12 +149,14 @@ def _steps(batches: Sequence[Prepared]) -> Iterator[list[Prepared]]:
 
 def _store_group(group: Sequence[Prepared]) -> list[Receipt]:
     stored = raw_sql.stored_batches([prepared.key for prepared in group])
-    new = {}
+    new: dict[str, Prepared] = {}
     receipts = []
     for prepared in group:
-        is_duplicate = prepared.key in stored or prepared.key in new
-        receipts.append(Receipt(prepared.user_identifier, is_duplicate))
-        if not is_duplicate:
+        earlier = stored.get(prepared.key) or new.get(prepared.key)
+        if earlier:
+            receipts.append(Receipt(earlier.user_identifier, duplicate=True))
+        else:
+            receipts.append(Receipt(prepared.user_identifier, duplicate=False))
             new[prepared.key] = prepared
     if new:
         with step():

@@ -144,14 +144,20 @@ def history(line: Line, most: int, keep: Collection[int] = ()) -> History:
     branch = ""
     # A result may have been deleted since it was read.
     for place in sorted(shown.union(changes, new_models, new_labels).intersection(known)):
-        time, commit, branch, *_ = known[place]
+        context = known[place]
+        branch = context.branch
         # The first result has none before it, so its labels are new.
-        labels = new_labels.get(place, "") if place else known[place].labels
-        remark = ": ".join(filter(None, [labels, known[place].note]))
-        marks = changes.get(place, ""), new_models.get(place, ""), remark
-        moments.append(
-            Moment(int(line.ids[place]), float(line.values[place]), time, commit, *marks)
+        labels = new_labels.get(place, "") if place else context.labels
+        moment = Moment(
+            id=int(line.ids[place]),
+            value=float(line.values[place]),
+            time=context.time,
+            commit=context.commit,
+            change=changes.get(place, ""),
+            new_model=new_models.get(place, ""),
+            remark=": ".join(filter(None, [labels, context.note])),
         )
+        moments.append(moment)
     return History(branch, moments, len(line.ids))
 
 
@@ -189,9 +195,11 @@ def _contexts(line: Line, places: Collection[int]) -> dict[int, _Context]:
     labels = labels_of([batch for *_, batch in rows])
     contexts = {}
     for pk, time, commit, branch, model_hash, conditions, note, batch in rows:
-        said = note, describe_labels(labels[batch])
-        context = _Context(time, commit, branch, model_hash, _segment(conditions), *said)
-        contexts[place_of[pk]] = context
+        segment = _segment(conditions)
+        described = describe_labels(labels[batch])
+        contexts[place_of[pk]] = _Context(
+            time, commit, branch, model_hash, segment, note, described
+        )
     return contexts
 
 

@@ -72,3 +72,9 @@ def test_bash_completes_commands_and_options(typed, offered):
         _ailab_completion ailab; echo "${{COMPREPLY[*]}}" """
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert subprocess.check_output(["bash", "-c", script], env=env, text=True).strip() == offered
+
+
+def test_the_examples_are_copied_out_and_run_as_the_command_says(own_lab):
+    advice = own_lab.ailab("examples").stderr.partition("Try: ailab ")[2]
+    assert "latency" in own_lab.ailab(*advice.split()).stdout
+    assert "exists" in own_lab.ailab("examples", status=2).stderr

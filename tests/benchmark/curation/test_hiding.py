@@ -1,7 +1,8 @@
 import pytest
+from django.utils import timezone
 
-from benchmark.history import scan
-from benchmark.models import Alert
+from benchmark.history import scan, watches
+from benchmark.models import Alert, Watch
 from tests.rig.api import latency
 
 STEADY = (100, 101, 99, 100, 102)
@@ -82,3 +83,50 @@ def test_only_the_owner_or_an_admin_changes_a_run(api, run, medians, action):
     assert medians("where=note = ''") == [100]
     api.post(f"run/{action}", asked, who="admin")
     assert medians("where=note = ''") == []
+
+
+@pytest.mark.parametrize("action", ["hide", "delete"])
+def test_the_return_from_a_bad_runs_level_is_no_change(api, action):
+    for name, level in [("good", 100), ("bad", 150), ("later", 100)]:
+        for number in range(6):
+            store(api, name, level + number / 10)
+    assert len(api.get("alerts")["alerts"]) == 2
+    api.post(f"run/{action}", {"user_identifier": "bad"})
+    scan.scan_new_results()
+    assert api.get("alerts")["alerts"] == []
+
+
+def end_watched_job(api, state):
+    job = api.new_job(expect_every=3600)
+    api.finish(api.take(), state)
+    watches.check()
+    return job
+
+
+@pytest.mark.parametrize("action", ["hide", "delete"])
+def test_the_next_failure_is_told_once_the_first_is_tidied_away(api, action):
+    api.report()
+    api.post(f"run/{action}", {"job": end_watched_job(api, "USER_ERROR")})
+    assert alerts(api) == []
+    end_watched_job(api, "USER_ERROR")
+    assert alerts(api) == ["tiny on box fails"]
+
+
+@pytest.mark.parametrize("action", ["hide", "delete"])
+def test_silence_is_told_though_the_last_job_is_tidied_away(api, action):
+    api.report()
+    job = end_watched_job(api, "DONE")
+    Watch.objects.update(due_at=timezone.now())
+    watches.check()
+    api.post(f"run/{action}", {"job": job})
+    assert alerts(api) == ["tiny on box has stopped reporting"]
+
+
+def test_a_hidden_jobs_work_is_measured_anew_and_once(api):
+    api.report()
+    jobs = []
+    for _ in range(3):
+        jobs.append(api.new_job(user_identifier="nightly"))
+        assert api.new_job(user_identifier="nightly") == jobs[-1]
+        api.post("run/hide", {"job": jobs[-1]})
+    assert len(set(jobs)) == 3

@@ -1,5 +1,7 @@
 """Two users who give their submissions the same name."""
 
+import json
+
 import pytest
 
 from benchmark.accounts import renaming
@@ -83,3 +85,22 @@ def test_a_name_outlasts_a_squatter_a_long_name_and_a_renaming(api, run, medians
     renaming.move_work("user-2", "grace")
     assert medians("user_identifier=x", who="user-2") == [2]
     assert medians("user_identifier=user-2/x-2") == [2]
+
+
+def test_a_name_with_a_slash_does_not_take_the_way_to_anothers_run(api, run, medians):
+    run(1, user_identifier="fix")
+    run(2, user_identifier="user/fix", who="user-2")
+    assert medians("user_identifier=user/fix", who="admin") == [1]
+    assert medians("user_identifier=user/fix", who="user-2") == [2]
+
+
+def test_fai_peps_rows_stay_out_of_anothers_submission_and_are_their_senders(api, run, medians):
+    run(1, user_identifier="nightly")
+    names = {"type": "NET", "metric": "latency", "user": "ada", "user_identifier": "nightly"}
+    row = json.dumps({"normal": names, "normvector": {"values": [2]}})
+    api.post("/benchmark/store-result", {"logs": json.dumps([{"message": row}])}, who="user-2")
+    assert medians("user_identifier=nightly") == [1]
+    assert medians("user_identifier=nightly", who="user-2") == [2]
+    renaming.move_work("user-2", "grace")
+    api.post("run/delete", {"user_identifier": "nightly"}, who="user-2")
+    assert medians() == [1]

@@ -221,3 +221,14 @@ def test_old_operators_lose_their_samples_unless_an_alert_rests_on_them(api, own
         api.call("GET", f"/benchmark/{page}")
     api.call("GET", "/benchmark/visualize?scope=operator&chart=samples")
     api.call("GET", "/benchmark/compare?control=s1&treatment=s4")
+
+
+def test_a_dry_run_counts_the_files_of_the_artifacts_that_would_go(api, own_storage):
+    submit_build(api, "build")
+    attempt = api.take()
+    api.update(attempt, artifacts=[{"name": "out", "sha256": api.upload(b"out")}])
+    api.finish(attempt)
+    pass_days(10)
+    ages = retention.Ages(artifacts=timedelta(days=1), files=timedelta(days=1))
+    for dry_run in (True, False):
+        assert retention.prune(ages, dry_run) == retention.Pruned(artifacts=1, files=2)

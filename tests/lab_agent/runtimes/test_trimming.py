@@ -14,15 +14,19 @@ def test_the_longest_unused_go_but_never_what_the_operator_brought(tmp_path, mon
         return entry
 
     add("brought.aar", 900)
-    trimming.set_disposable(add("downloaded.aar", 90), True)
+    for name in ("downloaded.aar", "replaced.aar", "of-used.aar"):
+        trimming.set_disposable(add(name, 90), True)
+        os.utime(tmp_path / "disposable" / name, (0, 0))
+    add("replaced.aar", 80)
     for name, idle_days in [("old", 80), ("later", 70), ("running", 1)]:
         add(f"unpacked/{name}/lib.so", idle_days)
-    trimming.note_use(add("unpacked/used-again/lib.so", 800))
+    trimming.note_use(add("unpacked/used-again/lib.so", 800), [tmp_path / "of-used.aar"])
 
     def left_under(most):
         monkeypatch.setattr(trimming, "MOST_BYTES", most)
         trimming.trim(tmp_path)
         return {path.name for path in [*tmp_path.glob("*.aar"), *tmp_path.glob("unpacked/*")]}
 
-    assert left_under(300) == {"brought.aar", "later", "running", "used-again"}
-    assert left_under(0) == {"brought.aar", "running", "used-again"}
+    staying = {"brought.aar", "replaced.aar", "running", "used-again", "of-used.aar"}
+    assert left_under(400) == staying | {"later"}
+    assert left_under(0) == staying

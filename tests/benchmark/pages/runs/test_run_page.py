@@ -45,7 +45,7 @@ def test_a_note_outlasts_the_thinning_of_a_long_history(api, reader, monkeypatch
 
 def test_a_hidden_run_is_in_no_chart_overview_or_comparison(api, read):
     store(api, "good", 11, device="box")
-    store(api, "bad", 777, device="box")
+    store(api, "bad", 777, device="box", branch="b777", labels={"k": "777"})
     api.post("run/hide", {"user_identifier": "bad"})
     for path in ("visualize", "visualize?chart=history", "overview"):
         assert "777" not in read(path)
