@@ -46,7 +46,9 @@ def test_an_agents_events_reach_a_waiting_client_once_each(lab, tmp_path):
         assert waiting.result(30).jobs[0].status == Status.DONE
     assert heard.empty()
 
-    agent.post("/api/v1/agent/report", Orders, Report(**names, queue="told", devices=[]))
+    agent.post(
+        "/api/v1/agent/report", Orders, Report(**names, queue="told", devices=[], protocol=PROTOCOL)
+    )
     Client(lab.url, lab.token("agent")).forget_device("t1")
 
 

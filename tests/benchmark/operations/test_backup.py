@@ -222,5 +222,7 @@ def test_a_lab_moves_to_postgresql_and_a_bucket_and_back(api, archive, tmp_path,
         "a",
     ]
     assert api.client.login(username="ada", password="correct horse")
+    # The moves may have outlasted the time for which its last report keeps the device online.
+    api.report()
     api.finish(api.take())
     assert api.new_job() > max(row[0] for row in before[0]["benchmark.Job"])
