@@ -45,7 +45,7 @@ def throughput(lab, servers):
         f"  Claimed, started and finished by {CLAIMERS} agents, none twice",
         rate,
         "jobs/s",
-        150,
+        200 if len(servers) > 1 else 150,
         at_least=True,
     )
     report("    server's CPU", cpu / JOBS * 1000, "ms a job")

@@ -20,8 +20,8 @@ from benchmark.storage import files
 T = TypeVar("T")
 
 # What one transaction of `store_all` writes. Either takes about 30 ms.
-_STEP_BATCHES = 250
-_STEP_RESULTS = 600
+_STEP_BATCHES = 150
+_STEP_RESULTS = 400
 _TRIES = 3
 
 
