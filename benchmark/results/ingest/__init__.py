@@ -19,7 +19,7 @@ from benchmark.storage import files
 
 T = TypeVar("T")
 
-# What one transaction of `store_all` writes. Either takes about 30 ms.
+# What one transaction of `store_all` writes. Either takes about 25 ms.
 _STEP_BATCHES = 150
 _STEP_RESULTS = 400
 _TRIES = 3
