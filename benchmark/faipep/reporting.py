@@ -7,6 +7,7 @@ from functools import cache
 from django.db import transaction
 from pydantic import JsonValue, TypeAdapter, ValidationError
 
+from benchmark.accounts import renaming
 from benchmark.accounts.access import Actor
 from benchmark.core import limits
 from benchmark.core.device import kind_name
@@ -113,6 +114,7 @@ def store_reports(reports: Sequence[Report], token: Token, annotation: Annotatio
     """Store a store-result body. Nothing of it is stored unless all of it is valid."""
     run_by_labs = _run_by_labs({report.context.user_identifier for report in reports})
     kind_of = cache(_kind_of)
+    key_name = renaming.key_name(token.user)
     receipts = []
     of_attempts = []
     of_no_job = []
@@ -123,13 +125,14 @@ def store_reports(reports: Sequence[Report], token: Token, annotation: Annotatio
             attempt = _attempt_behind(report, token)
         if attempt and attempt.token_id == token.pk and not attempt.reported:
             for batch in _batches(attempt, context.identifier, report.series):
-                of_attempts.append(prepare(batch, token.user))
+                of_attempts.append(prepare(batch, token.user, key_name))
         elif attempt and _is_reported_by_its_lab(attempt, context.identifier):
             receipts.append(Receipt(context.user_identifier, duplicate=True))
         else:
             device = context.platform or kind_of(context.platform_hash) or context.platform_hash
-            for batch in report.batches(device, token.user, annotation):
-                of_no_job.append(prepare(batch, context.user or token.user))
+            user = context.user or token.user
+            for batch in report.batches(device, token.user, key_name, annotation):
+                of_no_job.append(prepare(batch, user, context.user or key_name))
 
     if of_attempts:
         with transaction.atomic():

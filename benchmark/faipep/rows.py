@@ -140,11 +140,13 @@ class Report:
     def series(self) -> list[Series]:
         return [row.series for row in self.rows]
 
-    def batches(self, device: str, sender: str, annotation: Annotation) -> Iterator[Batch]:
-        """For a report that belongs to no job. Their keys follow from the rows alone."""
+    def batches(
+        self, device: str, sender: str, key_name: str, annotation: Annotation
+    ) -> Iterator[Batch]:
+        """For a report that belongs to no job. Their keys follow from the rows and `key_name`."""
         context = self.context
         numbers = self.rows[0].numbers
-        digest = self._digest(sender)
+        digest = self._digest(key_name)
         for side, measurements in sides(self.series, context.identifier, context.net_name).items():
             commit = context.commit
             commit_time = numbers.commit_time
@@ -169,8 +171,8 @@ class Report:
                 results=measurements,
             )
 
-    def _digest(self, sender: str) -> str:
-        digest = hashlib.sha256(sender.encode())
+    def _digest(self, key_name: str) -> str:
+        digest = hashlib.sha256(key_name.encode())
         for row in self.rows:
             digest.update(row.model_dump_json().encode())
         return digest.hexdigest()

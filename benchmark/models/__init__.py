@@ -8,6 +8,7 @@ from benchmark.models.history import Alert, Calibration, Watch
 from benchmark.models.jobs import Artifact, Attempt, Job, LogChunk, Submission
 from benchmark.models.periodic import PeriodicTask
 from benchmark.models.results import Batch, BatchLabel, Result, Samples, Series
+from benchmark.models.senders import Sender
 from benchmark.models.sign_ins import OpenIdLink, SignInFailure, SigningKey
 from benchmark.models.timelines import Timeline
 from benchmark.models.tokens import Role, Token
@@ -31,6 +32,7 @@ __all__ = [
     "Result",
     "Role",
     "Samples",
+    "Sender",
     "Series",
     "SignInFailure",
     "SigningKey",

@@ -6,8 +6,10 @@ from functools import partial
 from typing import TypeVar
 
 from django.db import IntegrityError, transaction
+from django.db.models import Min
 
 from benchmark import models
+from benchmark.accounts import renaming
 from benchmark.core.results.batch import Batch, Revision
 from benchmark.db import raw_sql
 from benchmark.db.dialect import texts_listed
@@ -37,7 +39,8 @@ def store(batch: Batch, user: str, token: models.Token | None = None) -> Receipt
     A batch that names an attempt needs the token that holds its lease, and replaces what earlier
     attempts stored.
     """
-    return store_prepared(prepare(batch, user), token)
+    key_name = renaming.key_name(user) if batch.attempt is None else ""
+    return store_prepared(prepare(batch, user, key_name), token)
 
 
 def store_prepared(prepared: Prepared, token: models.Token | None) -> Receipt:
@@ -64,10 +67,8 @@ def _stores_for_others(token: models.Token | None) -> bool:
 
 def _out_of_others_submissions(batches: Sequence[Prepared], user: str) -> list[Prepared]:
     """Only a name that is taken is claimed, since a backfill may have a name for every row."""
-    names = texts_listed({prepared.user_identifier for prepared in batches})
-    taken = models.Submission.objects.filter(user_identifier__in=names).exclude(user=user)
     own = {}
-    for name in list(taken.values_list("user_identifier", flat=True)):
+    for name in _taken_by_others(batches, user):
         with transaction.atomic():
             own[name] = identifiers.claim(name, user).user_identifier
     moved = []
@@ -76,6 +77,23 @@ def _out_of_others_submissions(batches: Sequence[Prepared], user: str) -> list[P
             prepared = replace(prepared, user_identifier=own[prepared.user_identifier])
         moved.append(prepared)
     return moved
+
+
+def _taken_by_others(batches: Sequence[Prepared], sender: str) -> set[str]:
+    """The identifiers that another user's submission holds, or that another's rows came with."""
+    users = {prepared.user_identifier: prepared.user for prepared in batches}
+    names = texts_listed(users)
+    submissions = models.Submission.objects.filter(user_identifier__in=names).exclude(user=sender)
+    taken = set(submissions.values_list("user_identifier", flat=True))
+
+    stored = models.Batch.objects.filter(user_identifier__in=names)
+    firsts = stored.values("user_identifier").annotate(first=Min("pk")).values("first")
+    origins = models.Batch.objects.filter(pk__in=firsts)
+    for name, user, conditions in origins.values_list("user_identifier", "user", "conditions"):
+        # Anyone may send more of the user whom the rows name, as when two people import one dump.
+        if user not in (sender, users[name]) and conditions.get("sent_by") != sender:
+            taken.add(name)
+    return taken
 
 
 def _despite_races(attempt_to_store: Callable[[], T]) -> T:

@@ -43,10 +43,10 @@ class Prepared:
     hidden: bool = False
 
 
-def prepare(batch: Batch, user: str) -> Prepared:
-    """Raises UserError for a batch that cannot be right."""
+def prepare(batch: Batch, user: str, key_name: str) -> Prepared:
+    """Raises UserError for a batch that cannot be right. An attempt's has no use for `key_name`."""
     rows = [_row(measurement) for measurement in _measurements(batch)]
-    key = _key(batch, user)
+    key = _key(batch, key_name)
     timeline = models.Timeline.pack(batch.timeline) if batch.timeline else b""
     return Prepared(batch, key, rows, timeline, user, batch.user_identifier or identifier_of(key))
 
@@ -92,7 +92,7 @@ def _with_settings(batch: Batch, measurements: list[Measurement]) -> list[Measur
     return [measurement.replace(params=measurement.params | added) for measurement in measurements]
 
 
-def _key(batch: Batch, user: str) -> str:
+def _key(batch: Batch, key_name: str) -> str:
     """Senders choose their keys, so one sender's cannot hide another's batch."""
-    sender = f"user {user}" if batch.attempt is None else f"attempt {batch.attempt}"
+    sender = f"user {key_name}" if batch.attempt is None else f"attempt {batch.attempt}"
     return hashlib.sha256(f"{sender}\n{batch.key or batch.content()}".encode()).hexdigest()

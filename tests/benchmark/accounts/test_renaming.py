@@ -1,10 +1,12 @@
+import json
+
 import pytest
 from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
 
 from benchmark.accounts import renaming, tokens
-from benchmark.models import Alert, Batch, Job
+from benchmark.models import Alert, Batch, Job, Token
 from tests.rig.api import latency
 
 
@@ -38,6 +40,39 @@ def test_a_renamed_account_keeps_its_jobs_results_and_tokens(api, rename):
     browser.force_login(User.objects.get(username="ada"))
     browser.post(f"/benchmark/jobs/{second}/cancel")
     assert set(Job.objects.values_list("status", "user")) == {("KILLED", "ada")}
+
+
+def fai_peps_row(**names):
+    row = {"normal": {"type": "NET", "metric": "latency", **names}, "normvector": {"values": [2]}}
+    return {"logs": json.dumps([{"message": json.dumps(row)}])}
+
+
+BODIES = {
+    "a batch": {"results": [latency(1)]},
+    "a batch with a key": {"results": [latency(1)], "key": "monday"},
+    "FAI-PEP's row": fai_peps_row(),
+    "one that names its sender": fai_peps_row(user="user"),
+    "one that names another": fai_peps_row(user="grace"),
+}
+
+
+@pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
+def test_what_is_sent_again_after_a_renaming_is_stored_once(api, rename, body):
+    first = api.post("/benchmark/store-result", body)
+    for name in ("ada", "lovelace", "user"):
+        rename(name)
+        assert api.post("/benchmark/store-result", body) == first | {"duplicate": True}
+    assert Batch.objects.count() == 1
+
+
+@pytest.mark.parametrize("body", BODIES.values(), ids=BODIES)
+def test_the_next_holder_of_a_name_loses_nothing_to_the_last(api, rename, body):
+    api.post("/benchmark/store-result", body)
+    rename("ada")
+    api.get("whoami", who="user-2")
+    Token.objects.filter(user="user-2").update(user="user")
+    assert not api.post("/benchmark/store-result", body, who="user-2")["duplicate"]
+    assert Batch.objects.count() == 2
 
 
 def test_a_name_that_has_other_work_is_refused(api, rename):

@@ -104,3 +104,24 @@ def test_fai_peps_rows_stay_out_of_anothers_submission_and_are_their_senders(api
     renaming.move_work("user-2", "grace")
     api.post("run/delete", {"user_identifier": "nightly"}, who="user-2")
     assert medians() == [1]
+
+
+def send_row(api, value, user, who):
+    names = {"type": "NET", "metric": "latency", "user": user, "user_identifier": "nightly"}
+    row = json.dumps({"normal": names, "normvector": {"values": [value]}})
+    api.post("/benchmark/store-result", {"logs": json.dumps([{"message": row}])}, who=who)
+
+
+def test_two_users_rows_of_one_name_stay_apart_with_no_submission(api, medians):
+    for value in (1, 3):
+        send_row(api, value, user="ada", who="user")
+        send_row(api, value + 1, user="grace", who="user-2")
+    assert medians("user_identifier=nightly") == [1, 3]
+    assert medians("user_identifier=nightly", who="user-2") == [2, 4]
+
+
+def test_the_parts_of_one_dump_keep_their_name_whoever_sends_them(api, medians):
+    send_row(api, 1, user="ada", who="user")
+    send_row(api, 2, user="grace", who="user")
+    send_row(api, 3, user="ada", who="user-2")
+    assert medians("user_identifier=nightly", who="admin") == [1, 2, 3]
