@@ -29,3 +29,5 @@ def set_hidden(run: Run, actor: Actor, hidden: bool) -> None:
     if hidden:
         withdrawal.raise_anew(run.alerts())
         withdrawal.dismiss_baseless(run.series_with_alerts())
+    else:
+        withdrawal.reinstate(run.series_with_alerts())

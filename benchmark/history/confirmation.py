@@ -37,7 +37,9 @@ def begin(alert: Alert) -> None:
         _conclude(alert, Alert.Cause.UNCONFIRMED, detail)
         return
     try:
-        alert.confirmation = _submit(alert.pk, alert.series, alert.earlier_job, alert.job)
+        # An alert that is reinstated may have its comparison already.
+        if not alert.confirmation:
+            alert.confirmation = _submit(alert.pk, alert.series, alert.earlier_job, alert.job)
     except UserError as refusal:
         detail = f"Unconfirmed: the builds cannot be compared. {refusal}"
         _conclude(alert, Alert.Cause.UNCONFIRMED, detail)

@@ -1,4 +1,4 @@
-"""Puts alerts and watches right once a run is hidden or deleted."""
+"""Puts alerts and watches right once a run is hidden, brought back or deleted."""
 
 from collections.abc import Iterable
 from statistics import median
@@ -14,6 +14,7 @@ from benchmark.results.query.history import TYPICAL
 _POINTS_BEFORE = 5
 # A comparison of the stored builds has shown that the other causes are real.
 _DOUBTFUL = (Alert.Cause.CONFIRMING, Alert.Cause.UNCONFIRMED)
+_BASELESS = "Nothing changed: the runs before it were hidden or deleted."
 
 
 def raise_anew(alerts: Iterable[Alert]) -> None:
@@ -37,9 +38,18 @@ def dismiss_baseless(series: Iterable[int]) -> None:
     for alert in Alert.objects.filter(series__in=series, cause__in=_DOUBTFUL, result__hidden=False):
         if _has_lost_its_baseline(alert):
             alert.cause = Alert.Cause.DISMISSED
-            alert.detail = "Nothing changed: the runs before it were hidden or deleted."
+            alert.detail = _BASELESS
             alert.send_at = None
             alert.save()
+
+
+def reinstate(series: Iterable[int]) -> None:
+    """Undo `dismiss_baseless` for the changes whose earlier level has been brought back."""
+    dismissed = Alert.objects.filter(series__in=series, cause=Alert.Cause.DISMISSED)
+    for alert in dismissed.filter(detail=_BASELESS):
+        if not _has_lost_its_baseline(alert):
+            alert.cause = Alert.Cause.CONFIRMING
+            confirmation.begin(alert)
 
 
 def _has_lost_its_baseline(alert: Alert) -> bool:

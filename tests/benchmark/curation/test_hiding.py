@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 
 from benchmark.history import scan, watches
-from benchmark.models import Alert, Watch
+from benchmark.models import Alert, Result, Watch
 from tests.rig.api import latency
 
 STEADY = (100, 101, 99, 100, 102)
@@ -94,6 +94,21 @@ def test_the_return_from_a_bad_runs_level_is_no_change(api, action):
     api.post(f"run/{action}", {"user_identifier": "bad"})
     scan.scan_new_results()
     assert api.get("alerts")["alerts"] == []
+
+
+def test_a_change_that_hiding_dismissed_comes_back_with_the_run(api):
+    for name, level in [("first", 150), ("later", 100)]:
+        for number in range(6):
+            store(api, name, level + number / 10)
+    store(api, "earliest", 100)
+    Result.objects.filter(batch__user_identifier="earliest").update(time="2020-01-01T00:00Z")
+    before = api.get("alerts")["alerts"]
+    assert [alert["cause"] for alert in before] == ["unconfirmed"]
+
+    api.post("run/hide", {"user_identifier": "first"})
+    assert api.get("alerts")["alerts"] == []
+    api.post("run/hide", {"user_identifier": "first", "hidden": False})
+    assert api.get("alerts")["alerts"] == before
 
 
 def end_watched_job(api, state):
