@@ -15,6 +15,7 @@ from django.http import HttpRequest
 
 from benchmark.accounts import renaming, tokens
 from benchmark.accounts.access import Actor
+from benchmark.curation import deleting, runs
 from benchmark.jobs import fleet, queue
 from benchmark.models import (
     Agent,
@@ -46,16 +47,71 @@ class _ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
         return False
 
 
+class _OfRuns(_ReadOnly):
+    """Deletes as `ailab delete` does, so that the deletion is recorded and alerts are put right."""
+
+    def run_of(self, record: Any) -> runs.Run:
+        raise NotImplementedError
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """What the confirmation shows: the things that go, and those that stand in the way."""
+        going = []
+        in_the_way = []
+        for record in objs:
+            run = self.run_of(record)
+            going.append(f"{record}: {run.contents()}")
+            for job in queue.live_attempts().filter(job__in=run.jobs).values_list("job", flat=True):
+                in_the_way.append(f"Job {job}, which is running. Cancel it, or wait for it.")
+        return going, {}, set(), in_the_way
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        run = self.run_of(obj)
+        queue.cancel(run.jobs, _actor(request))
+        deleting.delete(run, _actor(request))
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
+        for record in list(queryset):
+            self.delete_model(request, record)
+
+
+def _actor(request: HttpRequest) -> Actor:
+    return Actor(request.user.get_username(), is_admin=True)
+
+
+@admin.register(Submission)
+class SubmissionAdmin(_OfRuns):
+    list_display = ["user_identifier", "user", "created_at"]
+
+    def run_of(self, record: Submission) -> runs.Run:
+        return runs.of_submission(record.user_identifier)
+
+    def delete_model(self, request: HttpRequest, obj: Submission) -> None:
+        """Only here does its row go too, which frees its identifier."""
+        super().delete_model(request, obj)
+        obj.delete()
+
+
+@admin.register(Batch)
+class BatchAdmin(_OfRuns):
+    list_display = ["id", "user_identifier", "user", "commit", "time"]
+
+    def run_of(self, record: Batch) -> runs.Run:
+        return runs.of_batch(record)
+
+
 @admin.register(Job)
-class JobAdmin(_ReadOnly):
+class JobAdmin(_OfRuns):
     list_display = ["id", "submission", "name", "kind", "status", "user", "priority", "queued_at"]
     list_filter = ["status"]
     search_fields = ["name", "=submission__user_identifier"]
     actions = ["cancel"]
 
+    def run_of(self, record: Job) -> runs.Run:
+        return runs.of_job(record)
+
     @admin.action(description="Cancel the selected jobs", permissions=["delete"])
     def cancel(self, request: HttpRequest, jobs: QuerySet[Job]) -> None:
-        count = queue.cancel(jobs, Actor(request.user.get_username(), is_admin=True))
+        count = queue.cancel(jobs, _actor(request))
         self.message_user(request, f"{count} cancelled.")
 
 
@@ -125,7 +181,6 @@ class ChangeAdmin(_ReadOnly):
         return False
 
 
-admin.site.register(Submission, _ReadOnly, list_display=["user_identifier", "user", "created_at"])
 admin.site.register(
     Attempt, _ReadOnly, list_display=["__str__", "device", "agent", "claimed_at", "status"]
 )
@@ -135,9 +190,6 @@ admin.site.register(
 admin.site.register(OpenIdLink, _ReadOnly, list_display=["user", "issuer", "subject"])
 admin.site.register(Watch, _ReadOnly, list_display=["__str__", "due_at", "failing"])
 admin.site.register(Agent, _ReadOnly, list_display=["name", "last_seen"])
-admin.site.register(
-    Batch, _ReadOnly, list_display=["id", "user_identifier", "user", "commit", "time"]
-)
 admin.site.register(
     Series, _ReadOnly, list_display=["net_name", "identifier", "type", "metric", "unit", "device"]
 )

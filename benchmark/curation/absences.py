@@ -28,7 +28,7 @@ def _deletion(**lookup: object) -> str:
 
 
 def _deletion_in_admin(model: str, **lookup: str) -> str:
-    """The admin logs what was chosen for deletion, but not the jobs that went with it."""
+    """The admin's log has the first release's deletions, and the numbers of submissions."""
     entries = LogEntry.objects.filter(action_flag=DELETION, content_type__model=model, **lookup)
     entry = entries.order_by("pk").last()
     if not entry:

@@ -47,9 +47,10 @@ class Run:
 
     def as_it_is_now(self) -> "Run":
         """Without the jobs and the results that are added to the submission from now on."""
-        last_job = self.jobs.aggregate(last=Max("pk"))["last"] or 0
+        # In this order, no batch counts without its job.
         last_batch = self.batches.aggregate(last=Max("pk"))["last"] or 0
-        was_there = Q(job__lte=last_job) | Q(job=None, pk__lte=last_batch)
+        last_job = self.jobs.aggregate(last=Max("pk"))["last"] or 0
+        was_there = Q(job__lte=last_job) | Q(pk__lte=last_batch)
         jobs = self.jobs.filter(pk__lte=last_job)
         return replace(self, jobs=jobs, batches=self.batches.filter(was_there))
 
@@ -121,6 +122,10 @@ def of_job(job: Job) -> Run:
 def of_submission(identifier: str) -> Run:
     jobs = Job.objects.filter(submission__user_identifier=identifier)
     return Run(identifier, None, jobs, Batch.objects.filter(user_identifier=identifier))
+
+
+def of_batch(batch: Batch) -> Run:
+    return Run(batch.user_identifier, None, Job.objects.none(), Batch.objects.filter(pk=batch.pk))
 
 
 def find(name: RunName) -> Run:

@@ -4,7 +4,17 @@ import pytest
 
 from benchmark.curation import batch_groups
 from benchmark.db import raw_sql
-from benchmark.models import Attempt, Batch, BatchLabel, Job, LogChunk, Samples, Series
+from benchmark.models import (
+    Attempt,
+    Batch,
+    BatchLabel,
+    Change,
+    Job,
+    LogChunk,
+    Samples,
+    Series,
+    Submission,
+)
 from tests.rig.api import latency
 
 
@@ -35,6 +45,31 @@ def test_a_job_that_may_still_store_results_is_not_deleted(api):
     api.finish(attempt, "KILLED")
     api.post("run/delete", {"job": job})
     api.store(latency(1), attempt=attempt, who="agent", status=409)
+
+
+@pytest.mark.parametrize("model", [Job, Submission, Batch])
+def test_the_admins_deletion_is_told_beforehand_and_recorded(run, medians, admin_client, model):
+    run(1)
+    run(2, name="wrong", user_identifier="bad")
+    path = f"/admin/benchmark/{model._meta.model_name}/"
+    form = {"action": "delete_selected", "_selected_action": model.objects.latest("pk").pk}
+    assert "2 results" in admin_client.post(path, form).text
+    assert medians() == [1, 2]
+
+    admin_client.post(path, form | {"post": "yes"})
+    assert medians() == [1]
+    assert model.objects.count() == 1
+    assert set(Series.objects.values_list("net_name", flat=True)) == {"tiny"}
+    assert set(Change.objects.values_list("user_identifier", "user")) == {("bad", "admin")}
+
+
+def test_the_admin_does_not_delete_a_running_job(api, admin_client):
+    api.report()
+    job = api.new_job()
+    api.take()
+    answer = admin_client.post(f"/admin/benchmark/job/{job}/delete/", {"post": "yes"})
+    assert f"Job {job}, which is running" in answer.text
+    assert Job.objects.get().status == "CLAIMED"
 
 
 def test_a_deleted_import_can_be_imported_again(api, medians):

@@ -233,7 +233,8 @@ def test_the_page_of_what_was_deleted_says_so(api, account, read):
     assert f'Submission "s1" {deleted}' in read("visualize?user_identifier=s1")
     assert deleted in admin.post(f"/benchmark/jobs/{first}/again").text
     assert f'Submission "s1" {deleted}' in read("submission?user_identifier=s1", 404)
-    assert "An admin may have deleted it" in read(f"jobs/{second}", 404)
+    assert f"Job {second} {deleted}" in read(f"jobs/{second}", 404)
+    assert "An admin may have deleted it" in read(f"jobs/{second + 1}", 404)
 
 
 def test_each_tab_is_titled_by_what_it_shows(api, reader):
