@@ -7,7 +7,8 @@ from tests.rig.iphones import STANDINS
 
 TRACES = "data/misc/perfetto-traces"
 ARTIFACT = "m/system.perfetto-trace"
-IS_RECORDING = "grep -ls -e --recordin[g] /proc/[0-9]*/cmdline"
+# The first grep's status is 2 if any process ends while it reads, whatever it has found.
+IS_RECORDING = "grep -ls -e --recordin[g] /proc/[0-9]*/cmdline | grep ."
 
 
 @pytest.fixture
