@@ -7,9 +7,9 @@ from pydantic import ConfigDict, Field, JsonValue
 
 from benchmark.core import limits
 from benchmark.core.fields import Count, Message, Name, Number, Text
-from benchmark.core.results.measurement import SPREADS, Measurement
+from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.result import Result
-from benchmark.core.results.statistics import Summary
+from benchmark.core.results.statistics import SPREADS, Summary
 from benchmark.parsers.formats.observer import part_named
 
 Values = Annotated[list[Number], Field(max_length=limits.SAMPLES_PER_RESULT, fail_fast=True)]

@@ -3,6 +3,7 @@
 import csv
 import hashlib
 import json
+import re
 import shutil
 from importlib import resources
 from pathlib import Path
@@ -60,6 +61,22 @@ def test_a_home_opens_and_its_waiting_job_runs(own_lab, stored):
 
     own_lab.start_host("rack-1")
     assert [job["status"] for job in own_lab.json("follow", "waits")["jobs"]] == ["DONE"]
+
+
+def test_no_table_shows_a_spread_for_one_sample(own_lab, stored):
+    unpack(stored, own_lab.home)
+    own_lab.start_server()
+    (result,) = own_lab.client.results(user_identifier="model", metric="peak_memory")
+    assert result.num_runs == 1
+
+    printed = own_lab.ailab("results", "model").stdout
+    assert "peak_memory" in printed
+    assert not re.search(r"\s0 MB", printed)
+    table = f"/benchmark/visualize?id={result.id}&columns=p50,cv&chart=none"
+    for path in (table, f"/benchmark/results/{result.id}"):
+        page = get(own_lab, path).text
+        assert " MB<" in page
+        assert ">0.0%<" not in page
 
 
 def test_a_models_history_goes_on_when_it_is_run_again(own_lab, stored):

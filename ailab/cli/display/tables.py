@@ -7,7 +7,7 @@ from typing import Any
 from ailab.cli.display.layout import show_table
 from ailab.cli.display.operators import show_modules, show_slowest
 from benchmark.core.results.result import Result
-from benchmark.core.results.statistics import STATISTICS
+from benchmark.core.results.statistics import STATISTICS, has_meaning
 from benchmark.core.spec.node import as_text
 from benchmark.core.units import format_quantity, format_statistic
 
@@ -126,4 +126,6 @@ def _statistic_columns(results: Sequence[Result]) -> dict[str, list[str]]:
 def _statistic(result: Result, name: str) -> str:
     """In one unit across the row."""
     value = getattr(result, name) if name in STATISTICS else result.statistics.get(name)
+    if not has_meaning(name, result.num_runs):
+        value = None
     return format_statistic(name, value, result.unit, like=result.typical)

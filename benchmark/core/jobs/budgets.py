@@ -8,9 +8,9 @@ from benchmark.core.device import DeviceInfo
 from benchmark.core.errors import UserError
 from benchmark.core.jobs.outcome import BudgetCheck
 from benchmark.core.jobs.selection import any_selects, selects
-from benchmark.core.results.measurement import SPREADS, Measurement
+from benchmark.core.results.measurement import Measurement
 from benchmark.core.results.metrics import MaybeBetter, direction, metric_name, required_direction
-from benchmark.core.results.statistics import PERCENTILE, UNITLESS, percentile
+from benchmark.core.results.statistics import PERCENTILE, SPREADS, UNITLESS, percentile
 from benchmark.core.results.tokens import DECODING, Lengths
 from benchmark.core.spec.budget import EVERY_DEVICE, ExpectedFailure, Limits, read_limit
 from benchmark.core.spec.cell import Cell

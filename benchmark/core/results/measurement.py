@@ -12,11 +12,17 @@ from benchmark.core.fields import Count, Label, Message, Name, Number, Scalar, T
 from benchmark.core.results.facts import OperatorFacts
 from benchmark.core.results.keys import SubjectKey
 from benchmark.core.results.metrics import MaybeBetter, metric_name
-from benchmark.core.results.statistics import UNITLESS, Summary, as_sample, summarize, variation
+from benchmark.core.results.statistics import (
+    SPREADS,
+    UNITLESS,
+    Summary,
+    as_sample,
+    summarize,
+    variation,
+)
 from benchmark.core.units import stored_unit
 
 NET = "NET"
-SPREADS = ("stdev", "MAD", "cv")
 Scope = Literal["net", "operator", "op_type"]
 Params = Annotated[dict[Label, Scalar], Field(max_length=100)]
 

@@ -35,9 +35,15 @@ class Summary(Message):
 
 
 STATISTICS = tuple(Summary.model_fields)
+SPREADS = ("stdev", "MAD", "cv")
 UNITLESS = ("num_runs", "cv")
 # Budgets and a test's `statistics` may name any percentile, not only those of a Summary.
 PERCENTILE = re.compile(r"p(100|[0-9][0-9]?(?:\.[0-9]{1,6})?)")
+
+
+def has_meaning(statistic: str, num_runs: int | None) -> bool:
+    """One sample shows no spread, though the first release stored zeros for it."""
+    return num_runs != 1 or statistic not in SPREADS
 
 
 def as_sample(statistics: Mapping[str, float | None]) -> float | None:

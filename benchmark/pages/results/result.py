@@ -6,6 +6,7 @@ from django.shortcuts import render
 from benchmark import models
 from benchmark.core.results.metrics import ask_for_direction, direction
 from benchmark.core.results.result import Result
+from benchmark.core.results.statistics import has_meaning
 from benchmark.exceptions import NotFound
 from benchmark.pages.base.decorators import page
 from benchmark.pages.results import sample_charts, timeline_chart
@@ -68,7 +69,8 @@ def _timeline(batch: int) -> dict[str, object]:
 
 
 def _known(result: Result, statistics: tuple[str, ...]) -> list[str]:
-    return [name for name in statistics if getattr(result, name) is not None]
+    stored = [name for name in statistics if getattr(result, name) is not None]
+    return [name for name in stored if has_meaning(name, result.num_runs)]
 
 
 def _direction_advice(result: Result) -> str:

@@ -10,7 +10,7 @@ from datetime import datetime
 from benchmark import models
 from benchmark.core.results import throughput
 from benchmark.core.results.annotation import describe_labels
-from benchmark.core.results.statistics import TYPICAL_STATISTICS
+from benchmark.core.results.statistics import TYPICAL_STATISTICS, has_meaning
 from benchmark.core.units import format_quantity, format_statistic
 from benchmark.pages.base.links import cached_reverse, result_url, visualize_url
 from benchmark.pages.base.wording import MEANINGS, shorten, shorten_hash
@@ -200,6 +200,8 @@ class _CellMaker:
 
 
 def _statistic_cell(result: models.Result, column: Column, value: float | None) -> Cell:
+    if not has_meaning(column.name, result.num_runs):
+        value = None
     text = format_statistic(column.name, value, result.series.unit, typical_of(result))
     url = ""
     if value is not None and column.name in TYPICAL_STATISTICS:
