@@ -72,6 +72,8 @@ def reuse_of(job: JobView) -> str:
     if not (job.reused and job.ended_at):
         return ""
     ended = f"{job.ended_at.astimezone():%F %R %Z}"
+    if job.status.is_stopped:
+        return f"This is an earlier job, which stopped at {ended}. Give --again to measure anew."
     return f"These are stored numbers, from {ended}. Give --again to measure anew."
 
 

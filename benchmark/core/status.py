@@ -24,10 +24,15 @@ class Status(StrEnum):
         return self not in UNFINISHED
 
     @property
+    def is_stopped(self) -> bool:
+        """Whether the job ended through no fault of its own."""
+        return self in (Status.FAILED, Status.KILLED)
+
+    @property
     def exit_status(self) -> int:
         if self in (Status.USER_ERROR, Status.TIMEOUT):
             return 2
-        if self in (Status.FAILED, Status.KILLED):
+        if self.is_stopped:
             return 3
         return 0
 

@@ -35,6 +35,12 @@ def describe_reuse(submission: SubmissionView, cure: str) -> str:
     known = f"Submission {submission.user_identifier} already has this work"
     if len(reused) < len(submission.jobs):
         known += f" in {counted(len(reused), 'job')} ({_job_numbers(reused)})"
+    stopped = [job for job in reused if job.status.is_stopped]
+    if stopped:
+        return (
+            f"Note: {known}, so it was not run again, though {counted(len(stopped), 'job')} "
+            f"({_job_numbers(stopped)}) did not finish. To measure anew, {cure}."
+        )
     ends = [job.ended_at for job in reused if job.ended_at]
     if not ends:
         return f"Note: {known}, which is still under way. To measure it once more, {cure}."
