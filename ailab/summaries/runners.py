@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from ailab.summaries.sections import Section, Table
+from benchmark.core.fields import Scalar
 from benchmark.core.results.metrics import PHASE_DETAILS
 from benchmark.core.results.result import Result
 from benchmark.core.results.tokens import GENERATE_TIME
 from benchmark.core.units import format_quantity
+from benchmark.core.verdicts.builds import Build
 from benchmark.core.verdicts.wording import label
 
 # By title: the metrics of its time and of its memory.
@@ -46,8 +48,8 @@ def runner_sections(results: Sequence[Result]) -> Iterator[Section]:
         if not side:
             phases.append([test, *_phase_cells(by_metric)])
         conditions = next(iter(by_metric.values())).conditions
-        runtime = [str(conditions.get(name, "")) for name in ("runtime", "compute_units")]
-        runtimes.append([f"{test} {side}".strip(), *runtime])
+        units = str(conditions.get("compute_units", ""))
+        runtimes.append([f"{test} {side}".strip(), _release(conditions), units])
     if phases:
         yield _table("Time and resident memory of each phase", list(_PHASES), phases)
     yield _table("Runtime", ["Release", "Compute units"], runtimes)
@@ -55,6 +57,15 @@ def runner_sections(results: Sequence[Result]) -> Iterator[Section]:
 
 def _is_a_runners(result: Result) -> bool:
     return result.scope == "net" and "runner" in result.conditions
+
+
+def _release(conditions: Mapping[str, Scalar]) -> str:
+    """A user's own build calls itself by the release that it was made from."""
+    release = str(conditions.get("runtime", ""))
+    library = Build.from_conditions(conditions).file("runtime")
+    if library:
+        return f"{release}, from {library}"
+    return release
 
 
 def _phase_cells(by_metric: Mapping[str, Result]) -> list[str]:

@@ -1,3 +1,5 @@
+import shutil
+
 from ailab import plan_comparison, run_local
 from ailab.cli.display.conclusion import show_report
 from ailab.examples import FOLDER
@@ -35,6 +37,15 @@ def test_sides_that_ran_on_different_runtimes_each_have_a_row(tmp_path, monkeypa
         result.conditions["runtime"] = f"of the {result.side}"
     (apart,) = runner_sections(results)
     assert [row[1] for row in apart.rows] == ["of the control", "of the treatment"]
+
+
+def test_a_users_own_build_of_the_runtime_is_named(tmp_path, monkeypatch):
+    monkeypatch.setenv("AILAB_HOME", str(tmp_path))
+    library = installed("onnxruntime").main
+    shutil.copy(library.path, tmp_path / "mine.so")
+    settings = SETTINGS | {"runtime_library": str(tmp_path / "mine.so")}
+    _, runtime = runner_sections(run_local(plan(CLASSIFIER, settings=settings)).jobs[0].results)
+    assert f", from mine.so ({library.sha256[:8]}" in runtime.rows[0][0]
 
 
 def test_a_generation_has_one_row_of_phases(tmp_path, monkeypatch):
