@@ -58,11 +58,14 @@ class _OfRuns(_ReadOnly):
         going = []
         in_the_way = []
         for record in objs:
-            run = self.run_of(record)
-            going.append(f"{record}: {run.contents()}")
-            for job in queue.live_attempts().filter(job__in=run.jobs).values_list("job", flat=True):
-                in_the_way.append(f"Job {job}, which is running. Cancel it, or wait for it.")
-        return going, {}, set(), in_the_way
+            going.append(f"{record}: {self.run_of(record).contents()}")
+            in_the_way += self.obstacles(record)
+        return going, {self.opts.verbose_name_plural: len(going)}, set(), in_the_way
+
+    def obstacles(self, record: Any) -> list[str]:
+        running = queue.live_attempts().filter(job__in=self.run_of(record).jobs)
+        jobs = running.values_list("job", flat=True)
+        return [f"Job {job}, which is running. Cancel it, or wait for it." for job in jobs]
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         run = self.run_of(obj)
@@ -97,6 +100,12 @@ class BatchAdmin(_OfRuns):
 
     def run_of(self, record: Batch) -> runs.Run:
         return runs.of_batch(record)
+
+    def obstacles(self, record: Batch) -> list[str]:
+        """A job would go on saying that it had measured, and a repeat of it would pass a gate."""
+        if not record.job_id:
+            return []
+        return [f"Job {record.job_id}, which measured it. Delete the job instead."]
 
 
 @admin.register(Job)

@@ -47,7 +47,7 @@ def test_a_job_that_may_still_store_results_is_not_deleted(api):
     api.store(latency(1), attempt=attempt, who="agent", status=409)
 
 
-@pytest.mark.parametrize("model", [Job, Submission, Batch])
+@pytest.mark.parametrize("model", [Job, Submission])
 def test_the_admins_deletion_is_told_beforehand_and_recorded(run, medians, admin_client, model):
     run(1)
     run(2, name="wrong", user_identifier="bad")
@@ -61,6 +61,18 @@ def test_the_admins_deletion_is_told_beforehand_and_recorded(run, medians, admin
     assert model.objects.count() == 1
     assert set(Series.objects.values_list("net_name", flat=True)) == {"tiny"}
     assert set(Change.objects.values_list("user_identifier", "user")) == {("bad", "admin")}
+
+
+def test_the_admin_deletes_an_imports_batch_but_not_a_jobs(api, run, medians, admin_client):
+    job = run(1)
+    api.store(latency(2), user_identifier="log")
+    api.store(latency(3), user_identifier="log")
+    of_job, imported, _ = Batch.objects.order_by("pk")
+    refused = admin_client.post(f"/admin/benchmark/batch/{of_job.pk}/delete/", {"post": "yes"})
+    assert f"Job {job}, which measured it" in refused.text
+    admin_client.post(f"/admin/benchmark/batch/{imported.pk}/delete/", {"post": "yes"})
+    assert medians() == [1, 3]
+    assert Change.objects.get().user == "admin"
 
 
 def test_the_admin_does_not_delete_a_running_job(api, admin_client):
