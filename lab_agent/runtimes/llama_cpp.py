@@ -53,7 +53,8 @@ class _Tarball(WebArchive):
 
     def unpublished(self) -> Unpublished:
         return Unpublished(
-            f"{NAME} {self.version} has no {self.filename}. Choose another runtime_version."
+            f"{NAME} {self.version} is not published for this device ({self} is not found). "
+            "Check that address, or choose another runtime_version."
         )
 
 

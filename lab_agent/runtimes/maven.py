@@ -35,7 +35,8 @@ class Aar(WebArchive):
     def unpublished(self) -> Unpublished:
         return Unpublished(
             f"{self.product.title} {self.version} is not published for Android "
-            f"({self} is not found). Choose another runtime_version, or give runtime_library."
+            f"({self} is not found). Check that address, choose another runtime_version, "
+            "or give runtime_library."
         )
 
     def download(self, folder: Path, deadline: Deadline) -> Path:

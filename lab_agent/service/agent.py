@@ -83,7 +83,8 @@ class Agent:
             lock.acquire(blocking=False)
         except Timeout:
             raise UserError(
-                f'An agent named "{self.name}" already runs from this home. Give each a --name.'
+                f'An agent named "{self.name}" already runs from this home. '
+                "Stop it first, or give each a --name."
             ) from None
         for folder in self._spools.glob("[0-9]*"):
             # What a predecessor measured is still sent, and counts if its lease has lasted.

@@ -93,7 +93,8 @@ def _events(value: object) -> object:
             return [["default"]]
         if word == "false":
             return []
-        value = str(value).split(",")
+        # After --set, people also write the list as they would in a spec.
+        value = str(value).strip().removeprefix("[").removesuffix("]").split(",")
     if not isinstance(value, list):
         return value
     groups = []

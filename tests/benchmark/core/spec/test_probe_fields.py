@@ -28,6 +28,7 @@ def cells(settings=(), **test):
         ("energy", "no", ""),
         ("counters", "l1, instructions", [["l1"], ["instructions"]]),
         ("counters", ["a", ["b", "c"]], [["a"], ["b", "c"]]),
+        ("counters", "[l1, instructions]", [["l1"], ["instructions"]]),
         ("counters", True, [["default"]]),
     ],
 )
