@@ -161,7 +161,8 @@ def test_a_release_is_chosen_and_has_to_be_whole(tmp_path, model, built, release
 
     cut = publish(releases, built, "b9301", UBUNTU)
     cut.write_bytes(cut.read_bytes()[:-4])
-    for version, said in (("b9301", "cut off or damaged"), ("b9302", "Choose another")):
+    absent = f"llama-b9302-bin-{UBUNTU}.tar.gz is not found). Check that address, or choose another"
+    for version, said in (("b9301", "cut off or damaged"), ("b9302", absent)):
         assert said in run(tmp_path, model, status="USER_ERROR", runtime_version=version).error
     with pytest.raises(UserError, match="such as b9222"):
         plan(model, settings={"runtime_version": "../latest"})
