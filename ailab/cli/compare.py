@@ -5,8 +5,10 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from ailab.cli.display.conclusion import conclude
+from ailab.cli.display.output import say
 from ailab.cli.options.destination import Destination, destination_options
 from ailab.cli.options.headings import LABELS, VERDICT, WHAT, LongCommand, option
 from ailab.cli.options.reports import json_option, summary_options
@@ -18,6 +20,21 @@ from ailab.planning.comparisons import plan_comparison
 from ailab.planning.revision import find_revision
 from benchmark.core.jobs.identifiers import coin_seed
 from benchmark.core.verdicts.matching import SideSettings
+
+_READ_WITH_STORED = {
+    "stored",
+    "control",
+    "treatment",
+    "control_set",
+    "treatment_set",
+    "devices",
+    "margin",
+    "metric",
+    "undecided",
+    "markdown",
+    "junit",
+    "as_json",
+}
 
 
 def _parse_similarity(
@@ -120,6 +137,7 @@ def compare(
             raise click.UsageError(
                 "--min-similarity needs the sides' outputs, which stored runs do not keep."
             )
+        _note_unread_options(click.get_current_context())
         sides = SideSettings(control_set, treatment_set)
         report = _compare_runs(control, treatment, sides, destination.devices, verdict)
         return conclude(report, as_json, markdown, junit)
@@ -152,6 +170,13 @@ def compare(
     )
     report = CompareReport.of(destination.run(work), work.unmatched)
     return conclude(report, as_json, markdown, junit)
+
+
+def _note_unread_options(ctx: click.Context) -> None:
+    for param in ctx.command.params:
+        is_typed = ctx.get_parameter_source(param.name or "") is ParameterSource.COMMANDLINE
+        if is_typed and param.name not in _READ_WITH_STORED:
+            say(f"Note: --stored runs nothing, so {param.opts[-1]} has no effect.")
 
 
 def _compare_runs(

@@ -277,6 +277,11 @@ def test_stored_runs_are_compared_and_marked_as_not_interleaved(ailab, on_server
         and "not interleaved" in Path("summary.md").read_text()
     )
     assert "slower" in ailab(*arguments, "stored-new", "--devices", "host", status=1).out
-    assert "same" in ailab(*arguments, "stored-new", "--margin", "20%").out
+    wide = ailab(*arguments, "stored-new", "--margin", "20%", "--max-pairs", "9", "--label", "a=b")
+    assert "same" in wide.out
+    assert [line for line in wide.err.splitlines() if "no effect" in line] == [
+        "Note: --stored runs nothing, so --max-pairs has no effect.",
+        "Note: --stored runs nothing, so --label has no effect.",
+    ]
     assert "on android" in ailab(*arguments, "stored-new", "--devices", "android", status=2).err
     assert 'under the identifier "stored-nwe"' in ailab(*arguments, "stored-nwe", status=2).err
