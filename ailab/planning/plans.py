@@ -182,4 +182,4 @@ def _refuse_unused(
     for key in settings:
         if key not in known:
             hint = did_you_mean(key, known)
-            raise UserError(f'--set {key}: nothing in the spec uses "{key}".{hint}')
+            raise UserError(f'Nothing in the spec uses the setting "{key}".{hint}')

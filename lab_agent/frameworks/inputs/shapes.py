@@ -61,7 +61,7 @@ class Sizing:
         for key in keys:
             if key in known or key in known_to_twin:
                 continue
-            fault = f"--set {key}: the model has no such dimension or input."
+            fault = f'"{key}" is set, but the model has no such dimension or input.'
             close = difflib.get_close_matches(key, [*known, *_OPTIONS], n=1)
             if close:
                 fault += f' Did you mean "{close[0]}"?'

@@ -231,7 +231,7 @@ def test_a_slowdown_planted_in_one_operator_of_an_onnx_model_is_named(ailab):
         (("compare", "--control", "old", "--treatment", "new"), "name the spec that runs it"),
         ((*SIDES, "--treatment", "missing"), "missing does not exist"),
         ((*SIDES, "--control", ""), "is empty"),
-        ((*SIDES, "--treatment-set", "thread=2"), 'nothing in the spec uses "thread"'),
+        ((*SIDES, "--treatment-set", "thread=2"), 'Nothing in the spec uses the setting "thread"'),
         ((*SIDES, "--treatment-set", "batch=2"), "the control has 2 and the treatment 1"),
         ((*SIDES, "--margin", "nan"), "as a percentage"),
         ((*SIDES, "--junit", "old/report.xml"), "not a folder that you can write to"),
