@@ -44,6 +44,10 @@ class LiteRt(Adapter):
     def advice(self, line: str) -> str:
         if any(cause in line for cause in _BEYOND_THE_RUNNER):
             return "Give a benchmark_model that can run it with --program."
+        accelerator = self._settings.accelerator
+        # Before 2.4, a missing accelerator fails the load with a cause that does not name it.
+        if accelerator != "cpu" and line.startswith("LiteRT cannot load"):
+            return f"To see whether the {accelerator} is the cause, try --set accelerator=cpu."
         return ""
 
     def conditions(self, report: Report) -> dict[str, Scalar]:

@@ -70,6 +70,19 @@ def test_an_accelerator_that_is_not_there_gives_no_time_of_the_cpu(tmp_path, acc
     assert not done.batches
 
 
+def test_a_load_that_fails_names_the_accelerator_that_was_asked_for(tmp_path):
+    tensors = [
+        {"name": "x", "shape": [2, 3]},
+        {"name": "misfit", "shape": [5], "values": np.ones(5, np.float32)},
+        {"name": "y", "shape": [2, 3]},
+    ]
+    model = tmp_path / "m.tflite"
+    save_tflite(model, tensors, [0], [("FLOOR_MOD", [0, 1], 2)])
+    on_gpu = run(tmp_path, model, status="USER_ERROR", accelerator="gpu").error
+    assert on_gpu.endswith("To see whether the gpu is the cause, try --set accelerator=cpu.")
+    assert "accelerator=cpu" not in run(tmp_path, model, status="USER_ERROR").error
+
+
 def test_the_runtime_itself_among_a_models_libraries_is_not_passed_over(tmp_path):
     relu_tflite(tmp_path / "m.tflite")
     (tmp_path / "libLiteRt.so").write_text("A build of the user's own.")
