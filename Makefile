@@ -10,6 +10,7 @@ QUICK_TESTS := tests/test_source.py $(addprefix tests/ailab/,planning summaries)
 	$(addprefix tests/benchmark/,accounts api core curation faipep graphs history jobs parsers results) \
 	$(addprefix tests/lab_agent/,config execution frameworks/inputs launch)
 FUZZING := tests/benchmark/api/test_schema.py
+IN_PARALLEL := -n 4 --dist loadfile --no-loadscope-reorder
 
 .PHONY: demo runner test-quick test test-postgresql test-lowest lint docs bench pins
 
@@ -23,7 +24,7 @@ test-quick: .venv/.installed-test
 	$(BIN)/pytest -n 2 --dist loadfile -m 'not service' $(QUICK_TESTS) $(addprefix --ignore ,$(FUZZING)) $(ARGS)
 
 test: .venv/.installed-test
-	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest $(IN_PARALLEL) $(ARGS)
 
 # The server's own tests again, on a throwaway PostgreSQL.
 test-postgresql: .venv/.installed-all
@@ -31,7 +32,7 @@ test-postgresql: .venv/.installed-all
 
 # The tests again, with the lowest version of each dependency that pyproject.toml allows.
 test-lowest: $(LOWEST)/.installed
-	$(LOWEST)/bin/pytest $(ARGS)
+	$(LOWEST)/bin/pytest $(IN_PARALLEL) $(ARGS)
 
 lint: .venv/.installed-all
 	$(BIN)/ruff check .
